@@ -1,0 +1,1 @@
+"""The verdicts: pure functions of a tile's figures and its history."""

@@ -1,0 +1,49 @@
+"""The entry point: finds the command, and turns errors into sentences and exit statuses."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from pipeline_assets.cli.output import warn
+from scrapegate.errors import ScrapegateError
+
+# Each command is the function or Typer group of that name in a module of this package.
+COMMANDS = {
+    "extract": "extract:extract",
+    "fixture": "fixture:fixture",
+}
+
+
+def build_app(wanted: str | None = None) -> typer.Typer:
+    """All commands, or only the `wanted` one, so that a call imports no more than it uses."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+    @app.callback()
+    def scrapegate() -> None:
+        """A scraping pipeline that fails loudly.
+
+        Exit status: 0 all is well, 3 something is held, 2 the call or a source file is wrong, 1 anything else.
+        """
+
+    for name, place in COMMANDS.items():
+        if name == wanted or wanted not in COMMANDS:
+            module, _, attribute = place.partition(":")
+            command = getattr(import_module(f"pipeline_assets.cli.{module}"), attribute)
+            if isinstance(command, typer.Typer):
+                app.add_typer(command, name=name)
+            else:
+                app.command(name)(command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        build_app(arguments[0] if arguments else None)(arguments, prog_name="scrapegate")
+    except ScrapegateError as error:
+        warn(error)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        warn(error)
+        sys.exit(1)

@@ -1,0 +1,54 @@
+"""What came of one request, and the interface through which a walk asks for pages."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Protocol
+
+from msgspec import Struct
+
+from scrapegate.page import Page, Request
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    GONE = "gone"  # 404 or 410
+    BLOCKED = "blocked"  # refused by the site or by its robots.txt
+    FAILED = "failed"  # anything else that left us without the whole page
+
+
+class BodyRef(Struct, frozen=True, array_like=True, gc=False):
+    """Where the archive keeps a body."""
+
+    sha256: str
+    size: int
+
+
+class Capture(Struct, frozen=True, omit_defaults=True, gc=False):
+    """The last word on a request, after redirects and retries. One that was never sent has no status."""
+
+    request: Request
+    outcome: Outcome
+    fetched_at: datetime
+    # Where the redirects ended.
+    url: str
+    # For an outcome that is not `ok`: a short name such as `robots` or `budget`, and a sentence.
+    reason: str = ""
+    detail: str = ""
+    status: int | None = None
+    content_type: str = ""
+    link_header: str = ""
+    age_seconds: int | None = None
+    body: BodyRef | None = None
+
+
+class Fetcher(Protocol):
+    """Answers from the network or from the archive. A walk cannot tell which."""
+
+    # How many requests are worth having under way at once.
+    concurrency: int
+
+    async def fetch(self, request: Request) -> Capture:
+        """Never raises for what a site does. The answer is in the archive's care before it is returned."""
+
+    def page(self, capture: Capture) -> Page:
+        """The body of an `ok` capture. Raises `DamagedPage` if the archive no longer has those bytes."""

@@ -1,0 +1,84 @@
+"""A user's project: its folder, its source files and its store."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from resources.store import Store
+from scrapegate.errors import SourceConfigError, UsageError
+
+if TYPE_CHECKING:
+    from scrapegate.source.model import Source
+
+
+@dataclass(frozen=True)
+class Project:
+    home: Path
+
+    @classmethod
+    def current(cls) -> "Project":
+        """The folder in `SCRAPEGATE_HOME`, else the current one."""
+        return cls(Path(os.environ.get("SCRAPEGATE_HOME") or ".").expanduser().resolve())
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(os.environ.get("SCRAPEGATE_STORE") or str(self.home / "data" / "store"))
+
+    @property
+    def redis_url(self) -> str | None:
+        """Where several machines share their locks and each host's budget."""
+        return os.environ.get("SCRAPEGATE_REDIS") or None
+
+    def local(self, name: str) -> Path:
+        """A folder for what belongs to this machine and can be made again, such as locks."""
+        folder = self.home / "data" / name
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def published_file(self, source: str) -> Path:
+        return self.home / "published" / f"{source}.duckdb"
+
+    def source_files(self) -> dict[str, list[Path]]:
+        """By source name. A name that starts with `_` or `.` is no source, so that others can extend it."""
+        folder = self.home / "sources"
+        found: dict[str, list[Path]] = {}
+        for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+            if path.suffix.lower() in (".yaml", ".yml") and path.name[0] not in "_.":
+                found.setdefault(path.stem, []).append(path)
+        return found
+
+    def source(self, name: str) -> "Source":
+        """The source called `name`, checked for everything that a run needs."""
+        files = self.source_files()
+        if name not in files:
+            known = f"Its sources are: {', '.join(files)}." if files else "It has none yet."
+            raise UsageError(f"There is no source {name!r} in {self.home / 'sources'}. {known}")
+        return _load(files[name])
+
+    def sources(self, name: str | None = None) -> tuple[list["Source"], dict[str, SourceConfigError]]:
+        """The named source, or else all that load, with the error of each one that does not."""
+        if name is not None:
+            return [self.source(name)], {}
+        files = self.source_files()
+        if not files:
+            raise UsageError(
+                f"There are no source files in {self.home / 'sources'}. Start a project with "
+                "`scrapegate init`, or point SCRAPEGATE_HOME at one."
+            )
+        loaded, broken = [], {}
+        for each, paths in files.items():
+            try:
+                loaded.append(_load(paths))
+            except SourceConfigError as error:
+                broken[each] = error
+        return loaded, broken
+
+
+def _load(paths: list[Path]) -> "Source":
+    from scrapegate.source.loader import load_source
+
+    if len(paths) > 1:
+        raise SourceConfigError(f"{paths[0]} and {paths[1]} name the same source. Rename or remove one.")
+    return load_source(paths[0], runnable=True)

@@ -1,0 +1,1 @@
+"""Source files, and pages read into fields. No Dagster and no network."""

@@ -1,0 +1,17 @@
+"""Errors that the command line prints as a sentence, with no traceback."""
+
+
+class ScrapegateError(Exception):
+    """Something outside the call went wrong. The message names the cause."""
+
+    exit_status = 1
+
+
+class UsageError(ScrapegateError):
+    """The call, or a file that it names, is wrong. The message gives the fix."""
+
+    exit_status = 2
+
+
+class SourceConfigError(UsageError):
+    """A source file is wrong. Each line of the message gives the file, line, key and fix."""

@@ -1,0 +1,71 @@
+"""What reading a page gives: a result for each field of each item."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Status(StrEnum):
+    FOUND = "found"
+    MISSING = "missing"  # page read, nothing matched
+    AMBIGUOUS = "ambiguous"  # matches disagree
+    MALFORMED = "malformed"  # matched, would not parse
+    BLOCKED = "blocked"  # the real page never arrived
+
+
+class Agreement(StrEnum):
+    AGREE = "agree"
+    DISAGREE = "disagree"
+    TYPED_ONLY = "typed_only"
+    RENDERED_ONLY = "rendered_only"
+
+
+class FieldResult(Struct, frozen=True, array_like=True, gc=False):
+    """One field of one item, with the evidence for it. Only `found` has a value."""
+
+    status: Status
+    # The value's canonical text: `24.50`, `true`, ISO 8601, or a JSON array of these for a list.
+    text: str | None = None
+    # The field's type, such as `money` or `list[text]`.
+    type: str = "text"
+    # An ISO currency or a unit. For a datetime, the written offset or `unknown`.
+    unit: str | None = None
+    # Of the normalised value and unit, so equal for `24.5` and `24.50`.
+    hash: str | None = None
+    tier: int | None = None
+    # The deciding anchor as written, such as `css: h1`, the element that it matched, and that element's text.
+    anchor: str | None = None
+    element: str | None = None
+    raw: str | None = None
+    agreement: Agreement | None = None
+    # What the side that did not decide read.
+    other: str | None = None
+    # The raw texts that left the field undecided.
+    candidates: tuple[str, ...] = ()
+    note: str = ""
+
+
+class Fingerprint(Struct, frozen=True, array_like=True, gc=False):
+    """A page's structure, as sorted sets of hashed tag paths. Empty for a response that is not HTML."""
+
+    frame: tuple[int, ...] = ()
+    content: tuple[int, ...] = ()
+
+
+class Item(Struct, array_like=True, gc=False):
+    """One record's fields as a single page gives them."""
+
+    fields: dict[str, FieldResult]
+    # The detail page that a listing's item leads to.
+    link: str | None = None
+
+
+class Reading(Struct, array_like=True, gc=False):
+    """Everything that one parse of a page gives."""
+
+    items: list[Item]
+    fingerprint: Fingerprint = Fingerprint()
+    # Why the page as a whole could not be read, such as its size or depth.
+    problem: str = ""
+    # Whether a value counted from the fetch time, so that the same bytes read differently on another day.
+    timed: bool = False

@@ -1,0 +1,52 @@
+"""The table of a tile's day: one row for each URL or item that the walk found, whatever became of it.
+
+Columns that start with `_` describe the row. Each field has one column for each part of its result,
+named `<field>.<part>`. Values are canonical text, so that a stored day outlives a change of type.
+"""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scrapegate.summary import Fate
+
+ROW_COLUMNS = {
+    "_tile": pa.string(),
+    "_day": pa.date32(),
+    # The key's canonical text, or a JSON array of them for a key of several fields. Null if not found.
+    "_key": pa.string(),
+    "_fate": pa.string(),
+    # For a row that is no record: a short name such as `required_field`, and a sentence.
+    "_reason": pa.string(),
+    "_detail": pa.string(),
+    "_url": pa.string(),
+    "_listing_url": pa.string(),
+    "_sha256": pa.string(),
+    "_fetched_at": pa.timestamp("us"),  # UTC
+    "_template": pa.string(),
+}
+
+# In the order of `FieldResult`, whose `type` is stored once for the table.
+FIELD_PARTS = {
+    "status": pa.string(),
+    "text": pa.string(),
+    "unit": pa.string(),
+    "hash": pa.string(),
+    "tier": pa.int8(),
+    "anchor": pa.string(),
+    "element": pa.string(),
+    "raw": pa.string(),
+    "agreement": pa.string(),
+    "other": pa.string(),
+    "candidates": pa.list_(pa.string()),
+    "note": pa.string(),
+}
+
+
+def schema(fields: list[str]) -> pa.Schema:
+    parts = {f"{name}.{part}": kind for name in fields for part, kind in FIELD_PARTS.items()}
+    return pa.schema(ROW_COLUMNS | parts)
+
+
+def with_fate(rows: pa.Table, *fates: Fate) -> pa.Table:
+    wanted = pc.is_in(rows["_fate"], pa.array([fate.value for fate in fates], pa.string()))
+    return rows if pc.all(wanted).as_py() else rows.filter(wanted)
