@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 import obstore
+import zstandard
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore, ObjectStore, from_url
 
@@ -116,11 +117,38 @@ class Store:
         return sorted(path.rpartition("/")[2] for path in found)
 
     def save(self, key: str, document: object) -> None:
-        self.put(key, msgspec.json.encode(document))
+        """Writes JSON, compressed if the key ends in `.zst`."""
+        data = msgspec.json.encode(document)
+        self.put(key, zstandard.compress(data) if key.endswith(".zst") else data)
 
     def load(self, key: str, kind: type[T]) -> T | None:
         data = self.get(key)
+        if data is None:
+            return None
         try:
-            return None if data is None else msgspec.json.decode(data, type=kind)
-        except msgspec.DecodeError as error:
-            raise StorageError(f"{self.location}/{key} is damaged: {error}") from error
+            return msgspec.json.decode(zstandard.decompress(data) if key.endswith(".zst") else data, type=kind)
+        except (msgspec.DecodeError, zstandard.ZstdError) as error:
+            raise self.damaged(key, error) from error
+
+    def damaged(self, key: str, cause: object = "it is missing") -> StorageError:
+        return StorageError(f"{self.location}/{key} is damaged: {cause}")
+
+
+class Draft(Store):
+    """Reads through to `store`, and keeps what is written in `scratch`. Listings are those of `store`."""
+
+    def __init__(self, store: Store, scratch: Path) -> None:
+        self._scratch = Store(str(scratch))
+        super().__init__(store.location)
+
+    def put(self, key: str, data: bytes) -> None:
+        self._scratch.put(key, data)
+
+    def get(self, key: str) -> bytes | None:
+        return self._scratch.get(key) or super().get(key)
+
+    def exists(self, key: str) -> bool:
+        return self._scratch.exists(key) or super().exists(key)
+
+    def delete(self, key: str) -> None:
+        self._scratch.delete(key)

@@ -25,7 +25,7 @@ ROW_COLUMNS = {
     "_template": pa.string(),
 }
 
-# In the order of `FieldResult`, whose `type` is stored once for the table.
+# The parts of a `FieldResult`.
 FIELD_PARTS = {
     "status": pa.string(),
     "text": pa.string(),
@@ -41,12 +41,28 @@ FIELD_PARTS = {
     "note": pa.string(),
 }
 
+# The parts of a `FieldInfo`. They are in every row, since a row can be carried into later days.
+FIELD_LABELS = {"type": pa.string(), "definition": pa.string()}
+
+# What is needed of a field to deliver or compare it, without the evidence.
+VALUE_PARTS = ("status", "text", "unit", "hash", *FIELD_LABELS)
+
+
+def field_names(columns: list[str]) -> list[str]:
+    return [column.removesuffix(".status") for column in columns if column.endswith(".status")]
+
 
 def schema(fields: list[str]) -> pa.Schema:
-    parts = {f"{name}.{part}": kind for name in fields for part, kind in FIELD_PARTS.items()}
+    kinds = FIELD_PARTS | FIELD_LABELS
+    parts = {f"{name}.{part}": kind for name in fields for part, kind in kinds.items()}
     return pa.schema(ROW_COLUMNS | parts)
 
 
 def with_fate(rows: pa.Table, *fates: Fate) -> pa.Table:
     wanted = pc.is_in(rows["_fate"], pa.array([fate.value for fate in fates], pa.string()))
     return rows if pc.all(wanted).as_py() else rows.filter(wanted)
+
+
+def stack(tables: list[pa.Table]) -> pa.Table:
+    """The rows of all `tables`. A field that one of them lacks is null in its rows."""
+    return pa.concat_tables(tables or [schema([]).empty_table()], promote_options="default")
