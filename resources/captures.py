@@ -6,7 +6,12 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from scrapegate.errors import ScrapegateError
 from scrapegate.page import Page, Request
+
+
+class DamagedPage(ScrapegateError):
+    """The archive cannot give back the bytes that it was given. The message names the object at fault."""
 
 
 class Outcome(StrEnum):
@@ -21,6 +26,10 @@ class BodyRef(Struct, frozen=True, array_like=True, gc=False):
 
     sha256: str
     size: int
+    pack: str = ""
+    offset: int = 0
+    length: int = 0
+    dictionary: str = ""
 
 
 class Capture(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -39,6 +48,10 @@ class Capture(Struct, frozen=True, omit_defaults=True, gc=False):
     link_header: str = ""
     age_seconds: int | None = None
     body: BodyRef | None = None
+    date_header: str = ""
+    # What lets the next attempt ask whether the page has changed.
+    etag: str = ""
+    last_modified: str = ""
 
 
 class Fetcher(Protocol):
