@@ -1,0 +1,160 @@
+"""Tells page layouts apart by their tags alone, so that text, classes and repetition do not count.
+
+A banner or an optional block only adds tag paths or only removes them. Another layout does both.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from hashlib import blake2b
+from itertools import islice
+from typing import TYPE_CHECKING
+from zlib import crc32
+
+from scrapegate.results import Fingerprint
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element as Element
+
+FRAME_DEPTH = 8
+CONTENT_DEPTH = 5
+# How far above the heading the main content may begin.
+CONTENT_CLIMB = 3
+MAX_LANDMARKS = 40
+
+_UNSEEN = frozenset(
+    {"head", "script", "style", "noscript", "template", "link", "meta", "svg", "iframe", "br"}
+)
+_INLINE = frozenset(
+    {
+        "a",
+        "b",
+        "bdi",
+        "del",
+        "em",
+        "font",
+        "i",
+        "ins",
+        "mark",
+        "s",
+        "small",
+        "span",
+        "strong",
+        "sub",
+        "sup",
+        "u",
+    }
+)
+_AROUND_CONTENT = frozenset({"header", "footer", "nav", "aside"})
+_NOT_CONTENT = _UNSEEN | _INLINE | _AROUND_CONTENT - {"header"}
+
+
+def fingerprint(root: "Element", elements: Iterable["Element"]) -> Fingerprint:
+    """The structure of a page, and where in it the `elements` that fields were read from stand."""
+    landmarks = list(islice(elements, MAX_LANDMARKS))
+    heading = next(filter(_is_in_content, root.iter("h1")), None)
+    if heading is not None:
+        landmarks.insert(0, heading)
+    region = _content_region(root, heading)
+    skipped = _NOT_CONTENT | _AROUND_CONTENT if region.tag in ("body", "html") else _NOT_CONTENT
+    content = _paths_under(region, _path_to(region), CONTENT_DEPTH, skipped)
+    # Landmarks are kept among the content's paths as negative numbers.
+    content.update(~_path_to(landmark) for landmark in landmarks)
+    return Fingerprint(tuple(sorted(_paths_under(root, 0, FRAME_DEPTH, _UNSEEN))), tuple(sorted(content)))
+
+
+def _is_in_content(heading: "Element") -> bool:
+    """False for the `h1` that some sites put round their logo."""
+    above = {ancestor.tag for ancestor in heading.iterancestors()}
+    return "main" in above or "article" in above or above.isdisjoint(_AROUND_CONTENT)
+
+
+def _content_region(root: "Element", heading: "Element | None") -> "Element":
+    if heading is None:
+        return next((found for tag in ("main", "body") for found in root.iter(tag)), root)
+    region = heading
+    for region in islice(heading.iterancestors(), CONTENT_CLIMB):
+        if region.tag in ("main", "article", "body"):
+            break
+    return region
+
+
+@lru_cache(maxsize=1 << 16)
+def _step(path: int, tag: str) -> int:
+    return crc32(f"/{tag}".encode(), path)
+
+
+def _path_to(element: "Element") -> int:
+    """Inline tags are left out: a price is in the same place with or without an `ins` round it."""
+    path = 0
+    for each in reversed((element, *element.iterancestors())):
+        if isinstance(each.tag, str) and each.tag not in _INLINE:
+            path = _step(path, each.tag)
+    return path
+
+
+def _paths_under(top: "Element", path: int, depth: int, skipped: frozenset[str]) -> set[int]:
+    paths: set[int] = set()
+    level = [(path, top)]
+    for _ in range(depth):
+        level = [
+            (_step(above, tag), child)
+            for above, parent in level
+            for child in parent
+            if isinstance(tag := child.tag, str) and tag not in skipped
+        ]
+        paths.update([path for path, _ in level])
+    return paths
+
+
+class Layout:
+    """A fingerprint, ready to be compared."""
+
+    def __init__(self, fingerprint: Fingerprint) -> None:
+        self.frame = set(fingerprint.frame)
+        self.content = {path for path in fingerprint.content if path >= 0}
+        self.landmarks = {path for path in fingerprint.content if path < 0}
+
+    def matches(self, other: "Layout") -> bool:
+        if not self.frame or not other.frame:
+            return self.frame == other.frame
+        shared = len(self.frame & other.frame)
+        if shared < 0.45 * len(self.frame | other.frame) and _overlap(self.frame, other.frame) < 0.9:
+            return False
+        # The more landmarks have moved, the less of the content round them may differ.
+        return _overlap(self.content, other.content) >= 0.95 - 0.5 * _overlap(self.landmarks, other.landmarks)
+
+
+def _overlap(ours: set[int], theirs: set[int]) -> float:
+    """The share of the smaller set that is in the larger one."""
+    if not ours or not theirs:
+        return float(ours == theirs)
+    return len(ours & theirs) / min(len(ours), len(theirs))
+
+
+class Templates:
+    """Gives pages of one layout one id. `known` has the first page's fingerprint for each."""
+
+    def __init__(self) -> None:
+        self.known: dict[str, Fingerprint] = {}
+        self._layouts: dict[str, Layout] = {}
+        self._assigned: dict[int, str] = {}
+
+    def assign(self, fingerprint: Fingerprint) -> str:
+        seen = hash(fingerprint)
+        if seen not in self._assigned:
+            layout = Layout(fingerprint)
+            match = next((name for name, known in self._layouts.items() if known.matches(layout)), None)
+            self._assigned[seen] = match or self._add(fingerprint, layout)
+        return self._assigned[seen]
+
+    def _add(self, fingerprint: Fingerprint, layout: Layout) -> str:
+        # The places of the fields are what varies least among one layout's pages, and so from day to day.
+        name = _short_hash(sorted(layout.landmarks) if len(layout.landmarks) > 1 else fingerprint)
+        while name in self.known:
+            name = _short_hash((name, fingerprint))
+        self.known[name], self._layouts[name] = fingerprint, layout
+        return name
+
+
+def _short_hash(parts: object) -> str:
+    return blake2b(repr(parts).encode(), digest_size=3).hexdigest()
