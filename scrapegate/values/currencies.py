@@ -1,0 +1,138 @@
+"""Which currency a sign, code or name stands for in a locale."""
+
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from babel.core import get_global
+
+from scrapegate.values.locales import country_of, languages, locale_of
+from scrapegate.values.numerals import plain_digits
+from scrapegate.values.text import clean
+
+_DOLLARS = (
+    "USD CAD AUD NZD SGD HKD TWD BSD BBD BMD BND BZD FJD GYD JMD KYD LRD NAD SBD SRD TTD XCD "
+    "MXN ARS CLP COP CUP DOP UYU BRL MOP NIO CVE TOP WST"
+)
+# Signs that several currencies share. Where the locale does not use one, it is taken for none of them.
+_SHARED = {
+    sign: codes.split()
+    for signs, codes in {
+        "$ dollar dollars": _DOLLARS,
+        "peso pesos": "MXN ARS CLP COP CUP DOP UYU PHP",
+        "kr kr. kroner kronor": "SEK NOK DKK ISK",
+        "¥": "JPY CNY",
+        "元": "CNY TWD HKD",
+        "rs rs. ₨ rupees": "INR PKR LKR NPR MUR SCR",
+        "£ pound pounds": "GBP EGP GIP FKP SHP LBP SYP SSP",
+        "lei": "RON MDL",
+        "руб руб. р.": "RUB BYN",
+        "c$": "CAD NIO",
+    }.items()
+    for sign in signs.split()
+}
+# What shops write beyond the locale data.
+_SIGNS = {
+    "AED": "د.إ", "AUD": "au$", "AZN": "₼", "BDT": "৳", "BGN": "лв лв.", "CAD": "cdn$ can$", "CHF": "sfr sfr.",
+    "CNY": "rmb", "CZK": "kč", "DKK": "dkr", "EUR": "eur euro euros", "GBP": "gbp", "GEL": "₾", "HUF": "ft",
+    "IDR": "rp rp.", "ILS": "nis", "JPY": "円", "KES": "ksh", "KRW": "원", "KZT": "₸", "MYR": "rm", "NGN": "₦",
+    "NOK": "nkr", "PHP": "₱", "PLN": "zł", "RUB": "₽", "SEK": "skr", "SGD": "s$ sg$", "THB": "฿ บาท",
+    "TRY": "₺ tl", "UAH": "₴ грн грн.", "USD": "us$ u$s usd", "VND": "đ vnđ",
+}  # fmt: skip
+_OWN_SIGNS = {"CHF": ("fr", "fr."), "PEN": ("s/", "s/."), "ZAR": ("r",)}
+_LONGEST = 60
+# `CAD $` and `US $` are one sign.
+_CODE_AND_SIGN = re.compile(r"(?<![A-Za-z])([A-Z]{3}|US|CA|AU|NZ|HK|SG|MX|NT) ?([$£€¥])$")
+
+
+class Currency(NamedTuple):
+    code: str | None = None
+    # Set where the code is only the locale's reading of a shared sign.
+    sign: str | None = None
+
+    def allows(self, code: str) -> bool:
+        return code in _SHARED[self.sign] if self.sign else self.code in (None, code)
+
+
+@cache
+def iso_codes() -> frozenset[str]:
+    return frozenset(get_global("all_currencies")) - {"XXX"}
+
+
+@cache
+def decimals_of(code: str | None) -> int:
+    fractions = get_global("currency_fractions")
+    return int(fractions.get(code or "DEFAULT", fractions["DEFAULT"])[0])
+
+
+def merge(one: Currency, other: Currency) -> Currency | None:
+    """What two statements about one amount come to. None if they conflict."""
+    for exact, loose in ((one, other), (other, one)):
+        if exact.code and not exact.sign:
+            return exact if loose.allows(exact.code) else None
+    if one.sign and other.sign and not set(_SHARED[one.sign]) & set(_SHARED[other.sign]):
+        return None
+    return one if one.sign else other
+
+
+def named(text: str, locale_name: str | None) -> Currency | None:
+    if text in iso_codes():
+        return Currency(text)
+    return _table(locale_name).get(text.casefold())
+
+
+def ending(text: str, locale_name: str | None) -> tuple[Currency | None, str]:
+    """The currency that `text` ends with, and the text before it."""
+    if pair := _CODE_AND_SIGN.search(text):
+        code, sign = named(pair[1], None) or named(f"{pair[1]}$", None), named(pair[2], locale_name)
+        if code and sign and (both := merge(code, sign)):
+            return both, text[: pair.start()]
+    for start in range(max(0, len(text) - _LONGEST), len(text)):
+        if not _inside_word(text, start) and (currency := named(text[start:], locale_name)):
+            return currency, text[:start]
+    return None, text
+
+
+def beginning(text: str, locale_name: str | None) -> tuple[Currency | None, str]:
+    """The currency that `text` begins with, and the text after it."""
+    for end in range(min(len(text), _LONGEST), 0, -1):
+        if not _inside_word(text, end) and (currency := named(text[:end], locale_name)):
+            return currency, text[end:]
+    return None, text
+
+
+def _inside_word(text: str, at: int) -> bool:
+    """Only for scripts that put spaces between words."""
+    return 0 < at < len(text) and all(each.isalpha() and each < "\u0e00" for each in text[at - 1 : at + 1])
+
+
+@lru_cache(maxsize=512)
+def _table(locale_name: str | None) -> dict[str, Currency]:
+    def key(text: str) -> str:
+        return plain_digits(clean(text)).casefold()
+
+    locale = locale_of(locale_name)
+    country = country_of(locale)
+    tender = get_global("territory_currencies").get(country or "", ())
+    local = [code for code, _, until, legal in tender if legal and until is None]
+    codes = {sign: code for code, signs in _SIGNS.items() for sign in signs.split()}
+    for each in languages(locale_name):
+        names = [
+            (name, code)
+            for code, forms in each._data["currency_names_plural"].items()
+            for name in forms.values()
+        ]
+        names += [(name, code) for code, name in each.currencies.items()]
+        # Where a name or sign has two owners, the local currency comes last, and keeps it.
+        signs = [(sign, code) for code, sign in each.currency_symbols.items() if sign != code]
+        for text, code in sorted(names + signs, key=lambda pair: pair[1] in local):
+            # A lone letter, such as the F of the French franc, is too easily something else.
+            if code in iso_codes() and (code in local or len(text) > 1 or not text.isalpha()):
+                codes[key(text)] = code
+    codes |= {sign: code for code in local for sign in _OWN_SIGNS.get(code, ())}
+    table = {text: Currency(codes[text]) for text in codes}
+    usual = {key(sign): code for code, sign in locale.currency_symbols.items()} if locale and country else {}
+    for sign, owners in _SHARED.items():
+        own = next((code for code in local if code in owners), None)
+        table[sign] = Currency(usual.get(sign) or own or ("GBP" if "GBP" in owners else None), sign)
+    return table

@@ -1,0 +1,154 @@
+"""An exact amount, with its ISO currency kept apart."""
+
+import re
+from decimal import Decimal
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from scrapegate.values.currencies import Currency, beginning, decimals_of, ending, merge, named
+from scrapegate.values.numerals import (
+    NUMBER,
+    RANGE_WORD,
+    THOUSANDS_LIKE,
+    doubt_thousands,
+    from_json,
+    is_negative,
+    marks_of,
+    negated,
+    normal,
+    plain_digits,
+    read_number,
+    refuse_limits,
+    refuse_scaling,
+)
+from scrapegate.values.quantities import unit_at_start
+from scrapegate.values.value import Ambiguous, Context, Malformed, Value, quoted, value_of
+
+if TYPE_CHECKING:
+    from scrapegate.values.spec import ValueSpec
+
+_NO_CENTS = re.compile(r"[.,:][-–—=]{1,2}|/-")
+_CENTS_APART = re.compile(r"(?<![0-9.,])([0-9]+) ?€ ?([0-9]{2})$")
+_CENTS_RAISED = re.compile(r"(?<=[0-9])[.,]?([⁰¹²³⁴-⁹]{2})")
+_LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
+_SUBUNIT = re.compile(r" ?(?:¢|(?:c|p|ct|cts|cents?|pence)\b(?![./]\w))", re.IGNORECASE)
+_JOINS = re.compile(rf"[ .,]*(?:{RANGE_WORD})? ?", re.IGNORECASE)
+_TWO_DECIMALS = re.compile(r"[.,][0-9]{2}$")
+
+
+class _Setting(NamedTuple):
+    """The text round one number, with any currency taken out of it."""
+
+    currency: Currency | None
+    negative: bool
+    before: str
+    after: str
+
+
+def parse_money(raw: str | int | Decimal, spec: "ValueSpec", context: Context) -> Value:
+    if isinstance(raw, str):
+        token, negative, written = _amount(raw, context.locale)
+        number = read_number(token, spec, context)
+    else:
+        token, negative, written = from_json(raw), False, Currency()
+        number = token
+    currency = _currency(written, context.unit, spec.currency or spec.unit, context.locale)
+    if number[-4:-3] == "." and THOUSANDS_LIKE.fullmatch(token) and not spec.number_format:
+        _refuse_thousands(token, number, currency, context, isinstance(raw, str))
+    number = negated(number) if negative else number
+    return value_of(number, currency.code, normal=normal(number), sign=currency.sign)
+
+
+def _refuse_thousands(token: str, number: str, currency: Currency, context: Context, is_text: bool) -> None:
+    """Three decimals in a price are most often another locale's thousands."""
+    decimals, marks = decimals_of(currency.code), marks_of(context.locale)
+    dot_groups = marks is not None and "." in marks.groups
+    if is_text:
+        is_sure = context.typed and marks and marks.decimal == "." and not number.endswith(".000")
+    else:
+        is_sure = not dot_groups
+    if decimals < 3 and not (is_sure and decimals):
+        raise doubt_thousands(token, number)
+
+
+@lru_cache(maxsize=1024)
+def _currency(written: Currency, stated: str | None, constant: str | None, locale: str | None) -> Currency:
+    if stated and (other := named(stated.strip().upper(), locale)):
+        if (both := merge(written, other)) is None:
+            raise Ambiguous(
+                f"the amount is in {written.sign or written.code}, but its currency says {stated}"
+            )
+        written = both
+    return (constant and merge(written, Currency(constant))) or written
+
+
+def _amount(text: str, locale: str | None) -> tuple[str, bool, Currency]:
+    """The digits of the one amount in `text`, whether it is negative, and its currency."""
+    plain = plain_digits(text)
+    if not plain.isascii():
+        # ٫ is a decimal mark in every locale.
+        plain = _CENTS_APART.sub(r"\1٫\2 €", plain)
+        plain = _CENTS_RAISED.sub(lambda cents: f"٫{cents[1].translate(_LOWERED)}", plain)
+    parts = NUMBER.split(plain)
+    if len(parts) == 1:
+        raise Malformed(f"there is no amount in {quoted(text)}")
+    settings = {at: _setting(parts[at - 1], parts[at + 1], locale) for at in range(1, len(parts), 2)}
+    at = 1 if len(settings) == 1 else _choose(text, parts, settings, locale)
+    setting = settings[at]
+    if setting.before or setting.after:
+        _refuse_surroundings(setting, bool(_TWO_DECIMALS.search(parts[at])), locale)
+    return parts[at], setting.negative, setting.currency or Currency()
+
+
+def _choose(text: str, parts: list[str], settings: dict[int, _Setting], locale: str | None) -> int:
+    """The number that has a currency, where the others are plainly counts or measures."""
+    amounts = [at for at, setting in settings.items() if setting.currency]
+    several = Ambiguous(f"there are several amounts in {quoted(text)}; use match: to pick one")
+    if len({(parts[at], settings[at].negative) for at in amounts}) != 1:
+        raise several
+    if len({settings[at].currency for at in amounts}) > 1:
+        raise several
+    for at in settings.keys() - amounts:
+        if unit_at_start(parts[at + 1], locale):
+            continue
+        between = [settings[at + 2].before] if at + 2 in amounts else []
+        between += [settings[at - 2].after] if at - 2 in amounts else []
+        is_count = parts[at].isdigit() and parts[at + 1].strip()[:1].isalpha()
+        if not is_count or any(_JOINS.fullmatch(each) and each.strip() != "/" for each in between):
+            raise several
+    return amounts[0]
+
+
+@lru_cache(maxsize=4096)
+def _setting(before: str, after: str, locale: str | None) -> _Setting:
+    if no_cents := _NO_CENTS.match(after):
+        after = after[no_cents.end() :]
+    # The minus may stand on either side of the currency.
+    left, rest = ending(before.removesuffix("-").rstrip(), locale)
+    negative = (before.endswith("-") or is_negative(rest)) if left else is_negative(before)
+    before = rest if left else before
+    right, rest = beginning(after.lstrip(), locale)
+    after = rest if right else after
+    if left and right and merge(left, right) is None:
+        # `$5 ALL SIZES` is not in Albanian lek.
+        if right.code not in ("ALL", "TOP", "TRY", "CUP", "PEN", "GEL"):
+            raise Ambiguous(
+                f"the amount is marked both {left.sign or left.code} and {right.sign or right.code}"
+            )
+        right = None
+    currency = merge(left, right) if left and right else left or right
+    if (before, after) in (("(", ")"), ("", "-")):
+        return _Setting(currency, True, "", "")
+    return _Setting(currency, negative, before.removesuffix("-") if negative else before, after)
+
+
+@lru_cache(maxsize=4096)
+def _refuse_surroundings(setting: _Setting, has_cents: bool, locale: str | None) -> None:
+    before, after = setting.before, setting.after
+    refuse_limits(before, after)
+    refuse_scaling(after, locale)
+    if _SUBUNIT.match(after) and not (setting.currency and has_cents):
+        raise Malformed(f"{quoted(after.strip())} after the number may be a hundredth of the currency")
+    is_labelled = before.rstrip()[-1:] in ("", ":", "+") and after.strip() in ("", "*")
+    if not setting.currency and not is_labelled and (not has_cents or unit_at_start(after, locale)):
+        raise Malformed(f"the number beside {quoted((after or before).strip())} has no currency")

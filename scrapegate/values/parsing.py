@@ -1,0 +1,125 @@
+"""Reading one value, comparing two, and joining several into a list."""
+
+import re
+from collections.abc import Sequence
+from datetime import timedelta
+from decimal import Decimal
+
+import msgspec
+
+from scrapegate.values.currencies import Currency, merge
+from scrapegate.values.numerals import normal
+from scrapegate.values.spec import ValueSpec, comparable
+from scrapegate.values.text import clean, folded
+from scrapegate.values.types import TYPES, to_python
+from scrapegate.values.value import Ambiguous, Context, Malformed, Value, quoted, value_of
+
+
+def parse_value(raw: str | int | float | Decimal | bool, spec: ValueSpec, context: Context) -> Value:
+    """`raw` is a text or a JSON scalar. Raises `Malformed` or `Ambiguous`, and nothing else."""
+    kind = TYPES[spec.type]
+    if isinstance(raw, str):
+        # A full-width letter in a URL names another page than its plain twin.
+        raw = raw.encode(errors="replace").decode() if spec.type == "url" else clean(raw)
+        if not 0 < len(raw) <= kind.max_length:
+            raise Malformed(
+                f"a {spec.type} has 1 to {kind.max_length:,} characters, and this has {len(raw):,}"
+            )
+    elif isinstance(raw, bool):
+        if spec.type == "url":
+            raise Malformed("a boolean is no URL")
+        raw = "true" if raw else "false"
+    elif isinstance(raw, float):
+        raw = Decimal(str(raw))
+    value = kind.parse(raw, spec, context)
+    if spec.shape and not re.fullmatch(spec.shape, value.text):
+        raise Malformed(f"{quoted(value.text)} does not have the shape {spec.shape}")
+    if spec.min or spec.max:
+        (low, high), found = spec.bounds, comparable(value.text, spec.type)
+        if low is not None and found < low:
+            raise Malformed(f"{value.text} is below min, {spec.min}")
+        if high is not None and found > high:
+            raise Malformed(f"{value.text} is above max, {spec.max}")
+    return value
+
+
+def same(a: Value, b: Value, spec: ValueSpec) -> Value | None:
+    """The value that two readings agree on, with the best that either knows. None if they differ."""
+    if a.hash == b.hash and not (a.sign or b.sign or a.timed):
+        return a
+    if spec.is_list and _is_list(a) and _is_list(b):
+        return _same_list(a, b, spec)
+    if spec.type in ("money", "quantity") and normal(a.text) == normal(b.text):
+        return _with_unit(a, b, spec, normal(a.text))
+    if spec.type in ("date", "datetime"):
+        return _same_moment(a, b, spec)
+    return a if spec.type == "text" and folded(a.text) == folded(b.text) else None
+
+
+def list_of(values: Sequence[Value], spec: ValueSpec) -> Value:
+    """The elements as one value. Raises `Ambiguous` where they are in different units."""
+    units = {each.unit for each in values if each.unit}
+    if spec.type == "datetime" and len(units) > 1:
+        units = set()  # each element's text has its own offset
+    if len(units) > 1:
+        raise Ambiguous(f"the list mixes units: {', '.join(sorted(units))}")
+    if not spec.ordered:
+        distinct = {each.hash: each for each in values}
+        values = sorted(distinct.values(), key=lambda each: comparable(each.text, spec.type))
+    signs = {each.sign for each in values}
+    return value_of(
+        msgspec.json.encode([each.text for each in values]).decode(),
+        units.pop() if units else None,
+        normal=_list_identity([each.text for each in values], spec),
+        timed=any(each.timed for each in values),
+        sign=signs.pop() if len(signs) == 1 else None,
+    )
+
+
+def _is_list(value: Value) -> bool:
+    """Elements are compared too, and a text may begin with a bracket."""
+    try:
+        return value.text[0] == "[" and msgspec.json.decode(value.text, type=list[str]) is not None
+    except msgspec.DecodeError:
+        return False
+
+
+def _list_identity(texts: list[str], spec: ValueSpec) -> str:
+    is_number = spec.type in ("decimal", "money", "quantity")
+    return msgspec.json.encode([normal(each) for each in texts] if is_number else texts).decode()
+
+
+def _same_list(a: Value, b: Value, spec: ValueSpec) -> Value | None:
+    one, other = (_list_identity(msgspec.json.decode(each.text), spec) for each in (a, b))
+    if spec.type == "text":
+        return a if folded(one) == folded(other) else None
+    return _with_unit(a, b, spec, one) if one == other else None
+
+
+def _with_unit(a: Value, b: Value, spec: ValueSpec, identity: str) -> Value | None:
+    if spec.type != "money":
+        differ = a.unit and b.unit and a.unit != b.unit
+        return None if differ else value_of(a.text, a.unit or b.unit, normal=identity, timed=a.timed)
+    if (currency := merge(Currency(a.unit, a.sign), Currency(b.unit, b.sign))) is None:
+        return None
+    # `49.5` in the data and `$49.50` on the page: keep the cents.
+    text = b.text if b.text[-3:-2] == "." else a.text
+    return value_of(text, currency.code, normal=identity, sign=currency.sign)
+
+
+def _same_moment(a: Value, b: Value, spec: ValueSpec) -> Value | None:
+    one, other = to_python(a.text, spec.type), to_python(b.text, spec.type)
+    if a.timed != b.timed and "unknown" not in (a.unit, b.unit):
+        # `3 hours ago` is rounded, so it only confirms a written value.
+        slack = timedelta(days=1) if spec.type == "date" else timedelta(hours=1)
+        return (b if a.timed else a) if abs(one - other) <= slack else None
+    if spec.type == "date":
+        return a if one == other else None
+    if one.tzinfo is None or other.tzinfo is None:
+        one, other = one.replace(tzinfo=None), other.replace(tzinfo=None)
+    # A page often shows only the minute.
+    if not (one.second and other.second):
+        one, other = one.replace(second=0), other.replace(second=0)
+    if one.replace(microsecond=0) != other.replace(microsecond=0):
+        return None
+    return max(a, b, key=lambda each: (each.unit != "unknown", each.text[17:19] != "00"))

@@ -1,0 +1,216 @@
+"""The options of a field that bear on reading one value."""
+
+import re
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+
+from scrapegate.source.section import Section
+from scrapegate.values.currencies import iso_codes
+from scrapegate.values.dates import EPOCH_FORMATS
+from scrapegate.values.durations import seconds_in
+from scrapegate.values.types import TYPES, to_python
+from scrapegate.values.value import Context
+from scrapegate.values.words import enum_key
+
+TypeName = Literal[
+    "text",
+    "integer",
+    "decimal",
+    "money",
+    "quantity",
+    "boolean",
+    "enum",
+    "date",
+    "datetime",
+    "duration",
+    "url",
+]
+
+_NUMERIC = ("integer", "decimal", "money", "quantity")
+_ORDERED = (*_NUMERIC, "date", "datetime", "duration")
+_TYPES_TAKING = {
+    "min": _ORDERED,
+    "max": _ORDERED,
+    "date_format": ("date", "datetime"),
+    "number_format": (*_NUMERIC, "duration"),
+    "values": ("enum",),
+    "unit": ("quantity", "duration", "money"),
+    "currency": ("money",),
+}
+
+
+def _written(given: object) -> object:
+    if isinstance(given, bool):
+        return str(given).lower()
+    return given if given is None or isinstance(given, list | tuple | dict) else str(given)
+
+
+# Text that YAML may have read as a number or a boolean.
+Written = Annotated[str, BeforeValidator(_written)]
+
+
+class NumberFormat(Section):
+    decimal: Literal[".", ","]
+    group: Literal[".", ",", " ", "'"] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_example(cls, given: object) -> object:
+        if isinstance(given, dict | cls):
+            return given
+        example = re.fullmatch(r"[\d#]+(?:([., '])[\d#]{3})?([.,])[\d#]{1,2}", str(given))
+        if not example:
+            raise ValueError(
+                f"{given!r} is no number format. Write an example with decimals, like '1.234,56'."
+            )
+        return {"group": example[1], "decimal": example[2]}
+
+    @model_validator(mode="after")
+    def _marks_differ(self) -> Self:
+        if self.decimal == self.group:
+            raise ValueError(f"{self.decimal!r} is both the decimal and the group mark. Change one of them.")
+        return self
+
+
+class ValueSpec(Section):
+    type: TypeName = "text"
+    is_list: bool = Field(False, alias="list")
+    # Whether the order of a list means something. One that is not ordered is sorted.
+    ordered: bool = True
+    min: Written | None = None
+    max: Written | None = None
+    shape: str | None = None
+    date_format: str | None = None
+    number_format: NumberFormat | None = None
+    # Each value of an enum, with its other spellings.
+    values: dict[str, tuple[Written, ...]] | None = None
+    # For a text that names none.
+    unit: str | None = None
+    currency: str | None = None
+
+    @property
+    def type_name(self) -> str:
+        return f"list[{self.type}]" if self.is_list else self.type
+
+    @cached_property
+    def bounds(self) -> tuple[Any, Any]:
+        return _bound(self.min, self.type), _bound(self.max, self.type)
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """The enum's value for each way of writing it."""
+        values = self.values or {}
+        return {enum_key(each): value for value, others in values.items() for each in (value, *others)}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unwrap_list(cls, given: object) -> object:
+        if isinstance(given, dict) and (inner := re.fullmatch(r"list\[ *(\w+) *\]", str(given.get("type")))):
+            return given | {"type": inner[1], "list": True}
+        return given
+
+    @field_validator(*_TYPES_TAKING)
+    @classmethod
+    def _suits_type(cls, given: object, info: ValidationInfo) -> object:
+        types, kind = _TYPES_TAKING[str(info.field_name)], info.data.get("type")
+        if given is not None and kind and kind not in types:
+            raise ValueError(
+                f"a {kind} field has no use for it. Remove it, or set type to {' or '.join(types)}."
+            )
+        return given
+
+    @field_validator("min", "max")
+    @classmethod
+    def _is_bound(cls, given: str | None, info: ValidationInfo) -> str | None:
+        if given is None or not (kind := info.data.get("type")):
+            return given
+        try:
+            bound = _bound(given, kind)
+        except ValueError:
+            example = {"date": "2020-01-31", "datetime": "2020-01-31T00:00Z", "duration": "PT5M"}.get(
+                kind, "10"
+            )
+            raise ValueError(f"{given!r} is no {kind}. Write it like {example}.") from None
+        if info.data.get("min") and _bound(info.data["min"], kind) > bound:
+            raise ValueError(f"{given} is below min, {info.data['min']}, so nothing would fit. Swap them.")
+        return given
+
+    @field_validator("shape")
+    @classmethod
+    def _is_regex(cls, given: str | None) -> str | None:
+        try:
+            re.compile(given or "")
+        except re.error as error:
+            raise ValueError(f"this is no regular expression: {error}. Mend it, in single quotes.") from None
+        return given
+
+    @field_validator("date_format")
+    @classmethod
+    def _gives_a_day(cls, given: str | None, info: ValidationInfo) -> str | None:
+        if given is None or given in EPOCH_FORMATS:
+            return given
+        moment = datetime(2024, 11, 23, 15, tzinfo=UTC)
+        try:
+            back = datetime.strptime(moment.strftime(given), given).replace(tzinfo=UTC)
+        except (ValueError, re.error):
+            back = None
+        if not back or back.date() != moment.date():
+            raise ValueError(
+                f"{given!r} does not give a year, month and day. Write it in strptime's codes, like "
+                f"'%d/%m/%Y', or as one of: {', '.join(EPOCH_FORMATS)}."
+            )
+        if info.data.get("type") == "datetime" and back != moment:
+            raise ValueError(f"{given!r} gives no time of day. Add it, like '%H:%M', or set type to date.")
+        return given
+
+    @field_validator("values", mode="before")
+    @classmethod
+    def _with_spellings(cls, given: object) -> object:
+        if isinstance(given, list | tuple):
+            return {str(_written(value)): () for value in given}
+        if isinstance(given, dict):
+            return {
+                value: others if isinstance(others, list | tuple) else () if others is None else (others,)
+                for value, others in given.items()
+            }
+        return given
+
+    @field_validator("values")
+    @classmethod
+    def _are_distinct(cls, given: dict[str, tuple[str, ...]] | None) -> dict[str, tuple[str, ...]] | None:
+        owners: dict[str, str] = {}
+        for value, others in (given or {}).items():
+            for each in (value, *others):
+                if (owner := owners.setdefault(enum_key(each), value)) != value:
+                    raise ValueError(
+                        f"{each!r} would mean both {owner} and {value}. Keep it under one of them."
+                    )
+        return given
+
+    @field_validator("unit", "currency")
+    @classmethod
+    def _is_known_unit(cls, given: str | None, info: ValidationInfo) -> str | None:
+        kind = info.data.get("type")
+        if given and kind == "money":
+            if given.upper() not in iso_codes():
+                raise ValueError(f"{given!r} is no ISO 4217 currency. Write its code, like USD or EUR.")
+            return given.upper()
+        if given and kind == "duration" and not seconds_in(given, None):
+            raise ValueError(f"{given!r} is no unit of time. Use seconds, minutes, hours, days or weeks.")
+        return given
+
+
+def _bound(text: str | None, kind: str) -> Any:
+    if text is None:
+        return None
+    kind = "decimal" if kind in _NUMERIC else kind
+    return comparable(TYPES[kind].parse(text, ValueSpec(), Context(typed=True)).text, kind)
+
+
+def comparable(text: str, kind: str) -> Any:
+    """A canonical text as a value that bounds can be held against. An unknown zone counts as UTC."""
+    value = to_python(text, kind)
+    return value.replace(tzinfo=value.tzinfo or UTC) if isinstance(value, datetime) else value

@@ -1,0 +1,33 @@
+"""Whitespace, full-width forms and placeholders."""
+
+import re
+import unicodedata
+
+# Zero-width joiners stay, since Persian and emoji need them.
+_INVISIBLE = re.compile("[\0\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ud800-\udfff]")
+# NFKC is for this block alone: elsewhere it would turn m² into m2.
+_WIDTH_FORMS = re.compile("[\uff01-\uffee]+")
+_PLACEHOLDER = re.compile(
+    r"[-‐–—―_?.… ]*|#?n ?/ ?[ad]\.?|[nk]\. ?[ad]\.|tb[acd]|undefined|\(null\)|\[object object\]"
+    r"|not (?:applicable|specified|provided)|\{\{[^{}]*\}\}|(?-i:null|NULL|NaN)",
+    re.IGNORECASE,
+)
+_TYPOGRAPHY = str.maketrans("‘’‚“”„‐‑–—", "'''\"\"\"----")
+
+
+def clean(text: str) -> str:
+    """`text` with whitespace collapsed, invisible characters gone, and full-width forms made plain."""
+    if not text.isascii() or "\0" in text:
+        text = _WIDTH_FORMS.sub(lambda run: unicodedata.normalize("NFKC", run[0]), _INVISIBLE.sub("", text))
+        text = unicodedata.normalize("NFC", text)
+    return " ".join(text.split())
+
+
+def is_blank(text: str) -> bool:
+    """Whether a cleaned text is empty or only holds the place of a value."""
+    return _PLACEHOLDER.fullmatch(text) is not None
+
+
+def folded(text: str) -> str:
+    """`text` without the differences of letter case and typography."""
+    return text.casefold().translate(_TYPOGRAPHY)

@@ -1,0 +1,53 @@
+"""A normalised value, what is needed to read one, and the two ways in which reading fails."""
+
+from datetime import datetime
+from hashlib import blake2b
+
+from msgspec import Struct
+
+
+class Malformed(ValueError):
+    """The text is no value of this type. The message is the field's note."""
+
+
+class Ambiguous(ValueError):
+    """The text could be more than one value. The message is the field's note."""
+
+
+class Context(Struct, frozen=True, gc=False):
+    """What the page and the source say about a text."""
+
+    # Such as `de_CH` or a page's `pt-br`. One that is unknown counts as none.
+    locale: str | None = None
+    timezone: str = "UTC"
+    base_url: str = ""
+    # Relative dates count from here.
+    fetched_at: datetime | None = None
+    # Machine data, whose decimal mark is a dot in every locale.
+    typed: bool = False
+    # A currency or unit that another anchor or a sibling property gave.
+    unit: str | None = None
+
+
+class Value(Struct, frozen=True, gc=False):
+    text: str
+    unit: str | None
+    # Equal for equal values, however they were spelt.
+    hash: str
+    # Whether the value counted from the fetch time.
+    timed: bool = False
+    # A sign such as `$` that several currencies share. `unit` is then the locale's, and yields to an ISO code.
+    sign: str | None = None
+
+
+def value_of(
+    text: str, unit: str | None = None, *, normal: str = "", timed: bool = False, sign: str | None = None
+) -> Value:
+    """`normal` is what is hashed, where equal values can have different texts."""
+    identity = f"{normal or text}\0{unit or ''}".encode(errors="replace")
+    return Value(text, unit, blake2b(identity, digest_size=8).hexdigest(), timed, sign)
+
+
+def quoted(text: str) -> str:
+    """`text` as it appears in a note."""
+    return repr(text if len(text) <= 60 else f"{text[:57]}...")
