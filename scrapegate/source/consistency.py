@@ -1,0 +1,72 @@
+"""Mistakes that only show when a source's sections are held against each other."""
+
+import re
+from collections.abc import Iterator
+
+from scrapegate.source.crawl import check_crawl
+from scrapegate.source.mistakes import Mistake
+from scrapegate.source.model import Source
+from scrapegate.source.suggestions import choose_from
+
+_SOURCE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+_COLUMN_BESIDE = {"money": "unit", "quantity": "unit", "datetime": "zone"}
+
+
+def inconsistencies(source: Source) -> Iterator[Mistake]:
+    yield from _field_names(source)
+    for at, name in enumerate(source.key):
+        if name not in source.fields:
+            yield Mistake(("key", at), f"{name!r} is no field. {choose_from(name, source.fields)}")
+        elif name in source.key[:at]:
+            yield Mistake(("key", at), f"{name!r} is there twice. Remove one.")
+    for at, mute in enumerate(source.mutes):
+        for kind, given, known in (("tile", mute.tile, source.tiles), ("field", mute.field, source.fields)):
+            if given is not None and given not in known:
+                yield Mistake(("mutes", at, kind), f"{given!r} is no {kind}. {choose_from(given, known)}")
+    try:
+        check_crawl(source.listing, source.incremental, source.tiles, source.fields)
+    except ValueError as error:
+        # Its message begins with the key.
+        key, _, rest = str(error).partition(" ")
+        yield Mistake(tuple(key.rstrip(":").split(".")), rest if key.endswith(":") else f"it {rest}")
+
+
+def obstacles_to_a_run(source: Source) -> Iterator[Mistake]:
+    if not _SOURCE_NAME.fullmatch(source.name):
+        better = re.sub(r"[^A-Za-z0-9_-]+", "_", source.name).strip("_-")[:64] or "shop"
+        yield Mistake(
+            (),
+            f"{source.name!r} cannot name Dagster assets, which take up to 64 letters, digits, _ and -. "
+            f"Rename the file to {better}{source.path.suffix}.",
+        )
+    if source.listing is None:
+        yield Mistake(("listing",), "a run needs it. Add `listing:` with the `url:` where the crawl begins.")
+    if not source.key:
+        yield Mistake(
+            ("key",), f"a run needs it. Name what identifies a record, from: {', '.join(source.fields)}."
+        )
+
+
+def _field_names(source: Source) -> Iterator[Mistake]:
+    """Each field becomes columns, and DuckDB ignores the letter case of a column's name."""
+    columns = {
+        f"{name}_{part}".casefold(): f"the {part} column of the field {name}"
+        for name, spec in source.fields.items()
+        for part in ("status", _COLUMN_BESIDE.get(spec.type))
+        if part
+    }
+    for name in source.fields:
+        if not name or name != name.strip() or not name.isprintable() or len(name) > 100:
+            yield Mistake(
+                ("fields", name), "this is no name. Use 1 to 100 visible characters, with no outer space."
+            )
+        elif name.startswith("_") or "." in name:
+            better = name.replace(".", "_").lstrip("_") or "value"
+            yield Mistake(
+                ("fields", name), f"a leading `_` and `.` are kept for our own columns. Call it {better}."
+            )
+        elif taken := columns.get(name.casefold()):
+            yield Mistake(
+                ("fields", name), f"its column would have the same name as {taken}. Rename one of them."
+            )
+        columns[name.casefold()] = f"the field {name}, letter case aside"

@@ -1,0 +1,88 @@
+"""`extends:`, which lays a source file over presets and other files."""
+
+from pathlib import Path
+
+from scrapegate.source.suggestions import choose_from
+from scrapegate.source.yaml_tree import Node, read_yaml
+
+PRESETS = Path(__file__).parent.parent / "presets"
+MAX_FILES = 20
+# In a list, it stands for the entries of the list that is being replaced.
+INHERITED = "inherited"
+# Below these, keys are laid over one by one. Anything else, such as `tiles` or a paginator, is replaced whole.
+_MERGED = ("fields", "listing", "politeness", "http", "headers", "cookies", "checks")
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in PRESETS.glob("*.yaml"))
+
+
+def read_extended(path: Path) -> Node:
+    """The file laid over all that it extends. Each node still names the file that it came from."""
+    return _read(path, (), [])
+
+
+def _read(path: Path, chain: tuple[Path, ...], seen: list[Path]) -> Node:
+    root = read_yaml(path)
+    if not isinstance(root.value, dict):
+        found = "is empty" if root.value is None else "holds no `key: value` settings"
+        raise root.mistake("", f"the file {found}. Begin with `fields:` or `extends: product`.")
+    # `x-` keys are a place for what YAML aliases refer to.
+    own = {key: node for key, node in root.value.items() if not key.startswith("x-")}
+    extends = own.pop("extends", root._replace(value=[]))
+    chain = (*chain, path.resolve())
+    base = root._replace(value={})
+    for entry in extends.value if isinstance(extends.value, list) else [extends]:
+        parent = _find(entry)
+        if parent.resolve() in chain:
+            circle = " > ".join(each.name for each in (*chain, parent))
+            raise entry.mistake("extends", f"the files extend each other: {circle}. Remove one link.")
+        seen.append(parent)
+        if len(seen) > MAX_FILES:
+            raise entry.mistake("extends", f"over {MAX_FILES} files are extended. Join some of them.")
+        base = _laid_over(base, _read(parent, chain, seen), ())
+    return _laid_over(base, root._replace(value=own), ())
+
+
+def _find(entry: Node) -> Path:
+    """A bare name is a preset before it is a neighbour, so that `product.yaml` can extend `product`."""
+    name, folder = entry.value, entry.path.parent
+    if not isinstance(name, str) or not name.isprintable() or len(name) > 250:
+        raise entry.mistake("extends", f"give a file's path, or a preset: {', '.join(preset_names())}.")
+    if name in preset_names():
+        return PRESETS / f"{name}.yaml"
+    for suffix in ("", ".yaml", ".yml"):
+        if (path := folder / (name.replace("\\", "/") + suffix)).is_file():
+            return path
+    known = preset_names() + sorted(each.name for each in folder.glob("*.y*ml") if each != entry.path)
+    raise entry.mistake(
+        "extends", f"{name!r} is no preset, and no file in {folder}. {choose_from(name, known)}"
+    )
+
+
+def _laid_over(base: Node | None, own: Node, keys: tuple[str, ...]) -> Node:
+    if isinstance(own.value, list):
+        return _spliced(base, own, keys)
+    is_field = len(keys) == 2 and keys[0] == "fields"
+    if not isinstance(own.value, dict) or (keys and not is_field and keys[-1] not in _MERGED):
+        return own
+    merged = dict(base.value) if base and isinstance(base.value, dict) else {}
+    for key, node in own.value.items():
+        if node.value is not None:
+            merged[key] = _laid_over(merged.get(key), node, (*keys, key))
+        elif (key, keys) != ("fields", ()) and merged.pop(key, None) is None and keys == ("fields",):
+            hint = f" To remove an inherited one: {choose_from(key, merged)}" if base else ""
+            raise node.mistake(f"fields.{key}", f"the field is empty. Give it `anchors:`.{hint}")
+    return own._replace(value=merged)
+
+
+def _spliced(base: Node | None, own: Node, keys: tuple[str, ...]) -> Node:
+    entries: list[Node] = []
+    for entry in own.value:
+        if entry.value != INHERITED or keys[-1] not in ("anchors", "mutes"):
+            entries.append(entry)
+        elif base and isinstance(base.value, list):
+            entries += base.value
+        else:
+            raise entry.mistake(".".join(keys), f"there is no list to inherit. Remove `{INHERITED}`.")
+    return own._replace(value=entries)

@@ -1,0 +1,27 @@
+"""Loads a source file."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from scrapegate.source.consistency import inconsistencies, obstacles_to_a_run
+from scrapegate.source.extending import PRESETS, preset_names, read_extended
+from scrapegate.source.mistakes import explain, report
+from scrapegate.source.model import Source
+
+
+def load_source(path_or_preset: str | Path, *, runnable: bool = False) -> Source:
+    """The source in a YAML file, or the preset of that name.
+
+    `runnable` also demands what a crawl needs. Raises `SourceConfigError`, with a line for each mistake.
+    """
+    is_preset = isinstance(path_or_preset, str) and path_or_preset in preset_names()
+    path = PRESETS / f"{path_or_preset}.yaml" if is_preset else Path(path_or_preset)
+    root = read_extended(path)
+    try:
+        source = Source.model_validate(root.plain(), context={"folder": path.parent.resolve(), "path": path})
+    except ValidationError as error:
+        raise report(root, explain(error, Source)) from None
+    if mistakes := [*inconsistencies(source), *(obstacles_to_a_run(source) if runnable else ())]:
+        raise report(root, mistakes)
+    return source

@@ -1,0 +1,132 @@
+"""A source: one site, as its file declares it."""
+
+import hashlib
+import json
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
+
+from scrapegate.source.cron import check_cron
+from scrapegate.source.fetching import Http, Politeness, Render
+from scrapegate.source.fields import FieldSpec
+from scrapegate.source.incremental import Incremental
+from scrapegate.source.listing import Listing
+from scrapegate.source.section import Section
+from scrapegate.source.suggestions import nearest
+from scrapegate.source.thresholds import Mute, Thresholds
+from scrapegate.source.tiles import DEFAULT_TILES, Tiles
+from scrapegate.summary import FieldInfo
+from scrapegate.values.locales import find_locale
+
+
+class Source(Section):
+    """Get one from `load_source`, which also checks that its sections fit together."""
+
+    description: str = ""
+    start_date: date | None = None
+    schedule: Annotated[str, AfterValidator(check_cron)] | None = None
+    locale: str | None = None
+    timezone: str = "UTC"
+    politeness: Politeness = Field(default_factory=Politeness)
+    http: Http = Field(default_factory=Http)
+    render: Render = "http"
+    tiles: Tiles = Field(default_factory=DEFAULT_TILES.copy)
+    written_overlap: bool | None = Field(None, alias="overlap")
+    listing: Listing | None = None
+    incremental: Incremental | None = None
+    key: tuple[str, ...] = ()
+    fields: dict[str, FieldSpec] = Field(min_length=1)
+    checks: Thresholds = Field(default_factory=Thresholds)
+    mutes: tuple[Mute, ...] = ()
+
+    _path: Path = PrivateAttr(Path("source.yaml"))
+
+    @cached_property
+    def path(self) -> Path:
+        return self._path
+
+    @cached_property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def overlap(self) -> bool:
+        """Whether several tiles may list one item, as the cells of a grid do."""
+        if self.written_overlap is None:
+            return next(iter(self.tiles.values())).grid
+        return self.written_overlap
+
+    @cached_property
+    def field_info(self) -> dict[str, FieldInfo]:
+        """A field's definition changes with whatever can change its value, and with nothing else."""
+        return {
+            name: FieldInfo(
+                spec.type_name,
+                _hash(_reading_options(spec), self.locale, self._zone_for(spec)),
+                spec.required,
+            )
+            for name, spec in self.fields.items()
+        }
+
+    @cached_property
+    def definition(self) -> str:
+        """Changes with whatever bears on reading a page."""
+        fields = [(name, info.definition, info.required) for name, info in self.field_info.items()]
+        return _hash(fields, self.key, self.locale, self.timezone, self.listing and self.listing.definition)
+
+    def _zone_for(self, spec: FieldSpec) -> str | None:
+        return self.timezone if spec.type in ("date", "datetime") else None
+
+    @model_validator(mode="after")
+    def _remember_path(self, info: ValidationInfo) -> Self:
+        self._path = (info.context or {}).get("path", self._path)
+        return self
+
+    @field_validator("key", mode="before")
+    @classmethod
+    def _one_or_several(cls, key: object) -> object:
+        return [key] if isinstance(key, str) else key
+
+    @field_validator("start_date", mode="before")
+    @classmethod
+    def _is_a_day(cls, given: object) -> object:
+        try:
+            return date.fromisoformat(str(given).strip())
+        except ValueError:
+            raise ValueError(
+                f"{given!r} is no ISO 8601 date. Write year, month and day, like 2026-11-01."
+            ) from None
+
+    @field_validator("locale")
+    @classmethod
+    def _is_a_locale(cls, given: str) -> str:
+        if not (locale := find_locale(given)):
+            raise ValueError(f"{given!r} is no locale. Write a language and a country, like en_GB or de_CH.")
+        return str(locale)
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_zone(cls, given: str) -> str:
+        try:
+            return ZoneInfo(given).key
+        except (KeyError, ValueError, OSError):
+            zones = sorted(available_timezones())
+            city = given.replace(" ", "_").casefold()
+            near = next(
+                (zone for zone in zones if zone.casefold().endswith(f"/{city}")), nearest(given, zones)
+            )
+            hint = f"Did you mean {near}?" if near else "Write its IANA name, like Europe/London."
+            raise ValueError(f"{given!r} is no time zone. {hint}") from None
+
+
+def _reading_options(spec: FieldSpec) -> dict[str, Any]:
+    """Defaults are left out, so that an option added by a later version changes no definition."""
+    return spec.model_dump(mode="json", exclude={"checks", "description", "required"}, exclude_defaults=True)
+
+
+def _hash(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
