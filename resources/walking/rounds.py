@@ -1,0 +1,43 @@
+"""Walking a list again when it moved under the walk, since pages cut by position then skip items."""
+
+from dataclasses import replace
+
+from resources.walking.endings import Ending, Haul, counted, worst
+from resources.walking.plan import Route
+from resources.walking.sweep import sweep
+from resources.walking.visits import Visitor
+from scrapegate.summary import Completeness
+
+MAX_ROUNDS = 3
+# The endings that movement alone can bring about. Another pass mends no other.
+_MENDABLE = ("last_page", "total_missing", "short_of_total", "short_page", "repeated_page")
+
+
+async def walk_route(visitor: Visitor, route: Route, give_up_above: int | None = None) -> Haul:
+    """A pass in which the list lay still, or else all that several passes saw."""
+    haul = await sweep(visitor, route, 0, give_up_above)
+    if not haul.moved or haul.ending.name not in _MENDABLE:
+        return haul
+    seen, passes = haul.leads, 1
+    while passes < MAX_ROUNDS:
+        later = await sweep(visitor, route, passes, None)
+        if later.ending.name not in _MENDABLE:
+            break
+        agrees = later.leads.by_identity.keys() == seen.by_identity.keys()
+        if agrees or (not later.moved and later.ending.completeness is Completeness.COMPLETE):
+            return later
+        seen.supersede(later.leads)
+        haul, passes = later, passes + 1
+        if not later.gap:
+            break
+    outcome = (
+        "some may have slipped between pages. A cursor or a stable order would close that gap"
+        if haul.gap
+        else "overlapping pages show that none slipped between them, but the newest may be missing"
+    )
+    reason = f"The list changed during the walk. {counted(len(seen), 'item')} were found in {passes} of "
+    moving = Ending(
+        "moving_list", f"{reason}{MAX_ROUNDS} possible passes; {outcome}.", Completeness.APPROXIMATE
+    )
+    made_up = haul.total is not None and len(seen) >= haul.total
+    return replace(haul, leads=seen, ending=moving if made_up else worst([moving, haul.ending]))

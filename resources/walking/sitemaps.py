@@ -1,0 +1,41 @@
+"""A walk through a sitemap, and through every sitemap that it lists."""
+
+from resources.walking.endings import Ending, Haul, counted
+from resources.walking.leads import Leads, leads_on
+from resources.walking.plan import Route
+from resources.walking.visits import Visitor
+from scrapegate.page import Request
+from scrapegate.source.pagination import Position
+from scrapegate.summary import Completeness, ListingPage
+
+
+async def walk_sitemaps(visitor: Visitor, route: Route) -> Haul:
+    """Each sitemap is read once, so an index that lists itself does no harm."""
+    queue = [route.request(Position())]
+    queued = set(queue)
+    leads, pages, failures, empty = Leads(), list[ListingPage](), list[Ending](), True
+    for request in queue:
+        capture, page = await visitor.open(route.listing, request)
+        if isinstance(page, Ending):
+            failures.append(page)
+            continue
+        for listed in map(Request, page.sitemaps):
+            if listed not in queued:
+                queued.add(listed)
+                queue.append(listed)
+        if not page.sitemaps:
+            leads.add(leads_on(capture, page, visitor.key))
+            pages.append(ListingPage(request.url, len(page.links)))
+            empty &= page.empty
+
+    figures = f"{counted(len(leads), 'URL')} in {counted(len(pages), 'sitemap')}"
+    if failures:
+        first = failures[0]
+        reason = f"{first.reason} Found {figures}, and could not read {len(failures):,} of {len(queue):,}."
+        return Haul(Ending(first.name, reason), leads, pages)
+    if leads:
+        return Haul(Ending("listed", f"Found {figures}.", Completeness.COMPLETE), leads, pages)
+    if empty and pages:
+        return Haul(Ending("empty", "The sitemap lists no pages.", Completeness.COMPLETE), leads, pages, 0)
+    reason = f"No URL in {queue[0].url} is kept. Check `listing.sitemap.match` and `follow`."
+    return Haul(Ending("nothing_matched", reason), leads, pages)

@@ -1,0 +1,129 @@
+"""A whole tile's walk, live or from the archive."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+from pydantic import ValidationError
+
+from resources.captures import Fetcher
+from resources.walking.details import fetch_all, fetch_details, lost_details
+from resources.walking.endings import Ending, Haul, counted, severity, worst
+from resources.walking.leads import Lead, Leads
+from resources.walking.parts import walk_in_parts
+from resources.walking.plan import Plan, Route, listing_of, routes, stored_listing
+from resources.walking.rounds import walk_route
+from resources.walking.sitemaps import walk_sitemaps
+from resources.walking.visits import Progress, Read, Visitor
+from scrapegate.source.listing import Listing
+from scrapegate.source.model import Source
+from scrapegate.source.pagination import Position
+from scrapegate.summary import Completeness, WalkSummary
+
+
+class Walk(Struct, frozen=True):
+    summary: WalkSummary
+    leads: list[Lead]
+
+
+async def walk_tile(
+    source: Source, plan: Plan, fetcher: Fetcher, read: Read, on_progress: Progress | None = None
+) -> Walk:
+    """Walks the plan's listing, and then fetches the detail pages without parsing them."""
+    listing = listing_of(source)
+    if listing.definition != plan.listing:
+        listing = _as_planned(source, plan) or listing
+    return await _walk(Visitor(fetcher, read, source.key, on_progress), plan, listing)
+
+
+async def replay_tile(source: Source, stored_plan: Plan, fetcher: Fetcher, read: Read) -> Walk:
+    """Walks with today's `listing`, unless the one that the pages were fetched with fits them better."""
+    listing, tile = listing_of(source), source.tiles.get(stored_plan.tile)
+    plan = replace(stored_plan, values=(tile.values if tile else {}) | stored_plan.values)
+    today = await _walk(Visitor(fetcher, read, source.key, None), plan, listing)
+    if listing.definition == plan.listing or (planned := _as_planned(source, plan)) is None:
+        return today
+    then = await _walk(Visitor(fetcher, read, source.key, None), plan, planned)
+    return then if _fits_better(then.summary, today.summary) else today
+
+
+def _as_planned(source: Source, plan: Plan) -> Listing | None:
+    """None if it no longer loads, as when it names a hook that has since been deleted."""
+    try:
+        return stored_listing(plan, source.path.parent)
+    except ValidationError:
+        return None
+
+
+def _fits_better(then: WalkSummary, today: WalkSummary) -> bool:
+    """A mended `total` that exposes a loss stands, and so does a selector that was narrowed on purpose."""
+    worse_by = severity(today.completeness) - severity(then.completeness)
+    if then.found > today.found:
+        return worse_by >= 0 and (
+            today.completeness is not Completeness.COMPLETE or then.pages[len(today.pages) :] != ()
+        )
+    return worse_by > 0 and then.found == today.found and today.ending in ("not_archived", "total_missing")
+
+
+async def _walk(visitor: Visitor, plan: Plan, listing: Listing) -> Walk:
+    ways = routes(plan, listing)
+    if listing.lists_items or listing.sitemap:
+        haul = await _walk_routes(visitor, ways, supersede=bool(plan.incremental))
+        leads = list(haul.leads)
+        details = await fetch_details(visitor, leads, plan.template_values if listing.detail_url else None)
+    else:
+        details = await fetch_all(visitor, list(dict.fromkeys(way.request(Position()) for way in ways)))
+        leads = [Lead(capture, detail=capture, link=capture.request.url) for capture in details]
+        haul = Haul(
+            Ending("listed", f"The source file lists {counted(len(leads), 'URL')}.", Completeness.COMPLETE)
+        )
+    ending = worst(filter(None, [haul.ending, lost_details(details)]))
+    summary = WalkSummary(
+        ending.completeness,
+        ending.name,
+        ending.reason,
+        stated_total=0 if ending.name == "empty" else haul.total,
+        found=len(leads),
+        repeats=haul.leads.repeats,
+        pages=tuple(haul.pages),
+        requests=visitor.requests,
+        oldest_copy_seconds=visitor.oldest_copy_seconds,
+    )
+    return Walk(summary, leads)
+
+
+async def _walk_routes(visitor: Visitor, ways: list[Route], supersede: bool) -> Haul:
+    done: dict[int, Haul] = {}
+
+    async def walk(index: int) -> None:
+        route = ways[index]
+        if route.listing.sitemap:
+            done[index] = await walk_sitemaps(visitor, route)
+        elif route.listing.split:
+            done[index] = await walk_in_parts(visitor, route, route.listing.split)
+        else:
+            done[index] = await walk_route(visitor, route)
+
+    if supersede:
+        for index in range(len(ways)):
+            await walk(index)
+    else:
+        await visitor.each(range(len(ways)), walk)
+    hauls = [done[index] for index in range(len(ways))]
+    return hauls[0] if len(hauls) == 1 else _combine(hauls, supersede)
+
+
+def _combine(hauls: list[Haul], supersede: bool) -> Haul:
+    leads = Leads()
+    for haul in hauls:
+        (leads.supersede if supersede else leads.merge)(haul.leads)
+    pages = [page for haul in hauls for page in haul.pages]
+    ending = worst(haul.ending for haul in hauls)
+    if leads and ending.completeness is Completeness.COMPLETE:
+        name = next(haul.ending.name for haul in hauls if haul.leads)
+        reason = (
+            f"Found {counted(len(leads), 'item')} on {counted(len(pages), 'page')} of {len(hauls):,} lists."
+        )
+        ending = Ending(name, reason, Completeness.COMPLETE)
+    # Lists that share items have no total between them.
+    totals = [haul.total for haul in hauls if haul.total is not None]
+    adds_up = len(totals) == len(hauls) and len(leads) == sum(len(haul.leads) for haul in hauls)
+    return Haul(ending, leads, pages, sum(totals) if adds_up else None)

@@ -1,0 +1,71 @@
+"""How far an incremental tile has got, and where its next walk takes up."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, date, datetime, timedelta
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from scrapegate.results import Item
+from scrapegate.source.incremental import Watermark, parse_mark
+from scrapegate.source.model import Source
+from scrapegate.summary import Fate
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+def watermarks_of(
+    source: Source, published_rows: "pa.Table", previous: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """The watermarks after a published day, from its rows of every fate and those that it set out with.
+
+    None moves back, nor past a page that never arrived, nor past the day's first fetch: an item dated in
+    the future would otherwise hide all that comes before it.
+    """
+    marks = dict(previous or {})
+    fates = set(published_rows["_fate"].unique().to_pylist())
+    if source.incremental is None or not fates or fates & {Fate.BLOCKED, Fate.FAILED}:
+        return marks
+    newest_day = max(published_rows["_day"].unique().to_pylist())
+    fetches = zip(published_rows["_day"].to_pylist(), published_rows["_fetched_at"].to_pylist(), strict=True)
+    began = _rank(min(at for day, at in fetches if day == newest_day))
+    for name, mark in source.incremental.watermarks.items():
+        if (column := f"{mark.field}.text") not in published_rows.column_names:
+            continue
+        values = {text: parse_mark(text) for text in published_rows[column].drop_null().unique().to_pylist()}
+        reached = [text for text, value in values.items() if isinstance(value, int) or _rank(value) <= began]
+        if name in marks:
+            reached.append(marks[name])
+        if reached:
+            marks[name] = max(reached, key=lambda text: _rank(parse_mark(text)))
+    return marks
+
+
+def asking_point(mark: Watermark, reached: str | None) -> int | date | None:
+    """A little behind the watermark, so that ties are seen whether the site compares by `>` or `>=`."""
+    if reached is None:
+        return None if mark.start is None else parse_mark(mark.start)
+    value = parse_mark(reached)
+    if isinstance(value, int):
+        return value - mark.lookback
+    return value - (
+        timedelta(seconds=mark.lookback) if isinstance(value, datetime) else timedelta(mark.lookback)
+    )
+
+
+def has_passed(items: Sequence[Item], field: str, known_below: int | date) -> bool:
+    """Whether a page runs from newer to older and ends among known items. Its top may be pinned."""
+    texts = [item.fields[field].text for item in items if field in item.fields]
+    ranks = [_rank(parse_mark(text)) for text in texts[max(0, len(texts) // 2 - 1) :] if text]
+    falls = len(ranks) > 1 and ranks[0] > ranks[-1] and all(a >= b for a, b in pairwise(ranks))
+    return falls and ranks[-1] < _rank(known_below)
+
+
+def _rank(value: int | date) -> float:
+    """A time with no zone is ranked as if in UTC."""
+    if isinstance(value, int):
+        return value
+    moment = (
+        value if isinstance(value, datetime) else datetime(value.year, value.month, value.day, tzinfo=UTC)
+    )
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

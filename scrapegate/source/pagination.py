@@ -1,0 +1,254 @@
+"""`paginate:`, the ways from one listing page to the next.
+
+A paginator is one class, with its name in `PAGINATORS`. It reads its signposts from a page, and turns them
+into the next position. Judging where a walk ends is the same for all of them, and is not done here.
+"""
+
+import re
+from decimal import Decimal
+from typing import TYPE_CHECKING, Annotated, ClassVar
+from urllib.parse import urljoin
+
+from msgspec import Struct
+from pydantic import Field, PlainValidator, model_validator
+
+from scrapegate.source.placeholders import Scalar, disarm
+from scrapegate.source.section import Section
+from scrapegate.source.selectors import Selector
+
+if TYPE_CHECKING:
+    from scrapegate.document import Document
+    from scrapegate.scope import Scope
+
+
+class Signposts(Struct, frozen=True, omit_defaults=True):
+    """What a page says of the pages after it."""
+
+    links: tuple[str, ...] = ()
+    params: dict[str, Scalar] = {}
+    # Whether the site says in so many words that more follows.
+    more: bool | None = None
+    # A link that looks like the way on, where the source's own selector finds none.
+    hint: str | None = None
+
+
+class Position(Struct, frozen=True):
+    """A place in a listing: the parameters for its template, or a URL that takes the template's place."""
+
+    params: dict[str, Scalar | None] = {}
+    url: str | None = None
+    # How many of the previous page's last items this page should open with.
+    overlap: int = 0
+
+
+class Arrival(Struct, frozen=True):
+    """A page, as a paginator needs to know it."""
+
+    position: Position
+    url: str
+    link_header: str
+    signposts: Signposts
+    count: int
+    round: int
+
+
+class Paginator(Section):
+    """One page, and no way on."""
+
+    # The setting that a bare value stands for, as in `next_link: a.next`.
+    short_form: ClassVar[str] = ""
+    # Whether the site names the next page, and so can fail to.
+    follows: ClassVar[bool] = False
+    # Whether the walk makes up the next position itself, and so finds the end only by going past it.
+    counts: ClassVar[bool] = False
+    # Whether pages are cut by position, so that items slip between them while the list is written.
+    positional: ClassVar[bool] = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_short_form(cls, written: object) -> object:
+        if written is None or written is True:
+            return {}
+        return {cls.short_form: written} if cls.short_form and cls._is_short(written) else written
+
+    @classmethod
+    def _is_short(cls, written: object) -> bool:
+        return not isinstance(written, dict)
+
+    def first(self) -> Position:
+        return Position()
+
+    def read(self, document: "Document", last_item: "Scope | None") -> Signposts:
+        return Signposts()
+
+    def onward(self, page: Arrival) -> list[Position]:
+        """Where the page leads. The walk takes the first position that it has not been to."""
+        return []
+
+
+class NextLink(Paginator):
+    short_form = "selector"
+    follows = positional = True
+
+    selector: Selector
+
+    def read(self, document: "Document", last_item: "Scope | None") -> Signposts:
+        links = tuple(document.links(self.selector))
+        return Signposts(
+            links, hint=None if links or document.kind != "html" else _likely_next_link(document)
+        )
+
+    def onward(self, page: Arrival) -> list[Position]:
+        links = (link.partition("#")[0] for link in page.signposts.links)
+        return [Position(url=disarm(link)) for link in links if link.startswith(("http://", "https://"))]
+
+
+class LinkHeader(Paginator):
+    short_form = "rel"
+    follows = positional = True
+
+    rel: str = "next"
+
+    def onward(self, page: Arrival) -> list[Position]:
+        return [
+            Position(url=disarm(urljoin(page.url, target)))
+            for target, params in re.findall(r'<([^>]*)>((?:[^<"]|"[^"]*")*)', page.link_header)
+            if (rel := re.search(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))', params, re.IGNORECASE))
+            and self.rel.lower() in (rel[1] or rel[2] or "").lower().split()
+        ]
+
+
+class PageNumber(Paginator):
+    short_form = "param"
+    counts = positional = True
+
+    param: str = "page"
+    start: int = 1
+    # For a site whose first page has no number in its URL.
+    first_url: str | None = None
+
+    def first(self) -> Position:
+        return Position({self.param: self.start})
+
+    def onward(self, page: Arrival) -> list[Position]:
+        return [Position({self.param: int(page.position.params[self.param] or 0) + 1})]
+
+
+class Offset(Paginator):
+    short_form = "param"
+    counts = positional = True
+
+    param: str = "offset"
+    start: int = 0
+    # By default a tenth of a page, and more each time that the list is walked again.
+    overlap: int | None = Field(None, ge=0)
+
+    def first(self) -> Position:
+        return Position({self.param: self.start})
+
+    def onward(self, page: Arrival) -> list[Position]:
+        """First with overlap, and then without it, for a site that takes only whole pages."""
+        wanted = max(1, page.count // 10) if self.overlap is None else self.overlap
+        overlap = min(wanted << page.round, page.count // 2)
+        end = int(page.position.params[self.param] or 0) + page.count
+        return [Position({self.param: end - back}, overlap=back) for back in dict.fromkeys((overlap, 0))]
+
+
+class Cursor(Paginator):
+    short_form = "path"
+    follows = True
+
+    path: Selector
+    param: str = "cursor"
+    has_more: Selector | None = None
+    start: str | int | None = None
+
+    def first(self) -> Position:
+        return Position({self.param: self.start})
+
+    def read(self, document: "Document", last_item: "Scope | None") -> Signposts:
+        flags = values_at(document, self.has_more, document.kind) if self.has_more else []
+        cursors = [cursor for cursor in values_at(document, self.path, document.kind) if cursor is not False]
+        return Signposts(
+            params={self.param: cursors[-1]} if cursors else {},
+            more=str(flags[0]).lower() not in ("false", "0") if flags else None,
+        )
+
+    def onward(self, page: Arrival) -> list[Position]:
+        signposts = page.signposts
+        return [Position({**signposts.params})] if signposts.params and signposts.more is not False else []
+
+
+class KeyCursor(Paginator):
+    """Asks for what follows the last item, by that item's sort key."""
+
+    short_form = "params"
+    counts = True
+
+    params: dict[str, Selector] = Field(min_length=1)
+
+    @classmethod
+    def _is_short(cls, written: object) -> bool:
+        return True
+
+    def first(self) -> Position:
+        return Position(dict.fromkeys(self.params))
+
+    def read(self, document: "Document", last_item: "Scope | None") -> Signposts:
+        if last_item is None:
+            return Signposts()
+        found = {name: values_at(last_item, path, document.kind) for name, path in self.params.items()}
+        return Signposts(params={name: values[-1] for name, values in found.items() if values})
+
+    def onward(self, page: Arrival) -> list[Position]:
+        params = page.signposts.params
+        return [Position({**params})] if len(params) == len(self.params) else []
+
+
+def values_at(scope: "Scope", selector: str, kind: str) -> list[Scalar]:
+    """Values as the site wrote them, to be sent back to it."""
+    values = scope.json_values(selector) if kind == "json" else scope.select(selector)
+    return [
+        value if isinstance(value, Scalar) else str(value)
+        for value in values
+        if isinstance(value, Scalar | Decimal) and value != ""
+    ]
+
+
+_PAGE_NUMBER = re.compile(r"(?:\bpage|[?&]p)[=/_-]?(\d{1,6})\b", re.IGNORECASE)
+
+
+def _likely_next_link(document: "Document") -> str | None:
+    """A `rel=next` link, or one to this URL with the next page number."""
+
+    def parts(url: str) -> tuple[list[str], int]:
+        number = _PAGE_NUMBER.search(url)
+        return sorted(re.findall(r"\w+", _PAGE_NUMBER.sub(" ", url))), int(number[1]) if number else 1
+
+    words, number = parts(document.base_url)
+    numbered = (
+        link for link in document.links(f'a[href*="{number + 1}"]') if parts(link) == (words, number + 1)
+    )
+    return next(numbered, None) or next(iter(document.links('a[rel~="next"], link[rel~="next"]')), None)
+
+
+PAGINATORS: dict[str, type[Paginator]] = {
+    "next_link": NextLink,
+    "link_header": LinkHeader,
+    "page_number": PageNumber,
+    "offset": Offset,
+    "cursor": Cursor,
+    "key_cursor": KeyCursor,
+}
+
+
+def _choose(written: object) -> Paginator:
+    if isinstance(written, str):
+        written = {written: None}
+    if not isinstance(written, dict) or len(written) != 1 or not written.keys() <= PAGINATORS.keys():
+        raise ValueError(f"{written!r} is not one paginator. Give exactly one of: {', '.join(PAGINATORS)}.")
+    [(name, settings)] = written.items()
+    return PAGINATORS[name].model_validate(settings)
+
+
+Paginate = Annotated[Paginator, PlainValidator(_choose)]

@@ -1,0 +1,175 @@
+"""`{name}` in a listing's URL or body, filled with values that are escaped for where they land.
+
+`${NAME}` is a secret, which only the fetcher fills. No value can spell one.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from urllib.parse import quote, quote_plus, unquote_plus
+
+Scalar = str | int | float | bool
+# None is a parameter with no value yet, such as the cursor of a first page.
+Values = Mapping[str, Scalar | Decimal | date | None]
+
+_SECRET = re.compile(r"(\$\{\w+\})")
+_PLACEHOLDER = re.compile(r"(?<!\$)\{(?P<name>[^\W\d][\w.]*)(?P<days>[+-]\d{1,4})?(?::(?P<form>%[^{}]*))?\}")
+_QUOTE = re.compile(r'(?<!\\)"')
+
+
+def names_in(template: object) -> set[str]:
+    """The placeholders of a text, or of all the texts in a JSON or form body."""
+    if isinstance(template, str):
+        return {match["name"] for match in _placeholders(template)}
+    parts = (
+        template.values() if isinstance(template, dict) else template if isinstance(template, list) else ()
+    )
+    return {name for part in parts for name in names_in(part)}
+
+
+def names_in_url(template: str) -> set[str]:
+    path, _, query = template.partition("?")
+    return names_in([path, *query.split("&")])
+
+
+def fill_url(template: str, values: Values, extra: Values | None = None) -> str:
+    """Fills the URL, and sets `extra` as query parameters. One whose value is None is left out.
+
+    A placeholder that `values` lacks stays as it is.
+    """
+    path, mark, query = template.partition("#")[0].partition("?")
+    extra = extra or {}
+    pairs = [
+        _fill(pair, values, lambda text, _: quote(text, safe=""))
+        for pair in (query.split("&") if mark else ())
+        if unquote_plus(pair.partition("=")[0]) not in extra and not _is_unset(pair.partition("=")[2], values)
+    ]
+    pairs += [
+        f"{quote(name, safe='[]')}={quote(_text(v), safe='')}" for name, v in extra.items() if v is not None
+    ]
+    return _fill(path, values, _escape_path) + ("?" + "&".join(pairs) if pairs else "")
+
+
+def fill_form(template: Mapping[str, object], values: Values) -> str:
+    """A form body. A list is sent as the same name several times."""
+    return "&".join(
+        f"{quote_plus(name)}={_escape_form(_fill(_text(value), values, _escape_text))}"
+        for name, given in template.items()
+        for value in (given if isinstance(given, list) else [given])
+        if value is not None and not _is_unset(_text(value), values)
+    )
+
+
+def fill_json(template: object, values: Values) -> str:
+    """A JSON body. A string that is one placeholder takes the value's own type, or null."""
+    if isinstance(template, dict):
+        return "{" + ",".join(f"{json.dumps(k)}:{fill_json(v, values)}" for k, v in template.items()) + "}"
+    if isinstance(template, list):
+        return "[" + ",".join(fill_json(part, values) for part in template) + "]"
+    if not isinstance(template, str):
+        return json.dumps(template)
+    whole = _PLACEHOLDER.fullmatch(template)
+    if whole and whole["name"] in values:
+        return _literal(_value(whole, values))
+    return json.dumps(_fill(template, values, _escape_text)).replace(json.dumps(_DOLLAR)[1:-1], "\\u0024")
+
+
+def disarm(url: str) -> str:
+    """A URL that a site wrote, in which nothing can be taken for a secret."""
+    return url.replace("${", "$%7B")
+
+
+# Stands for a value's `$` until its text has been escaped as a whole. It is a Unicode noncharacter.
+_DOLLAR = "\ufdd0"
+
+
+def _is_code(text: str) -> bool:
+    """Whether the text has braces of its own, as GraphQL and JSON do."""
+    return "{" in _PLACEHOLDER.sub("", _SECRET.sub("", text))
+
+
+def _is_quoted(match: re.Match[str]) -> bool:
+    return len(_QUOTE.findall(match.string, 0, match.start())) % 2 == 1
+
+
+def _placeholders(text: str) -> Iterator[re.Match[str]]:
+    """In code, `{id}` is a placeholder only where a value can stand. Elsewhere it selects a field."""
+    code = _is_code(text)
+    for match in _PLACEHOLDER.finditer(text):
+        if not code or _is_quoted(match) or text[: match.start()].rstrip().endswith((":", "[", ",")):
+            yield match
+
+
+def _fill(text: str, values: Values, escape: Callable[[str, re.Match[str]], str]) -> str:
+    if "{" not in text:
+        return text
+    code, pieces, done = _is_code(text), [], 0
+    for match in _placeholders(text):
+        if match["name"] not in values:
+            continue
+        value, (start, end) = _value(match, values), match.span()
+        if not code:
+            filled = _text(value)
+        elif not _is_quoted(match):
+            filled = _literal(value)
+        elif value is None and text[start - 1] == text[end : end + 1] == '"':
+            filled, start, end = "null", start - 1, end + 1
+        else:
+            filled = _literal(_text(value))[1:-1]
+        pieces += [text[done:start], escape(filled, match)]
+        done = end
+    return "".join(pieces) + text[done:]
+
+
+def _value(match: re.Match[str], values: Values) -> Scalar | Decimal | None:
+    value = values[match["name"]]
+    if not isinstance(value, date):
+        return value
+    value += timedelta(days=int(match["days"] or 0))
+    if not match["form"]:
+        return _text(value)
+    # The C library's own `%s` would count from this machine's time zone.
+    moment = (
+        value if isinstance(value, datetime) else datetime(value.year, value.month, value.day, tzinfo=UTC)
+    )
+    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return value.strftime(match["form"].replace("%s", str(int(seconds))))
+
+
+def _is_unset(text: str, values: Values) -> bool:
+    whole = _PLACEHOLDER.fullmatch(text)
+    return whole is not None and values.get(whole["name"], "") is None
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float | Decimal):
+        return format(Decimal(str(value)), "f")
+    if isinstance(value, date):
+        return value.isoformat().replace("+00:00", "Z")
+    return "" if value is None else str(value)
+
+
+def _literal(value: Scalar | Decimal | None) -> str:
+    if isinstance(value, str):
+        return json.dumps(value).replace("${", "\\u0024{")
+    return "null" if value is None else _text(value)
+
+
+def _escape_text(text: str, _: re.Match[str]) -> str:
+    return text.replace("$", _DOLLAR)
+
+
+def _escape_form(text: str) -> str:
+    pieces = _SECRET.split(text)
+    return "".join(p if n % 2 else quote_plus(p.replace(_DOLLAR, "$")) for n, p in enumerate(pieces))
+
+
+def _escape_path(text: str, match: re.Match[str]) -> str:
+    """A value may be a whole URL or a host. In the path it keeps its slashes, unless it is an item's id."""
+    if "/" not in match.string[: match.start()].replace("://", "", 1):
+        return disarm(text)
+    return quote(text, safe="" if match["name"].partition(".")[0] == "item" else "/")

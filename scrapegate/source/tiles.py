@@ -1,0 +1,122 @@
+"""`tiles:`, the units of a source's crawl: a list, a mapping, a CSV file or a geographic grid."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+
+from scrapegate.source.grid import Grid
+from scrapegate.source.placeholders import Scalar
+from scrapegate.source.section import Section
+from scrapegate.source.thresholds import Thresholds
+from scrapegate.source.tile_table import read_tile_table
+
+MAX_TILES = 10_000
+MAX_NAME_LENGTH = 100
+# Dagster joins the parts of a partition key with `|`, and writes ranges with the others.
+_UNSAFE = re.compile(r"[|,\[\]\x00-\x1f\x7f-\x9f]|\.\.\.")
+
+
+class Tile(Section):
+    """In the file, a tile's values stand directly under its name, beside any `checks:` of its own."""
+
+    values: dict[str, Scalar] = Field(default_factory=dict)
+    checks: Thresholds = Field(default_factory=Thresholds)
+    # Whether it is a cell of a grid, whose neighbours may list the same items.
+    grid: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_values(cls, written: object) -> object:
+        if isinstance(written, _Cell):
+            return {"values": dict(written), "grid": True}
+        if not isinstance(written, dict):
+            raise ValueError(f"{written!r} has no name to use in the URL. Write `{{category: {written}}}`.")
+        values = {name: value for name, value in written.items() if name != "checks"}
+        return {"values": values} | ({"checks": written["checks"]} if "checks" in written else {})
+
+    @field_validator("values", mode="plain")
+    @classmethod
+    def _check_values(cls, values: dict[str, Any]) -> dict[str, Scalar]:
+        for name, value in values.items():
+            if not isinstance(value, Scalar):
+                raise ValueError(f"`{name}` is {value!r}. Give it one text or number.")
+        return {name: _plain(value) for name, value in values.items()}
+
+
+class _Cell(dict[str, Scalar]):
+    """The values of a grid's cell."""
+
+
+class _Table(Section):
+    csv: Path
+    name: str | None = None
+
+
+def _plain(value: Scalar) -> Scalar:
+    """A float would lose the last zero of `1.50`, which a URL may need, so that one becomes text."""
+    if not isinstance(value, float):
+        return value
+    return float(value) if str(value) == str(float(value)) else str(value)
+
+
+def _expand(written: object, info: ValidationInfo) -> dict[str, object]:
+    if isinstance(written, str):
+        written = {"csv": written}
+    if isinstance(written, list):
+        return _by_name(map(_listed, written))
+    if not isinstance(written, dict):
+        raise ValueError("write a list of names, a mapping of names to values, a CSV file's path or `grid:`.")
+    if isinstance(written.get("csv"), str):
+        table = _Table.model_validate(written)
+        return _by_name(read_tile_table((info.context or {}).get("folder", Path()) / table.csv, table.name))
+    if written.keys() == {"grid"}:
+        grid = Grid.model_validate(written["grid"])
+        _check_count(grid.shape[0] * grid.shape[1])
+        return _by_name((name, _Cell(values)) for name, values in grid.cells().items())
+    return _by_name((str(name), {} if tile is None else tile) for name, tile in written.items())
+
+
+def _listed(entry: object) -> tuple[str, object]:
+    if isinstance(entry, Scalar):
+        return str(entry).lower() if isinstance(entry, bool) else str(entry), {}
+    if isinstance(entry, dict) and "name" in entry:
+        return str(entry["name"]), entry
+    raise ValueError(f"{entry!r} has no name. Write a name alone, or `{{name: NAME, ...}}`.")
+
+
+def _by_name(tiles: Iterable[tuple[str, object]]) -> dict[str, object]:
+    named: dict[str, object] = {}
+    # Two names that differ only in case would share their files on some disks.
+    folded: set[str] = set()
+    for name, tile in tiles:
+        if unsafe := _UNSAFE.search(name):
+            raise ValueError(
+                f"the tile name {name!r} holds {unsafe[0]!r}, which a Dagster partition cannot. "
+                f"Call it {_UNSAFE.sub('-', name)!r}, and keep the exact text as one of its values."
+            )
+        if not name.strip(". ") or len(name) > MAX_NAME_LENGTH:
+            raise ValueError(f"{name!r} is no tile name. Give it 1 to {MAX_NAME_LENGTH} letters or digits.")
+        if name.casefold() in folded:
+            raise ValueError(f"two tiles are called {name!r}, letter case aside. Rename or remove one.")
+        folded.add(name.casefold())
+        named[name] = tile
+    _check_count(len(named))
+    return named
+
+
+def _check_count(count: int) -> None:
+    if count == 0:
+        raise ValueError("there is no tile. Name one, or remove `tiles` to crawl the source as a whole.")
+    if count > MAX_TILES:
+        raise ValueError(
+            f"there are {count:,} tiles, and a source may have {MAX_TILES:,}. "
+            "Use larger tiles with `listing.split`, or several sources."
+        )
+
+
+Tiles = Annotated[dict[str, Tile], BeforeValidator(_expand)]
+
+DEFAULT_TILES = {"all": Tile.model_construct()}
