@@ -1,6 +1,7 @@
 """A locale's words and order for dates, from Babel's data."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -25,7 +26,9 @@ class Calendar(NamedTuple):
     # The hours of the day that each of `pm`, `下午` and the like can mean.
     periods: dict[str, list[int]]
     period: re.Pattern[str]
-    utc_name: str
+    utc: re.Pattern[str]
+    # Whether `15.04.05` is a time.
+    has_dotted_times: bool
 
 
 def lowered(text: str) -> str:
@@ -62,10 +65,20 @@ def calendar_of(locale_name: str | None) -> Calendar:
     if locale and (locale.language != "en" or country_of(locale)):
         letters = re.sub(r"'[^']*'|[^dmy]", "", locale.date_formats["short"].pattern.lower())
         order = "".join(dict.fromkeys(letters))
-    utc_name = locale.time_zones.get("Etc/UTC", {}).get("long", {}).get("standard", "") if locale else ""
-    period = re.compile(rf"(?<![a-zà-ۿ])({_any_of(periods)})(?![a-zà-ۿ])\.?")
+    utc_names = [
+        re.escape(_key(width["standard"]))
+        for each in languages(locale_name)
+        for width in each.time_zones["Etc/UTC"].values()
+        if isinstance(width, Mapping) and "standard" in width
+    ]
     return Calendar(
-        months, re.compile(worded), order, periods, period, _key(utc_name) or "coordinated universal time"
+        months,
+        re.compile(worded),
+        order,
+        periods,
+        re.compile(rf"(?<![a-zà-ۿ])({_any_of(periods)})(?![a-zà-ۿ])\.?"),
+        re.compile(rf"(?<![a-z])(?:{'|'.join(utc_names)})(?![a-z])"),
+        locale is not None and ".mm" in locale.time_formats["medium"].pattern,
     )
 
 

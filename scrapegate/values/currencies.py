@@ -123,6 +123,8 @@ def _table(locale_name: str | None) -> dict[str, Currency]:
             for name in forms.values()
         ]
         names += [(name, code) for code, name in each.currencies.items()]
+        if each.language == "ro":  # `20 de euro`
+            names += [(f"de {name}", code) for name, code in names]
         # Where a name or sign has two owners, the local currency comes last, and keeps it.
         signs = [(sign, code) for code, sign in each.currency_symbols.items() if sign != code]
         for text, code in sorted(names + signs, key=lambda pair: pair[1] in local):

@@ -108,6 +108,8 @@ def _written_day(text: str, context: Context) -> tuple[date, str] | None:
     days, rest = set(), text
     for pattern in (_EAST_ASIAN, calendar.worded, _NUMERIC):
         while found := pattern.search(rest):
+            if days and calendar.has_dotted_times and re.fullmatch(r"[0-9]{1,2}(\.[0-9]{2}){2}", found[0]):
+                break
             before, after = rest[: found.start()], rest[found.end() :]
             if _RANGE_BEFORE.search(before[-40:]) or _RANGE_AFTER.match(after):
                 raise Ambiguous("it is a range of days; use match: to pick one")
@@ -147,7 +149,8 @@ def _numeric(parts: list[str], calendar: Calendar) -> tuple[str, int, int]:
 
 def _gregorian(written: str, locale: str) -> int:
     year = int(written)
-    if len(written) == 2 and not (locale.startswith("th") and year > 50):
+    # In Thailand, 67 is more likely the Buddhist year 2567.
+    if len(written) == 2 and not (locale.startswith("th") and 50 < year < 80):
         return year + (2000 if year < 69 else 1900)
     if locale.startswith("th") and year > 2400:
         return year - 543

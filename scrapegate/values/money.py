@@ -29,10 +29,10 @@ if TYPE_CHECKING:
 
 _NO_CENTS = re.compile(r"[.,:][-–—=]{1,2}|/-")
 _CENTS_APART = re.compile(r"(?<![0-9.,])([0-9]+) ?€ ?([0-9]{2})$")
-_CENTS_RAISED = re.compile(r"(?<=[0-9])[.,]?([⁰¹²³⁴-⁹]{2})")
+_CENTS_RAISED = re.compile(r"(?<=[0-9])( ?[€$£]|) ?[.,]? ?([⁰¹²³⁴-⁹]{2})")
 _LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _SUBUNIT = re.compile(r" ?(?:¢|(?:c|p|ct|cts|cents?|pence)\b(?![./]\w))", re.IGNORECASE)
-_JOINS = re.compile(rf"[ .,]*(?:{RANGE_WORD})? ?", re.IGNORECASE)
+_JOINS = re.compile(rf"[ .,]*(?:{RANGE_WORD}|now|jetzt|nu|ahora|agora|ora|maintenant)? ?", re.IGNORECASE)
 _TWO_DECIMALS = re.compile(r"[.,][0-9]{2}$")
 
 
@@ -88,7 +88,7 @@ def _amount(text: str, locale: str | None) -> tuple[str, bool, Currency]:
     if not plain.isascii():
         # ٫ is a decimal mark in every locale.
         plain = _CENTS_APART.sub(r"\1٫\2 €", plain)
-        plain = _CENTS_RAISED.sub(lambda cents: f"٫{cents[1].translate(_LOWERED)}", plain)
+        plain = _CENTS_RAISED.sub(lambda cents: f"٫{cents[2].translate(_LOWERED)}{cents[1]}", plain)
     parts = NUMBER.split(plain)
     if len(parts) == 1:
         raise Malformed(f"there is no amount in {quoted(text)}")

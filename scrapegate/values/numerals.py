@@ -18,8 +18,10 @@ MAX_DIGITS = 38
 NUMBER = re.compile(
     r"((?:[0-9]{1,3}(?: [0-9]{3}(?![0-9]))+|[0-9]+|(?<![\w.,])[.,][0-9]+)(?:[.,'٫][0-9]+)*)", re.ASCII
 )
+# In threes or the Indian way. An apostrophe is never a decimal mark, so some may be left out, as Babel does.
 _GROUPED = (
-    r"(?:[1-9][0-9]{0,2}(?P<group>[%s '])(?:(?:[0-9]{3}(?P=group))*|(?:[0-9]{2}(?P=group))+)[0-9]{3}|[0-9]*)"
+    r"[1-9][0-9]{0,2}(?:(?:[0-9]{3})+(?='))?(?P<group>[%s '])"
+    r"(?:(?:[0-9]{3}(?P=group))*|(?:[0-9]{2}(?P=group))+)[0-9]{3}|[0-9]*"
 )
 _WITH_DECIMAL_MARK = {
     ".": re.compile(rf"(?P<whole>{_GROUPED % ','})(?:[.٫](?P<fraction>[0-9]+))?"),

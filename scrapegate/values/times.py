@@ -31,11 +31,8 @@ def at_time(day: date, rest: str, context: Context) -> datetime:
     if offset and offset[3] and not _is_offset(offset, bool(found[3])):
         offset = None
     others = f"{before} {after}".replace(offset[0], " ") if offset else f"{before} {after}"
-    if (
-        _TIME.search(others)
-        or _WHOLE_HOUR.search(others)
-        or re.search(r"[0-9] ?[-–] ?$|^ ?[-–] ?[0-9]", others)
-    ):
+    is_range = re.search(r"[0-9] ?[-–] ?$", before) or (not offset and re.match(r" ?[-–] ?[0-9]", after))
+    if is_range or _TIME.search(others) or _WHOLE_HOUR.search(others):
         raise Ambiguous("it has several times of day; use match: to pick one")
     hour = int(found[1])
     # The German `am` before a date is no morning, so a Latin word counts only after the time.
@@ -62,7 +59,7 @@ def _zone(offset: re.Match[str] | None, rest: str, moment: datetime, context: Co
     if offset:
         size = timedelta(hours=int(offset[2] or offset[4]), minutes=int(offset[5] or 0))
         return timezone(-size if (offset[1] or offset[3]) == "-" else size)
-    if calendar_of(context.locale).utc_name in rest:
+    if calendar_of(context.locale).utc.search(rest):
         return timezone(timedelta())
     words = re.findall(r"[^\W\d]+", rest)
     for fold in (0, 1):

@@ -53,8 +53,8 @@ def parse_enum(raw: str | int | Decimal, spec: "ValueSpec", context: Context) ->
 
 
 def parse_url(raw: str | int | Decimal, spec: "ValueSpec", context: Context) -> Value:
-    text = _as_text(raw).strip()
-    if text == "#" or (" " in text and not re.search(r"[/?]|\.\w", text)):
+    text = str(raw).strip()
+    if not isinstance(raw, str) or text in ("", "#") or (" " in text and not re.search(r"[/?]|\.\w", text)):
         raise Malformed(f"{quoted(text)} is no URL")
     try:
         parts = urlsplit(urljoin(context.base_url, text))
