@@ -1,1 +1,37 @@
 """Source files, and pages read into fields. No Dagster and no network."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from scrapegate.errors import SourceConfigError as SourceConfigError
+    from scrapegate.library import extract as extract
+    from scrapegate.library import extract_items as extract_items
+    from scrapegate.markup.parsing import UnreadablePage as UnreadablePage
+    from scrapegate.results import Agreement as Agreement
+    from scrapegate.results import FieldResult as FieldResult
+    from scrapegate.results import Status as Status
+    from scrapegate.scope import Scope as Scope
+    from scrapegate.source.loader import load_source as load_source
+    from scrapegate.source.model import Source as Source
+else:
+    # Every command imports this package, and most need none of these.
+    _HOMES = {
+        "Agreement": "results",
+        "FieldResult": "results",
+        "Scope": "scope",
+        "Source": "source.model",
+        "SourceConfigError": "errors",
+        "Status": "results",
+        "UnreadablePage": "markup.parsing",
+        "extract": "library",
+        "extract_items": "library",
+        "load_source": "source.loader",
+    }
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"scrapegate.{_HOMES[name]}"), name)
+        return globals()[name]

@@ -1,8 +1,9 @@
 """What reading a page gives: a result for each field of each item."""
 
 from enum import StrEnum
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 
 class Status(StrEnum):
@@ -43,6 +44,36 @@ class FieldResult(Struct, frozen=True, array_like=True, gc=False):
     # The raw texts that left the field undecided.
     candidates: tuple[str, ...] = ()
     note: str = ""
+
+    @property
+    def value(self) -> Any:
+        """A `str`, `int`, `Decimal`, `bool`, `date`, `datetime` or `timedelta`, or a list of one of them."""
+        from scrapegate.values import to_python  # commands that only show results never load the parsers
+
+        return None if self.text is None else to_python(self.text, self.type)
+
+    def as_json(self) -> dict[str, Any]:
+        """With decimals as strings and dates in ISO 8601."""
+        value: Any = self.text
+        if self.text is not None and self.type.removeprefix("list[").removesuffix("]") in (
+            "integer",
+            "boolean",
+        ):
+            value = self.value
+        elif self.text is not None and self.type.startswith("list["):
+            value = json.decode(self.text)
+        return {
+            "status": self.status.value,
+            "value": value,
+            "unit": self.unit,
+            "tier": self.tier,
+            "agreement": self.agreement and self.agreement.value,
+            "candidates": list(self.candidates),
+            "note": self.note,
+            "anchor": self.anchor,
+            "raw": self.raw,
+            "hash": self.hash,
+        }
 
 
 class Fingerprint(Struct, frozen=True, array_like=True, gc=False):

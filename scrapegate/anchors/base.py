@@ -1,0 +1,232 @@
+"""What every kind of anchor shares: the options that compose with it, and the matches that it gives."""
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from functools import cached_property, lru_cache
+from typing import Annotated, Any, ClassVar
+
+from msgspec import Struct
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializeAsAny,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from scrapegate.hooks import Hook
+from scrapegate.jsonpath import JsonPath, Node
+from scrapegate.markup import Element
+from scrapegate.markup.visible import Sight
+from scrapegate.scope import Scope
+from scrapegate.source.section import Section
+from scrapegate.source.selectors import check_syntax, refuse_brittle
+from scrapegate.values import clean
+from scrapegate.values.spec import NumberFormat, Written
+
+KINDS: dict[str, type["Anchor"]] = {}
+
+
+class Match(Struct, gc=False):
+    """One thing that an anchor found: a text or a JSON value."""
+
+    raw: object
+    element: Element | None = None
+    # Whether it is written for machines, with dot decimals. None where either is usual, as in an attribute.
+    typed: bool | None = False
+    # The JSON object that holds it, which may name its currency or unit; or that unit itself.
+    holder: Node | None = None
+    unit: str | None = None
+    # Why it is no candidate, such as `hidden`.
+    skipped: str = ""
+    # Why it cannot be read. If it is also skipped, that counts only where its side has nothing else.
+    problem: str = ""
+
+    @classmethod
+    def of(cls, node: Node, element: Element | None = None) -> "Match":
+        return cls(node.value, element, typed=True, holder=node.parent)
+
+
+regex = lru_cache(maxsize=4096)(re.compile)
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        regex(pattern)
+    except re.error as error:
+        raise ValueError(
+            f"{pattern!r} is no regular expression: {error}. Mend it, in single quotes."
+        ) from None
+    return pattern
+
+
+def as_sequence(given: object) -> Sequence[object]:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+Regex = Annotated[Written, AfterValidator(_compiles)]
+Names = Annotated[
+    tuple[Annotated[Written, Field(min_length=1)], ...], BeforeValidator(as_sequence), Field(min_length=1)
+]
+Located = Annotated[str, AfterValidator(check_syntax)]
+
+
+def captures(pattern: str, text: str, match: Match) -> list[Match]:
+    """For each occurrence: the group `value`, else the first group that took part, else all of it."""
+    found = []
+    for each in regex(pattern).finditer(text):
+        named = each.groupdict()
+        unit = named.get("unit") or named.get("currency")
+        groups = [group for group in each.groups() if group is not None and group is not unit]
+        raw = (
+            named["value"]
+            if "value" in named
+            else groups[0]
+            if groups
+            else None
+            if each.groups()
+            else each[0]
+        )
+        found.append(Match(raw, match.element, match.typed, match.holder, unit or match.unit))
+    return found
+
+
+class Options(Section):
+    """Written on one anchor, or on a field for all of its anchors."""
+
+    # Why a positional selector or a generated class name is the only way.
+    brittle: str | None = None
+    scope: Located | None = None
+    near: Located | None = None
+    outside: Located | None = None
+    struck: bool | None = None
+    hidden: bool | None = None
+    match: Regex | None = None
+    map: dict[Written, Written | None] | None = None
+    parser: Hook | None = None
+    unit_from: "Anchors | None" = None
+    currency_from: "Anchors | None" = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _units_from_anchors(cls, given: object) -> object:
+        """`currency: {css: ...}` is `currency_from`."""
+        if not isinstance(given, dict):
+            return given
+        anchored = [key for key in ("unit", "currency") if isinstance(given.get(key), dict | list)]
+        return {f"{key}_from" if key in anchored else key: value for key, value in given.items()}
+
+    @field_validator("brittle", mode="before")
+    @classmethod
+    def _is_a_reason(cls, given: object) -> object:
+        if given is not None and (not isinstance(given, str) or len(given.split()) < 2):
+            raise ValueError("it needs a reason in words, such as: the cells have no headers or classes.")
+        return given
+
+    @field_validator("scope", "near", "outside")
+    @classmethod
+    def _is_sturdy(cls, given: str | None, info: ValidationInfo) -> str | None:
+        if given in ("listing", "detail"):
+            raise ValueError(
+                f"this chooses a part of a page. To choose the page, give the field `from: {given}`."
+            )
+        return given and sturdy(given, info)
+
+
+def sturdy(selector: str, info: ValidationInfo) -> str:
+    if not info.data.get("brittle"):
+        refuse_brittle(selector, "give the field a reason: `brittle: the cells have no headers or classes`")
+    return selector
+
+
+class Anchor(Options):
+    """One way to find a field. A kind gives its key and tier, the type of its `target`, and `find`."""
+
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    kind: ClassVar[str]
+    kind_tier: ClassVar[int]
+
+    path: JsonPath | None = None
+    unit: str | None = None
+    currency: str | None = None
+    number_format: NumberFormat | None = None
+    date_format: str | None = None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "kind" in vars(cls):
+            KINDS[cls.kind] = cls
+
+    def find(self, scope: Scope) -> Iterable[Match]:
+        raise NotImplementedError
+
+    @cached_property
+    def tier(self) -> int:
+        """JSON in an attribute is the site's own data, however the attribute was found."""
+        return 1 if self.path else self.kind_tier
+
+    @cached_property
+    def name(self) -> str:
+        """As evidence gives it: `css: h1`."""
+        target = self.__dict__["target"]
+        written = " | ".join(target) if isinstance(target, tuple) else str(target)
+        return f"{self.kind}: {written} {self.path or ''}".rstrip()
+
+    @cached_property
+    def mapping(self) -> dict[str, str | None]:
+        return {clean(key).casefold(): value for key, value in (self.map or {}).items()}
+
+    @cached_property
+    def formats(self) -> dict[str, object]:
+        """The field's options that this anchor overrides."""
+        keys = ("unit", "currency", "number_format", "date_format")
+        return {key: value for key in keys if (value := getattr(self, key))}
+
+    def sight(self, scope: Scope) -> Sight:
+        return Sight(scope.document.styles, bool(self.struck), bool(self.hidden))
+
+
+def to_anchor(given: object, info: ValidationInfo) -> Anchor:
+    if isinstance(given, Anchor):
+        return given
+    if not isinstance(given, dict):
+        raise ValueError(f"{given!r} is no anchor. Name its kind, like {{css: h1}} or {{label: Price}}.")
+    kinds = [key for key in given if key in KINDS]
+    if set(kinds) in ({"json", "css"}, {"json", "xpath"}):
+        kinds.remove("json")  # a path into the JSON that a selector finds
+        given = {"path" if key == "json" else key: value for key, value in given.items()}
+    if len(kinds) > 1:
+        raise ValueError(
+            f"an anchor has one kind, and this has {' and '.join(kinds)}. Make each its own item of the list; "
+            "for a regex on another anchor's text, use `match:`."
+        )
+    if not kinds:
+        written = next((str(key) for key in given if key not in Anchor.model_fields), "")
+        close = get_close_matches(written, KINDS, n=1)
+        fault = f"{written!r} is no kind of anchor" if written else "this anchor has no kind"
+        hint = f" Did you mean {close[0]}?" if close else ""
+        raise ValueError(f"{fault}.{hint} Use one of: {', '.join(KINDS)}.")
+    return KINDS[kinds[0]].model_validate(given, context=info.context)
+
+
+def _by_tier(anchors: tuple[Anchor, ...]) -> tuple[Anchor, ...]:
+    if not anchors:
+        raise ValueError("there is no anchor. Add at least one, like {css: h1} or {label: Price}.")
+    return tuple(sorted(anchors, key=lambda anchor: anchor.tier))
+
+
+# Highest first: by tier, then as written.
+Anchors = Annotated[
+    tuple[Annotated[SerializeAsAny[Anchor], BeforeValidator(to_anchor)], ...],
+    BeforeValidator(as_sequence),
+    AfterValidator(_by_tier),
+]
+
+# Options hold anchors, and kinds in other modules inherit them.
+Options.model_rebuild()
+Anchor.model_rebuild()

@@ -1,0 +1,100 @@
+"""Tier 1: the site's own data, in meta tags, scripts and API responses."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from pydantic import Field
+
+from scrapegate.anchors.base import Anchor, Match, Names, regex
+from scrapegate.jsonpath import JsonPath, Node, follow
+from scrapegate.markup import Element
+from scrapegate.markup.jsontext import parse_block, parse_literal
+from scrapegate.scope import Scope
+from scrapegate.source.section import Section
+
+
+def meta_tags(scope: Scope) -> dict[str, list[Element]]:
+    def index() -> dict[str, list[Element]]:
+        tags: dict[str, list[Element]] = {}
+        for tag in () if scope.element is None else scope.element.iter("meta"):
+            for name in {tag.get("property"), tag.get("name")}:
+                if name:
+                    tags.setdefault(name.strip().lower(), []).append(tag)
+        return tags
+
+    return scope.once(Meta, index)
+
+
+class Meta(Anchor):
+    kind = "meta"
+    kind_tier = 1
+    target: Names = Field(alias="meta")
+
+    def find(self, scope: Scope) -> Iterator[Match]:
+        tags = meta_tags(scope)
+        for name in map(str.lower, self.target):
+            # Open Graph pairs `product:price:amount` with `product:price:currency`.
+            stem = name.rpartition(":")[0]
+            units = {
+                tag.get("content") for end in ("currency", "units") for tag in tags.get(f"{stem}:{end}", ())
+            }
+            unit = units.pop() if len(units) == 1 else None
+            for tag in tags.get(name, ()):
+                yield Match(tag.get("content"), tag, typed=True, unit=unit)
+
+
+class Json(Anchor):
+    kind = "json"
+    kind_tier = 1
+    target: JsonPath = Field(alias="json")
+
+    def find(self, scope: Scope) -> Iterable[Match]:
+        return () if scope.data is None else map(Match.of, follow(scope.data, self.target))
+
+
+class Script(Section):
+    # A script's id, or the variable that a script assigns.
+    script: str = Field(min_length=1)
+    path: JsonPath = "$"
+
+    def __str__(self) -> str:
+        return f"{self.script} {self.path}"
+
+
+class State(Anchor):
+    kind = "state"
+    kind_tier = 1
+    target: Script = Field(alias="state")
+
+    def find(self, scope: Scope) -> Iterator[Match]:
+        name = self.target.script
+        for state in scope.once((State, name), lambda: list(_states(scope, name))):
+            if state.problem:
+                yield state
+            else:
+                yield from (
+                    Match.of(node, state.element) for node in follow(Node(state.raw), self.target.path)
+                )
+
+
+_LITERAL = r"(?=[{\[]|JSON\.parse\()"
+
+
+def _states(scope: Scope, name: str) -> Iterator[Match]:
+    variable = name.removeprefix("window.")
+    assignment = regex(
+        rf"""{re.escape(variable)}(?<![\w$].{{{len(variable)}}})(?:["']\])?\s*=\s*{_LITERAL}"""
+    )
+    for script in () if scope.element is None else scope.element.iter("script"):
+        text = script.text or ""
+        try:
+            starts = [found.end() for found in assignment.finditer(text)]
+            if script.get("id") == name and not starts:
+                sole = regex(rf"""\s*[\w$. \[\]"']+=\s*{_LITERAL}""").match(text)
+                values = [parse_literal(text, sole.end())[0]] if sole else parse_block(text)
+            else:
+                values = [parse_literal(text, start)[0] for start in starts]
+        except ValueError as error:
+            yield Match(text[:80], script, skipped="broken", problem=f"{name} is not valid JSON: {error}")
+        else:
+            yield from (Match(value, script) for value in values)

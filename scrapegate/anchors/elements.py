@@ -1,0 +1,101 @@
+"""Tier 2: anchors on what an element means."""
+
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
+
+from lxml import etree
+from pydantic import Field, ValidationInfo, field_validator
+
+from scrapegate.anchors.base import Anchor, Match, Names, Regex, captures, sturdy
+from scrapegate.markup import Element
+from scrapegate.markup.queries import compile_selector
+from scrapegate.markup.tables import Table, table_of
+from scrapegate.markup.visible import NOT_TEXT, Sight
+from scrapegate.scope import Scope
+
+
+def read_element(element: Element, sight: Sight) -> Match:
+    if sight.styles is None:
+        return Match(sight.text(element), element, typed=None)
+    if element.tag in NOT_TEXT:  # chosen by name, so it is wanted
+        return Match(element.text, element)
+    text = sight.text(element)
+    if text and not text.isspace():
+        return Match(text, element)
+    unseen = "".join(element.itertext())
+    return Match(unseen, element, skipped=sight.excludes(element) or "hidden or struck out")
+
+
+class Css(Anchor):
+    kind = "css"
+    kind_tier = 2
+    is_xpath: ClassVar[bool] = False
+    target: str = Field(alias="css")
+
+    @field_validator("target")
+    @classmethod
+    def _is_selector(cls, given: str, info: ValidationInfo) -> str:
+        compile_selector(given, xpath=cls.is_xpath)
+        return sturdy(given, info)
+
+    def find(self, scope: Scope) -> Iterator[Match]:
+        for found in scope.query(self.target, self.is_xpath):
+            sight = self.sight(scope)
+            if isinstance(found, etree._Element):
+                yield read_element(found, sight)
+            elif not isinstance(found, etree._ElementUnicodeResult) or (parent := found.getparent()) is None:
+                yield Match(str(found))
+            elif found.is_attribute:
+                # An attribute is never on show, so it is no more hidden for its element being so.
+                reason = sight.excludes(parent)
+                yield Match(str(found), parent, typed=None, skipped="" if reason == "hidden" else reason)
+            else:
+                holder = parent.getparent() if found.is_tail else parent
+                reason = "" if holder is None else sight.excludes(holder)
+                yield Match(str(found), holder, typed=False if sight.styles else None, skipped=reason)
+
+
+class XPath(Css):
+    kind = "xpath"
+    is_xpath = True
+    target: str = Field(alias="xpath")
+
+
+def grid_of(table: Element, scope: Scope) -> Table:
+    document = scope.document
+    return document.once(table, lambda: Table(table, Sight(document.styles, hidden=True)))
+
+
+class Column(Anchor):
+    """In a table row, the cell under a header. Elsewhere, every cell under it."""
+
+    kind = "column"
+    kind_tier = 2
+    target: Names = Field(alias="column")
+
+    def find(self, scope: Scope) -> Iterator[Match]:
+        if (element := scope.element) is None:
+            return
+        own = table_of(element) if element.tag == "tr" else None
+        for table in element.iter("table") if own is None else [own]:
+            grid = grid_of(table, scope)
+            header, columns = grid.columns(self.target)
+            if columns:
+                for row in grid.data_rows(header) if own is None else [element]:
+                    yield from (read_element(cell, self.sight(scope)) for cell in grid.cells(row, columns))
+            elif own is not None:
+                yield Match(
+                    " | ".join(grid.headers()), table, skipped="the table's headers, none of them this one"
+                )
+
+
+class Url(Anchor):
+    """A regex on the page's URL, or on the link of a listing's item."""
+
+    kind = "url"
+    kind_tier = 2
+    target: Regex = Field(alias="url")
+
+    def find(self, scope: Scope) -> Iterable[Match]:
+        url = scope.link or scope.document.page.url
+        return captures(self.target, url, Match(url, typed=None)) if url else ()

@@ -1,0 +1,150 @@
+"""Tier 1: schema.org data, by a type and a path such as `Product.offers.price`."""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import Annotated
+
+from lxml import etree
+from pydantic import AfterValidator, Field
+
+from scrapegate.anchors.base import Anchor, Match
+from scrapegate.jsonpath import JsonPath, Node, compile_path
+from scrapegate.markup import Element
+from scrapegate.markup.jsontext import parse_block
+from scrapegate.markup.schema import Graph, Written, short_name, with_subtypes
+from scrapegate.markup.styles import Look, Styles
+from scrapegate.markup.visible import Sight
+from scrapegate.scope import Scope
+from scrapegate.values import clean
+
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{2,31});")
+_MARKUP = re.compile(r"</(?:p|div|span|li|b|i|em|strong|a|h\d|sup|td)>|<br\s*/?>", re.IGNORECASE)
+_STRUCK_PRICES = ("strikethroughprice", "listprice", "msrp", "srp")
+_ITEM_TYPES = etree.XPath("descendant-or-self::*/@itemtype", smart_strings=False)
+
+
+def _starts_with_a_type(path: str) -> str:
+    steps = compile_path(path)
+    if not steps or not (
+        steps[0].any_key or (steps[0].keys and all(key[:1].isupper() for key in steps[0].keys))
+    ):
+        raise ValueError(
+            f"{path!r} does not start with a schema.org type. Write it like Product.offers.price, "
+            "or start with * for any type."
+        )
+    return path
+
+
+SchemaPath = Annotated[JsonPath, AfterValidator(_starts_with_a_type)]
+
+
+class SchemaAnchor(Anchor):
+    kind_tier = 1
+    target: SchemaPath
+
+    def graph(self, scope: Scope, types: frozenset[str] | None) -> Graph | None:
+        raise NotImplementedError
+
+    def find(self, scope: Scope) -> Iterator[Match]:
+        steps = compile_path(self.target)
+        types = with_subtypes(steps[0].keys) or None
+        if graph := self.graph(scope, types):
+            subjects = scope.once((self.kind, types), lambda: _about_this_page(graph.subjects(types), scope))
+            for node in graph.follow(subjects, steps[1:]):
+                yield self._read(node, scope)
+
+    def _read(self, node: Node, scope: Scope) -> Match:
+        match = Match.of(node)
+        price_type = node.parent and node.parent.get("priceType")
+        struck = bool(price_type) and short_name(str(price_type)) in _STRUCK_PRICES
+        if isinstance(written := node.value, Written):
+            match.raw, match.element, match.typed = written.text, written.element, written.typed or None
+            styles = scope.document.styles
+            struck = struck or (styles is not None and styles.inherited(written.element) is Look.STRUCK)
+        elif isinstance(written, str):
+            match.raw = _plain(written)
+        if struck and not self.struck and not (price_type and "priceType" in self.target):
+            match.skipped = "struck out"
+        return match
+
+
+def _plain(text: str) -> str:
+    """Sites escape JSON-LD as if it were HTML, and put HTML in it."""
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    if "<" in text and _MARKUP.search(text):
+        root = etree.HTML(f"<div>{clean(text)}")
+        return Sight(Styles(root)).text(root)
+    return text
+
+
+def _about_this_page(subjects: list[Node], scope: Scope) -> list[Node]:
+    """Where one of several things has the page's own address or heading, those with another are set aside."""
+    document = scope.document
+    if len(subjects) < 2 or scope is not document:
+        return subjects
+    addresses = {document.page.url, *document.links("link[rel=canonical]")}
+    urls = [document.absolute(str(url)) if (url := node.get("url")) else None for node in subjects]
+    subjects = _keeping(subjects, urls, addresses)
+    names = [clean(_plain(str(name))).casefold() if (name := node.get("name")) else None for node in subjects]
+    return _keeping(subjects, names, {heading.casefold() for heading in document.select("h1")})
+
+
+def _keeping(subjects: list[Node], marks: list[str | None], own: set[str]) -> list[Node]:
+    if own.isdisjoint(marks):
+        return subjects
+    return [node for node, mark in zip(subjects, marks, strict=True) if mark is None or mark in own]
+
+
+class JsonLd(SchemaAnchor):
+    kind = "jsonld"
+    target: SchemaPath = Field(alias="jsonld")
+
+    def graph(self, scope: Scope, types: frozenset[str] | None) -> Graph | None:
+        return _blocks(scope)[0]
+
+    def find(self, scope: Scope) -> Iterator[Match]:
+        yield from super().find(scope)
+        for script, error in _blocks(scope)[1]:
+            types, text = with_subtypes(compile_path(self.target)[0].keys), script.text or ""
+            if not types or not types.isdisjoint(re.findall(r"\w+", text.lower())):
+                yield Match(
+                    text[:80], script, skipped="broken", problem=f"a JSON-LD block is broken: {error}"
+                )
+
+
+def _blocks(scope: Scope) -> tuple[Graph | None, list[tuple[Element, str]]]:
+    """Read one by one, so that a broken block costs only itself."""
+
+    def read() -> tuple[Graph | None, list[tuple[Element, str]]]:
+        blocks: list[object] = [] if scope.data is None else [scope.data.value]
+        broken = []
+        for script in () if scope.element is None else scope.element.iter("script"):
+            if "ld+json" in script.get("type", "").lower():
+                try:
+                    blocks += parse_block(script.text or "")
+                except ValueError as error:
+                    broken.append((script, str(error)))
+        return Graph(blocks) if blocks else None, broken
+
+    return scope.once(JsonLd, read)
+
+
+class Microdata(SchemaAnchor):
+    kind = "microdata"
+    target: SchemaPath = Field(alias="microdata")
+
+    def graph(self, scope: Scope, types: frozenset[str] | None) -> Graph | None:
+        if (top := scope.element) is None:
+            return None
+        present = scope.once(
+            "itemtypes", lambda: {short_name(name) for names in _ITEM_TYPES(top) for name in names.split()}
+        )
+        if not present or (types and types.isdisjoint(present)):
+            return None
+        from scrapegate.markup.microdata import read_microdata
+
+        document = scope.document
+        sight = Sight(document.styles, hidden=True)
+        return scope.once(Microdata, lambda: Graph(read_microdata(top, document.base_url, sight)))

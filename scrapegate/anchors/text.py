@@ -1,0 +1,45 @@
+"""Tiers 3 and 4: anchors on the words of a page."""
+
+from collections.abc import Iterable, Iterator
+
+from pydantic import Field, field_validator
+
+from scrapegate.anchors.base import Anchor, Match, Names, Regex, captures
+from scrapegate.markup.labels import Labels
+from scrapegate.markup.tables import caption_key
+from scrapegate.scope import Scope
+from scrapegate.values import clean
+
+
+class Label(Anchor):
+    kind = "label"
+    kind_tier = 3
+    target: Names = Field(alias="label")
+
+    @field_validator("target")
+    @classmethod
+    def _has_words(cls, given: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(map(caption_key, given)):
+            raise ValueError("a label needs words. Write it as the page shows it, like Price.")
+        return given
+
+    def find(self, scope: Scope) -> Iterator[Match]:
+        if (element := scope.element) is None or scope.document.kind != "html":
+            return
+        labels = scope.once(Labels, lambda: Labels(element))
+        for label in self.target:
+            for value in labels.values(label, self.sight(scope)):
+                yield Match(value.text, value.element, problem=value.problem)
+
+
+class Pattern(Anchor):
+    kind = "pattern"
+    kind_tier = 4
+    target: Regex = Field(alias="pattern")
+
+    def find(self, scope: Scope) -> Iterable[Match]:
+        if (element := scope.element) is None:
+            return ()
+        sight = self.sight(scope)
+        text = scope.once((Pattern, sight.struck, sight.hidden), lambda: clean(sight.text(element)))
+        return captures(self.target, text, Match(text))

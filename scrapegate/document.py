@@ -1,0 +1,54 @@
+"""A page, parsed once for every anchor that reads it."""
+
+from functools import cached_property
+from urllib.parse import urljoin
+
+from scrapegate.jsonpath import Node
+from scrapegate.markup import Element
+from scrapegate.markup.parsing import Kind, UnreadablePage, parse
+from scrapegate.markup.styles import Styles
+from scrapegate.page import Page
+from scrapegate.scope import Scope
+
+
+class Document(Scope):
+    """The scope of a whole page. One that cannot be read has a `problem`, and nothing in it to find."""
+
+    def __init__(self, page: Page, locale: str | None = None, timezone: str = "UTC") -> None:
+        self.page = page
+        self.timezone = timezone
+        self.kind: Kind = "html"
+        self.problem = ""
+        content: object = None
+        try:
+            self.kind, content = parse(page)
+        except UnreadablePage as error:
+            self.problem = str(error)
+        super().__init__(None, content if isinstance(content, Element) else Node(content))
+        self.locale = locale or (None if self.element is None else self.element.get("lang"))
+        # What reading has touched so far: the elements behind rendered values, and the fetch time.
+        self.matched: list[Element] = []
+        self.timed = False
+
+    @property
+    def root(self) -> Element | None:
+        return self.element
+
+    @property
+    def json(self) -> object:
+        return None if self.data is None else self.data.value
+
+    @cached_property
+    def styles(self) -> Styles | None:
+        return Styles(self.element) if self.kind == "html" and self.element is not None else None
+
+    @cached_property
+    def base_url(self) -> str:
+        """The page's URL, or its `<base>`."""
+        for base in () if self.element is None else self.element.iter("base"):
+            if href := base.get("href"):
+                try:
+                    return urljoin(self.page.url, href.strip())
+                except ValueError:
+                    break
+        return self.page.url

@@ -1,0 +1,77 @@
+"""The items of a response that holds many: cards, table rows, or elements of JSON or XML."""
+
+from lxml import etree
+
+from scrapegate.anchors import Anchor
+from scrapegate.anchors.elements import Css, grid_of
+from scrapegate.candidates import find_raw
+from scrapegate.document import Document
+from scrapegate.jsonpath import Node, follow
+from scrapegate.markup import Element
+from scrapegate.markup.parsing import UnreadablePage
+from scrapegate.markup.queries import REASON
+from scrapegate.markup.styles import Look
+from scrapegate.markup.tables import is_header_row
+from scrapegate.scope import Scope
+from scrapegate.source.items import Items, TableRows
+
+
+def find_items(document: Document, items: Items) -> list[Scope]:
+    """In the page's order. Raises `UnreadablePage` where the page or the data that holds them is."""
+    if document.problem:
+        raise UnreadablePage(document.problem)
+    try:
+        places = _places(document, items)
+    except (ValueError, etree.XPathError) as error:
+        raise UnreadablePage(
+            f"`items` does not suit this {document.kind.upper()} response: {error}"
+        ) from error
+    scopes = [Scope(document, place) for place in places]
+    peers = frozenset(scope.element for scope in scopes if scope.element is not None)
+    regions: dict[Element, Scope] = {}
+    for scope in scopes:
+        scope.peers, scope.regions = peers, regions
+    return scopes
+
+
+def _places(document: Document, items: Items) -> list[Element] | list[Node]:
+    if isinstance(items, TableRows):
+        return _rows(document, items.table)
+    if isinstance(items, str) and document.data is not None:
+        return [node for node in follow(document.data, REASON.sub("", items)) if node.value is not None]
+    if isinstance(items, str):
+        return _elements(document, document.query(items), hidden=False)
+    if isinstance(items, Css) and not items.path:
+        return _elements(document, document.query(items.target, items.is_xpath), bool(items.hidden))
+    return _values(document, items)
+
+
+def _elements(document: Document, found: list[object], hidden: bool) -> list[Element]:
+    elements = [element for element in found if isinstance(element, etree._Element)]
+    if (styles := document.styles) is None:
+        return elements
+    return [
+        element
+        for element in elements
+        if not is_header_row(element) and (hidden or styles.inherited(element) is not Look.HIDDEN)
+    ]
+
+
+def _rows(document: Document, headers: tuple[str, ...]) -> list[Element]:
+    rows: list[Element] = []
+    for table in document.query("table"):
+        grid = grid_of(table, document)
+        header, columns = grid.columns(headers)
+        if columns:
+            rows += grid.data_rows(header)
+    styles = document.styles
+    return [row for row in rows if not styles or styles.inherited(row) is not Look.HIDDEN]
+
+
+def _values(document: Document, anchor: Anchor) -> list[Node]:
+    matches = find_raw(anchor, document)
+    problem = next((match.problem for match in matches if match.problem), "")
+    nodes = [Node(m.raw, m.holder) for m in matches if not m.skipped and not m.problem and m.raw is not None]
+    if problem and (not nodes or anchor.path):
+        raise UnreadablePage(f"the items cannot be read: {problem}")
+    return nodes

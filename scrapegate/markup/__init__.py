@@ -1,0 +1,7 @@
+"""What pages are made of: trees, visible text, tables, labels and embedded data."""
+
+from typing import TypeAlias
+
+from lxml import etree
+
+Element: TypeAlias = etree._Element

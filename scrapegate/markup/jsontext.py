@@ -1,0 +1,86 @@
+"""JSON as pages really embed it. Numbers with a fraction are decimals, never floats."""
+
+import html
+import json
+import re
+from decimal import Decimal
+from typing import Any
+
+import chompjs
+
+_OPTIONS: dict[str, Any] = {"strict": False, "parse_float": Decimal, "parse_constant": lambda _: None}
+_decoder = json.JSONDecoder(**_OPTIONS)
+
+_STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
+_LEADER = re.compile(
+    r"(?:\s|[;,\ufeff]|<!--|-->|<!\[CDATA\[|\]\]>|/\*.*?\*/|//[^\n{\[]*+(?:\[CDATA\[)?)*+", re.S
+)
+_STRING_OR_NAME = re.compile(
+    rf"{_STRING}|(?<=[:,\[])\s*+(![01]|void 0|[A-Za-z_$][\w$.]*+)(?=\s*[,}}\]])", re.S
+)
+_CONSTANTS = {"!0": "true", "true": "true", "!1": "false", "false": "false"}
+_STRING_OR_BRACKET = re.compile(rf"{_STRING}|//[^\n]*+|/\*.*?\*/|([{{\[])|([}}\]])", re.S)
+_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|([\"\\/bfnrtu])|(.))", re.S)
+_PARSE_CALL = re.compile(rf"JSON\.parse\(\s*({_STRING})\s*\)", re.S)
+
+
+def parse_json(text: str) -> object:
+    """One JSON value and nothing else. Raises ValueError."""
+    try:
+        return _decoder.decode(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply, past a depth of several hundred levels") from None
+    except ArithmeticError:
+        raise ValueError("it holds a number out of all range") from None
+
+
+def parse_block(text: str) -> list[object]:
+    """The values of a script or attribute, whatever comments, CDATA marks and semicolons surround them."""
+    if "&" in text[:200] and '"' not in text:
+        text = html.unescape(text)
+    values, position = [], 0
+    while leader := _LEADER.match(text, position):
+        if leader.end() == len(text):
+            break
+        value, position = parse_literal(text, leader.end())
+        values.append(value)
+    return values
+
+
+def parse_literal(text: str, start: int) -> tuple[object, int]:
+    """The JavaScript object, array or `JSON.parse("...")` at `start`, and its end. Raises ValueError."""
+    if call := _PARSE_CALL.match(text, start):
+        inner = _ESCAPE.sub(_json_escape, call[1][1:-1])
+        if call[1][0] == "'":
+            inner = re.sub(r'(\\.)|"', lambda found: found[1] or '\\"', inner)
+        return parse_json(str(parse_json(f'"{inner}"'))), call.end()
+    if not text.startswith(("{", "["), start):
+        raise ValueError(f"expected an object or an array at {text[start : start + 20]!r}")
+    try:
+        return _decoder.raw_decode(text, start)
+    except (ValueError, RecursionError, ArithmeticError):
+        end = _closing_bracket(text, start)
+    # chompjs would read a variable's name as a string, which is a value that the page never had.
+    literal = _STRING_OR_NAME.sub(
+        lambda found: _CONSTANTS.get(found[1], "null") if found[1] else found[0], text[start:end]
+    )
+    return chompjs.parse_js_object(_ESCAPE.sub(_json_escape, literal), loader=_load), end
+
+
+def _load(text: str, **_: object) -> object:
+    return parse_json(text)
+
+
+def _json_escape(escape: re.Match[str]) -> str:
+    if escape[1]:
+        return f"\\u00{escape[1]}"
+    return escape[0] if escape[2] else f"\\u{ord(escape[3]):04x}" if escape[3].isascii() else escape[3]
+
+
+def _closing_bracket(text: str, start: int) -> int:
+    depth = 0
+    for token in _STRING_OR_BRACKET.finditer(text, start):
+        depth += bool(token[1]) - bool(token[2])
+        if not depth:
+            return token.end()
+    raise ValueError("it is cut off before its closing bracket")

@@ -1,0 +1,62 @@
+"""Microdata in the shape of JSON-LD. Importing extruct is slow, so this module is imported on demand."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from extruct.w3cmicrodata import MicrodataExtractor
+from lxml import etree
+
+from scrapegate.markup import Element
+from scrapegate.markup.schema import Written
+from scrapegate.markup.visible import Sight
+
+
+class _Extractor(MicrodataExtractor):  # type: ignore[misc]
+    """extruct's reading of the standard, in linear time, keeping the element behind each value."""
+
+    _xp_item = etree.XPath("descendant-or-self::*/@itemscope/..")
+
+    def __init__(self, sight: Sight) -> None:
+        super().__init__(strict=True)
+        self._sight = sight
+
+    def _build_itemids(self, document: Element) -> None:
+        return None
+
+    def get_docid(self, node: Element, itemids: None) -> Element:
+        return node
+
+    def _xp_prop(self, item: Element) -> Iterator[Element]:
+        pending = list(item)[::-1]
+        while pending:
+            element = pending.pop()
+            if element.get("itemprop") is not None:
+                yield element
+            if len(element) and element.get("itemscope") is None:
+                pending += reversed(element)
+
+    def _extract_textContent(self, node: Element) -> str:
+        return self._sight.text(node)
+
+    def _extract_property_value(self, node: Element, *args: Any, **options: Any) -> object:
+        if node.get("itemscope") is None and (content := node.get("content")):
+            return Written(content, node, typed=True)  # sites put `content` on any tag
+        try:
+            value = super()._extract_property_value(node, *args, **options)
+        except ValueError:  # a link that is no URL
+            value = node.get("href") or node.get("src") or ""
+        if not isinstance(value, str):
+            return value
+        typed = bool(value) and node.tag in ("meta", "link", "data", "meter", "time")
+        return Written(value or self._sight.text(node), node, typed)
+
+
+def read_microdata(top: Element, base_url: str, sight: Sight) -> list[object]:
+    return [_reshaped(item) for item in _Extractor(sight).extract_items(top, base_url)]
+
+
+def _reshaped(item: Any) -> object:
+    if not isinstance(item, dict):
+        return item
+    properties = {name: list(map(_reshaped, values)) for name, values in item.get("properties", {}).items()}
+    return {"@type": item.get("type"), "@value": item.get("value")} | properties

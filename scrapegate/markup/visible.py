@@ -1,0 +1,107 @@
+"""The text that a reader sees in an element."""
+
+import re
+import unicodedata
+
+from lxml import etree
+from msgspec import Struct
+
+from scrapegate.markup import Element
+from scrapegate.markup.styles import Look, Styles
+
+BLOCKS = frozenset(
+    "address article aside blockquote body br button caption dd details div dl dt fieldset figcaption figure "  # noqa: SIM905
+    "footer form h1 h2 h3 h4 h5 h6 header hr li main nav ol option p pre section summary table tbody td "
+    "tfoot th thead tr ul".split()
+)
+NOT_TEXT = frozenset(("script", "style", "template", "title", "iframe", "datalist", "rp", "rt"))
+
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_CENTS_CLASS = re.compile(r"cents?\b|fraction|decimal|penn(?:y|ies)|pence|\bsup", re.IGNORECASE)
+
+
+class Sight(Struct, frozen=True):
+    """Which of a page's text an anchor sees: plain text, or only `struck` text, and perhaps `hidden` too."""
+
+    # None for XML, which has no looks.
+    styles: Styles | None
+    struck: bool = False
+    hidden: bool = False
+
+    def excludes(self, element: Element) -> str:
+        """Why the element's own text is out of sight, or an empty string."""
+        look = self.styles.inherited(element) if self.styles else Look.PLAIN
+        if look is Look.HIDDEN and not self.hidden:
+            return "hidden"
+        if self.struck != (look is Look.STRUCK):
+            return "not struck out" if self.struck else "struck out"
+        return ""
+
+    def text(self, element: Element) -> str:
+        """With a space round each block. Whitespace is not yet collapsed."""
+        if self.styles is None:
+            return " ".join(element.itertext())
+        if not len(element):
+            return "" if self.excludes(element) else element.text or ""
+        parts: list[str] = []
+        self.write(element, parts)
+        return "".join(parts)
+
+    def write(self, top: Element, parts: list[str]) -> None:
+        """Append the element's text, without its tail, to the text so far."""
+        assert self.styles is not None
+        look = self.styles.inherited(top)
+        if (look is Look.HIDDEN and not self.hidden) or (look is Look.STRUCK and not self.struck):
+            return
+        seen = [not self.struck or look is Look.STRUCK]
+        walk = etree.iterwalk(top, events=("start", "end"))
+        for event, element in walk:
+            tag = element.tag
+            if event == "end":
+                if not seen.pop() or tag in BLOCKS:
+                    parts.append(" ")
+                if seen[-1] and element is not top and (tail := element.tail):
+                    parts.append(tail)
+                continue
+            look = Look.PLAIN if element is top else self.styles.own(element)
+            if element is not top and (
+                tag in NOT_TEXT or (look and self._skips(look)) or _is_unchosen(element)
+            ):
+                walk.skip_subtree()
+                seen.append(look is not Look.STRUCK)
+                continue
+            seen.append(seen[-1] or look is Look.STRUCK)
+            if tag in BLOCKS or look is Look.STRUCK:
+                parts.append(" ")
+            if seen[-1] and (text := element.text):
+                parts.append(_set_apart(element, text, parts) if parts and text[0].isdecimal() else text)
+
+    def _skips(self, look: Look) -> bool:
+        return not (self.struck if look is Look.STRUCK else self.hidden)
+
+
+def _is_unchosen(element: Element) -> bool:
+    return element.tag == "option" and element.get("selected") is None
+
+
+def _set_apart(element: Element, digits: str, before: list[str]) -> str:
+    """Keeps `$24<sup>99</sup>` and `<b class=old>30</b><b class=new>24</b>` from becoming one number."""
+    if element.tag == "sup":
+        return digits.translate(_SUPERSCRIPTS) if digits.strip().isdecimal() else f" {digits}"
+    if not before[-1][-1:].isdecimal():
+        return digits
+    classes = element.get("class", "")
+    if re.match(r"\d\d(?![\d.,])", digits) and (element.tag == "small" or _CENTS_CLASS.search(classes)):
+        return digits[:2].translate(_SUPERSCRIPTS) + digits[2:]
+    # Editors split a plain number over bare spans, and there it stays whole.
+    in_a_price = any(unicodedata.category(sign) == "Sc" for sign in "".join(before[-2:])[-12:] + digits[:12])
+    return f" {digits}" if classes or in_a_price else digits
+
+
+def describe(element: Element) -> str:
+    """A short name for evidence, such as `span#price` or `p.stock.low`."""
+    tag = str(element.tag)
+    if identifier := element.get("id"):
+        return f"{tag}#{identifier[:60]}"
+    classes = element.get("class")
+    return ".".join([tag, *classes[:60].split()]) if classes else tag

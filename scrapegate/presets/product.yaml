@@ -1,0 +1,3 @@
+fields:
+  name: {anchors: [{jsonld: Product.name}, {css: h1}]}
+  price: {type: money, anchors: [{jsonld: Product.offers.price}]}

@@ -1,0 +1,61 @@
+"""A field of a source file: its type, its anchors, and how they are weighed."""
+
+from functools import cached_property
+from typing import Literal, Self
+
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
+
+from scrapegate.anchors import Anchor, Anchors
+from scrapegate.anchors.base import Options, as_sequence
+from scrapegate.source.thresholds import FieldThresholds
+from scrapegate.values.spec import ValueSpec
+
+__all__ = ["Anchor", "Anchors", "FieldSpec"]
+
+
+class FieldSpec(Options, ValueSpec):
+    description: str = ""
+    required: bool = False
+    prefer: Literal["typed", "rendered"] | None = None
+    # Which pages are read, where a listing's items have detail pages.
+    read_from: Literal["listing", "detail", "both"] = Field(default="both", alias="from")
+    # A page title, which may have the site's name after it.
+    title: bool = False
+    checks: FieldThresholds = FieldThresholds()
+    anchors: Anchors
+
+    @field_validator("anchors", mode="before")
+    @classmethod
+    def _with_options(cls, given: object, info: ValidationInfo) -> object:
+        """Each anchor takes those of the field's options that it does not set itself."""
+        shared = {key: value for key in Options.model_fields if (value := info.data.get(key)) is not None}
+        if "brittle" not in info.data:  # a reason was refused, which is error enough
+            shared["brittle"] = "not valid"
+        return [shared | anchor if isinstance(anchor, dict) else anchor for anchor in as_sequence(given)]
+
+    @model_validator(mode="after")
+    def _formats_suit_the_type(self) -> Self:
+        try:
+            _ = self.ladder
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise ValueError(
+                f"an anchor's {first['loc'][0]}: {first['msg'].removeprefix('Value error, ')}"
+            ) from None
+        return self
+
+    @cached_property
+    def ladder(self) -> tuple["Rungs", "Rungs"]:
+        """The typed side's anchors and the rendered side's, each with the options for parsing its text."""
+        rungs = [(anchor, self._parsing(anchor)) for anchor in self.anchors]
+        return [rung for rung in rungs if rung[0].tier == 1], [rung for rung in rungs if rung[0].tier > 1]
+
+    def _parsing(self, anchor: Anchor) -> ValueSpec | None:
+        if not anchor.formats:
+            return None
+        own = {field.alias or name: getattr(self, name) for name, field in ValueSpec.model_fields.items()}
+        return ValueSpec.model_validate(own | anchor.formats)
+
+
+# The options are None where they are the field's own.
+Rungs = list[tuple[Anchor, ValueSpec | None]]

@@ -1,0 +1,39 @@
+"""`items:`, which says where a response holds many records."""
+
+from typing import Annotated, Any
+
+from pydantic import PlainSerializer, PlainValidator, ValidationInfo
+
+from scrapegate.anchors.base import Anchor, Names, to_anchor
+from scrapegate.source.section import Section
+from scrapegate.source.selectors import check_selector
+
+_KINDS_OF_ITEMS = ("css", "xpath", "json", "state", "jsonld")
+
+
+class TableRows(Section):
+    """The data rows of every table that has this header, or any of these."""
+
+    table: Names
+
+
+def _validate(given: object, info: ValidationInfo) -> str | TableRows | Anchor:
+    if isinstance(given, str):
+        return check_selector(given)
+    if isinstance(given, TableRows) or (isinstance(given, dict) and "table" in given):
+        return TableRows.model_validate(given)
+    if isinstance(given, Anchor) or (
+        isinstance(given, dict) and any(kind in given for kind in _KINDS_OF_ITEMS)
+    ):
+        return to_anchor(given, info)
+    raise ValueError(
+        f"{given!r} finds no items. Write a selector, a JSON path, {{table: HEADER}}, "
+        f"or an anchor of one of these kinds: {', '.join(_KINDS_OF_ITEMS)}."
+    )
+
+
+def _dump(items: str | Section) -> Any:
+    return items if isinstance(items, str) else items.model_dump(mode="json", exclude_none=True)
+
+
+Items = Annotated[str | TableRows | Anchor, PlainValidator(_validate), PlainSerializer(_dump)]

@@ -1,0 +1,134 @@
+"""Where an anchor looks, when that is not simply its item: `scope`, `near` and `outside`."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+
+from lxml import etree
+
+from scrapegate.anchors import Anchor, Match
+from scrapegate.markup import Element
+from scrapegate.scope import Scope
+
+Finder = Callable[[Anchor, Scope], list[Match]]
+
+
+def find_in_scope(anchor: Anchor, scope: Scope, find: Finder) -> list[Match]:
+    document = scope.document
+    if anchor.scope in (None, "item"):
+        return find(anchor, scope)
+    if anchor.scope == "page" or (anchor.scope == "parent" and scope is document):
+        return _shared(anchor, document, find)
+    if anchor.scope == "parent":
+        return _in_parent(anchor, scope, find) if scope.data is None else _in_holder(anchor, scope, find)
+    assert anchor.scope is not None
+    if scope.element is None:
+        return []
+    regions = _selected(document, anchor.scope)
+    around = next((element for element in scope.element.iterancestors() if element in regions), None)
+    if around is not None:
+        return _shared(anchor, _region(scope, around), find)
+    within = _selected(scope, anchor.scope)
+    outermost = [
+        element for element in within if not any(above in within for above in element.iterancestors())
+    ]
+    return [match for element in outermost for match in find(anchor, Scope(document, element))]
+
+
+def _selected(scope: Scope, selector: str) -> dict[Element, None]:
+    return scope.once(
+        ("selected", selector),
+        lambda: dict.fromkeys(found for found in scope.query(selector) if isinstance(found, etree._Element)),
+    )
+
+
+def _region(item: Scope, element: Element) -> Scope:
+    return item.regions.setdefault(element, Scope(item.document, element))
+
+
+def _shared(anchor: Anchor, region: Scope, find: Finder) -> list[Match]:
+    """Found once for all the items of a page."""
+    return region.once(("matches", id(anchor)), lambda: find(anchor, region))
+
+
+def _in_holder(anchor: Anchor, item: Scope, find: Finder) -> list[Match]:
+    """The nearest enclosing object that has it. The whole response counts only as the direct holder."""
+    direct = holder = item.data and item.data.parent
+    while holder and (holder.parent or holder is direct):
+        if matches := find(anchor, Scope(item.document, holder)):
+            return matches
+        holder = holder.parent
+    return []
+
+
+def _in_parent(anchor: Anchor, item: Scope, find: Finder) -> list[Match]:
+    """What the nearest ancestor says of the item: of several headings, the last one before it."""
+    assert item.element is not None
+    branch = item.element
+    for ancestor in item.element.iterancestors():
+        region = _region(item, ancestor)
+        headings = region.once(("headings", id(anchor)), lambda: _Headings(anchor, region, item.peers, find))  # noqa: B023
+        if matches := headings.over(branch):
+            return matches
+        branch = ancestor
+    return []
+
+
+class _Headings:
+    """An element's matches, by the child that holds them. A child with items of its own speaks only for them."""
+
+    def __init__(self, anchor: Anchor, region: Scope, peers: frozenset[Element], find: Finder) -> None:
+        assert region.element is not None
+        self._order = {child: index for index, child in enumerate(region.element)}
+        occupied = {index for peer in peers if (index := self._place(peer)) >= 0}
+        self._last_item = max(occupied, default=-1)
+        self._matches: dict[int, list[Match]] = {}
+        for match in find(anchor, region):
+            place = self._place(match.element)
+            if not match.skipped and place not in occupied:
+                self._matches.setdefault(place, []).append(match)
+        self._places = sorted(self._matches)
+
+    def _place(self, element: Element | None) -> int:
+        while element is not None and element not in self._order:
+            element = element.getparent()
+        return -1 if element is None else self._order[element]
+
+    def over(self, branch: Element) -> list[Match]:
+        if before := bisect_left(self._places, self._order[branch]):
+            return self._matches[self._places[before - 1]]
+        # A caption may follow its items, but a heading with items after it is theirs.
+        if self._places and self._places[0] > self._last_item:
+            return [match for place in self._places for match in self._matches[place]]
+        return []
+
+
+def set_aside(matches: list[Match], selector: str, scope: Scope) -> None:
+    """`outside`: skips the matches that lie in any of these elements."""
+    regions = _selected(scope.document, selector)
+    for match in matches if regions else ():
+        if match.element is not None and not regions.keys().isdisjoint(
+            (match.element, *match.element.iterancestors())
+        ):
+            match.skipped = match.skipped or f"inside {selector[:60]}"
+
+
+def keep_nearest(matches: list[Match], selector: str, scope: Scope) -> None:
+    """`near`: skips all but the matches in the smallest element that also holds the landmark."""
+    steps: dict[Element, int] = {}
+    styles = scope.document.styles
+    for landmark in _selected(scope, selector):
+        if styles is None or not styles.inherited(landmark):
+            for step, element in enumerate((landmark, *landmark.iterancestors())):
+                steps[element] = min(step, steps.get(element, step))
+    placed = [match for match in matches if not match.skipped and match.element is not None]
+    distances = [_distance(match.element, steps) for match in placed]
+    nearest = min((distance for distance in distances if distance is not None), default=-1)
+    for match, distance in zip(placed, distances, strict=True):
+        if distance != nearest:
+            match.skipped = f"not the nearest to {selector}"
+
+
+def _distance(element: Element | None, steps: dict[Element, int]) -> int | None:
+    while element is not None and element not in steps:
+        element = element.getparent()
+    return None if element is None else steps[element]
