@@ -1,13 +1,20 @@
 """What a tile's published days leave behind for the next verdict. Its size does not grow with them."""
 
 from datetime import date
+from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scrapegate.results import Fingerprint
 
+T = TypeVar("T")
+
 # A day's counts by measure, such as {"rows": 70, "missing": 2}. Zeros are left out.
 Tally = dict[str, int]
+
+# How many published days of tallies are kept.
+WINDOW = 14
 
 
 class Count(Struct, frozen=True, array_like=True):
@@ -27,7 +34,10 @@ class FieldHistory(Struct, frozen=True, omit_defaults=True):
     """One field's recent published days, oldest first, all under one `definition`."""
 
     definition: str
-    tallies: tuple[Tally, ...] = ()
+    # Its statuses, tiers and agreement; what its values were like; and how they had changed since the day before.
+    rates: tuple[Tally, ...] = ()
+    spreads: tuple[Tally, ...] = ()
+    changes: tuple[Tally, ...] = ()
     units: tuple[str, ...] = ()
     # Of a number's positive values: each day's median, and the last tenth and ninetieth percentiles.
     medians: tuple[float, ...] = ()
@@ -43,9 +53,20 @@ class Baseline(Struct, frozen=True, omit_defaults=True):
     day: date | None = None
     days: int = 0
     volume: VolumeHistory = VolumeHistory()
-    tallies: tuple[Tally, ...] = ()
+    # The rows' fates, and how the keys and records had changed since the day before.
+    fates: tuple[Tally, ...] = ()
+    changes: tuple[Tally, ...] = ()
+    key: tuple[str, ...] = ()
     fields: dict[str, FieldHistory] = {}
     templates: dict[str, Fingerprint] = {}
     # What someone accepted, until the site recovers: a share of rows lost, and a walk's ending and shortfall.
     accepted_thinning: float = 0.0
     accepted_walk: tuple[str, float] | None = None
+
+    def with_field(self, name: str, **parts: object) -> "Baseline":
+        return replace(self, fields=self.fields | {name: replace(self.fields[name], **parts)})
+
+
+def extended(window: tuple[T, ...], today: T, rebase: bool = False) -> tuple[T, ...]:
+    """`window` with `today` added, or with `today` alone if the earlier days no longer count."""
+    return (today,) if rebase else (*window, today)[-WINDOW:]

@@ -1,5 +1,6 @@
 """A verdict on one tile's day, and the decisions that people take on it. All are stored as JSON."""
 
+from collections.abc import Iterable
 from datetime import date, datetime
 from enum import StrEnum
 
@@ -23,6 +24,8 @@ BLOCKING = tuple(name for name in CHECKS if name != "tier_drift")
 
 # The kind of finding that a check leaves when it raises.
 CRASHED = "crashed"
+# The kind that only `approve` settles.
+AWAITS_APPROVAL = "awaits_approval"
 
 
 class Outcome(StrEnum):
@@ -40,6 +43,13 @@ class State(StrEnum):
     MUTED = "muted"
     WARNED = "warned"
     FAILED = "failed"
+
+
+def outcome_of(states: Iterable[State]) -> Outcome:
+    seen = set(states)
+    if State.FAILED in seen:
+        return Outcome.HELD
+    return Outcome.WARNED if seen & {State.WARNED, State.MUTED} else Outcome.PUBLISHED
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):
@@ -179,10 +189,10 @@ def accept(verdict: Verdict, extraction: Extraction, who: str, when: datetime, w
     reviewed = tuple(
         Reviewed(check, finding.kind, finding.field, finding.size)
         for check, finding in findings
-        if finding.state in (State.FAILED, State.WARNED)
+        if finding.state in (State.FAILED, State.WARNED) and finding.kind != AWAITS_APPROVAL
     )
     if not reviewed:
-        raise UsageError(f"There is nothing to accept in {place}: no check failed or warned.")
+        raise UsageError(f"There is nothing to accept in {place}: no check holds it.")
     return Acceptance(
         extraction.tile, extraction.day, extraction.attempt, verdict.content, reviewed, who, when, why.strip()
     )

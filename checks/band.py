@@ -1,0 +1,95 @@
+"""How many rows to expect of a tile, from its own level, weekdays and noise.
+
+The arithmetic is on log(rows + 1), where a share is the same distance at every size and zero has a place.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
+from math import ceil, exp, expm1, floor, hypot, log1p, sqrt
+from statistics import median
+
+from checks.baseline import Count
+from scrapegate.source.thresholds import Thresholds
+
+COUNT_WINDOW = 56
+# A tile whose count moves by more than this from day to day is a flow of events and not a stock.
+NOISY = 0.08
+
+
+@dataclass(frozen=True)
+class Band:
+    expected: float
+    low: int
+    high: int
+    # A rise past this holds.
+    ceiling: int
+    # The usual daily change, and the level of recent days with their weekdays taken out.
+    noise: float
+    levels: list[float]
+    weekday_effect: float
+
+
+def band_for(counts: Sequence[Count], day: date, limits: Thresholds) -> Band:
+    logs = [log1p(count.rows * count.scale) for count in counts]
+    effects = _weekday_effects(counts, logs)
+    levels = [each - effects.get(count.day.weekday(), 0.0) for count, each in zip(counts, logs, strict=True)]
+    misses = [levels[i] - median(levels[max(0, i - 3) : i]) for i in range(1, len(levels))]
+    noise = _trimmed_deviation(misses)
+    level, effect = median(levels[-3:]), effects.get(day.weekday(), 0.0)
+    expected = max(0.0, expm1(level + effect))
+
+    # A stock wanders further the longer it has been since the last published day.
+    skipped = max(0, (day - counts[-1].day).days - 1)
+    width = (
+        limits.noise_deviations * noise * hypot(1, 0.5 * sqrt(min(skipped, 3) if noise > NOISY else skipped))
+    )
+    if noise > NOISY:
+        # Flows have long tails, so what the tile has done before it may do again, and a little more.
+        width = max(width, 1.25 * max(map(abs, misses)))
+    # Until a weekday has been seen three times, its effect may have been chance.
+    sure = sum(count.day.weekday() == day.weekday() for count in counts) >= 3
+    least, most = (effect, effect) if sure else (min(effect, 0), max(effect, 0))
+
+    margin = max(expected * _least_share(expected, limits), min(3, max(1, expected / 2)))
+    low = min(expm1(level + least - width), expected - margin)
+    high = max(expm1(level + most + width), expected + margin)
+    growth = exp(min(5, max(0, levels[-1] - levels[0]) / max(7, len(levels)) * skipped))
+    highest = max(count.rows for count in counts)
+    ceiling = max(high, expected * limits.max_rise_factor * growth, expected + 5, highest + margin)
+    return Band(
+        expected, max(0, ceil(low - 1e-6)), floor(high + 1e-6), floor(ceiling + 1e-6), noise, levels, effect
+    )
+
+
+def _least_share(expected: float, limits: Thresholds) -> float:
+    """The fall that passes however quiet the tile has been: 15% of a small tile, down to 5% of a large one."""
+    if limits.max_fall is not None:
+        return limits.max_fall
+    return min(0.15, 0.05 + 1.2 / sqrt(expected + 1))
+
+
+def _trimmed_deviation(misses: Sequence[float]) -> float:
+    """Leaves out the largest tenth, so that one incident does not blunt the check. Wider for few days."""
+    if not misses:
+        return 0.0
+    kept = sorted(map(abs, misses))[: len(misses) - (len(misses) + 4) // 10]
+    return 1.2 * (1 + 1 / len(kept)) * sqrt(sum(miss * miss for miss in kept) / len(kept))
+
+
+def _weekday_effects(counts: Sequence[Count], logs: Sequence[float]) -> dict[int, float]:
+    """How far each weekday lies from the week round it, where that is more than chance."""
+    if len(logs) < 3:
+        return {}
+    offsets: dict[int, list[float]] = {}
+    for i, count in enumerate(counts):
+        start = max(0, min(i - 3, len(logs) - 7))
+        offsets.setdefault(count.day.weekday(), []).append(logs[i] - median(logs[start : start + 7]))
+    step = median(abs(later - earlier) for earlier, later in pairwise(logs))
+    effects = {weekday: median(each) for weekday, each in offsets.items()}
+    return {
+        weekday: effect
+        for weekday, effect in effects.items()
+        if abs(effect) > max(0.04, 2 * step / sqrt(len(offsets[weekday])))
+    }

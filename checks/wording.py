@@ -1,0 +1,52 @@
+"""The figures and commands that reasons are made of."""
+
+import shlex
+from dataclasses import dataclass
+from datetime import date
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def part_of(part: int, whole: int, noun: str) -> str:
+    return f"{part:,} of {counted(whole, noun)} ({percent(part / whole if whole else 0)})"
+
+
+def quoted(text: str) -> str:
+    """Scraped text, short and with its control characters spelt out."""
+    return repr(text if len(text) <= 40 else f"{text[:39]}…")
+
+
+@dataclass(frozen=True)
+class Remedies:
+    """What to run about a finding in one tile's day."""
+
+    source: str
+    tile: str
+    day: date
+
+    def accept(self) -> str:
+        return f'If the change is real: `{_command("accept", self.source, self.tile)} --reason "..."`.'
+
+    def run_again(self) -> str:
+        run = _command("run", self.source, "--tile", self.tile)
+        return f"If the site has recovered: `{run}`. {self.accept()}"
+
+    def mend(self, field: str) -> str:
+        suggest = _command("suggest", self.source, "--field", field, "--tile", self.tile)
+        return f"If the page changed: `{suggest}`, then `{self.reparse()}`. {self.accept()}"
+
+    def approve(self, template: str) -> str:
+        return f"If its records are right: `{_command('approve', self.source, template)}`."
+
+    def reparse(self) -> str:
+        return _command("reparse", self.source, "--from", self.day.isoformat())
+
+
+def _command(*words: str) -> str:
+    return shlex.join(("scrapegate", *words))
