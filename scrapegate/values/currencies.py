@@ -7,7 +7,7 @@ from typing import NamedTuple
 from babel.core import get_global
 
 from scrapegate.values.locales import country_of, languages, locale_of
-from scrapegate.values.numerals import plain_digits
+from scrapegate.values.numerals import NUMBER, plain_digits
 from scrapegate.values.text import clean
 
 _DOLLARS = (
@@ -79,6 +79,14 @@ def named(text: str, locale_name: str | None) -> Currency | None:
     if text in iso_codes():
         return Currency(text)
     return _table(locale_name).get(text.casefold())
+
+
+def shared_sign_in(text: str) -> str | None:
+    """The sign of an amount as it was written, such as `$`, if that leaves its currency open."""
+    parts = NUMBER.split(plain_digits(clean(text)))
+    beside = (ending(parts[0].rstrip(), None)[0], beginning(parts[-1].lstrip(), None)[0])
+    signs = {each.sign for each in beside if each}
+    return signs.pop() if len(signs) == 1 else None
 
 
 def ending(text: str, locale_name: str | None) -> tuple[Currency | None, str]:

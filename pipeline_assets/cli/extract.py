@@ -1,0 +1,161 @@
+"""`scrapegate extract`: saved pages through a source file."""
+
+import sys
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from pipeline_assets.cli.output import AsJson, print_json, print_table, say, warn
+from resources import clock
+from resources.project import Project
+from scrapegate.errors import UsageError
+from scrapegate.page import Page
+from scrapegate.results import FieldResult
+
+if TYPE_CHECKING:
+    from scrapegate.tracing import AnchorTrace
+
+SourceArgument = Annotated[
+    str, typer.Argument(metavar="SOURCE", help="A source's name, a preset such as product, or a YAML file.")
+]
+UrlOption = Annotated[
+    str, typer.Option("--url", help="Where the page was saved from, for links and url anchors.")
+]
+FetchedAtOption = Annotated[
+    str | None,
+    typer.Option("--fetched-at", help="When it was saved (ISO 8601), for relative dates. Default: now."),
+]
+KindOption = Annotated[
+    Literal["listing", "detail"] | None,
+    typer.Option("--as", help="Which kind of page it is, for a source that reads fields from both."),
+]
+
+_PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".xml", ".json", ".gz")
+_MANY_FILES = 20
+_CELL_LENGTH = 200
+
+
+def extract(
+    source_name: SourceArgument,
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Pages, plain or gzipped, or folders of them.")
+    ],
+    url: UrlOption = "",
+    fetched_at: FetchedAtOption = None,
+    kind: KindOption = None,
+    why: Annotated[bool, typer.Option("--why", help="Show what every anchor matched.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Read saved pages with a source file. Nothing is fetched or stored."""
+    from resources.saved_pages import find_source, read_body, read_page
+    from scrapegate.templates import Templates
+    from scrapegate.tracing import trace
+
+    source = find_source(Project.current(), source_name)
+    moment, templates, unread = fetch_time(fetched_at), Templates(), False
+    for path in _with_progress([page for each in files for page in _pages_in(each)]):
+        try:
+            page = Page(read_body(path), checked_url(url), fetched_at=moment)
+        except UsageError as error:
+            warn(error)
+            unread = True
+            continue
+        reading = read_page(source, page, kind)
+        template = templates.assign(reading.fingerprint)
+        items = source.listing.items if source.listing and reading.kind == "listing" else None
+        traces = trace(source, page, items) if why else None
+        if not reading.records:
+            warn(f"{_shown(path)}: listing.items matched nothing.")
+        if as_json:
+            for at, record in enumerate(reading.records):
+                fields = {name: result.as_json() for name, result in record.items()}
+                line: dict[str, Any] = {"file": _shown(path), "template": template, "fields": fields}
+                print_json(line | ({"why": traces} if traces and at == 0 else {}))
+        elif reading.records:
+            say(f"{_shown(path)}  (template {template})", "cyan")
+            print_records(reading.records)
+            if traces:
+                _print_traces(traces, "the first item" if items else "the page")
+            say()
+    if unread:
+        raise typer.Exit(UsageError.exit_status)
+
+
+def fetch_time(given: str | None) -> datetime:
+    try:
+        moment = datetime.fromisoformat(given) if given else clock.now().replace(microsecond=0)
+    except ValueError:
+        raise UsageError(f"--fetched-at is {given!r}. Write it like 2026-11-09T03:00:00Z.") from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
+def checked_url(url: str) -> str:
+    if url and not url.lower().startswith(("http://", "https://")):
+        raise typer.BadParameter("write it in full, as https://HOST/PATH.", param_hint="--url")
+    return url
+
+
+def print_records(records: list[dict[str, FieldResult]]) -> None:
+    """One record as a row for each field, and several as a row for each record."""
+    if len(records) == 1:
+        rows = [
+            (name, _value(each), each.status, each.tier, each.agreement, _remark(each))
+            for name, each in records[0].items()
+        ]
+        print_table(("field", "value", "status", "tier", "agreement", "note"), rows)
+    elif records:
+        cells = [[_value(each) or f"- {each.status}" for each in record.values()] for record in records]
+        print_table(("#", *records[0]), [(at, *row) for at, row in enumerate(cells, 1)])
+
+
+def _value(result: FieldResult) -> str | None:
+    if result.text is None:
+        return None
+    unit = "(unknown zone)" if result.unit == "unknown" else "" if "datetime" in result.type else result.unit
+    return f"{_cut(result.text)} {unit or ''}".rstrip()
+
+
+def _remark(result: FieldResult) -> str:
+    unsaid = [repr(each) for each in result.candidates if each not in result.note]
+    return _cut(" ".join([result.note, f"({', '.join(unsaid)})" if unsaid else ""]).strip())
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _CELL_LENGTH else f"{text[: _CELL_LENGTH - 1]}…"
+
+
+def _print_traces(traces: dict[str, list["AnchorTrace"]], place: str) -> None:
+    say(f"\nWhat each anchor matched in {place}. A * marks the one that spoke for its side.")
+    for name, anchors in traces.items():
+        say(name, "cyan")
+        for each in anchors:
+            note = f": {each.note}" if each.note else ""
+            say(f"  {'*' if each.used else ' '} {each.anchor}  (tier {each.tier}, {each.side}){note}")
+            for match in each.matches:
+                element = f" in {match.element}" if match.element else ""
+                say(f"        {_cut(match.raw)!r}{element} -> {_cut(match.outcome)}")
+
+
+def _pages_in(path: Path) -> list[Path]:
+    """A folder with no page stays, and is then reported as a file that cannot be read."""
+    inside = path.rglob("*") if path.is_dir() else ()
+    return sorted(each for each in inside if each.suffix.lower() in _PAGE_SUFFIXES and each.is_file()) or [
+        path
+    ]
+
+
+def _shown(path: Path) -> str:
+    """A file's name need not be valid Unicode."""
+    return str(path).encode(errors="replace").decode()
+
+
+def _with_progress(paths: list[Path]) -> Iterable[Path]:
+    """Where the results go to the terminal, they show the progress themselves."""
+    if len(paths) < _MANY_FILES or sys.stdout.isatty() or not sys.stderr.isatty():
+        yield from paths
+        return
+    with typer.progressbar(paths, label="Reading", show_pos=True, file=sys.stderr) as bar:
+        yield from bar
