@@ -1,5 +1,6 @@
 """What came of one request, and the interface through which a walk asks for pages."""
 
+import re
 from datetime import datetime
 from enum import StrEnum
 from typing import Protocol
@@ -8,6 +9,11 @@ from msgspec import Struct
 
 from scrapegate.errors import ScrapegateError
 from scrapegate.page import Page, Request
+
+# A secret as a source file names it, and what stands in for its value wherever a site sends that back.
+# The mask is made of characters that no URL, JSON or HTML escaping changes.
+SECRET = re.compile(r"\$\{(\w+)\}", re.ASCII)
+MASK = "__secret_{}__"
 
 
 class DamagedPage(ScrapegateError):

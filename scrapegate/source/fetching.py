@@ -50,6 +50,10 @@ class Http(Section):
     max_wait_seconds: float = Field(300, ge=0)
     max_body_megabytes: float = Field(64, gt=0, le=1024)
 
+    @property
+    def max_body_bytes(self) -> int:
+        return int(self.max_body_megabytes * 1_000_000)
+
     @field_validator("headers", "cookies")
     @classmethod
     def _fit_for_a_header(cls, given: dict[str, str]) -> dict[str, str]:

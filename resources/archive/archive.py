@@ -1,0 +1,110 @@
+"""One source's archive: its attempts by tile and day."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import date, timedelta
+
+from msgspec.structs import replace
+
+from resources import clock
+from resources.archive import upkeep
+from resources.archive.bodies import Bodies
+from resources.archive.history import History
+from resources.archive.records import Attempt, Entry, compact_capture, new_id
+from resources.archive.replay import Replay, loosely
+from resources.archive.shelf import DamagedObject, Shelf
+from resources.archive.writer import AttemptWriter
+from resources.captures import BodyRef, Capture, Fetcher
+from resources.store import Store
+from scrapegate.page import Request
+
+
+class Archive:
+    """Cheap to make, but keep it while reading many bodies: it holds their dictionaries."""
+
+    def __init__(self, store: Store, source_name: str) -> None:
+        self._shelf = Shelf(store, source_name)
+        self._bodies = Bodies(self._shelf)
+        self._imported: tuple[str, dict[Request, Capture]] = ("", {})
+
+    def tiles(self) -> list[str]:
+        """Those with a finished attempt."""
+        shelf, root = self._shelf, self._shelf.folder("attempts")
+        keys = (shelf.attempt_keys(f"{root}/{folder}") for folder in shelf.store.folders(root))
+        return sorted(attempt.tile for each in keys if each and (attempt := shelf.attempt(each[-1])))
+
+    def days(self, tile: str) -> list[date]:
+        """Those with a finished attempt, oldest first."""
+        keys = self._shelf.attempt_keys(self._shelf.folder("attempts", tile))
+        return sorted({date.fromisoformat(key.split("/")[-2]) for key in keys})
+
+    def attempts(self, tile: str, day: date) -> list[Attempt]:
+        """The finished ones, oldest first."""
+        return self._shelf.attempts(self._shelf.folder("attempts", tile, day))
+
+    def begin(self, tile: str, day: date, plan: bytes) -> AttemptWriter:
+        """Resumes the unfinished attempt, with its own plan, or else starts one. Hold the tile's lock."""
+        shelf = self._shelf
+        history = History(shelf, self._newest_first(tile, day))
+        finished = shelf.attempt_keys(shelf.folder("attempts", tile, day))
+        started = shelf.attempt_keys(shelf.folder("journals", tile, day))
+        newest = max((key.rpartition("/")[2] for key in finished + started), default=None)
+        for key in started[-1:]:
+            # A damaged journal cannot be resumed. It stays where `verify` finds it, and a new attempt starts.
+            with suppress(DamagedObject):
+                attempt = shelf.attempt(key)
+                if attempt and shelf.attempt_key("attempts", attempt) in finished:
+                    shelf.discard_journal(attempt)
+                elif attempt and not attempt.imported and key.endswith(f"/{newest}"):
+                    writer = AttemptWriter(shelf, attempt, history)
+                    writer.recover()
+                    return writer
+        return self._start(Attempt(new_id(clock.now(), newest), tile, day, plan), history)
+
+    def begin_import(self, attempt: Attempt) -> AttemptWriter:
+        """Starts an attempt that another crawler made. It is never resumed."""
+        return self._start(attempt, History(self._shelf, self._newest_first(attempt.tile, attempt.day)))
+
+    def share(self, attempt: Attempt, tile: str, plan: bytes) -> Attempt:
+        """Gives another tile the same imported pages, without storing them or their index again."""
+        shared = replace(attempt, tile=tile, plan=plan, stored_bytes=0)
+        self._shelf.store.save(self._shelf.attempt_key("attempts", shared), shared)
+        return shared
+
+    def _start(self, attempt: Attempt, history: History) -> AttemptWriter:
+        self._shelf.store.save(self._shelf.attempt_key("journals", attempt), attempt)
+        return AttemptWriter(self._shelf, attempt, history)
+
+    def _newest_first(self, tile: str, day: date) -> Iterator[Attempt]:
+        """A daily crawl finds what it needs without listing the tile's history."""
+        eve = day - timedelta(days=1)
+        for each in (day, eve):
+            yield from reversed(self.attempts(tile, each))
+        for each in reversed(self.days(tile)):
+            if each < eve:
+                yield from reversed(self.attempts(tile, each))
+
+    def entries(self, attempt: Attempt) -> Iterator[Entry]:
+        """Every response and capture, in the order in which they came."""
+        return self._shelf.entries(attempt)
+
+    def replay(self, attempt: Attempt) -> Fetcher:
+        """A request that the attempt did not make is `failed`, with the reason `not_archived`."""
+        captures = (compact_capture(entry.capture) for entry in self.entries(attempt) if entry.capture)
+        if not attempt.imported:
+            return Replay(attempt, {capture.request: capture for capture in captures}, self.body)
+        if self._imported[0] != attempt.id:
+            self._imported = attempt.id, {loosely(capture.request): capture for capture in captures}
+        return Replay(attempt, self._imported[1], self.body)
+
+    def body(self, ref: BodyRef) -> bytes:
+        """A body of a finished attempt. Raises `DamagedPage` unless the bytes match their hash."""
+        return self._bodies.read(ref)
+
+    def verify(self, on_progress: Callable[[int], None] | None = None) -> Iterator[upkeep.Damage]:
+        """Reads every body. `on_progress` is told how many more responses were checked."""
+        return upkeep.verify(self._shelf, on_progress)
+
+    def prune(self, keep: Callable[[Attempt], bool], dry_run: bool = False) -> upkeep.Pruned:
+        """Drops the attempts that `keep` refuses, then what no other needs. Hold the lock of every tile."""
+        return upkeep.prune(self._shelf, keep, dry_run)

@@ -1,0 +1,99 @@
+"""Reads bodies out of packs, and trusts nothing that does not match its hash."""
+
+import hashlib
+import struct
+from functools import lru_cache
+
+import zstandard
+
+from resources.archive.shelf import DamagedObject, Shelf
+from resources.captures import BodyRef, DamagedPage
+from resources.store import StorageError
+
+# A zstd skippable frame of 32 bytes, so that a pack stays a valid zstd stream.
+_TRAILER = struct.pack("<II", 0x184D2A50, 32)
+_TRAILER_BYTES = len(_TRAILER) + 32
+# One request to a remote store brings a body's neighbours, which are usually wanted next.
+_BLOCK_BYTES = 512 * 1024
+
+EMPTY = BodyRef(hashlib.sha256().hexdigest(), 0)
+
+
+def seal_pack(frames: bytes | bytearray) -> bytes:
+    return b"".join((frames, _TRAILER, hashlib.sha256(frames).digest()))
+
+
+def dictionary_name(page: bytes) -> str:
+    return hashlib.sha256(page).hexdigest()[:20]
+
+
+def as_dictionary(page: bytes) -> zstandard.ZstdCompressionDict:
+    return zstandard.ZstdCompressionDict(page, dict_type=zstandard.DICT_TYPE_RAWCONTENT)
+
+
+class Bodies:
+    """Safe to share between threads. Keeps the dictionaries that it has used lately."""
+
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._dictionary = lru_cache(32)(lambda name: as_dictionary(self.dictionary_page(name)))
+        self._block = lru_cache(64)(self._read_block)
+
+    def read(self, ref: BodyRef) -> bytes:
+        if not ref.size:
+            return b""
+        key = self._shelf.pack_key(ref.pack)
+        number, start = divmod(ref.offset, _BLOCK_BYTES)
+        try:
+            if self._shelf.store.folder or start + ref.length > _BLOCK_BYTES:
+                frame = self._read_range(key, ref.offset, ref.length)
+            else:
+                frame = self._block(key, number)[start : start + ref.length]
+        except StorageError as error:
+            # A pack that was cut short is damage. A store that does not answer is not.
+            if self.pack_is_sound(ref.pack):
+                raise
+            raise DamagedPage(f"The pack {key} is damaged.") from error
+        return self.unpack(ref, frame)
+
+    def _read_range(self, key: str, start: int, length: int) -> bytes:
+        data = self._shelf.store.get_range(key, start, length)
+        if data is None:
+            raise DamagedPage(f"The pack {key} is missing.")
+        return data
+
+    def _read_block(self, key: str, number: int) -> bytes:
+        return self._read_range(key, number * _BLOCK_BYTES, _BLOCK_BYTES)
+
+    def unpack(self, ref: BodyRef, frame: bytes) -> bytes:
+        dictionary = self._dictionary(ref.dictionary) if ref.dictionary else None
+        try:
+            if zstandard.frame_content_size(frame) == ref.size:
+                body = zstandard.ZstdDecompressor(dictionary).decompress(frame)
+                if hashlib.sha256(body).hexdigest() == ref.sha256:
+                    return body
+        except zstandard.ZstdError:
+            pass
+        raise DamagedPage(f"The pack {self._shelf.pack_key(ref.pack)} is damaged at byte {ref.offset}.")
+
+    def dictionary_page(self, name: str) -> bytes:
+        key = self._shelf.dictionary_key(name)
+        try:
+            page = self._shelf.unzip(key)
+        except DamagedObject:
+            page = b""
+        if page is None or dictionary_name(page) != name:
+            raise DamagedPage(f"The dictionary {key} is {'missing' if page is None else 'damaged'}.")
+        return page
+
+    def dictionary_is_sound(self, name: str) -> bool:
+        try:
+            return bool(self.dictionary_page(name))
+        except DamagedPage:
+            return False
+
+    def pack_is_sound(self, part: str) -> bool:
+        pack = self._shelf.store.get(self._shelf.pack_key(part)) or b""
+        return (
+            pack[-_TRAILER_BYTES:] == _TRAILER + hashlib.sha256(memoryview(pack)[:-_TRAILER_BYTES]).digest()
+        )

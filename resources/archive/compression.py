@@ -1,0 +1,74 @@
+"""Compresses each page against an earlier page of its site, with which it shares most of its markup."""
+
+import threading
+from contextlib import suppress
+from itertools import count
+from typing import NamedTuple
+
+import zstandard
+
+from resources.archive.bodies import Bodies, as_dictionary, dictionary_name
+from resources.archive.records import compress
+from resources.archive.shelf import Shelf
+from resources.captures import DamagedPage
+
+_LEVEL = 3
+_DICTIONARY_SIZES = range(256, 4 * 1024 * 1024)
+# A crawl moves from listings to details, and sites change. So the dictionary is put on trial: at each of the
+# first pages, and then now and again. It is replaced if the page before would have done clearly better.
+_EARLY_TRIALS = frozenset({1, 2, 3, 5, 9, 17, 33})
+_TRIAL_EVERY = 64
+_CLEARLY_BETTER = 0.8
+
+
+class _Dictionary(NamedTuple):
+    name: str
+    data: zstandard.ZstdCompressionDict | None
+
+
+def _prepared(page: bytes) -> _Dictionary:
+    data = as_dictionary(page)
+    data.precompute_compress(level=_LEVEL)
+    return _Dictionary(dictionary_name(page), data)
+
+
+class Compressor:
+    """Safe to share between threads. A dictionary is in the store before any frame depends on it."""
+
+    def __init__(self, shelf: Shelf, inherited: str) -> None:
+        """`inherited` names a dictionary to start with, if any."""
+        self._shelf = shelf
+        self._current = _Dictionary("", None)
+        with suppress(DamagedPage):
+            if inherited:
+                self._current = _prepared(Bodies(shelf).dictionary_page(inherited))
+        self._previous = b""
+        self._numbers = count()
+        self._local = threading.local()
+
+    @property
+    def dictionary(self) -> str:
+        return self._current.name
+
+    def compress(self, body: bytes) -> tuple[bytes, str]:
+        """A zstd frame, and the name of the dictionary that it needs."""
+        dictionary = self._current
+        frame = self._frame(body, dictionary)
+        if len(body) in _DICTIONARY_SIZES:
+            previous, self._previous, number = self._previous, body, next(self._numbers)
+            if previous and (number in _EARLY_TRIALS or number % _TRIAL_EVERY == 0):
+                trial = zstandard.ZstdCompressor(_LEVEL, as_dictionary(previous)).compress(body)
+                if len(trial) < _CLEARLY_BETTER * len(frame):
+                    # This page becomes the dictionary, and not the one before, so that it is paid for once.
+                    dictionary = _prepared(body)
+                    self._shelf.store.put(self._shelf.dictionary_key(dictionary.name), compress(body))
+                    self._current = dictionary
+                    frame = self._frame(body, dictionary)
+        return frame, dictionary.name
+
+    def _frame(self, body: bytes, dictionary: _Dictionary) -> bytes:
+        if getattr(self._local, "name", None) != dictionary.name:
+            self._local.name = dictionary.name
+            self._local.compressor = zstandard.ZstdCompressor(_LEVEL, dictionary.data)
+        compressor: zstandard.ZstdCompressor = self._local.compressor
+        return compressor.compress(body)

@@ -1,0 +1,106 @@
+"""What the archive writes down about attempts and responses."""
+
+import secrets
+from datetime import UTC, date, datetime, timedelta
+from sys import intern
+
+import msgspec
+import zstandard
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resources.captures import BodyRef, Capture
+from scrapegate.page import Request
+
+_ID_TIME = "%Y%m%dt%H%M%S%f"
+
+
+class Attempt(Struct, frozen=True):
+    """One crawl of one tile on one day."""
+
+    id: str
+    tile: str
+    day: date
+    plan: bytes
+    # For pages from WARC files: a hash of their responses, by which a second import knows them.
+    import_digest: str = ""
+    # The index has this many parts. Tiles that were imported together share an id, and so an index.
+    parts: int = 0
+    # Responses, their bodies' bytes, what those added to the packs, and the count of each status.
+    requests: int = 0
+    body_bytes: int = 0
+    stored_bytes: int = 0
+    statuses: dict[int, int] = {}
+    # Requests that ended blocked or failed.
+    unanswered: int = 0
+    # The dictionary in use at the end, which the next attempt starts with.
+    dictionary: str = ""
+
+    @property
+    def imported(self) -> bool:
+        return bool(self.import_digest)
+
+
+class Response(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One answer from a server: a page, a redirect or a refusal. A 304 has the body that it confirmed."""
+
+    request: Request
+    fetched_at: datetime
+    status: int
+    headers: list[tuple[str, str]]
+    body: BodyRef
+    # Why the body is not whole, if it is not.
+    flaw: str = ""
+    # The body is what a browser made of the page.
+    rendered: bool = False
+
+
+class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One line of an index: a response as it came, or the last word on a request."""
+
+    response: Response | None = None
+    capture: Capture | None = None
+
+
+def compact_ref(ref: BodyRef) -> BodyRef:
+    return replace(ref, pack=intern(ref.pack), dictionary=intern(ref.dictionary))
+
+
+def compact_capture(capture: Capture, same_body: BodyRef | None = None) -> Capture:
+    """An equal capture that shares its repeated strings with others, which halves a large index in memory."""
+    return replace(
+        capture,
+        url=capture.request.url if capture.url == capture.request.url else capture.url,
+        content_type=intern(capture.content_type),
+        date_header=intern(capture.date_header),
+        last_modified=intern(capture.last_modified),
+        body=same_body or (capture.body and compact_ref(capture.body)),
+    )
+
+
+def new_id(now: datetime, after: str | None = None) -> str:
+    """Sorts by time, and after the id `after` even if this clock is behind the one that made that."""
+    if after:
+        then = datetime.strptime(after.partition("-")[0], _ID_TIME).replace(tzinfo=UTC)
+        now = max(now, then + timedelta(microseconds=1))
+    return f"{now.astimezone(UTC).strftime(_ID_TIME)}-{secrets.token_hex(4)}"
+
+
+def compress(data: bytes | bytearray) -> bytes:
+    return zstandard.ZstdCompressor(write_checksum=True).compress(data)
+
+
+def decompress(frame: bytes) -> bytes:
+    """Raises `ValueError` for a damaged frame. Streams, since such a frame may state a wild size."""
+    stream = zstandard.ZstdDecompressor().decompressobj()
+    try:
+        data = stream.decompress(frame)
+    except zstandard.ZstdError as error:
+        raise ValueError(error) from error
+    if not stream.eof:
+        raise ValueError("it is cut short")
+    return data
+
+
+encode_entry = msgspec.json.Encoder().encode
+decode_entries = msgspec.json.Decoder(Entry).decode_lines

@@ -1,0 +1,62 @@
+"""Answers a walk from an archived attempt, with no network."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime, time
+from urllib.parse import parse_qsl
+
+from msgspec.structs import replace
+
+from resources.archive.records import Attempt
+from resources.captures import MASK, SECRET, BodyRef, Capture, Outcome
+from scrapegate.page import Page, Request
+
+
+def page_of(capture: Capture, read: Callable[[BodyRef], bytes]) -> Page:
+    return Page(
+        read(capture.body) if capture.body else b"", capture.url, capture.content_type, capture.fetched_at
+    )
+
+
+def loosely(request: Request) -> Request:
+    """Without what two crawlers would spell differently: escapes, spaces and the order of parameters."""
+    from w3lib.url import canonicalize_url
+
+    url, body = (SECRET.sub(MASK.format(r"\1"), text) for text in (request.url, request.body or ""))
+    with suppress(ValueError):
+        url = canonicalize_url(url)
+    if body:
+        try:
+            body = json.dumps(json.loads(body), sort_keys=True)
+        except (ValueError, RecursionError):
+            body = repr(sorted(parse_qsl(body, keep_blank_values=True)))
+    return Request(url, request.method, body or None, round=request.round)
+
+
+class Replay:
+    """A `Fetcher`. An imported attempt's `captures` are keyed `loosely`."""
+
+    concurrency = 1
+
+    def __init__(
+        self, attempt: Attempt, captures: dict[Request, Capture], read: Callable[[BodyRef], bytes]
+    ) -> None:
+        self._attempt, self._captures, self._read = attempt, captures, read
+
+    async def fetch(self, request: Request) -> Capture:
+        if not self._attempt.imported:
+            capture = self._captures.get(request)
+        elif capture := self._captures.get(loosely(request)):
+            url = request.url if capture.url == capture.request.url else capture.url
+            capture = replace(capture, request=request, url=url)
+        if capture:
+            return capture
+        day = self._attempt.day
+        detail = f"The archive of {day} has no answer to this request."
+        return Capture(
+            request, Outcome.FAILED, datetime.combine(day, time(), UTC), request.url, "not_archived", detail
+        )
+
+    def page(self, capture: Capture) -> Page:
+        return page_of(capture, self._read)

@@ -1,0 +1,95 @@
+"""An attempt while it is being written."""
+
+import hashlib
+from collections import Counter
+
+from msgspec.structs import replace
+
+from resources.archive.bodies import EMPTY, Bodies
+from resources.archive.compression import Compressor
+from resources.archive.history import History
+from resources.archive.journal import Journal
+from resources.archive.records import Attempt, Entry, Response, compact_capture, decode_entries, encode_entry
+from resources.archive.shelf import Shelf
+from resources.captures import BodyRef, Capture, Outcome
+from scrapegate.page import Request
+
+_ANSWERED = (Outcome.OK, Outcome.GONE)
+
+
+class AttemptWriter:
+    """Made by `Archive.begin`. `store` may be called from any thread, and the rest from one."""
+
+    def __init__(self, shelf: Shelf, attempt: Attempt, history: History) -> None:
+        self.id, self.plan, self.history = attempt.id, attempt.plan, history
+        self._shelf, self._attempt = shelf, attempt
+        self._bodies = Bodies(shelf)
+        self._journal = Journal(shelf, attempt)
+        self._compressor = Compressor(shelf, history.dictionary or shelf.last_dictionary)
+        self._refs = {EMPTY.sha256: EMPTY}
+        self._captures: dict[Request, Capture] = {}
+        self._statuses: Counter[int] = Counter()
+        self._body_bytes = 0
+
+    def recover(self) -> None:
+        """Reads what a killed writer committed. Requests that it had no answer to will be asked again."""
+        for lines in self._journal.recover():
+            for entry in decode_entries(lines):
+                if entry.response:
+                    self._count(entry.response)
+                    self._refs[entry.response.body.sha256] = entry.response.body
+                elif (capture := entry.capture) and capture.outcome in _ANSWERED:
+                    same_body = capture.body and self._refs.get(capture.body.sha256)
+                    self._captures[capture.request] = compact_capture(capture, same_body)
+
+    def captured(self, request: Request) -> Capture | None:
+        return self._captures.get(request)
+
+    def store(self, body: bytes) -> BodyRef:
+        """Keeps `body` unless it is kept already. It is committed with the next response."""
+        sha256 = hashlib.sha256(body).hexdigest()
+        ref = self._refs.get(sha256) or self.history.body(sha256)
+        if not ref:
+            frame, dictionary = self._compressor.compress(body)
+            pack, offset = self._journal.add_frame(frame)
+            ref = self._refs[sha256] = BodyRef(sha256, len(body), pack, offset, len(frame), dictionary)
+        return ref
+
+    def body(self, ref: BodyRef) -> bytes:
+        """Like `Archive.body`, and also for bodies that are not in a sealed pack yet."""
+        frame = self._journal.open_frame(ref)
+        return self._bodies.read(ref) if frame is None else self._bodies.unpack(ref, frame)
+
+    def add_response(self, response: Response) -> None:
+        self._journal.add_line(encode_entry(Entry(response=response)))
+        self._count(response)
+
+    def _count(self, response: Response) -> None:
+        if not response.rendered:
+            self._statuses[response.status] += 1
+            self._body_bytes += response.body.size
+
+    def add_capture(self, capture: Capture) -> None:
+        self._journal.add_line(encode_entry(Entry(capture=capture)))
+        self._captures[capture.request] = capture
+
+    def commit(self) -> None:
+        """Commits now what the timer would commit in a moment."""
+        self._journal.commit()
+
+    def finish(self) -> Attempt:
+        self._journal.seal()
+        attempt = replace(
+            self._attempt,
+            parts=self._journal.parts,
+            requests=self._statuses.total(),
+            body_bytes=self._body_bytes,
+            stored_bytes=sum(ref.length for ref in self._refs.values() if ref.pack.startswith(self.id)),
+            statuses=dict(sorted(self._statuses.items())),
+            unanswered=sum(capture.outcome not in _ANSWERED for capture in self._captures.values()),
+            dictionary=self._compressor.dictionary,
+        )
+        self._shelf.store.save(self._shelf.attempt_key("attempts", attempt), attempt)
+        self._shelf.discard_journal(attempt)
+        self._shelf.last_dictionary = attempt.dictionary
+        return attempt

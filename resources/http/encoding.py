@@ -1,0 +1,48 @@
+"""Undoes a body's Content-Encoding, within a limit, and notices a stream that stops early."""
+
+import zlib
+
+
+class Flaw(Exception):
+    """Why a body is not whole: `cut_off`, `too_large` or `undecodable`."""
+
+
+def decode(body: bytes, content_encoding: str, limit: int) -> bytes:
+    for coding in reversed(content_encoding.lower().replace(",", " ").split()) if body else ():
+        if coding in ("gzip", "x-gzip", "deflate"):
+            body = _inflate(body, limit)
+        elif coding in ("br", "zstd"):
+            body = _with_arrow(body, "brotli" if coding == "br" else coding, limit)
+        # Servers also put `identity`, `none` or a charset here, and mean no encoding.
+    if len(body) > limit:
+        raise Flaw("too_large")
+    return body
+
+
+def _inflate(data: bytes, limit: int) -> bytes:
+    # Some servers send `deflate` without the zlib header that it should have.
+    has_header = data.startswith(b"\x1f\x8b") or (data[0] & 0x0F == 8 and int.from_bytes(data[:2]) % 31 == 0)
+    body = bytearray()
+    while True:
+        stream = zlib.decompressobj(zlib.MAX_WBITS | 32 if has_header else -zlib.MAX_WBITS)
+        try:
+            body += stream.decompress(data, limit + 1 - len(body))
+        except zlib.error:
+            raise Flaw("undecodable") from None
+        if len(body) > limit:
+            raise Flaw("too_large")
+        if not stream.eof:
+            raise Flaw("cut_off")
+        data = stream.unused_data
+        if not data.startswith(b"\x1f\x8b"):
+            return bytes(body)
+
+
+def _with_arrow(data: bytes, codec: str, limit: int) -> bytes:
+    """We never ask for these codings, but other crawlers' WARC files hold them."""
+    import pyarrow
+
+    try:
+        return bytes(pyarrow.CompressedInputStream(pyarrow.BufferReader(data), codec).read(limit + 1))
+    except OSError:
+        raise Flaw("undecodable") from None

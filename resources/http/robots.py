@@ -1,0 +1,46 @@
+"""What a site's robots.txt allows, by RFC 9309."""
+
+import time
+from collections.abc import Callable
+
+from protego import Protego
+
+from resources.captures import BodyRef, Capture, Outcome
+from resources.http.answers import Miss
+
+AGENT = "scrapegate"
+# The RFC asks that at least 500 KiB be read, and that no copy be used for more than a day.
+_READ_BYTES = 1024 * 1024
+_FRESH_SECONDS = 24 * 3600
+_RETRY_SECONDS = 60
+
+
+class Robots:
+    def __init__(self, body: bytes = b"", unread: Miss | None = None) -> None:
+        """`unread` says why the file could not be had. Nothing is allowed then, until it is tried again."""
+        self.unread = unread
+        self._expires = time.monotonic() + (_RETRY_SECONDS if unread else _FRESH_SECONDS)
+        text = body[:_READ_BYTES].decode("utf-8-sig", errors="replace")
+        self._rules = Protego.parse(text)
+        self._has_rules = "dis" in text.lower()
+        self.crawl_delay = self._rules.crawl_delay(AGENT) or 0.0
+
+    @classmethod
+    def of(cls, capture: Capture, read: Callable[[BodyRef], bytes]) -> "Robots":
+        """A 4xx means that there are no rules. A 5xx, or no answer, means that nothing is allowed."""
+        status = capture.status or 0
+        if capture.body and status // 100 == 2 and capture.outcome is not Outcome.FAILED:
+            return cls(read(capture.body))
+        if (status // 100 in (3, 4) and status != 429) or capture.reason == "redirect_loop":
+            return cls()
+        if capture.reason in ("host_stopped", "unreachable", "timeout"):
+            return cls(unread=Miss(capture.outcome, capture.reason, capture.detail))
+        detail = f"Nothing may be fetched until {capture.request.url} can be read. {capture.detail}"
+        return cls(unread=Miss(Outcome.BLOCKED, "robots", detail))
+
+    @property
+    def stale(self) -> bool:
+        return time.monotonic() > self._expires
+
+    def allows(self, url: str) -> bool:
+        return not self._has_rules or self._rules.can_fetch(url, AGENT)

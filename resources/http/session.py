@@ -1,0 +1,74 @@
+"""What the tiles and sources of one run share."""
+
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from functools import cache
+from typing import TYPE_CHECKING, Self
+
+from resources.archive import AttemptWriter
+from resources.captures import Fetcher
+from resources.http.budget import Budget, FileLedger, Ledger
+from resources.http.courier import Courier
+from resources.http.fetcher import LiveFetcher
+from resources.http.hosts import Caller, Host
+from resources.http.reach import Reach
+from resources.http.secrets import Secrets
+from resources.http.wire import Wire, connect
+from resources.project import Project
+from resources.store import segment
+
+if TYPE_CHECKING:
+    from resources.http.browser import Browser
+    from scrapegate.source.model import Source
+
+
+class Session:
+    """Connections, robots.txt files, stopped hosts and request counts. Use it with `async with`."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._host = cache(self._meet)
+        self._callers: dict[str, Caller] = {}
+        self._browser: Browser | None = None
+        self._exits = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        self._client = await self._exits.enter_async_context(connect())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._exits.aclose()
+
+    def _meet(self, host: str) -> Host:
+        ledger: Ledger
+        if url := self._project.redis_url:
+            from resources.http.redis_ledger import RedisLedger
+
+            ledger = RedisLedger(url, host)
+        else:
+            ledger = FileLedger(self._project.local("hosts") / segment(host))
+        self._exits.push_async_callback(ledger.close)
+        return Host(host, Budget(ledger))
+
+    def fetcher(
+        self,
+        source: "Source",
+        writer: AttemptWriter,
+        hosts: set[str],
+        on_progress: Callable[[], object] | None = None,
+    ) -> Fetcher:
+        """For one tile. `hosts` are those of the source's own URLs. `on_progress` is called after each page.
+
+        Raises `UsageError` if a secret is not set, or if the source needs a browser and there is none.
+        """
+        if source.name not in self._callers:
+            secrets = Secrets(source)
+            wire = Wire(self._client, source.http, secrets)
+            self._callers[source.name] = Caller(source.politeness, source.http, secrets, wire)
+        if source.render == "browser" and not self._browser:
+            from resources.http.browser import Browser
+
+            self._browser = Browser()
+            self._exits.push_async_callback(self._browser.close)
+        courier = Courier(self._host, self._callers[source.name], Reach(hosts, source.http.hosts), writer)
+        return LiveFetcher(courier, self._browser if source.render == "browser" else None, on_progress)
