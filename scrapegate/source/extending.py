@@ -68,11 +68,13 @@ def _laid_over(base: Node | None, own: Node, keys: tuple[str, ...]) -> Node:
         return own
     merged = dict(base.value) if base and isinstance(base.value, dict) else {}
     for key, node in own.value.items():
-        if node.value is not None:
-            merged[key] = _laid_over(merged.get(key), node, (*keys, key))
-        elif (key, keys) != ("fields", ()) and merged.pop(key, None) is None and keys == ("fields",):
+        if node.value is None and keys == ("fields",) and key not in merged:
             hint = f" To remove an inherited one: {choose_from(key, merged)}" if base else ""
             raise node.mistake(f"fields.{key}", f"the field is empty. Give it `anchors:`.{hint}")
+        if node.value is not None or (keys and key not in merged):
+            merged[key] = _laid_over(merged.get(key), node, (*keys, key))
+        elif keys or key != "fields":  # a bare `fields:` adds nothing, and removes nothing
+            merged.pop(key, None)
     return own._replace(value=merged)
 
 

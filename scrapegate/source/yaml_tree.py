@@ -24,9 +24,11 @@ _CONSTANTS = {
     for spelling in (word, word.title(), word.upper())
 }
 _NUMBER = re.compile(r"(?:0|-?[1-9][0-9]{0,17})|(-?(?:0|[1-9][0-9]{0,17})\.[0-9]+)")
+_SELECTOR_KEYS = ("css", "items", "detail_links", "next_link", "scope", "near", "outside")
 _QUOTE_IT = "Put a value that holds `: `, ` #` or brackets, or starts with a mark, in single quotes."
 # By a part of the parser's complaint.
 _FIXES = {
+    "nesting depth": f"It is nested more than {MAX_DEPTH} deep. Flatten it.",
     "escape": "Put a regex or a path in single quotes, where a backslash is itself.",
     "quoted scalar": "Close the quote. Inside single quotes, write a single quote twice.",
     "flow": f"Close each `[` and `{{`, and part their entries with commas. {_QUOTE_IT}",
@@ -105,6 +107,7 @@ def _syntax_error(path: Path, data: bytes, error: yaml.MarkedYAMLError) -> Sourc
 class _Builder:
     def __init__(self, path: Path, data: bytes) -> None:
         self.path = path
+        self.lines = data.splitlines()
         self.events: Iterator[Any] = yaml.parse(data, Loader=yaml.CSafeLoader)
         self.anchors: dict[str, Node] = {}
 
@@ -124,7 +127,7 @@ class _Builder:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise node.mistake(
-                    ".".join(keys), "`*` names no complete `&anchor` above. For text, use quotes."
+                    _dotted(keys), "`*` names no complete `&anchor` above. For text, use quotes."
                 )
             node = self.anchors[event.anchor]
         if len(keys) + node.depth > MAX_DEPTH:
@@ -133,7 +136,7 @@ class _Builder:
             return node
         if event.tag not in (None, "tag:yaml.org,2002:str"):
             raise node.mistake(
-                ".".join(keys), "`!` begins a YAML tag, and none is read. For text, use quotes."
+                _dotted(keys), "`!` begins a YAML tag, and none is read. For text, use quotes."
             )
         if isinstance(event, yaml.ScalarEvent):
             node = node._replace(value=event.value if event.style or event.tag else _scalar(event.value))
@@ -144,16 +147,23 @@ class _Builder:
             node = node._replace(value=children, size=1 + sum(each.size for each in nodes), depth=depth)
         if node.size > MAX_VALUES:
             raise node.mistake(
-                ".".join(keys), f"it comes to over {MAX_VALUES:,} values. Use fewer, or fewer aliases."
+                _dotted(keys), f"it comes to over {MAX_VALUES:,} values. Use fewer, or fewer aliases."
             )
         if event.anchor:
             self.anchors[event.anchor] = node
         return node
 
+    def _runs_into_a_comment(self, event: Any) -> bool:
+        """`css: div #price` would quietly select every div."""
+        if not isinstance(event, yaml.ScalarEvent) or event.style:
+            return False
+        line = b"".join(self.lines[event.end_mark.line : event.end_mark.line + 1]).decode(errors="replace")
+        return re.match(r" +#[A-Za-z_]", line[event.end_mark.column :]) is not None
+
     def _list(self, keys: tuple[str, ...]) -> list[Node]:
         nodes: list[Node] = []
         while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
-            nodes.append(self._node(event, (*keys, str(len(nodes)))))
+            nodes.append(self._node(event, (*keys, f"[{len(nodes)}]")))
         return nodes
 
     def _mapping(self, keys: tuple[str, ...]) -> dict[str, Node]:
@@ -161,20 +171,32 @@ class _Builder:
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
             place = Node(None, self.path, event.start_mark.line + 1)
             if not isinstance(event, yaml.ScalarEvent):
-                raise place.mistake(".".join(keys), f"a key must be plain text. {_QUOTE_IT}")
+                raise place.mistake(_dotted(keys), f"a key must be plain text. {_QUOTE_IT}")
             key = event.value
             if key in own:
                 message = f"it is already set on line {own[key].line}. Remove or rename one of them."
-                raise place.mistake(".".join((*keys, key)), message)
-            own[key] = self._node(next(self.events), (*keys, key))._replace(line=place.line)
+                raise place.mistake(_dotted((*keys, key)), message)
+            value = next(self.events)
+            own[key] = self._node(value, (*keys, key))._replace(line=place.line)
+            if own[key].value is None and ":" in key and not event.style:
+                raise place.mistake(_dotted((*keys, key.partition(":")[0])), "put a space after the colon.")
+            if key in _SELECTOR_KEYS and self._runs_into_a_comment(value):
+                message = (
+                    "YAML takes ` #` for a comment. Put the selector in quotes, or a space after the `#`."
+                )
+                raise place.mistake(_dotted((*keys, key)), message)
         if (merged := own.pop("<<", None)) is None:
             return own
         inherited: dict[str, Node] = {}
         for each in reversed(merged.value) if isinstance(merged.value, list) else [merged]:
             if not isinstance(each.value, dict):
-                raise merged.mistake(".".join((*keys, "<<")), "it merges mappings only. Write `<<: *name`.")
+                raise merged.mistake(_dotted((*keys, "<<")), "it merges mappings only. Write `<<: *name`.")
             inherited |= each.value
         return inherited | own
+
+
+def _dotted(keys: tuple[str, ...]) -> str:
+    return ".".join(keys).replace(".[", "[")
 
 
 def _scalar(text: str) -> object:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 _NO_CENTS = re.compile(r"[.,:][-–—=]{1,2}|/-")
 _CENTS_APART = re.compile(r"(?<![0-9.,])([0-9]+) ?€ ?([0-9]{2})$")
 _CENTS_RAISED = re.compile(r"(?<=[0-9])( ?[€$£]|) ?[.,]? ?([⁰¹²³⁴-⁹]{2})")
+_CENTS_STYLED = re.compile(r"[⁰¹²³⁴-⁹]|€ ?[0-9]{2}$")
 _LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _SUBUNIT = re.compile(r" ?(?:¢|(?:c|p|ct|cts|cents?|pence)\b(?![./]\w))", re.IGNORECASE)
 _JOINS = re.compile(rf"[ .,]*(?:{RANGE_WORD}|now|jetzt|nu|ahora|agora|ora|maintenant)? ?", re.IGNORECASE)
@@ -85,23 +86,23 @@ def _currency(written: Currency, stated: str | None, constant: str | None, local
 def _amount(text: str, locale: str | None) -> tuple[str, bool, Currency]:
     """The digits of the one amount in `text`, whether it is negative, and its currency."""
     plain = plain_digits(text)
-    if not plain.isascii():
+    if _CENTS_STYLED.search(plain):
         # ٫ is a decimal mark in every locale.
         plain = _CENTS_APART.sub(r"\1٫\2 €", plain)
         plain = _CENTS_RAISED.sub(lambda cents: f"٫{cents[2].translate(_LOWERED)}{cents[1]}", plain)
     parts = NUMBER.split(plain)
     if len(parts) == 1:
         raise Malformed(f"there is no amount in {quoted(text)}")
-    settings = {at: _setting(parts[at - 1], parts[at + 1], locale) for at in range(1, len(parts), 2)}
-    at = 1 if len(settings) == 1 else _choose(text, parts, settings, locale)
-    setting = settings[at]
+    at = 1 if len(parts) == 3 else _choose(text, parts, locale)
+    setting = _setting(parts[at - 1], parts[at + 1], locale)
     if setting.before or setting.after:
         _refuse_surroundings(setting, bool(_TWO_DECIMALS.search(parts[at])), locale)
     return parts[at], setting.negative, setting.currency or Currency()
 
 
-def _choose(text: str, parts: list[str], settings: dict[int, _Setting], locale: str | None) -> int:
+def _choose(text: str, parts: list[str], locale: str | None) -> int:
     """The number that has a currency, where the others are plainly counts or measures."""
+    settings = {at: _setting(parts[at - 1], parts[at + 1], locale) for at in range(1, len(parts), 2)}
     amounts = [at for at, setting in settings.items() if setting.currency]
     several = Ambiguous(f"there are several amounts in {quoted(text)}; use match: to pick one")
     if len({(parts[at], settings[at].negative) for at in amounts}) != 1:

@@ -86,7 +86,8 @@ def read_number(token: str, spec: "ValueSpec", context: Context) -> str:
     dot, comma = _reading(token, "."), _reading(token, ",")
     given = spec.number_format
     if given and not (context.typed and dot and not comma):
-        if number := dot if given.decimal == "." else comma:
+        number = dot if given.decimal == "." else comma
+        if number and (not given.group or set(token) <= {*"0123456789٫", given.decimal, given.group}):
             return number
         raise Malformed(f"{quoted(token)} does not fit number_format")
     marks = marks_of(context.locale)
@@ -111,6 +112,9 @@ def read_number(token: str, spec: "ValueSpec", context: Context) -> str:
 
 
 def _reading(token: str, decimal_mark: str) -> str | None:
+    whole, _, fraction = token.partition(decimal_mark)
+    if whole.isdigit() and fraction.isdigit():
+        return f"{whole.lstrip('0') or '0'}.{fraction}"
     if not (parts := _WITH_DECIMAL_MARK[decimal_mark].fullmatch(token)):
         return None
     whole, group, fraction = parts.groups()
