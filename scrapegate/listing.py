@@ -17,7 +17,7 @@ from scrapegate.scope import Scope
 from scrapegate.sitemaps import read_sitemap
 from scrapegate.source.fields import Anchors, FieldSpec
 from scrapegate.source.listing import Listing, Sitemap
-from scrapegate.source.pagination import Signposts, values_at
+from scrapegate.source.pagination import Signposts, page_links, values_at
 from scrapegate.source.placeholders import disarm, fill_url, names_in_url
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def read_listing(source: "Source", listing: Listing, page: Page) -> ListingReadi
     return ListingReading(
         links=links,
         reading=reading,
-        signposts=listing.paginate.read(document, scopes[-1] if scopes else None),
+        signposts=listing.paginate.read(document, scopes),
         total=total,
         at_least=at_least,
         empty=bare and (total == 0 or (total is None and _says_empty(document, listing))),
@@ -89,9 +89,7 @@ def _read_sitemap(sitemap: Sitemap, page: Page) -> ListingReading:
 
 
 def _links(scope: Scope, selector: str) -> list[str]:
-    """A card's picture, title and `#reviews` links are one link."""
-    urls = (url.partition("#")[0] for url in scope.links(selector))
-    return list(dict.fromkeys(disarm(url) for url in urls if url.startswith(("http://", "https://"))))
+    return [url for url in page_links(scope, selector) if url != scope.document.page.url]
 
 
 def _build_link(template: str, item: Scope, document: Document) -> str | None:
@@ -114,7 +112,7 @@ def _own_value(name: str) -> str:
 
 
 def _read_total(document: Document, anchors: Anchors, page: Page) -> tuple[int | None, bool]:
-    result = read_field(document, FieldSpec(type="integer", anchors=anchors))
+    result = read_field(document, FieldSpec.model_validate({"type": "integer", "anchors": anchors}))
     written = [result.raw or ""] if result.status is Status.FOUND else result.candidates
     if result.text is not None:
         totals = {int(result.text)}
@@ -135,7 +133,10 @@ def _is_floor(total: int, body: bytes) -> bool:
 def _says_empty(document: Document, listing: Listing) -> bool:
     """By the `empty` anchors, or by an empty array just where an API's items belong."""
     if listing.empty:
-        return read_field(document, FieldSpec(anchors=listing.empty)).status is not Status.MISSING
+        return (
+            read_field(document, FieldSpec.model_validate({"anchors": listing.empty})).status
+            is not Status.MISSING
+        )
     path = listing.items or listing.detail_links
     if document.kind != "json" or not isinstance(path, str):
         return False

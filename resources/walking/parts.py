@@ -82,9 +82,11 @@ class _Parts:
         if self.walked >= MAX_PARTS:
             return give_up(f"the tile has reached the limit of {MAX_PARTS:,} parts. Use smaller tiles")
         hauls = [await self._walk(smaller) for smaller in parts]
-        own = haul.leads.by_identity.keys()
-        if sum(smaller.leads.by_identity.keys() == own for smaller in hauls) > 1:
-            return give_up("its parts all give those same items. Check that the site reads these bounds")
+        if sum(_alike(smaller, haul) for smaller in hauls) > 1:
+            return give_up(
+                "its parts give those same items. Either they all lie on one edge, "
+                "or the site does not read these bounds"
+            )
         more = len({identity for smaller in hauls for identity in smaller.leads.by_identity}) > found
         if found >= self.most and (more or (haul.total or 0) > found) and not self._gave_up(haul):
             self.cap = found
@@ -118,3 +120,7 @@ class _Parts:
                 "its parts, so others may be lost too. Check the bounds, and `listing.split.step`."
             )
             self.endings.append(Ending("split_lost", reason))
+
+
+def _alike(one: Haul, other: Haul) -> bool:
+    return one.total == other.total and one.leads.by_identity.keys() == other.leads.by_identity.keys()

@@ -17,7 +17,7 @@ from scrapegate.source.incremental import Incremental
 from scrapegate.source.listing import Listing
 from scrapegate.source.model import Source
 from scrapegate.source.pagination import PageNumber, Position
-from scrapegate.source.placeholders import Scalar, Values, fill_url
+from scrapegate.source.placeholders import Scalar, Values, fill_url, with_secrets
 
 
 class Plan(Struct, frozen=True, omit_defaults=True):
@@ -32,7 +32,7 @@ class Plan(Struct, frozen=True, omit_defaults=True):
 
     @property
     def template_values(self) -> Values:
-        return {"tile": self.tile, "day": self.day, **self.values}
+        return {"tile": self.tile, "day": self.day, **with_secrets(self.values)}
 
 
 class Route(Struct, frozen=True):
@@ -84,7 +84,7 @@ def routes(plan: Plan, listing: Listing) -> list[Route]:
     unset = dict.fromkeys(mark.param for mark in marks.values() if mark.param)
     found: list[Route] = []
     for name, mark in reversed(marks.items()):
-        since = asking_point(mark, plan.watermarks.get(name))
+        since = asking_point(mark, plan.watermarks.get(mark.field))
         # The first walk for new items sees every item as it is now.
         if name == "edited" and "new" in marks and since is None and not plan.watermarks:
             continue

@@ -4,23 +4,23 @@ from dataclasses import replace
 
 from resources.walking.endings import Ending, Haul, counted, worst
 from resources.walking.plan import Route
-from resources.walking.sweep import sweep
+from resources.walking.sweep import Sweep
 from resources.walking.visits import Visitor
 from scrapegate.summary import Completeness
 
 MAX_ROUNDS = 3
 # The endings that movement alone can bring about. Another pass mends no other.
-_MENDABLE = ("last_page", "total_missing", "short_of_total", "short_page", "repeated_page")
+_MENDABLE = ("last_page", "total_missing", "short_of_total", "short_page", "repeated_page", "watermark")
 
 
 async def walk_route(visitor: Visitor, route: Route, give_up_above: int | None = None) -> Haul:
     """A pass in which the list lay still, or else all that several passes saw."""
-    haul = await sweep(visitor, route, 0, give_up_above)
+    haul = await Sweep(visitor, route, 0).run(give_up_above)
     if not haul.moved or haul.ending.name not in _MENDABLE:
         return haul
     seen, passes = haul.leads, 1
     while passes < MAX_ROUNDS:
-        later = await sweep(visitor, route, passes, None)
+        later = await Sweep(visitor, route, passes).run()
         if later.ending.name not in _MENDABLE:
             break
         agrees = later.leads.by_identity.keys() == seen.by_identity.keys()
@@ -35,7 +35,7 @@ async def walk_route(visitor: Visitor, route: Route, give_up_above: int | None =
         if haul.gap
         else "overlapping pages show that none slipped between them, but the newest may be missing"
     )
-    reason = f"The list changed during the walk. {counted(len(seen), 'item')} were found in {passes} of "
+    reason = f"The list did not prove to lie still. Found {counted(len(seen), 'item')} in {passes} of "
     moving = Ending(
         "moving_list", f"{reason}{MAX_ROUNDS} possible passes; {outcome}.", Completeness.APPROXIMATE
     )

@@ -1,7 +1,7 @@
 """A walk through a sitemap, and through every sitemap that it lists."""
 
 from resources.walking.endings import Ending, Haul, counted
-from resources.walking.leads import Leads, leads_on
+from resources.walking.leads import Leads
 from resources.walking.plan import Route
 from resources.walking.visits import Visitor
 from scrapegate.page import Request
@@ -15,16 +15,17 @@ async def walk_sitemaps(visitor: Visitor, route: Route) -> Haul:
     queued = set(queue)
     leads, pages, failures, empty = Leads(), list[ListingPage](), list[Ending](), True
     for request in queue:
-        capture, page = await visitor.open(route.listing, request)
-        if isinstance(page, Ending):
-            failures.append(page)
+        visit = await visitor.open(route.listing, request)
+        if visit.failure:
+            failures.append(visit.failure)
             continue
+        page = visit.page
         for listed in map(Request, page.sitemaps):
             if listed not in queued:
                 queued.add(listed)
                 queue.append(listed)
         if not page.sitemaps:
-            leads.add(leads_on(capture, page, visitor.key))
+            leads.add(visit.listed)
             pages.append(ListingPage(request.url, len(page.links)))
             empty &= page.empty
 

@@ -11,24 +11,23 @@ from scrapegate.summary import Completeness, ListingPage
 _COMMON_CAPS = (1_000, 10_000)
 
 
-def tally(trail: Trail) -> Haul:
-    pages = _with_expected(trail)
-    paginator, found = trail.listing.paginate, len(trail.leads)
-    if found:
-        doubts = [
-            _stopped(trail, trail.hole),
-            _at_cap(trail),
-            _stopped(trail, trail.stop),
-            _short(trail, pages),
-        ]
-        ending = worst([*filter(None, doubts), _reached_end(trail)])
+def tally(trail: Trail, cut_short: Ending | None = None) -> Haul:
+    """`cut_short` says why the pass had no need to reach the end, whose total then says nothing of it."""
+    listing, pages = trail.listing, _with_expected(trail)
+    if cut_short:
+        ending = worst(filter(None, [cut_short, _stopped(trail, trail.hole), _short(trail, pages, None)]))
+    elif trail.leads:
+        faults = (_stopped(trail, trail.hole), _at_cap(trail), _stopped(trail, trail.stop))
+        doubts = (_short(trail, pages, trail.total), _tied(trail), _reached_end(trail))
+        ending = worst(filter(None, faults + doubts))
     else:
-        ending = _found_nothing(trail)
-    # Offsets that the site would not let overlap are taken to move until a second pass agrees.
-    unproven = isinstance(paginator, Offset) and trail.open_seams > 0
-    moved = paginator.positional and (trail.shifted or unproven or len(set(trail.totals)) > 1)
+        ending = _found_nothing(trail, pages[0].url)
+    # Without overlap, such a list is taken to move until a second pass agrees with the first.
+    unproven = trail.open_seams > 0 and (listing.walk_twice or isinstance(listing.paginate, Offset))
+    moved = unproven or (listing.paginate.positional and (trail.shifted or len(set(trail.totals)) > 1))
     ran_out = trail.hole is None and (trail.stop is None or trail.stop.past_end != "never")
-    return Haul(ending, trail.leads, pages, trail.total, ran_out, moved, gap=trail.open_seams > 0)
+    total = None if cut_short else trail.total
+    return Haul(ending, trail.leads, pages, total, ran_out, moved, gap=trail.open_seams > 0)
 
 
 def is_round(count: int) -> bool:
@@ -38,13 +37,13 @@ def is_round(count: int) -> bool:
 
 def _with_expected(trail: Trail) -> list[ListingPage]:
     size, total = trail.page_size, trail.total
-    *full, last = trail.pages
+    *full, last = trail.pages or trail.barren
     left = None if total is None else max(0, total - len(trail.leads) + last.seen)
     expected = left if left is None or size is None else min(left, size)
     return [*(replace(page, expected=size) for page in full), replace(last, expected=expected)]
 
 
-def _found_nothing(trail: Trail) -> Ending:
+def _found_nothing(trail: Trail, url: str) -> Ending:
     if trail.stop and trail.stop.past_end == "never":
         return trail.stop.ending
     if trail.confirmed_empty:
@@ -55,7 +54,7 @@ def _found_nothing(trail: Trail) -> Ending:
         if trail.total
         else "and the site does not say that it is empty. Mend it, or add `total` or `empty` anchors"
     )
-    return Ending("nothing_matched", f"`listing.{setting}` matches nothing on {trail.pages[0].url}, {fix}.")
+    return Ending("nothing_matched", f"`listing.{setting}` matches nothing on {url}, {fix}.")
 
 
 def _reached_end(trail: Trail) -> Ending:
@@ -75,7 +74,7 @@ def _stopped(trail: Trail, stop: Stop | None) -> Ending | None:
         return None
     found, total, at_end = len(trail.leads), trail.total, stop is trail.stop
     if total is None or (trail.total_is_floor and found > total):
-        figures = f"{counted(found, 'distinct item')} were found"
+        figures = f"Found {counted(found, 'distinct item')}"
         explained = stop.past_end == "always" or (stop.past_end != "never" and trail.ended_short)
         doubtful = stop.past_end == "perhaps" and found not in _COMMON_CAPS
         if stop.ending.name == "repeated_page" and len(trail.pages) == 1 and not trail.listing.page_size:
@@ -106,7 +105,7 @@ def _at_cap(trail: Trail) -> Ending | None:
 
     if cap and sits_at(cap) and not (trail.all_seen and total != cap):
         stated = f", and the site states {total:,}" if total and total > cap else ""
-        return Ending("cap", f"{counted(found, 'item')} were found, at the cap of {cap:,}{stated}. {fix}")
+        return Ending("cap", f"Found {counted(found, 'item')}, at the cap of {cap:,}{stated}. {fix}")
     if total is not None and trail.total_is_floor and sits_at(total):
         return Ending(
             "cap", f"The list ends at {found:,} items, and the site states more than {total:,}. {fix}"
@@ -123,11 +122,22 @@ def _at_cap(trail: Trail) -> Ending | None:
     return None
 
 
-def _short(trail: Trail, pages: list[ListingPage]) -> Ending | None:
+def _tied(trail: Trail) -> Ending | None:
+    """Asking for what follows a key skips the rest of its ties, unless the site repeats them."""
+    if not trail.tied or len(trail.pages) < 2 or trail.total is not None or trail.shifted:
+        return None
+    reason = (
+        f"Some of the {len(trail.leads):,} items found share their cursor key, so a page may have ended "
+        "among ties and lost the rest. Add a unique part, such as the id, to `key_cursor`."
+    )
+    return Ending("tied_cursor", reason)
+
+
+def _short(trail: Trail, pages: list[ListingPage], total: int | None) -> Ending | None:
     """The stated total says what is missing. Without one, the short pages before the last do."""
     if trail.all_seen:
         return None
-    found, total, size = len(trail.leads), trail.total, trail.page_size or 0
+    found, size = len(trail.leads), trail.page_size or 0
     # A size seen only once may be that of a first page with extras.
     sure = trail.listing.page_size or sum(page.seen == size for page in pages) > 1
     short = [(n, page) for n, page in enumerate(pages[:-1], 1) if page.seen < (size if sure else 0.75 * size)]

@@ -7,7 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 from resources.walking.endings import Ending
-from resources.walking.leads import Lead, Leads
+from resources.walking.leads import Leads
+from resources.walking.visits import Visit
 from scrapegate.listing import ListingReading
 from scrapegate.source.listing import Listing
 from scrapegate.summary import ListingPage
@@ -28,14 +29,16 @@ class Trail:
     def __init__(self, listing: Listing) -> None:
         self.listing = listing
         self.leads = Leads()
-        # Up to the last that brought anything new.
+        # The pages up to the last that brought anything new, and those after it.
         self.pages: list[ListingPage] = []
+        self.barren: list[ListingPage] = []
         self.totals: list[int] = []
         self.total_is_floor = False
         self.confirmed_empty = False
         # Why the pass ended, if not for want of a way on, and the first fault that it went on past.
         self.stop: Stop | None = None
         self.hole: Stop | None = None
+        self.tied = False
         self.shifted = False
         # Seams between pages at which overlap did not show that nothing slipped through.
         self.open_seams = 0
@@ -76,23 +79,39 @@ class Trail:
     def has_news(self, identities: list[Hashable]) -> bool:
         return not all(map(self.leads.by_identity.__contains__, identities))
 
-    def add(
-        self, url: str, reading: ListingReading, listed: list[tuple[Hashable, Lead]], overlap: int
-    ) -> None:
-        identities = [identity for identity, _ in listed]
+    def add(self, visit: Visit, overlap: int) -> None:
+        """A page with something new, which shows that whatever seemed to be the end was not."""
+        identities = visit.identities
+        # An empty page in the middle is only a short page.
+        if self.stop and self.stop.ending.name != "empty_page":
+            self.hole = self.hole or self.stop
         if self._previous:
+            self.pages += self.barren
             self._sizes[len(self._previous)] += 1
             self._check_seam(identities, overlap)
-        self.leads.add(listed, foreseen=set(self._previous) if overlap else ())
-        self.pages.append(ListingPage(url, len(listed)))
+        self.stop, self.barren = None, []
+        self.leads.add(visit.listed, foreseen=set(self._previous) if overlap else ())
+        self.pages.append(ListingPage(visit.capture.request.url, len(identities)))
         self._page_numbers.setdefault(hash(frozenset(identities)), len(self.pages))
         self._previous = identities
-        self.note_total(reading)
+        self.tied |= visit.page.signposts.tied
+        self._note_total(visit.page)
 
-    def note_total(self, reading: ListingReading) -> None:
-        if reading.total is not None:
-            self.totals.append(reading.total)
-            self.total_is_floor = reading.at_least
+    def pass_over(self, visit: Visit, stop: Stop, overlap: int) -> None:
+        """A page with nothing new. What a mere look past the end brings is no fault of the listing's."""
+        if not self.barren or (stop.past_end == "never" and not self.listing.paginate.counts):
+            self.stop = stop
+        if not self.pages and not self.barren:
+            self.confirmed_empty = visit.page.empty
+            self._note_total(visit.page)
+        # Where not even the overlap comes back, the list has shrunk past our place in it.
+        self.open_seams += bool(overlap) and not visit.listed and not visit.failure
+        self.barren.append(ListingPage(visit.capture.request.url, 0))
+
+    def _note_total(self, page: ListingReading) -> None:
+        if page.total is not None:
+            self.totals.append(page.total)
+            self.total_is_floor = page.at_least
 
     def _check_seam(self, identities: list[Hashable], overlap: int) -> None:
         """A still list resumes just where it left off. Items pinned to the top of each page are set aside."""

@@ -1,11 +1,14 @@
 """A walk's dealings with its fetcher: every request goes through here, and is counted."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Hashable, Iterable
 from typing import TypeVar
+
+from msgspec import Struct
 
 from resources.captures import Capture, DamagedPage, Fetcher, Outcome
 from resources.walking.endings import Ending, Name
+from resources.walking.leads import Lead, leads_on
 from scrapegate.listing import ListingReading
 from scrapegate.page import Request
 from scrapegate.source.listing import Listing
@@ -23,11 +26,21 @@ _BY_OUTCOME: dict[Outcome, Name] = {
 }
 
 
+class Visit(Struct, frozen=True):
+    """A listing page and its leads. One that could not be had is blank, and `failure` says why."""
+
+    capture: Capture
+    page: ListingReading = ListingReading()
+    listed: list[tuple[Hashable, Lead]] = []
+    identities: list[Hashable] = []
+    failure: Ending | None = None
+
+
 class Visitor:
     def __init__(
         self, fetcher: Fetcher, read: Read, key: tuple[str, ...], on_progress: Progress | None
     ) -> None:
-        self.key = key
+        self._key = key
         self.requests = 0
         self.oldest_copy_seconds: int | None = None
         self._fetcher, self._read, self._on_progress = fetcher, read, on_progress
@@ -45,19 +58,22 @@ class Visitor:
             self._on_progress(self.requests, max(self.requests, self._foreseen))
         return capture
 
-    async def open(self, listing: Listing, request: Request) -> tuple[Capture, ListingReading | Ending]:
-        """A listing page, or why there is none."""
+    async def open(self, listing: Listing, request: Request) -> Visit:
         capture = await self.fetch(request)
-        page = f"The listing page {request.url}"
+
+        def failed(name: Name, why: str) -> Visit:
+            return Visit(capture, failure=Ending(name, f"The listing page {request.url} {why.rstrip('.')}."))
+
         if capture.outcome is not Outcome.OK:
-            return capture, Ending(failure_name(capture), f"{page} did not arrive: {cause(capture)}.")
+            return failed(failure_name(capture), f"did not arrive: {cause(capture)}")
         try:
-            reading = self._read(listing, capture)
+            page = self._read(listing, capture)
         except DamagedPage as error:
-            return capture, Ending("damaged", f"{page} is damaged in the archive: {str(error).rstrip('.')}.")
-        if reading.problem:
-            return capture, Ending("unreadable", f"{page} cannot be read: {reading.problem.rstrip('.')}.")
-        return capture, reading
+            return failed("damaged", f"is damaged in the archive: {error}")
+        if page.problem:
+            return failed("unreadable", f"cannot be read: {page.problem}")
+        listed = leads_on(capture, page, self._key)
+        return Visit(capture, page, listed, [identity for identity, _ in listed])
 
     async def each(self, jobs: Iterable[T], do: Callable[[T], Awaitable[None]]) -> None:
         """A few workers share one iterator, so that there is no task for each job."""

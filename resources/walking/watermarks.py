@@ -1,8 +1,8 @@
 """How far an incremental tile has got, and where its next walk takes up."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from scrapegate.results import Item
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def watermarks_of(
     source: Source, published_rows: "pa.Table", previous: Mapping[str, str] | None = None
 ) -> dict[str, str]:
-    """The watermarks after a published day, from its rows of every fate and those that it set out with.
+    """The watermarks, by field, after a published day: from its rows of every fate, and its own watermarks.
 
     None moves back, nor past a page that never arrived, nor past the day's first fetch: an item dated in
     the future would otherwise hide all that comes before it.
@@ -29,15 +29,13 @@ def watermarks_of(
     newest_day = max(published_rows["_day"].unique().to_pylist())
     fetches = zip(published_rows["_day"].to_pylist(), published_rows["_fetched_at"].to_pylist(), strict=True)
     began = _rank(min(at for day, at in fetches if day == newest_day))
-    for name, mark in source.incremental.watermarks.items():
-        if (column := f"{mark.field}.text") not in published_rows.column_names:
+    for field in {mark.field for mark in source.incremental.watermarks.values()}:
+        if (column := f"{field}.text") not in published_rows.column_names:
             continue
-        values = {text: parse_mark(text) for text in published_rows[column].drop_null().unique().to_pylist()}
-        reached = [text for text, value in values.items() if isinstance(value, int) or _rank(value) <= began]
-        if name in marks:
-            reached.append(marks[name])
-        if reached:
-            marks[name] = max(reached, key=lambda text: _rank(parse_mark(text)))
+        ranks = _ranks(published_rows[column].unique().to_pylist())
+        reached = {text: rank for text, rank in ranks.items() if isinstance(rank, int) or rank <= began}
+        if reached := _ranks([marks.get(field)]) | reached:
+            marks[field] = max(reached, key=reached.__getitem__)
     return marks
 
 
@@ -54,11 +52,19 @@ def asking_point(mark: Watermark, reached: str | None) -> int | date | None:
 
 
 def has_passed(items: Sequence[Item], field: str, known_below: int | date) -> bool:
-    """Whether a page runs from newer to older and ends among known items. Its top may be pinned."""
+    """Whether a page's lower half runs from newer to older, among known items. Its top may be pinned."""
     texts = [item.fields[field].text for item in items if field in item.fields]
-    ranks = [_rank(parse_mark(text)) for text in texts[max(0, len(texts) // 2 - 1) :] if text]
-    falls = len(ranks) > 1 and ranks[0] > ranks[-1] and all(a >= b for a, b in pairwise(ranks))
-    return falls and ranks[-1] < _rank(known_below)
+    ranks = list(_ranks(texts[max(0, len(texts) // 2 - 1) :]).values())
+    return len(ranks) > 1 and ranks == sorted(ranks, reverse=True) and ranks[0] < _rank(known_below)
+
+
+def _ranks(texts: Iterable[str | None]) -> dict[str, float]:
+    """Leaves out what is no watermark, such as a value from before its field was retyped."""
+    ranks = {}
+    for text in filter(None, texts):
+        with suppress(ValueError):
+            ranks[text] = _rank(parse_mark(text))
+    return ranks
 
 
 def _rank(value: int | date) -> float:

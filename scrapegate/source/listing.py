@@ -49,6 +49,7 @@ class Listing(Section):
     empty: Anchors | None = None
     cap: int | None = Field(None, ge=1)
     split: Split | None = None
+    walk_twice: bool = False
 
     _definition: str = PrivateAttr("")
 
@@ -113,7 +114,15 @@ class Listing(Section):
 
     def _check_settings_fit(self) -> None:
         has_body = self.json_body is not None or self.form is not None
-        walked = self.model_fields_set & {"paginate", "page_size", "total", "empty", "cap", "split"}
+        walked = self.model_fields_set & {
+            "paginate",
+            "page_size",
+            "total",
+            "empty",
+            "cap",
+            "split",
+            "walk_twice",
+        }
         if sum(map(bool, (self.url, self.urls, self.sitemap))) != 1:
             raise ValueError("say where the walk begins, with exactly one of `url`, `urls` and `sitemap`.")
         if self.json_body is not None and self.form is not None:

@@ -6,11 +6,12 @@ into the next position. Judging where a walk ends is the same for all of them, a
 
 import re
 from decimal import Decimal
+from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, ClassVar
 from urllib.parse import urljoin
 
 from msgspec import Struct
-from pydantic import Field, PlainValidator, model_validator
+from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
 from scrapegate.source.placeholders import Scalar, disarm
 from scrapegate.source.section import Section
@@ -19,6 +20,9 @@ from scrapegate.source.selectors import Selector
 if TYPE_CHECKING:
     from scrapegate.document import Document
     from scrapegate.scope import Scope
+
+_FRAGMENT = re.compile(r"#(?![/!]).*", re.DOTALL)
+_PAGE_NUMBER = re.compile(r"(?:\bpage|[?&]p)[=/_-]?(\d{1,6})\b", re.IGNORECASE)
 
 
 class Signposts(Struct, frozen=True, omit_defaults=True):
@@ -30,6 +34,8 @@ class Signposts(Struct, frozen=True, omit_defaults=True):
     more: bool | None = None
     # A link that looks like the way on, where the source's own selector finds none.
     hint: str | None = None
+    # Whether two items share the key that a cursor is made of.
+    tied: bool = False
 
 
 class Position(Struct, frozen=True):
@@ -67,6 +73,8 @@ class Paginator(Section):
     @model_validator(mode="before")
     @classmethod
     def _read_short_form(cls, written: object) -> object:
+        if isinstance(written, Paginator):
+            return written
         if written is None or written is True:
             return {}
         return {cls.short_form: written} if cls.short_form and cls._is_short(written) else written
@@ -78,7 +86,7 @@ class Paginator(Section):
     def first(self) -> Position:
         return Position()
 
-    def read(self, document: "Document", last_item: "Scope | None") -> Signposts:
+    def read(self, document: "Document", items: "list[Scope]") -> Signposts:
         return Signposts()
 
     def onward(self, page: Arrival) -> list[Position]:
@@ -92,15 +100,14 @@ class NextLink(Paginator):
 
     selector: Selector
 
-    def read(self, document: "Document", last_item: "Scope | None") -> Signposts:
-        links = tuple(document.links(self.selector))
+    def read(self, document: "Document", items: "list[Scope]") -> Signposts:
+        links = tuple(page_links(document, self.selector))
         return Signposts(
             links, hint=None if links or document.kind != "html" else _likely_next_link(document)
         )
 
     def onward(self, page: Arrival) -> list[Position]:
-        links = (link.partition("#")[0] for link in page.signposts.links)
-        return [Position(url=disarm(link)) for link in links if link.startswith(("http://", "https://"))]
+        return [Position(url=link) for link in page.signposts.links]
 
 
 class LinkHeader(Paginator):
@@ -166,7 +173,7 @@ class Cursor(Paginator):
     def first(self) -> Position:
         return Position({self.param: self.start})
 
-    def read(self, document: "Document", last_item: "Scope | None") -> Signposts:
+    def read(self, document: "Document", items: "list[Scope]") -> Signposts:
         flags = values_at(document, self.has_more, document.kind) if self.has_more else []
         cursors = [cursor for cursor in values_at(document, self.path, document.kind) if cursor is not False]
         return Signposts(
@@ -194,15 +201,30 @@ class KeyCursor(Paginator):
     def first(self) -> Position:
         return Position(dict.fromkeys(self.params))
 
-    def read(self, document: "Document", last_item: "Scope | None") -> Signposts:
-        if last_item is None:
-            return Signposts()
-        found = {name: values_at(last_item, path, document.kind) for name, path in self.params.items()}
-        return Signposts(params={name: values[-1] for name, values in found.items() if values})
+    def read(self, document: "Document", items: "list[Scope]") -> Signposts:
+        keys = [
+            {
+                name: value
+                for name, path in self.params.items()
+                for value in values_at(item, path, document.kind)
+            }
+            for item in items
+        ]
+        neighbours = zip(pairwise(keys), pairwise(items), strict=True)
+        tied = any(key == next_key and a.node != b.node for (key, next_key), (a, b) in neighbours)
+        return Signposts(params=keys[-1] if keys else {}, tied=tied)
 
     def onward(self, page: Arrival) -> list[Position]:
         params = page.signposts.params
         return [Position({**params})] if len(params) == len(self.params) else []
+
+
+def page_links(scope: "Scope", selector: str) -> list[str]:
+    """Each page once, with no fragment but a route. `#` is this page, whatever its <base>."""
+    document = scope.document
+    urls = (_FRAGMENT.sub("", url) if "#" in url else url for url in scope.links(selector))
+    pages = (document.page.url if url == document.base_url else disarm(url) for url in urls)
+    return list(dict.fromkeys(url for url in pages if url.startswith(("http://", "https://"))))
 
 
 def values_at(scope: "Scope", selector: str, kind: str) -> list[Scalar]:
@@ -215,21 +237,19 @@ def values_at(scope: "Scope", selector: str, kind: str) -> list[Scalar]:
     ]
 
 
-_PAGE_NUMBER = re.compile(r"(?:\bpage|[?&]p)[=/_-]?(\d{1,6})\b", re.IGNORECASE)
-
-
 def _likely_next_link(document: "Document") -> str | None:
-    """A `rel=next` link, or one to this URL with the next page number."""
+    """A link to this URL with the next page number, or a `rel=next` link that adds to this URL."""
 
     def parts(url: str) -> tuple[list[str], int]:
         number = _PAGE_NUMBER.search(url)
         return sorted(re.findall(r"\w+", _PAGE_NUMBER.sub(" ", url))), int(number[1]) if number else 1
 
     words, number = parts(document.base_url)
-    numbered = (
-        link for link in document.links(f'a[href*="{number + 1}"]') if parts(link) == (words, number + 1)
-    )
-    return next(numbered, None) or next(iter(document.links('a[rel~="next"], link[rel~="next"]')), None)
+    for link in page_links(document, f'a[href*="{number + 1}"]'):
+        if parts(link) == (words, number + 1):
+            return link
+    related = page_links(document, 'a[rel~="next"], link[rel~="next"]')
+    return next((link for link in related if set(words) <= set(parts(link)[0])), None)
 
 
 PAGINATORS: dict[str, type[Paginator]] = {
@@ -251,4 +271,4 @@ def _choose(written: object) -> Paginator:
     return PAGINATORS[name].model_validate(settings)
 
 
-Paginate = Annotated[Paginator, PlainValidator(_choose)]
+Paginate = Annotated[SerializeAsAny[Paginator], BeforeValidator(_choose)]

@@ -1,6 +1,6 @@
 """`{name}` in a listing's URL or body, filled with values that are escaped for where they land.
 
-`${NAME}` is a secret, which only the fetcher fills. No value can spell one.
+`${NAME}` is a secret, which only the fetcher fills. No value from a site can spell one.
 """
 
 import json
@@ -17,6 +17,16 @@ Values = Mapping[str, Scalar | Decimal | date | None]
 _SECRET = re.compile(r"(\$\{\w+\})")
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(?P<name>[^\W\d][\w.]*)(?P<days>[+-]\d{1,4})?(?::(?P<form>%[^{}]*))?\}")
 _QUOTE = re.compile(r'(?<!\\)"')
+
+
+class Secret(str):
+    """A `${NAME}` that the source file gives as a tile's value. It is passed on as it stands."""
+
+
+def with_secrets(values: Mapping[str, Scalar]) -> Values:
+    return {
+        name: Secret(v) if isinstance(v, str) and _SECRET.fullmatch(v) else v for name, v in values.items()
+    }
 
 
 def names_in(template: object) -> set[str]:
@@ -39,7 +49,7 @@ def fill_url(template: str, values: Values, extra: Values | None = None) -> str:
 
     A placeholder that `values` lacks stays as it is.
     """
-    path, mark, query = template.partition("#")[0].partition("?")
+    path, mark, query = template.partition("?")
     extra = extra or {}
     pairs = [
         _fill(pair, values, lambda text, _: quote(text, safe=""))
@@ -58,14 +68,18 @@ def fill_form(template: Mapping[str, object], values: Values) -> str:
         f"{quote_plus(name)}={_escape_form(_fill(_text(value), values, _escape_text))}"
         for name, given in template.items()
         for value in (given if isinstance(given, list) else [given])
-        if value is not None and not _is_unset(_text(value), values)
+        if value is not None and not _is_unset(value, values)
     )
 
 
 def fill_json(template: object, values: Values) -> str:
     """A JSON body. A string that is one placeholder takes the value's own type, or null."""
     if isinstance(template, dict):
-        return "{" + ",".join(f"{json.dumps(k)}:{fill_json(v, values)}" for k, v in template.items()) + "}"
+        # A cursor of several parts, such as `search_after`, is no list of nulls on a first page.
+        kept = {k: v for k, v in template.items() if not (isinstance(v, list) and _is_unset(v, values))}
+        return "{" + ",".join(f"{json.dumps(k)}:{fill_json(v, values)}" for k, v in kept.items()) + "}"
+    if _is_unset(template, values):
+        return "null"
     if isinstance(template, list):
         return "[" + ",".join(fill_json(part, values) for part in template) + "]"
     if not isinstance(template, str):
@@ -117,8 +131,8 @@ def _fill(text: str, values: Values, escape: Callable[[str, re.Match[str]], str]
         elif value is None and text[start - 1] == text[end : end + 1] == '"':
             filled, start, end = "null", start - 1, end + 1
         else:
-            filled = _literal(_text(value))[1:-1]
-        pieces += [text[done:start], escape(filled, match)]
+            filled = _literal(value if isinstance(value, str) else _text(value))[1:-1]
+        pieces += [text[done:start], filled if isinstance(value, Secret) else escape(filled, match)]
         done = end
     return "".join(pieces) + text[done:]
 
@@ -138,9 +152,13 @@ def _value(match: re.Match[str], values: Values) -> Scalar | Decimal | None:
     return value.strftime(match["form"].replace("%s", str(int(seconds))))
 
 
-def _is_unset(text: str, values: Values) -> bool:
-    whole = _PLACEHOLDER.fullmatch(text)
-    return whole is not None and values.get(whole["name"], "") is None
+def _is_unset(template: object, values: Values) -> bool:
+    """Whether it holds only parameters with no value, as `{time},{id}` does on a first page."""
+    if isinstance(template, list):
+        return bool(template) and all(_is_unset(part, values) for part in template)
+    if not isinstance(template, str) or re.search(r"\w", _PLACEHOLDER.sub("", template)):
+        return False
+    return {values.get(name, "") for name in names_in(template)} == {None}
 
 
 def _text(value: object) -> str:
@@ -154,6 +172,8 @@ def _text(value: object) -> str:
 
 
 def _literal(value: Scalar | Decimal | None) -> str:
+    if isinstance(value, Secret):
+        return json.dumps(value)
     if isinstance(value, str):
         return json.dumps(value).replace("${", "\\u0024{")
     return "null" if value is None else _text(value)
