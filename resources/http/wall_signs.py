@@ -27,7 +27,7 @@ ASKS_FOR_LOGIN = re.compile(
     r"|login required|session (?:has )?expired"
 )
 ASKS_FOR_PROOF = re.compile(
-    r"(?:verify|verifying|confirm|prove|sure)(?: that)? you(?: are|['’]re) (?:not )?(?:a )?(?:human|robot|bot)"
+    r"(?:verify(?:ing)?|confirm|prove|sure)(?: that)? you(?: are|['’]re) (?:not )?(?:a )?(?:human|robot|bot)"
     r"|are you (?:a )?(?:human|robot|bot)\b|checking (?:your browser|if the site connection)"
     r"|enable (?:javascript|js) and (?:cookies|disable)|unusual (?:traffic|activity)|you have been blocked"
     r"|(?:complete|solve) (?:the|this) (?:captcha|security check|challenge)|incapsula incident"

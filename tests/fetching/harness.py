@@ -52,7 +52,7 @@ class Shop:
     async def crawl(self, session, targets, tile="all", day=DAY, together=False, hosts=()):
         writer = self.archive.begin(tile, day, b"{}")
         fetcher = session.fetcher(self.source, writer, {self.url.partition("//")[2], *hosts})
-        fetches = [fetcher.fetch(self.request(target)) for target in targets]
+        fetches = (fetcher.fetch(self.request(target)) for target in targets)
         captures = await asyncio.gather(*fetches) if together else [await each for each in fetches]
         self.attempt = writer.finish()
         return captures

@@ -1,0 +1,129 @@
+import json
+from urllib.parse import quote
+
+import pytest
+
+from scrapegate.errors import UsageError
+from scrapegate.page import Request
+from tests.fetching.harness import Shop, endings
+from tests.server import Reply
+
+TOKEN = 'tok/4711+"quoted"=='
+CREDENTIALS = {
+    "headers": {"Authorization": "Bearer ${TOKEN}", "X-Api-Key": "written-out-key", "Accept-Language": "de"},
+    "cookies": {"sid": "${TOKEN}", "market": "germany"},
+}
+
+
+@pytest.fixture(autouse=True)
+def token(monkeypatch):
+    monkeypatch.setenv("TOKEN", TOKEN)
+
+
+def credentials(hit):
+    return [hit.headers[name] for name in ("Authorization", "X-Api-Key", "Cookie")]
+
+
+def test_secrets_reach_the_site_and_never_the_archive(site):
+    def echo(hit):
+        headers = {"Set-Cookie": "visit=set-by-site", "X-Echo": hit.headers["Authorization"]}
+        return Reply(
+            {"url": hit.target, "sent": hit.body.decode()[:6], "all": credentials(hit)}, 200, headers
+        )
+
+    server, shop = site(echo, http=CREDENTIALS)
+    as_json = Request(shop.url + "/b", "POST", '{"t": "${TOKEN}"}', "application/json")
+    as_form = Request(shop.url + "/c", "POST", "t=${TOKEN}", "application/x-www-form-urlencoded")
+    shop.fetch("/a?t=${TOKEN}")
+    assert credentials(server.hits()[0]) == [
+        f"Bearer {TOKEN}",
+        "written-out-key",
+        f"sid={TOKEN}; market=germany",
+    ]
+    assert server.hits()[0].query == {"t": TOKEN}
+    archived = shop.everything_archived()
+    assert b"quoted" not in archived and b"set-by-site" not in archived
+    assert b"written-out-key" not in archived and b"market=germany" in archived
+
+    server.handler = lambda hit: "page"
+    shop.fetch(as_json, as_form)
+    assert json.loads(server.hits()[1].body) == {"t": TOKEN}
+    assert server.hits()[2].body.decode() == "t=" + quote(TOKEN, safe="")
+
+
+def test_an_echoed_secret_is_masked_and_the_link_still_works(site):
+    def handler(hit):
+        if hit.path == "/a":
+            return Reply("", 302, {"Location": f"/b?t={quote(TOKEN, safe='')}"})
+        return Reply({"next": f"/c?t={quote(TOKEN)}"}, headers={"Link": f"</c?t={quote(TOKEN)}>; rel=next"})
+
+    server, shop = site(handler, http=CREDENTIALS)
+    (capture,) = shop.fetch("/a")
+    assert capture.url == shop.url + "/b?t=__secret_TOKEN__"
+    assert b"quoted" not in shop.everything_archived()
+    shop.fetch(json.loads(shop.body(capture))["next"])
+    assert [hit.query for hit in server.hits()[1:]] == [{"t": TOKEN}] * 2
+
+
+def test_a_short_secret_is_masked_only_where_it_is_the_secret(site, serve, tmp_path, monkeypatch):
+    monkeypatch.setenv("PIN", "1234")
+    server = serve(lambda hit: "£1234 <a href='/?pin=1234&page=2'>")
+    shop = Shop(tmp_path, server.url, listing={"url": server.url + "/?pin=${PIN}", "detail_links": "a"})
+    (capture,) = shop.fetch("/?pin=${PIN}")
+    assert shop.body(capture).decode() == "£1234 <a href='/?pin=__secret_PIN__&page=2'>"
+
+
+def test_a_page_cannot_ask_for_another_variable(site, monkeypatch):
+    monkeypatch.setenv("OTHER", "not-for-this-source")
+    server, shop = site(lambda hit: "page", http=CREDENTIALS)
+    shop.fetch("/a?x=${OTHER}&y=__secret_OTHER__")
+    assert server.hits()[0].query == {"x": "${OTHER}", "y": "__secret_OTHER__"}
+
+
+def test_a_missing_variable_is_named_before_any_request(site, monkeypatch):
+    monkeypatch.delenv("TOKEN")
+    server, shop = site(lambda hit: "page", http=CREDENTIALS)
+    with pytest.raises(
+        UsageError, match=r"shop.yaml uses \$\{TOKEN\}, but the environment variable TOKEN is not set"
+    ):
+        shop.fetch("/a")
+    assert server.log == []
+
+
+def test_an_error_does_not_quote_the_secret(site):
+    _, shop = site(
+        lambda hit: Reply("", headers={"Content-Length": "many"}), http=CREDENTIALS | {"retries": 0}
+    )
+    (capture,) = shop.fetch("/a?t=${TOKEN}")
+    assert capture.reason == "unreachable" and "quoted" not in capture.detail
+
+
+def test_links_and_redirects_to_another_host_are_not_followed(site, serve):
+    other = serve(lambda hit: "page")
+    _, shop = site(lambda hit: Reply("", 302, {"Location": other.url + "/b"}))
+    captures = shop.fetch("/a", other.url + "/c")
+    assert endings(captures) == ["failed off_site"] * 2
+    assert "add it to http.hosts" in captures[0].detail
+    assert other.log == []
+
+
+@pytest.mark.parametrize("own", [False, True])
+def test_credentials_do_not_follow_a_redirect_to_an_allowed_host(site, serve, own):
+    other = serve(lambda hit: "page")
+    headers = {"Location": f"{other.url}/b?t={quote(TOKEN, safe='')}", "Set-Cookie": "visit=1"}
+    _, shop = site(lambda hit: Reply("", 307, headers), http=CREDENTIALS | {"hosts": [other.host]})
+    assert endings(shop.fetch(Request(shop.url + "/a", "POST", "t=${TOKEN}"), hosts=[other.host] * own)) == [
+        "ok"
+    ]
+    (hit,) = other.hits()
+    assert credentials(hit) == [None] * 3 and hit.headers["Accept-Language"] == "de"
+    assert "quoted" not in hit.target + hit.body.decode()
+    assert own or credentials(other.log[0]) == [None] * 3
+
+
+def test_a_cookie_that_the_site_sets_is_sent_back_during_the_run(site):
+    server, shop = site(
+        lambda hit: Reply("page", headers={"Set-Cookie": "visit=1"}), http={"cookies": {"a": 2}}
+    )
+    shop.fetch("/a", "/b")
+    assert [hit.headers["Cookie"] for hit in server.hits()] == ["a=2", "a=2; visit=1"]
