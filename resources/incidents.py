@@ -82,7 +82,7 @@ class Incident(Section):
     url: str = ""
     fetched_at: datetime | None = None
     content_type: str = ""
-    kind: PageKind | None = Field(None, alias="as")
+    kind: PageKind | None = Field(default=None, alias="as")
     records: list[Annotated[dict[str, Expected], Field(min_length=1)]]
 
 
@@ -109,7 +109,7 @@ def load_incident(folder: Path) -> Incident:
 
 
 def run_incident(project: Project, folder: Path) -> list[FieldTest]:
-    """Reads the page with today's source file. Raises `UsageError` if the incident or the source is broken."""
+    """Reads the page with today's source file. Raises `UsageError` if either file is broken."""
     incident = load_incident(folder)
     source = find_source(project, incident.source, folder)
     page = Page(read_body(folder / incident.page), incident.url, incident.content_type, incident.fetched_at)

@@ -63,7 +63,7 @@ def read_body(path: Path) -> bytes:
 
 
 def read_page(source: Source, page: Page, kind: PageKind | None = None) -> SavedReading:
-    """Without `kind`, it is a listing if the source's `items` are on it, or if the source has no other pages."""
+    """Without `kind`, it is a listing if `items` are on it, or if the source has no other pages."""
     listing = source.listing
     if kind == "listing" and not (listing and listing.items):
         raise UsageError(f"{source.path} has no listing.items, so it reads detail pages only. Remove `as`.")

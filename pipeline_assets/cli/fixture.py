@@ -97,9 +97,7 @@ def add(
     if failing:
         say(f"It fails until the source file reads {', '.join(failing)} as expected.", "yellow")
     else:
-        say(
-            "It expects today's reading. Check that against the page, and correct incident.yaml where it is wrong."
-        )
+        say("It expects today's reading. Check that against the page, and correct incident.yaml if need be.")
 
 
 @fixture.command()

@@ -1,5 +1,6 @@
 """`extends:`, which lays a source file over presets and other files."""
 
+import os
 from pathlib import Path
 
 from scrapegate.source.suggestions import choose_from
@@ -9,8 +10,11 @@ PRESETS = Path(__file__).parent.parent / "presets"
 MAX_FILES = 20
 # In a list, it stands for the entries of the list that is being replaced.
 INHERITED = "inherited"
-# Below these, keys are laid over one by one. Anything else, such as `tiles` or a paginator, is replaced whole.
+# These are merged key by key. Anything else, such as `tiles` or a paginator, is replaced whole.
 _MERGED = ("fields", "listing", "politeness", "http", "headers", "cookies", "checks")
+_HOOK_KEYS = ("python", "parser")
+# The keys below these are the site's words, not settings.
+_FREE_KEYS = frozenset({"map", "values", "json", "form"})
 
 
 def preset_names() -> list[str]:
@@ -19,7 +23,7 @@ def preset_names() -> list[str]:
 
 def read_extended(path: Path) -> Node:
     """The file laid over all that it extends. Each node still names the file that it came from."""
-    return _read(path, (), [])
+    return _rebased(_read(path, (), []), (), path.parent)
 
 
 def _read(path: Path, chain: tuple[Path, ...], seen: list[Path]) -> Node:
@@ -42,6 +46,21 @@ def _read(path: Path, chain: tuple[Path, ...], seen: list[Path]) -> Node:
             raise entry.mistake("extends", f"over {MAX_FILES} files are extended. Join some of them.")
         base = _laid_over(base, _read(parent, chain, seen), ())
     return _laid_over(base, root._replace(value=own), ())
+
+
+def _rebased(node: Node, keys: tuple[str, ...], folder: Path) -> Node:
+    """The tree, with the paths that files in other folders give as seen from `folder`."""
+    if isinstance(node.value, dict):
+        return node._replace(
+            value={key: _rebased(each, (*keys, key), folder) for key, each in node.value.items()}
+        )
+    if isinstance(node.value, list):
+        return node._replace(value=[_rebased(each, (*keys, ""), folder) for each in node.value])
+    is_hook = keys[-1] in _HOOK_KEYS and keys[0] in ("fields", "listing") and _FREE_KEYS.isdisjoint(keys[2:])
+    is_path = is_hook or keys in (("tiles",), ("tiles", "csv"))
+    if is_path and isinstance(node.value, str) and node.path.parent != folder:
+        return node._replace(value=os.path.relpath(node.path.parent / node.value, folder))
+    return node
 
 
 def _find(entry: Node) -> Path:

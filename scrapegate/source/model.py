@@ -20,7 +20,9 @@ from scrapegate.source.suggestions import nearest
 from scrapegate.source.thresholds import Mute, Thresholds
 from scrapegate.source.tiles import DEFAULT_TILES, Tiles
 from scrapegate.summary import FieldInfo
+from scrapegate.values import Context, parse_value
 from scrapegate.values.locales import find_locale
+from scrapegate.values.spec import ValueSpec
 
 
 class Source(Section):
@@ -35,7 +37,7 @@ class Source(Section):
     http: Http = Field(default_factory=Http)
     render: Render = "http"
     tiles: Tiles = Field(default_factory=DEFAULT_TILES.copy)
-    written_overlap: bool | None = Field(None, alias="overlap")
+    written_overlap: bool | None = Field(default=None, alias="overlap")
     listing: Listing | None = None
     incremental: Incremental | None = None
     key: tuple[str, ...] = ()
@@ -95,11 +97,9 @@ class Source(Section):
     @classmethod
     def _is_a_day(cls, given: object) -> object:
         try:
-            return date.fromisoformat(str(given).strip())
+            return parse_value(str(given), ValueSpec(type="date"), Context()).text
         except ValueError:
-            raise ValueError(
-                f"{given!r} is no ISO 8601 date. Write year, month and day, like 2026-11-01."
-            ) from None
+            raise ValueError(f"{given!r} is not one certain day. Write it like 2026-11-01.") from None
 
     @field_validator("locale")
     @classmethod

@@ -3,17 +3,20 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from scrapegate.values import clean
+
 # What people write after other tools, by the name that they mean.
 _ALIASES = {
     "text": "str string", "integer": "int", "decimal": "float number double", "boolean": "bool",
     "money": "price currency", "datetime": "timestamp", "url": "link uri", "pattern": "regex",
-    "css": "selector", "anchors": "selectors", "schedule": "cron", "key": "id primary_key", "locale": "lang language",
+    "css": "selector", "anchors": "selectors", "schedule": "cron", "key": "id primary_key",
+    "locale": "lang language",
 }  # fmt: skip
 
 
 def nearest(given: object, known: Iterable[str]) -> str | None:
     names = {name.casefold(): name for name in known}
-    written = str(given).casefold().strip()[:100]
+    written = clean(str(given)[:100]).casefold()
     near = [name for name in names if written in _ALIASES.get(name, "").split()]
     near += get_close_matches(written, names, 1, 0.7)
     return names[near[0]] if near else None

@@ -98,8 +98,12 @@ def _syntax_error(path: Path, data: bytes, error: yaml.MarkedYAMLError) -> Sourc
     place = Node(None, path, mark.line + 1 if mark else 1)
     line = b"".join(data.splitlines()[place.line - 1 : place.line]).decode(errors="replace")
     key = found[1] if (found := re.match(r"[\s-]*([\w-]+):(?:\s|$)", line)) else ""
-    if re.match(r" *[\t\xa0]", line):
-        return place.mistake(key, "it is indented with a tab or a no-break space. Use plain spaces.")
+    if re.match(r" *\t", line):
+        return place.mistake(key, "it is indented with a tab. Use spaces.")
+    if "\xa0" in line:
+        return place.mistake(key, "the line holds a no-break space. Use a plain one.")
+    if line.startswith("```"):
+        return place.mistake("", "this is a Markdown code fence. Remove it, and the one at the end.")
     fix = next((fix for sign, fix in _FIXES.items() if sign in complaint), _QUOTE_IT)
     return place.mistake(key, f"this is not YAML: {complaint}. {fix}")
 
@@ -155,7 +159,7 @@ class _Builder:
 
     def _runs_into_a_comment(self, event: Any) -> bool:
         """`css: div #price` would quietly select every div."""
-        if not isinstance(event, yaml.ScalarEvent) or event.style:
+        if not isinstance(event, yaml.ScalarEvent) or event.style or not event.end_mark:
             return False
         line = b"".join(self.lines[event.end_mark.line : event.end_mark.line + 1]).decode(errors="replace")
         return re.match(r" +#[A-Za-z_]", line[event.end_mark.column :]) is not None

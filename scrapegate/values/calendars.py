@@ -8,7 +8,7 @@ from typing import NamedTuple
 from babel import Locale
 
 from scrapegate.values.locales import country_of, languages, locale_of
-from scrapegate.values.numerals import plain_digits
+from scrapegate.values.numerals import RANGE_WORD, plain_digits
 from scrapegate.values.text import clean
 
 # A month or a year ago names no day, so only these count.
@@ -21,6 +21,8 @@ class Calendar(NamedTuple):
     months: dict[str, int]
     # Finds dates with a month's name.
     worded: re.Pattern[str]
+    # Finds the `7 March -` that stands before `9 April 2024`.
+    range_start: re.Pattern[str]
     # `dmy`, `mdy` or `ymd`. Empty where the locale does not settle it.
     order: str
     # The hours of the day that each of `pm`, `下午` and the like can mean.
@@ -54,12 +56,16 @@ def calendar_of(locale_name: str | None) -> Calendar:
                 months |= {_key(name): number for number, name in each.months[use][width].items()}
         periods |= _periods(each)
     months = {name: number for name, number in months.items() if not name[0].isdigit()}
-    day, year = r"(?<![0-9:])([0-9]{1,2})", r"([12][0-9]{3})(?![0-9])"
+    day, year = r"(?<![0-9])(?<![0-9]:)([0-9]{1,2})", r"([12][0-9]{3})(?![0-9])"
     month = rf"({_any_of(months)})(?![a-zà-ӿ])"
     worded = (
         rf"{day}{_GAP}{month}{_GAP}{year}|(?<![a-zà-ӿ]){month}{_GAP}{day}(?![0-9]){_GAP}{year}"
         rf"|(?<![0-9]){year}{_GAP}{month}{_GAP}{day}(?![0-9:])|(?<![0-9]){year}\. gada {day}\. {month}"
         rf"|{day}-{month}-([0-9]{{2}})(?![0-9])"
+    )
+    range_start = (
+        rf"(?<![0-9:.])[0-9]{{1,2}}(?:[./][0-9]{{1,2}})?{_GAP}(?:{month}\.?)?"
+        rf"(?: ?[-–—~〜&]|(?:(?<= )| )(?:{RANGE_WORD}) ) ?[^0-9]{{0,12}}$"
     )
     order = ""
     if locale and (locale.language != "en" or country_of(locale)):
@@ -74,6 +80,7 @@ def calendar_of(locale_name: str | None) -> Calendar:
     return Calendar(
         months,
         re.compile(worded),
+        re.compile(range_start),
         order,
         periods,
         re.compile(rf"(?<![a-zà-ۿ])({_any_of(periods)})(?![a-zà-ۿ])\.?"),

@@ -33,12 +33,16 @@ _SHARED = {
 }
 # What shops write beyond the locale data.
 _SIGNS = {
-    "AED": "د.إ", "AUD": "au$", "AZN": "₼", "BDT": "৳", "BGN": "лв лв.", "CAD": "cdn$ can$", "CHF": "sfr sfr.",
-    "CNY": "rmb", "CZK": "kč", "DKK": "dkr", "EUR": "eur euro euros", "GBP": "gbp", "GEL": "₾", "HUF": "ft",
-    "IDR": "rp rp.", "ILS": "nis", "JPY": "円", "KES": "ksh", "KRW": "원", "KZT": "₸", "MYR": "rm", "NGN": "₦",
-    "NOK": "nkr", "PHP": "₱", "PLN": "zł", "RUB": "₽", "SEK": "skr", "SGD": "s$ sg$", "THB": "฿ บาท",
-    "TRY": "₺ tl", "UAH": "₴ грн грн.", "USD": "us$ u$s usd", "VND": "đ vnđ",
+    "AED": "د.إ", "AUD": "au$", "AZN": "₼", "BDT": "৳", "BGN": "лв лв.", "CAD": "cdn$ can$",
+    "CHF": "sfr sfr.", "CNY": "rmb", "CZK": "kč", "DKK": "dkr", "EUR": "euro euros",
+    "GEL": "₾", "HUF": "ft", "IDR": "rp rp.", "ILS": "nis", "JPY": "円", "KES": "ksh", "KRW": "원",
+    "KZT": "₸", "MYR": "rm", "NGN": "₦", "NOK": "nkr", "PHP": "₱", "PLN": "zł", "RUB": "₽ rur",
+    "SEK": "skr", "SGD": "s$ sg$", "THB": "฿ บาท", "TRY": "₺ tl", "UAH": "₴ грн грн.",
+    "USD": "us$ u$s",
+    "BYN": "б.р.", "HRK": "kn", "SAR": "ر.س", "VND": "đ vnđ",
 }  # fmt: skip
+# Codes that are no word, and so count in any letter case.
+_LOWER_CASE_CODES = "USD EUR GBP CHF CAD AUD NZD JPY CNY INR PLN CZK HUF SEK NOK DKK BRL MXN ZAR UAH"
 _OWN_SIGNS = {"CHF": ("fr", "fr."), "PEN": ("s/", "s/."), "ZAR": ("r",)}
 _LONGEST = 60
 # `CAD $` and `US $` are one sign.
@@ -76,7 +80,7 @@ def merge(one: Currency, other: Currency) -> Currency | None:
 
 
 def named(text: str, locale_name: str | None) -> Currency | None:
-    if text in iso_codes():
+    if text in iso_codes() and text != "RUR":  # shops still write the old code for today's rouble
         return Currency(text)
     return _table(locale_name).get(text.casefold())
 
@@ -124,6 +128,7 @@ def _table(locale_name: str | None) -> dict[str, Currency]:
     tender = get_global("territory_currencies").get(country or "", ())
     local = [code for code, _, until, legal in tender if legal and until is None]
     codes = {sign: code for code, signs in _SIGNS.items() for sign in signs.split()}
+    codes |= {code.lower(): code for code in _LOWER_CASE_CODES.split()}
     for each in languages(locale_name):
         names = [
             (name, code)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from scrapegate.values.calendars import Calendar, calendar_of, lowered, relative_phrases
-from scrapegate.values.numerals import RANGE_WORD, from_json, plain_digits, refuse_limits
+from scrapegate.values.numerals import from_json, plain_digits, refuse_limits
 from scrapegate.values.times import at_time
 from scrapegate.values.value import Ambiguous, Context, Malformed, Value, quoted, value_of
 
@@ -22,11 +22,10 @@ _ISO = re.compile(
     r"([T ][0-9]{2}:?[0-9]{2}(?::?[0-9]{2}(?:[.,][0-9]+)?(?:-[0-9:]{2,5})?)?(?:Z|\+[0-9:]{2,5})?"
     r"|T[0-9]{2}:[0-9]{2}-[0-9:]{2,5})?"
 )
-_NUMERIC = re.compile(r"(?<![0-9:])([0-9]{1,4})([./-]) ?([0-9]{1,2})\2 ?([0-9]{4}|[0-9]{1,2})(?![0-9:])")
-_EAST_ASIAN = re.compile(r"(?<![0-9])([0-9]{4}) ?[年년] ?([0-9]{1,2}) ?[月월] ?([0-9]{1,2}) ?[日일号]")
-_RANGE_BEFORE = re.compile(
-    rf"(?<![0-9:.])[0-9]{{1,2}}(?:[./][0-9]{{1,2}})?[^0-9:]{{0,14}}?(?:[-–—~〜&]| (?:{RANGE_WORD}) ) ?[^0-9]{{0,12}}$"
+_NUMERIC = re.compile(
+    r"(?<![0-9])(?<![0-9]:)([0-9]{1,4})([./-]) ?([0-9]{1,2})\2 ?([0-9]{4}|[0-9]{1,2})(?![0-9:])"
 )
+_EAST_ASIAN = re.compile(r"(?<![0-9])([0-9]{4}) ?[年년] ?([0-9]{1,2}) ?[月월] ?([0-9]{1,2}) ?[日일号]")
 _RANGE_AFTER = re.compile(r" ?(?:[-–—~〜]|to|bis|至) ?[0-9]{1,2}(?:$|[日일月/]|\.[0-9]{1,2}\.)")
 
 
@@ -105,13 +104,14 @@ def _by_format(text: str, date_format: str, context: Context) -> datetime:
 def _written_day(text: str, context: Context) -> tuple[date, str] | None:
     """The one day that `text` names, and the text without it."""
     calendar = calendar_of(context.locale)
-    days, rest = set(), text
+    days: set[date] = set()
+    rest = text
     for pattern in (_EAST_ASIAN, calendar.worded, _NUMERIC):
         while found := pattern.search(rest):
             if days and calendar.has_dotted_times and re.fullmatch(r"[0-9]{1,2}(\.[0-9]{2}){2}", found[0]):
                 break
             before, after = rest[: found.start()], rest[found.end() :]
-            if _RANGE_BEFORE.search(before[-40:]) or _RANGE_AFTER.match(after):
+            if calendar.range_start.search(before[-60:]) or _RANGE_AFTER.match(after):
                 raise Ambiguous("it is a range of days; use match: to pick one")
             parts = [each for each in found.groups() if each]
             year, month, day = _numeric(parts, calendar) if pattern is _NUMERIC else _named(parts, calendar)
@@ -160,7 +160,7 @@ def _gregorian(written: str, locale: str) -> int:
 
 
 def _relative(text: str, context: Context) -> tuple[datetime, str, bool]:
-    """The moment that `2 days ago` names, the rest of the text, and whether the phrase gives a time of day."""
+    """The moment that `2 days ago` names, the rest of the text, and whether it gives a time of day."""
     finder, phrases = relative_phrases(context.locale)
     numbers = re.findall("[0-9]+", text)
     masked = re.sub("[0-9]+", "#", text.replace("#", " "))
@@ -171,7 +171,8 @@ def _relative(text: str, context: Context) -> tuple[datetime, str, bool]:
     before, after = masked[: found.start()], masked[found.end() :]
     count, size = phrases[found[0]]
     is_counted = "#" in found[0]
-    if len(matches) > 1 or (is_counted and len(numbers) > 1) or re.search(r"\b(?:before|after) $", before):
+    has_other = len(numbers) > 1 if is_counted else any(len(each) > 2 for each in numbers)
+    if len(matches) > 1 or has_other or re.search(r"\b(?:before|after) $", before):
         raise Ambiguous("it has several dates or counts; use match: to pick one")
     refuse_limits(before, after)
     if context.fetched_at is None:

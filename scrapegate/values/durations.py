@@ -21,7 +21,7 @@ from scrapegate.values.value import Ambiguous, Context, Malformed, Value, quoted
 if TYPE_CHECKING:
     from scrapegate.values.spec import ValueSpec
 
-_SECONDS = {
+_SECONDS: dict[str, int | Decimal] = {
     "week": 604800,
     "day": 86400,
     "hour": 3600,
@@ -33,8 +33,10 @@ _SECONDS = {
 _WORDS = {
     "week": "wk wks woche wochen semaine semaines semana semanas",
     "day": "tag tage tagen jour jours día días dia dias giorno giorni dag dagen",
-    "hour": "hrs hs std stunde stunden heure heures hora horas ora ore uur timme timmar timer godz ч 時間 小时 小時 시간",
-    "minute": "mins mn minuten minuto minutos minuti minuter minutter minut мин минут 分 分間 分钟 分鐘 분 ′ '",
+    "hour": "hrs hs std stunde stunden heure heures hora horas ora ore uur timme timmar timer godz ч "
+    "時間 小时 小時 시간",
+    "minute": "mins mn minuten minuto minutos minuti minuter minutter minut мин минут "
+    "分 分間 分钟 分鐘 분 ′ '",
     "second": 'secs sek sekunde sekunden seconde secondes segundo segundos secondi сек 秒 초 ″ "',
     "millisecond": "",
 }
@@ -88,7 +90,7 @@ def _worded_seconds(text: str, spec: "ValueSpec", context: Context) -> Decimal:
             raise Ambiguous(f"{quoted(text)} could start with hours or minutes; set unit to say which")
         return (Decimal(first) * 3600 + Decimal(second) * 60 + Decimal(third or 0)) * size / 3600
     before, *parts = NUMBER.split(text)
-    if not parts or is_negative(before) or before[-1:] == "p" or before[-2:] == "pt":
+    if not parts or is_negative(before) or before in ("p", "pt", "-p", "-pt"):
         raise Malformed(f"{quoted(text)} is no fixed length of time")
     if re.search(r"\b(?:hours?|days?|weeks?) and\b", before):
         raise Ambiguous(f"only a part of {quoted(text)} is in digits")
@@ -98,6 +100,9 @@ def _worded_seconds(text: str, spec: "ValueSpec", context: Context) -> Decimal:
             raise Ambiguous(f"there are several lengths of time in {quoted(text)}; use match: to pick one")
         unit = leading_unit.match(following)
         size, after = (sizes[unit[1]], following[unit.end() :]) if unit else (None, following)
+        # Recipe cards give the unit twice, once for screen readers: `2 hours hrs`.
+        if (again := leading_unit.match(after)) and sizes[again[1]] == size:
+            after = after[again.end() :]
         if not size and not following.strip():
             # `1h30`, or a number alone.
             size = 60 if last == 3600 and len(token) == 2 else default if len(parts) == 2 else None
@@ -120,4 +125,4 @@ def _vocabulary(locale: str | None) -> tuple[dict[str, int | Decimal], re.Patter
             name.lower(): size for name in unit_names(f"duration-{unit}", locale, ("long", "short", "narrow"))
         }
     words = "|".join(map(re.escape, sorted(sizes, key=len, reverse=True)))
-    return sizes, re.compile(rf"[ -]?({words})(?:\(s\))?(?![a-zà-ӿ])")  # type: ignore[return-value]
+    return sizes, re.compile(rf"[ -]?({words})(?:\(s\))?(?![a-zà-ӿ])")

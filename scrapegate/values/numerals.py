@@ -14,10 +14,8 @@ if TYPE_CHECKING:
 
 MAX_DIGITS = 38
 
-# A space joins digits only before a group of three. A mark leads only where no word ends, unlike in `Rs.5`.
-NUMBER = re.compile(
-    r"((?:[0-9]{1,3}(?: [0-9]{3}(?![0-9]))+|[0-9]+|(?<![\w.,])[.,][0-9]+)(?:[.,'٫][0-9]+)*)", re.ASCII
-)
+# A space joins digits only before a group of three. A mark does not lead after `Rs` or Peru's `S/`.
+NUMBER = re.compile(r"((?:[0-9]{1,3}(?: [0-9]{3}(?![0-9]))+|[0-9]+|(?<![\w.,/])[.,][0-9]+)(?:[.,'٫][0-9]+)*)")
 # In threes or the Indian way. An apostrophe is never a decimal mark, so some may be left out, as Babel does.
 _GROUPED = (
     r"[1-9][0-9]{0,2}(?:(?:[0-9]{3})+(?='))?(?P<group>[%s '])"
@@ -35,20 +33,22 @@ _OTHER_MARK = re.compile("[’‘´`ʼ٬−‐‑‒]")
 _PLAIN_MARKS = dict(zip("’‘´`ʼ٬−‐‑‒", "''''''----", strict=True))
 
 RANGE_WORD = (
-    r"[-–—~〜/&x×]|to|or|and|thr(?:u|ough)|until|bis|und|oder|à|au?|et|ou|al|y|e|o|tot|till?|do|до|至|到|から"
+    r"[-–—~〜/&x×]|to|or|and|thr(?:u|ough)|until|bis|und|oder|à|au?|et|ou|al|y|e|o|tot|till?|do|до"
+    r"|至|到|から"
 )
 _LIMIT_BEFORE = re.compile(
-    r"(?:[<>≤≥]=?|(?<!\w)(?:from|starting at|starts at|as low as|up to|over|under|above|below|at least|at most"
-    r"|(?:more|less|fewer) than|ab|bis zu|über|unter|mehr als|dès|à partir de|jusqu'à|plus de|moins de|desde"
-    r"|hasta|más de|a partir de|a partire da|fino a|vanaf|från|fra|od|от|до|більше|более)):? ?$",
+    r"(?:[<>≤≥]=?|(?<!\w)(?:from|starting at|starts at|as low as|up to|over|under|above|below|at least"
+    r"|at most|(?:more|less|fewer) than|ab|bis zu|über|unter|mehr als|dès|à partir de|jusqu'à|plus de"
+    r"|moins de|desde|hasta|más de|a partir de|a partire da|fino a|vanaf|från|fra|de la|od|от|до|від"
+    r"|более)):? ?$",
     re.IGNORECASE,
 )
 _LIMIT_AFTER = re.compile(
     r" ?(?:\+$|[~〜]|以上|以下|から|起|부터|(?:or|and|&) (?:more|less|up|over)\b)|\+", re.I
 )
 _MAGNITUDES = (
-    "k m mm b bn mn mln mio mrd mil tsd thousand thousands million millions billion billions trillion lakh lakhs "
-    "lac lacs crore crores cr dozen hundred 千 万 萬 亿 億 천 만 억"
+    "k m mm b bn mn mln mio mrd mil tsd thousand thousands million millions billion billions trillion "
+    "lakh lakhs lac lacs crore crores cr dozen hundred 千 万 萬 亿 億 천 만 억"
 )
 _LEADING_WORD = re.compile(r" ?([千万萬亿億천만억]|[^\s\d.,;:/()$€£]+)")
 

@@ -1,9 +1,10 @@
 """Reading one value, comparing two, and joining several into a list."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from decimal import Decimal
+from urllib.parse import unquote
 
 import msgspec
 
@@ -13,6 +14,10 @@ from scrapegate.values.spec import ValueSpec, comparable
 from scrapegate.values.text import clean, folded
 from scrapegate.values.types import TYPES, to_python
 from scrapegate.values.value import Ambiguous, Context, Malformed, Value, quoted, value_of
+from scrapegate.values.words import enum_key
+
+# For these types, what two spellings of one value have in common.
+_SPELT_ALIKE: dict[str, Callable[[str], str]] = {"text": folded, "enum": enum_key, "url": unquote}
 
 
 def parse_value(raw: str | int | float | Decimal | bool, spec: ValueSpec, context: Context) -> Value:
@@ -53,7 +58,8 @@ def same(a: Value, b: Value, spec: ValueSpec) -> Value | None:
         return _with_unit(a, b, spec, normal(a.text))
     if spec.type in ("date", "datetime"):
         return _same_moment(a, b, spec)
-    return a if spec.type == "text" and folded(a.text) == folded(b.text) else None
+    plain = _SPELT_ALIKE.get(spec.type)
+    return a if plain and plain(a.text) == plain(b.text) else None
 
 
 def list_of(values: Sequence[Value], spec: ValueSpec) -> Value:

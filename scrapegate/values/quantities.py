@@ -20,18 +20,20 @@ _UNITS = {
     "mass-milligram": "mg,MGM", "mass-gram": "g,GRM,gr,gm", "mass-kilogram": "kg,KGM,kgs,kilo,kilos",
     "mass-tonne": "t,TNE,tonne,tonnes", "mass-ounce": "oz,ONZ", "mass-pound": "lb,LBR,lbs",
     "length-millimeter": "mm,MMT,millimetres", "length-centimeter": "cm,CMT,centimetres",
-    "length-meter": "m,MTR,metre,metres", "length-kilometer": "km,KMT,kilometres", "length-inch": 'in,INH,",”',
-    "length-foot": "ft,FOT", "length-yard": "yd,YRD", "length-mile": "mi,SMI",
-    "area-square-centimeter": "cm²,cm2,CMK", "area-square-meter": "m²,m2,MTK,sqm,sq m,qm",
-    "area-square-kilometer": "km²,km2,KMK", "area-square-foot": "ft²,ft2,FTK,sqft,sq. ft",
-    "area-hectare": "ha,HAR", "area-acre": "ac,ACR", "volume-milliliter": "ml,MLT,millilitres",
-    "volume-centiliter": "cl,CLT", "volume-liter": "l,LTR,litre,litres", "volume-cubic-meter": "m³,m3,MTQ",
+    "length-meter": "m,MTR,metre,metres", "length-kilometer": "km,KMT,kilometres",
+    "length-inch": 'in,INH,",”', "length-foot": "ft,FOT", "length-yard": "yd,YRD",
+    "length-mile": "mi,SMI", "area-square-centimeter": "cm²,cm2,CMK",
+    "area-square-meter": "m²,m2,MTK,sqm,sq m,qm", "area-square-kilometer": "km²,km2,KMK",
+    "area-square-foot": "ft²,ft2,FTK,sqft,sq. ft", "area-hectare": "ha,HAR", "area-acre": "ac,ACR",
+    "volume-milliliter": "ml,MLT,millilitres", "volume-centiliter": "cl,CLT",
+    "volume-liter": "l,LTR,litre,litres", "volume-cubic-meter": "m³,m3,MTQ",
     "volume-fluid-ounce": "fl oz,fl. oz", "volume-gallon": "gal,GLL", "volume-cup": "cup",
-    "volume-tablespoon": "tbsp", "volume-teaspoon": "tsp", "digital-kilobyte": "kB,KB", "digital-megabyte": "MB",
-    "digital-gigabyte": "GB", "digital-terabyte": "TB", "power-watt": "W,WTT", "power-kilowatt": "kW,KWT",
-    "energy-kilowatt-hour": "kWh", "energy-kilocalorie": "kcal", "electric-volt": "V,VLT",
-    "speed-kilometer-per-hour": "km/h,KMH", "speed-mile-per-hour": "mph", "temperature-celsius": "°C,CEL",
-    "temperature-fahrenheit": "°F,FAH", "concentr-percent": "%",
+    "volume-tablespoon": "tbsp", "volume-teaspoon": "tsp", "digital-kilobyte": "kB,KB",
+    "digital-megabyte": "MB", "digital-gigabyte": "GB", "digital-terabyte": "TB",
+    "power-watt": "W,WTT", "power-kilowatt": "kW,KWT", "energy-kilowatt-hour": "kWh",
+    "energy-kilocalorie": "kcal", "electric-volt": "V,VLT", "speed-kilometer-per-hour": "km/h,KMH",
+    "speed-mile-per-hour": "mph", "temperature-celsius": "°C,CEL", "temperature-fahrenheit": "°F,FAH",
+    "concentr-percent": "%",
 }  # fmt: skip
 _FRACTION = re.compile(
     r"(?<![0-9.,/])(?:([0-9]{1,9})[ -]?)??(?:([¼-¾⅐-⅞])|(?<![0-9])([1-9][0-9]?)[/⁄]([0-9]{1,2}))(?![0-9/])"
@@ -99,7 +101,7 @@ def _symbol(written: str, locale: str | None) -> str | None:
 
 @lru_cache(maxsize=512)
 def _symbols(locale: str | None) -> dict[str, str]:
-    table = {}
+    table: dict[str, str] = {}
     for name, spellings in _UNITS.items():
         own = spellings.split(",")
         names = unit_names(name, locale, ("long", "short"))

@@ -77,7 +77,7 @@ class NumberFormat(Section):
 
 class ValueSpec(Section):
     type: TypeName = "text"
-    is_list: bool = Field(False, alias="list")
+    is_list: bool = Field(default=False, alias="list")
     # Whether the order of a list means something. One that is not ordered is sorted.
     ordered: bool = True
     min: Written | None = None

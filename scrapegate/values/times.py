@@ -15,9 +15,9 @@ _WHOLE_HOUR = re.compile(r"(?<![0-9])([0-9]{1,2})()()() ?(?=[ap]\.? ?m\b|uhr\b|h
 _OFFSET = re.compile(r"(?:(?:utc|gmt) ?([-+])([0-9]{1,2})|([-+])([0-9]{2}))(?::?([0-5][0-9]))?(?![0-9])")
 # Abbreviations with one meaning. CST, IST and BST have several, so they count only as the source's own.
 _ZONES = {
-    "z": 0, "utc": 0, "gmt": 0, "wet": 0, "cet": 1, "mez": 1, "cest": 2, "mesz": 2, "eet": 2, "eest": 3, "msk": 3,
-    "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "edt": -4, "est": -5, "cdt": -5, "mdt": -6, "mst": -7, "pdt": -7,
-    "pst": -8,
+    "z": 0, "utc": 0, "gmt": 0, "wet": 0, "cet": 1, "mez": 1, "cest": 2, "mesz": 2, "eet": 2,
+    "eest": 3, "msk": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "edt": -4, "est": -5, "cdt": -5,
+    "mdt": -6, "mst": -7, "pdt": -7, "pst": -8,
 }  # fmt: skip
 
 

@@ -36,7 +36,7 @@ class Value(Struct, frozen=True, gc=False):
     hash: str
     # Whether the value counted from the fetch time.
     timed: bool = False
-    # A sign such as `$` that several currencies share. `unit` is then the locale's, and yields to an ISO code.
+    # A sign that several currencies share, such as `$`. `unit` is then the locale's, and yields to a code.
     sign: str | None = None
 
 

@@ -12,8 +12,14 @@ from scrapegate.values.value import Context, Malformed, Value, quoted, value_of
 if TYPE_CHECKING:
     from scrapegate.values.spec import ValueSpec
 
-_TRUE = "true yes y 1 on ja oui sí si sim tak ano áno da да так evet kyllä igen ναι נכון כן نعم はい 是 예 네 ✓ ✔ ✅ ☑"
-_FALSE = "false no n 0 off nein non não nee nej nei nie ne nu нет ні не hayır ei nem όχι לא لا いいえ 否 아니요 ✗ ✘ ✕ ❌"
+_TRUE = (
+    "true yes y 1 on ja oui sí si sim tak ano áno da да так evet kyllä igen "
+    "ναι נכון כן نعم はい 是 예 네 ✓ ✔ ✅ ☑"
+)
+_FALSE = (
+    "false no n 0 off nein non não nee nej nei nie ne nu нет ні не hayır ei "
+    "nem όχι לא لا いいえ 否 아니요 ✗ ✘ ✕ ❌"
+)
 _BOOLEANS = dict.fromkeys(_TRUE.split(), value_of("true")) | dict.fromkeys(_FALSE.split(), value_of("false"))
 _VOCABULARY = re.compile(r"(?:(?:https?:)?//(?:www\.)?schema\.org/|schema:)(\w+)/?", re.IGNORECASE)
 _SEPARATORS = re.compile(r"(?<=[^\W\d])[ _-]+|[ _]+|[.!\ufe0f]+$")

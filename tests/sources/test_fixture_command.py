@@ -1,8 +1,13 @@
 import gzip
 import shutil
+from datetime import date
 
 import pytest
 
+from pipeline_assets.stages.run import run_stages
+from pipeline_assets.stages.work import SourceWork
+from resources.project import Project
+from tests.server import Server
 from tests.sources.commands import PAGE, project
 from tests.sources.shop import SHOP, write
 
@@ -104,3 +109,31 @@ def test_a_broken_incident_does_not_hide_the_others(run, tmp_path):
     write(tmp_path, "source: shop\nrecords:\n- price: {status: lost}", "fixtures/bad/incident.yaml")
     assert "incident.yaml:3: records[0].price.status" in run("fixture", "test").err
     assert results(run) == (2, {"sku": True, "price": True})
+
+
+def test_an_archived_page_by_key_or_url(run, tmp_path, monkeypatch):
+    shown = {}
+
+    def site(hit):
+        return PAGE.replace("24.50", shown["price"]) if "/p/" in hit.path else '<a href="/p/1">Boot</a>'
+
+    with Server(site) as server:
+        text = SHOP.replace("https://shop.example", server.url).replace("minute: 30", "minute: 60000")
+        write(tmp_path, text, "sources/shop.yaml")
+        home = Project.current()
+        for day, shown["price"] in ((date(2026, 11, 1), "24.50"), (date(2026, 11, 2), "23.00")):
+            monkeypatch.setenv("SCRAPEGATE_NOW", f"{day}T12:00:00Z")
+            with SourceWork(home, home.source("shop"), home.store) as work:
+                [result] = run_stages(work, ["boots"], [day], requested_on=day)
+            assert result.error is None
+    for name, arguments, price in (
+        ("newest", ("--key", "B1"), "23.00"),
+        ("earlier", ("--key", "B1", "--day", "2026-11-01", "--tile", "boots"), "24.50"),
+        ("by_url", (f"{server.url}/p/1", "--day", "2026-11-01"), "24.50"),
+    ):
+        assert run("fixture", "add", "shop", "--name", name, *arguments).status == 0
+        written = (tmp_path / "fixtures" / name / "incident.yaml").read_text()
+        assert f"value: '{price}'" in written
+        assert f"url: {server.url}/p/1" in written
+    shutil.rmtree(tmp_path / "data")
+    assert run("fixture", "test").status == 0

@@ -50,7 +50,8 @@ fields:
 
 
 def test_aliases_and_merge_keys(tmp_path):
-    text = "x-price: &price {type: money, anchors: [{css: b}]}\nfields: {a: *price, b: {<<: *price, required: true}}"
+    text = "x-price: &price {type: money, anchors: [{css: b}]}\n"
+    text += "fields: {a: *price, b: {<<: *price, required: true}}"
     info = load(tmp_path, text).field_info
     assert (info["a"].required, info["b"].required, info["b"].type) == (False, True, "money")
 
@@ -114,6 +115,22 @@ fields:
     assert source.listing.url.startswith("https://shop.example")
     assert list(source.fields) == ["price", "title"]
     assert [each.name[:7] for each in source.fields["price"].anchors] == ["jsonld:", "css: .n", "css: [d"]
+
+
+def test_paths_count_from_the_file_that_gives_them(tmp_path):
+    write(tmp_path, "def read(page): return 'shared'", "shared/hooks.py")
+    write(tmp_path, "def read(page): return 'own'", "hooks.py")
+    write(tmp_path, "name\nboots\n", "shared/tiles.csv")
+    write(
+        tmp_path, "tiles: tiles.csv\nfields: {a: {anchors: [{python: 'hooks.py:read'}]}}", "shared/base.yaml"
+    )
+    source = load(tmp_path, "extends: shared/base\nfields: {b: {anchors: [{python: 'hooks.py:read'}]}}")
+    assert [spec.anchors[0].target(None) for spec in source.fields.values()] == [["shared"], ["own"]]
+    assert list(source.tiles) == ["boots"]
+
+
+def test_a_start_date_in_words(tmp_path):
+    assert load(tmp_path, SHOP.replace("2026-11-01", "1 Nov 2026")).start_date == date(2026, 11, 1)
 
 
 def test_a_mistake_in_an_extended_file_is_reported_there(tmp_path):

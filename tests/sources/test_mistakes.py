@@ -86,6 +86,8 @@ def test_all_mistakes_are_reported_in_the_order_of_the_file(tmp_path):
     ("text", "cause"),
     [
         ("", "is empty"),
+        ("```yaml\nkey: a\n```", "Markdown code fence"),
+        ("key:\xa0a\nlocale: b: c\xa0d", "no-break space"),
         ("- a\n", "holds no `key: value`"),
         ("key: sku\n", "fields: it is missing"),
         ("# é\nkey: café\n".encode("cp1252"), "Save it as UTF-8"),

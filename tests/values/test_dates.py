@@ -16,6 +16,8 @@ en_GB | 03/07/2024 | 2024-07-03
 en_US | Posted on March 7th, 2024 · 5 min read | 2024-03-07
 en_GB | the 7th of Sept. 2024 | 2024-09-07
 en_GB | 07-Mar-24 | 2024-03-07
+en_US | Posted:9/15/2024 | 2024-09-15
+en_GB | 5 min read - 7 March 2024 | 2024-03-07
 en_GB | 15:04 - 7 March 2024 | 2024-03-07
 fr_FR | le 1er août 2024 | 2024-08-01
 es_ES | mar, 7 de mayo de 2024 | 2024-05-07
@@ -42,6 +44,9 @@ de_DE | 07.03. - 09.03.2024 | ambiguous
 ja_JP | 2024年3月7日～9日 | ambiguous
 en_US | Published 2024-03-07, updated 2024-03-09 | ambiguous
 en_US | 2-3 days ago | ambiguous
+en_US | June 2010 - today | ambiguous
+es_ES | del 7 de marzo al 9 de abril de 2024 | ambiguous
+de_DE | 7. bis 9. März 2024 | ambiguous
 en_US | over 3 days ago | ambiguous
 en_US | 25/03/2024 | malformed
 en_US | June 2010 | malformed

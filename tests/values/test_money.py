@@ -27,6 +27,10 @@ en_US | $1,024.⁹⁹ | 1024.99 USD
 en_US | KWD 3.350 | 3.350 KWD
 en_US | $0.125 | 0.125 USD
 en_US | 24.50 | 24.50
+es_PE | S/.499 | 499 PEN
+ru_RU | руб.499 | 499 RUB
+ | 126 ر.س | 126 SAR
+pl_PL | 49 pln | 49 PLN
 en_US | Price - $12.50 | 12.50 USD
 en_US | -$12.50 | -12.50 USD
 en_US | $-12.50 | -12.50 USD

@@ -83,6 +83,7 @@ en_US | 1 hour and 5 minutes | PT1H5M
 en_US | Total: 1h30m | PT1H30M
 en_US | 1 1/2 hours | PT1H30M
 en_US | 1.5 hours | PT1H30M
+en_US | Prep1 hour hr 5 minutes mins | PT1H5M
 en_US | 45 minutes, plus cooling | PT45M
 en_US | 2 days, 3 hrs | PT51H
 en_US | 1:02:03 | PT1H2M3S

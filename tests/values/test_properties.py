@@ -3,6 +3,7 @@
 import random
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from itertools import pairwise
 
 import pytest
 from babel import Locale, dates, numbers, units
@@ -12,9 +13,11 @@ from scrapegate.values.spec import ValueSpec
 from scrapegate.values.types import TYPES
 from tests.values.reading import FETCHED, read, value
 
-LOCALES = """en_US en_GB en_IN en_CA en_ZA de_DE de_AT de_CH fr_FR fr_CA fr_CH es_ES es_MX es_CL pt_BR pt_PT it_IT nl_NL
-sv_SE nb_NO da_DK fi_FI pl_PL cs_CZ hu_HU ro_RO ru_RU uk_UA el_GR tr_TR he_IL ar_EG hi_IN th_TH vi_VN id_ID ja_JP ko_KR
-zh_CN zh_TW""".split()  # noqa: SIM905
+LOCALES = """
+en_US en_GB en_IN en_CA en_ZA de_DE de_AT de_CH fr_FR fr_CA fr_CH es_ES es_MX es_CL pt_BR pt_PT
+it_IT nl_NL sv_SE nb_NO da_DK fi_FI pl_PL cs_CZ hu_HU ro_RO ru_RU uk_UA el_GR tr_TR he_IL ar_EG
+hi_IN th_TH vi_VN id_ID ja_JP ko_KR zh_CN zh_TW
+""".split()  # noqa: SIM905
 
 in_each_locale = pytest.mark.parametrize("locale", LOCALES)
 
@@ -105,7 +108,7 @@ def test_any_text_gives_a_value_or_a_gap(kind):
             )
         except (Ambiguous, Malformed) as gap:
             assert str(gap)
-    for one, other in zip(found, found[1:], strict=False):
+    for one, other in pairwise(found):
         assert to_python(one.text, kind) is not None
         assert same(one, one, spec).hash == one.hash
         assert (same(one, other, spec) is None) == (same(other, one, spec) is None)

@@ -94,3 +94,9 @@ def test_texts_agree_across_letter_case_and_quotes_but_keep_their_own_hash():
     assert same(one, other, ValueSpec()) == one
     assert one.hash != other.hash
     assert same(one, value("Bob's Kettles", "text"), ValueSpec()) is None
+
+
+def test_urls_and_enums_agree_across_spellings():
+    assert same(value("/café", "url"), value("/caf%C3%A9", "url"), ValueSpec(type="url"))
+    assert same(value("InStock", "enum"), value("In stock", "enum"), ValueSpec(type="enum"))
+    assert not same(value("/A", "url"), value("/a", "url"), ValueSpec(type="url"))
