@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
@@ -13,6 +14,9 @@ from resources.archive.shelf import Shelf
 from resources.captures import DamagedPage
 
 _LEVEL = 3
+# With a window and a table that reach all of a large dictionary, level 1 packs as well as 3 in less time.
+_LARGE_BYTES = 128 * 1024
+_FOR_LARGE = zstandard.ZstdCompressionParameters.from_level(1, window_log=23, hash_log=17)
 _DICTIONARY_SIZES = range(256, 4 * 1024 * 1024)
 # A crawl moves from listings to details, and sites change. So the dictionary is put on trial: at each of the
 # first pages, and then now and again. It is replaced if the page before would have done clearly better.
@@ -23,13 +27,16 @@ _CLEARLY_BETTER = 0.8
 
 class _Dictionary(NamedTuple):
     name: str
-    data: zstandard.ZstdCompressionDict | None
+    page: bytes
 
 
-def _prepared(page: bytes) -> _Dictionary:
-    data = as_dictionary(page)
-    data.precompute_compress(level=_LEVEL)
-    return _Dictionary(dictionary_name(page), data)
+def _compressor(dictionary: bytes, large: bool) -> zstandard.ZstdCompressor:
+    data = as_dictionary(dictionary) if dictionary else None
+    if not large:
+        return zstandard.ZstdCompressor(_LEVEL, data)
+    if data:
+        data.precompute_compress(compression_params=_FOR_LARGE)
+    return zstandard.ZstdCompressor(dict_data=data, compression_params=_FOR_LARGE)
 
 
 class Compressor:
@@ -38,10 +45,10 @@ class Compressor:
     def __init__(self, shelf: Shelf, inherited: str) -> None:
         """`inherited` names a dictionary to start with, if any."""
         self._shelf = shelf
-        self._current = _Dictionary("", None)
+        self._current = _Dictionary("", b"")
         with suppress(DamagedPage):
             if inherited:
-                self._current = _prepared(Bodies(shelf).dictionary_page(inherited))
+                self._current = _Dictionary(inherited, Bodies(shelf).dictionary_page(inherited))
         self._previous = b""
         self._numbers = count()
         self._local = threading.local()
@@ -57,18 +64,17 @@ class Compressor:
         if len(body) in _DICTIONARY_SIZES:
             previous, self._previous, number = self._previous, body, next(self._numbers)
             if previous and (number in _EARLY_TRIALS or number % _TRIAL_EVERY == 0):
-                trial = zstandard.ZstdCompressor(_LEVEL, as_dictionary(previous)).compress(body)
+                trial = _compressor(previous, len(body) > _LARGE_BYTES).compress(body)
                 if len(trial) < _CLEARLY_BETTER * len(frame):
                     # This page becomes the dictionary, and not the one before, so that it is paid for once.
-                    dictionary = _prepared(body)
+                    dictionary = _Dictionary(dictionary_name(body), body)
                     self._shelf.store.put(self._shelf.dictionary_key(dictionary.name), compress(body))
                     self._current = dictionary
                     frame = self._frame(body, dictionary)
         return frame, dictionary.name
 
     def _frame(self, body: bytes, dictionary: _Dictionary) -> bytes:
-        if getattr(self._local, "name", None) != dictionary.name:
-            self._local.name = dictionary.name
-            self._local.compressor = zstandard.ZstdCompressor(_LEVEL, dictionary.data)
-        compressor: zstandard.ZstdCompressor = self._local.compressor
-        return compressor.compress(body)
+        if not hasattr(self._local, "compressor"):
+            self._local.compressor = lru_cache(2)(_compressor)
+        frame: bytes = self._local.compressor(dictionary.page, len(body) > _LARGE_BYTES).compress(body)
+        return frame

@@ -1,6 +1,7 @@
 """The archive's objects: the key of each, and the reading of attempts, indexes and journals."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from itertools import count
 
@@ -72,6 +73,13 @@ class Shelf:
     def discard_journal(self, attempt: Attempt) -> None:
         for key in self.journal_keys(attempt):
             self.store.delete(key)
+        self.tidy("journals", attempt)
+
+    def tidy(self, kind: str, attempt: Attempt) -> None:
+        """On a disk, removes the folder of the attempt's day if it is empty. Other stores have no folders."""
+        if self.store.folder:
+            with suppress(OSError):
+                (self.store.folder / self.folder(kind, attempt.tile, attempt.day)).rmdir()
 
     def unzip(self, key: str) -> bytes | None:
         frame = self.store.get(key)

@@ -116,6 +116,9 @@ def prune(shelf: Shelf, keep: Callable[[Attempt], bool], dry_run: bool) -> Prune
     if not dry_run:
         for key in spent:
             shelf.store.delete(key)
+        for kind, attempts in (("attempts", finished), ("journals", unfinished)):
+            for attempt in attempts:
+                shelf.tidy(kind, attempt)
     dropped = len(finished) - len(kept) + len(unfinished) - len(open_)
     return Pruned(dropped, len(spent), sum(sizes[key] for key in spent))
 

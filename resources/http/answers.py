@@ -1,5 +1,6 @@
 """From what a server sent to what the archive keeps, and what it means, for live and imported pages."""
 
+import gzip
 import re
 from contextlib import suppress
 from datetime import datetime
@@ -13,7 +14,7 @@ from msgspec import Struct
 
 from resources.archive import Response
 from resources.captures import BodyRef, Capture, Outcome
-from resources.http.encoding import Flaw, decode
+from resources.http.encoding import GZIP_START, Flaw, decode
 from resources.http.secrets import CREDENTIAL_NAME, Secrets
 from resources.http.walls import wall
 from scrapegate.page import Request
@@ -86,7 +87,20 @@ def unwrap(answer: Answer, http: Http, secrets: Secrets) -> None:
     unframed = answer.is_html and fields.keys().isdisjoint(FRAMING)
     if unframed and _HTML_START.search(answer.body, 0, 4096) and not _HTML_END.search(answer.body):
         answer.flaw = answer.flaw or "cut_off"
-    answer.body = secrets.mask_bytes(answer.body)
+    if secrets:
+        answer.body = _masked(answer.body, secrets, http.max_body_bytes)
+
+
+def _masked(body: bytes, secrets: Secrets, limit: int) -> bytes:
+    """Looks inside gzip too, such as a sitemap. Gzip that cannot be looked into is not kept."""
+    if not body.startswith(GZIP_START):
+        return secrets.mask_bytes(body)
+    try:
+        plain = decode(body, "gzip", limit)
+    except Flaw:
+        return b""
+    masked = secrets.mask_bytes(plain)
+    return body if masked == plain else gzip.compress(masked, mtime=0)
 
 
 def redirect(request: Request, answer: Answer) -> Request | None:

@@ -42,7 +42,7 @@ _DROPPED_HEADERS = (
     "if-",
 )
 _HTML = "text/html; charset=utf-8"
-QUIET_SECONDS = 0.5
+_QUIET_SECONDS = 0.5
 _CALM_LOOKS = 6
 _MAX_REQUESTS_A_PAGE = 200
 
@@ -95,6 +95,7 @@ class Browser:
                 markup = await visit.settle(await context.new_page(), capture.url)
         except playwright.Error as error:
             visit.fail(courier.caller.secrets.mask(error.message.splitlines()[0]))
+        await visit.end()
         if visit.miss:
             return visit.miss.capture(request, capture.url, clock.now())
         body = courier.caller.secrets.mask_bytes(markup.encode(errors="replace"))
@@ -131,7 +132,7 @@ class _Visit:
         await page.goto(url, wait_until="commit")
         before, calm = None, 0
         while not self.miss:
-            await asyncio.sleep(QUIET_SECONDS)
+            await asyncio.sleep(_QUIET_SECONDS)
             if self._under_way:
                 continue
             try:
@@ -143,7 +144,7 @@ class _Visit:
             except playwright.Error:
                 # The page is navigating, or has crashed.
                 state = None
-            patience -= QUIET_SECONDS
+            patience -= _QUIET_SECONDS
             # A clock or a carousel never stops changing, so a long time without requests is rest too.
             calm = calm + 1 if state and before and state[0] == before[0] else 0
             if state and calm and not self._under_way and (state == before or calm >= _CALM_LOOKS):
@@ -153,6 +154,11 @@ class _Visit:
                 self.fail("it did not come to rest within http.timeout_seconds.")
             before = state
         return ""
+
+    async def end(self) -> None:
+        """Waits for the requests that have left, so that their answers are in the attempt before it ends."""
+        while self._under_way:
+            await asyncio.sleep(_QUIET_SECONDS / 10)
 
     async def serve(self, route: playwright.Route) -> None:
         self._under_way += 1

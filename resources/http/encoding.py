@@ -2,6 +2,8 @@
 
 import zlib
 
+GZIP_START = b"\x1f\x8b"
+
 
 class Flaw(Exception):
     """Why a body is not whole: `cut_off`, `too_large` or `undecodable`."""
@@ -21,7 +23,7 @@ def decode(body: bytes, content_encoding: str, limit: int) -> bytes:
 
 def _inflate(data: bytes, limit: int) -> bytes:
     # Some servers send `deflate` without the zlib header that it should have.
-    has_header = data.startswith(b"\x1f\x8b") or (data[0] & 0x0F == 8 and int.from_bytes(data[:2]) % 31 == 0)
+    has_header = data.startswith(GZIP_START) or (data[0] & 0x0F == 8 and int.from_bytes(data[:2]) % 31 == 0)
     body = bytearray()
     while True:
         stream = zlib.decompressobj(zlib.MAX_WBITS | 32 if has_header else -zlib.MAX_WBITS)
@@ -34,7 +36,7 @@ def _inflate(data: bytes, limit: int) -> bytes:
         if not stream.eof:
             raise Flaw("cut_off")
         data = stream.unused_data
-        if not data.startswith(b"\x1f\x8b"):
+        if not data.startswith(GZIP_START):
             return bytes(body)
 
 

@@ -68,7 +68,7 @@ class Host:
                 return opened
             answer, response = opened
             async with response:
-                if answer.status >= 400:
+                if answer.status >= 300:
                     await self._heed(answer, hop, tries, http)
                 await caller.wire.read(answer, response)
             return answer

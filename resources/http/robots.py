@@ -22,7 +22,6 @@ class Robots:
         self._expires = time.monotonic() + (_RETRY_SECONDS if unread else _FRESH_SECONDS)
         text = body[:_READ_BYTES].decode("utf-8-sig", errors="replace")
         self._rules = Protego.parse(text)
-        self._has_rules = "dis" in text.lower()
         self.crawl_delay = self._rules.crawl_delay(AGENT) or 0.0
 
     @classmethod
@@ -43,4 +42,4 @@ class Robots:
         return time.monotonic() > self._expires
 
     def allows(self, url: str) -> bool:
-        return not self._has_rules or self._rules.can_fetch(url, AGENT)
+        return self._rules.can_fetch(url, AGENT)

@@ -48,7 +48,7 @@ class Secrets:
     def __init__(self, source: "Source", *, required: bool = True) -> None:
         """Raises `UsageError` if a variable is `required` and not set."""
         http = source.http
-        written = repr((http.headers, http.cookies, source.listing, source.tiles))
+        written = repr((http.headers, http.cookies, source.listing, source.incremental, source.tiles))
         values = {name: os.environ.get(name, "").strip() for name in SECRET.findall(written)}
         for name, value in values.items():
             if required and not (value and value.isprintable()):
@@ -76,6 +76,9 @@ class Secrets:
                 if len(value) < _UNMISTAKABLE_LENGTH:
                     pattern = rb"(?:(?<![A-Za-z0-9])|(?<=%..))" + pattern + rb"(?![A-Za-z0-9])"
                 self._masks.append((echo, re.compile(pattern), (prefix + MASK.format(name)).encode()))
+
+    def __bool__(self) -> bool:
+        return bool(self._values)
 
     def _fill(self, text: str, escape: Callable[[str], str]) -> str:
         for name, value in self._values.items():

@@ -50,7 +50,11 @@ def _is_suspect(body: bytes) -> bool:
             headline = _plain(unescape(found[1].decode(errors="replace")))
             if _says(headline, signs.LOGIN_HEADLINE) or _announces_challenge(headline):
                 return True
-    if len(body) > _BARE_BYTES or body.count(b"<a ") > _BARE_LINKS or b"schema.org" in body:
+    if (
+        len(body) > _BARE_BYTES
+        or len(body.split(b"<a ", _BARE_LINKS + 1)) > _BARE_LINKS + 1
+        or b"schema.org" in body
+    ):
         return False
     lowered = body.lower()
     return any(hint in lowered for hint in signs.HINTS)

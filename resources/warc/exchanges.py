@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from resources.archive.records import compress, decompress
 from resources.captures import MASK, Capture, Outcome
 from resources.http.answers import FLAWS, Answer, answer_of, unwrap
+from resources.http.encoding import GZIP_START
 from resources.http.reach import Reach, host_of, origin_of, parse
 from resources.http.secrets import Secrets
 from resources.warc.exporting import CAPTURE_TYPE, FLAW_HEADER, ROUND_HEADER
@@ -126,7 +127,7 @@ class Exchanges:
             body, whole = unchunk(body)
         elif (stated := fields.get("content-length", "")).isdecimal():
             whole = len(body) >= int(stated[:18])
-        if "gzip" in fields.get("content-encoding", "") and not body.startswith(b"\x1f\x8b"):
+        if "gzip" in fields.get("content-encoding", "") and not body.startswith(GZIP_START):
             # The crawler stored the body decoded, and kept the header.
             fields["content-encoding"], whole = "", True
         flaw = record.fields.get(FLAW_HEADER.lower(), "")

@@ -4,15 +4,19 @@ import gzip
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BufferedIOBase
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from warcio.archiveiterator import ArchiveIterator
 from warcio.exceptions import ArchiveLoadFailed
+from warcio.statusandheaders import StatusAndHeadersParser
 
+from resources.http.encoding import GZIP_START
 from scrapegate.errors import UsageError
 
+_HTTP = StatusAndHeadersParser([], verify=False)
 _CHUNK_SIZE = re.compile(rb"([0-9a-fA-F]{1,15})[ \t]*(?:;[^\r\n]*)?\r?\n")
 _LINE_END = re.compile(rb"\r?\n")
 
@@ -44,16 +48,14 @@ def read_records(path: Path, limit: int) -> Iterator[Record]:
     """The file may be plain, or gzip by record or as a whole. Payloads over `limit` bytes are left out."""
     try:
         with path.open("rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-            for record in ArchiveIterator(_UpToTheCut(stream)):
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP_START) else file
+            for record in ArchiveIterator(_UpToTheCut(stream), no_record_parse=True):
                 if record.format != "warc":
                     raise ArchiveLoadFailed("it does not begin with WARC/")
-                fields = {name.lower(): value.strip("<>") for name, value in record.rec_headers.headers}
-                payload, flaw = b"", "too_large"
-                if record.raw_stream.limit <= limit:
-                    payload = record.raw_stream.read()
-                    flaw = "cut_off" if record.raw_stream.limit or "warc-truncated" in fields else ""
-                yield Record(record.rec_type, fields, record.http_headers, payload, flaw)
+                if record.length is not None:
+                    yield _record(record, limit)
+                elif record.raw_stream.read(1):
+                    raise ArchiveLoadFailed("a record has no Content-Length")
     except (ArchiveLoadFailed, gzip.BadGzipFile, zlib.error) as error:
         cause = " ".join(str(error).split())[:120]
         raise UsageError(
@@ -61,6 +63,19 @@ def read_records(path: Path, limit: int) -> Iterator[Record]:
         ) from error
     except OSError as error:
         raise UsageError(f"Could not read {path}: {error.strerror}. Nothing was imported.") from error
+
+
+def _record(record: Any, limit: int) -> Record:
+    fields = {name.lower(): value.strip("<>") for name, value in record.rec_headers.headers}
+    block, head = record.raw_stream, None
+    if record.rec_type in ("request", "response", "revisit"):
+        with suppress(EOFError):
+            head = _HTTP.parse(block)
+    if block.limit > limit:
+        return Record(record.rec_type, fields, head, b"", "too_large")
+    payload = block.read()
+    flaw = "cut_off" if block.limit or "warc-truncated" in fields else ""
+    return Record(record.rec_type, fields, head, payload, flaw)
 
 
 def unchunk(payload: bytes) -> tuple[bytes, bool]:

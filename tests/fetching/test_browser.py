@@ -19,6 +19,8 @@ fetch("/api" + location.pathname).then(answer => answer.json()).then(item => set
 def test_pages_are_rendered_within_the_budget_and_the_sources_hosts(site, serve, monkeypatch):
     monkeypatch.setenv("TOKEN", "a-long-enough-token")
     other = serve(lambda hit: "elsewhere")
+    connections = []
+    other.verify_request = lambda *connection: connections.append(connection)
     shell = f"""<h1></h1><script src="/app.js"></script><img src="/photo.jpg"><link rel=preconnect href="{other.url}">
         <script src="{other.url}/tracker.js"></script><iframe src="{other.url}/advert"></iframe>
         <script>new WebSocket("ws://{other.host}/live"); fetch("/private"); navigator.sendBeacon("{other.url}/b")</script>"""
@@ -46,7 +48,7 @@ def test_pages_are_rendered_within_the_budget_and_the_sources_hosts(site, serve,
     assert {(hit.headers["User-Agent"][:11], hit.headers["Authorization"]) for hit in server.log} == {
         ("scrapegate/", "a-long-enough-token")
     }
-    assert other.log == [] and not other.connections
+    assert connections == []
 
 
 def test_a_missing_browser_is_named_before_any_request(site, monkeypatch, tmp_path):

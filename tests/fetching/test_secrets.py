@@ -1,3 +1,4 @@
+import gzip
 import json
 from urllib.parse import quote
 
@@ -127,3 +128,12 @@ def test_a_cookie_that_the_site_sets_is_sent_back_during_the_run(site):
     )
     shop.fetch("/a", "/b")
     assert [hit.headers["Cookie"] for hit in server.hits()] == ["a=2", "a=2; visit=1"]
+
+
+@pytest.mark.parametrize("cut_after", [None, 60])
+def test_a_secret_inside_gzip_is_not_archived(site, cut_after):
+    zipped = gzip.compress(f"<loc>/a?t={quote(TOKEN)}</loc>".encode() + b" " * 99, compresslevel=0)
+    _, shop = site(lambda hit: Reply(zipped, cut_after=cut_after), http=CREDENTIALS | {"retries": 0})
+    (capture,) = shop.fetch("/sitemap.xml.gz")
+    assert b"quoted" not in shop.everything_archived()
+    assert cut_after or gzip.decompress(shop.body(capture)).startswith(b"<loc>/a?t=__secret_TOKEN__</loc>")

@@ -104,6 +104,13 @@ def test_what_is_not_a_whole_page_stays_a_gap(shop, pack):
     ]
 
 
+def test_a_file_that_ends_inside_a_records_headers_keeps_the_records_before(shop):
+    for kept in (12, 30, 70, 125, 140):
+        (day,) = load(shop, response("/") + response("/b")[:kept])
+        assert day.added or day.known
+    assert endings([shop.replay("/", shop.archive.attempts("all", DAY)[0])]) == ["ok"]
+
+
 def test_days_are_the_sources_and_tiles_need_their_first_page(shop):
     late, next_day = "2026-11-09T16:00:00Z", "2026-11-11T03:00:00Z"
     data = response("/a") + response("/b") + response("/a", b"", status="304 Not Modified", when=late)
