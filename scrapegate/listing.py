@@ -11,13 +11,14 @@ from scrapegate.document import Document
 from scrapegate.jsonpath import Node, compile_path, take
 from scrapegate.ladder import read_field
 from scrapegate.page import Page
+from scrapegate.pointers import page_links, values_at
 from scrapegate.reading import read_items
 from scrapegate.results import Reading, Status
 from scrapegate.scope import Scope
 from scrapegate.sitemaps import read_sitemap
 from scrapegate.source.fields import Anchors, FieldSpec
 from scrapegate.source.listing import Listing, Sitemap
-from scrapegate.source.pagination import Signposts, page_links, values_at
+from scrapegate.source.pagination import Signposts
 from scrapegate.source.placeholders import disarm, fill_url, names_in_url
 
 if TYPE_CHECKING:
@@ -98,8 +99,8 @@ def _build_link(template: str, item: Scope, document: Document) -> str | None:
         head, _, path = name.partition(".")
         if head == "item":
             # On markup, `{item.sku}` is the item's attribute `sku` or `data-sku`, or its child <sku>.
-            selector = (path or "$") if document.kind == "json" else _own_value(path)
-            found = values_at(item, selector, document.kind)
+            selector = (path or "$") if item.data else _own_value(path)
+            found = values_at(item, selector)
             if not found:
                 return None
             values[name] = found[0]

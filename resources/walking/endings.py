@@ -26,6 +26,7 @@ Name = Literal[
     "repeated_page",
     "loop",
     "next_link_vanished",
+    "more_pages",
     "tied_cursor",
     "cap",
     "split_lost",

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from resources.walking.watermarks import asking_point
 from scrapegate.errors import UsageError
 from scrapegate.page import Request
-from scrapegate.source.crawl import url_templates
+from scrapegate.source.crawl import origin_of, url_templates
 from scrapegate.source.incremental import Incremental
 from scrapegate.source.listing import Listing
 from scrapegate.source.model import Source
@@ -106,7 +106,7 @@ def own_hosts(source: Source) -> set[str]:
     listing = listing_of(source)
     templates = [*url_templates(listing, source.incremental), listing.detail_url or ""]
     hosts = set()
-    for origin in {"/".join(template.split("/")[:3]) for template in templates}:
+    for origin in set(map(origin_of, templates)):
         for name, tile in source.tiles.items():
             parts = urlsplit(fill_url(origin, {"tile": name, **tile.values}).partition("{")[0])
             if parts.hostname:

@@ -116,7 +116,14 @@ class Sweep:
         hint = Position(url=visit.page.signposts.hint)
         if hint.url is None or self.trail.all_seen or self.route.request(hint, self.round) in self.visited:
             return None
+        # Several URLs with no paginator may well be the pages of one list.
+        unstated = not self.paginator.follows
+        if unstated and self.route.listing.urls[1:]:
+            return None
         if not self.trail.has_news((await self._visit(hint)).identities):
             return None
+        if unstated:
+            reason = f"More items follow at {hint.url}. Add `listing.paginate`, or set it to `none`."
+            return Stop(Ending("more_pages", reason), "perhaps")
         reason = f"`next_link` matches nothing on {visit.capture.request.url}, yet more items follow at"
         return Stop(Ending("next_link_vanished", f"{reason} {hint.url}."))

@@ -23,6 +23,10 @@ class Walk(Struct, frozen=True):
     summary: WalkSummary
     leads: list[Lead]
 
+    def __repr__(self) -> str:
+        """Short, because `asyncio.run` formats its result, which would cost more than the walk."""
+        return f"<Walk {self.summary.ending}, {counted(len(self.leads), 'lead')}>"
+
 
 async def walk_tile(
     source: Source, plan: Plan, fetcher: Fetcher, read: Read, on_progress: Progress | None = None
@@ -53,14 +57,16 @@ def _as_planned(source: Source, plan: Plan) -> Listing | None:
         return None
 
 
-def _fits_better(then: WalkSummary, today: WalkSummary) -> bool:
-    """A mended `total` that exposes a loss stands, and so does a selector that was narrowed on purpose."""
-    worse_by = severity(today.completeness) - severity(then.completeness)
-    if then.found > today.found:
-        return worse_by >= 0 and (
-            today.completeness is not Completeness.COMPLETE or then.pages[len(today.pages) :] != ()
-        )
-    return worse_by > 0 and then.found == today.found and today.ending in ("not_archived", "total_missing")
+def _fits_better(old: WalkSummary, new: WalkSummary) -> bool:
+    """A mended selector or `total` that exposes a loss stands, and so does one narrowed on purpose."""
+    worse_by = severity(new.completeness) - severity(old.completeness)
+    # A plain list of URLs is whatever it was on the day.
+    if not old.pages and not new.pages:
+        return True
+    if old.found > new.found:
+        narrowed = new.completeness is Completeness.COMPLETE and len(new.pages) >= len(old.pages)
+        return worse_by >= 0 and not narrowed
+    return worse_by > 0 and old.found == new.found and new.ending in ("not_archived", "total_missing")
 
 
 async def _walk(visitor: Visitor, plan: Plan, listing: Listing) -> Walk:

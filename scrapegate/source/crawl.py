@@ -1,5 +1,6 @@
 """Checks that a source's listing, tiles and watermarks fit together, before any request is made."""
 
+import re
 from collections.abc import Mapping
 from datetime import date
 from urllib.parse import urlsplit
@@ -31,7 +32,9 @@ def check_crawl(
 
     urls = url_templates(listing, incremental)
     params = {*listing.paginate.first().params, *(mark.param for mark in watermarks.values() if mark.param)}
-    wanted = {name for url in urls for name in listing.placeholders(url)}
+    wanted = listing.placeholders(*urls)
+    # A long list of plain URLs is checked once for each host.
+    samples = {url if "{" in url else origin_of(url): url for url in urls}.values()
     bounds = {name for axis in listing.split.axes for name in axis} if listing.split else set()
     if unused := bounds - wanted:
         raise ValueError(
@@ -47,8 +50,8 @@ def check_crawl(
                 f"listing uses {{{min(unknown)}}}, but the tile {name!r} has no such value. Add it under "
                 f"`tiles`{of_item}. The values at hand are: {', '.join([*values, *sorted(params)])}."
             )
-        for url in urls:
-            _check_url(fill_url(url, values))
+        for url in samples:
+            _check_url(fill_url(url, {**values, **dict.fromkeys(params, 1)}))
         if listing.split:
             try:
                 listing.split.check(tile.values)
@@ -62,6 +65,10 @@ def url_templates(listing: Listing, incremental: Incremental | None) -> list[str
     if isinstance(listing.paginate, PageNumber):
         others.append(listing.paginate.first_url)
     return [*listing.starts, *filter(None, others)]
+
+
+def origin_of(template: str) -> str:
+    return "/".join(template.split("/", 3)[:3])
 
 
 def _check_watermark(key: str, mark: Watermark, fields: Mapping[str, FieldSpec]) -> None:
@@ -81,3 +88,7 @@ def _check_url(url: str) -> None:
         sound = False
     if not sound:
         raise ValueError(f"listing has the URL {url!r}. Write it in full, as https://HOST/PATH.")
+    if stray := re.search(r"(?<!\$)\{[^{}]*\}", parts.path):
+        raise ValueError(
+            f"listing has {stray[0]} in a URL, which is no placeholder. Write one like {{max_price}}."
+        )

@@ -2,14 +2,23 @@
 
 import json
 import re
+from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, ModelWrapValidatorHandler, PrivateAttr, field_validator, model_validator
+from pydantic import (
+    Field,
+    ModelWrapValidatorHandler,
+    PrivateAttr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from scrapegate.page import Request
 from scrapegate.source.fields import Anchors
 from scrapegate.source.items import Items
-from scrapegate.source.pagination import Paginate, Paginator
+from scrapegate.source.list_files import read_list_file
+from scrapegate.source.pagination import Paginate, Unstated
 from scrapegate.source.placeholders import Values, fill_form, fill_json, fill_url, names_in, names_in_url
 from scrapegate.source.section import Section
 from scrapegate.source.selectors import Selector
@@ -43,7 +52,7 @@ class Listing(Section):
     detail_links: Selector | None = None
     detail_url: str | None = None
 
-    paginate: Paginate = Field(default_factory=Paginator)
+    paginate: Paginate = Field(default_factory=Unstated)
     page_size: int | Literal["varies"] | None = None
     total: Anchors | None = None
     empty: Anchors | None = None
@@ -67,8 +76,8 @@ class Listing(Section):
     def lists_items(self) -> bool:
         return bool(self.items or self.detail_links)
 
-    def placeholders(self, url: str) -> set[str]:
-        return names_in_url(url) | names_in([self.json_body, self.form])
+    def placeholders(self, *urls: str) -> set[str]:
+        return names_in([self.json_body, self.form]).union(*map(names_in_url, urls))
 
     def request(self, url: str, values: Values, params: Values, round: int = 0) -> Request:
         """A parameter with no placeholder of its own goes at the top of the body, or else in the query."""
@@ -99,13 +108,19 @@ class Listing(Section):
     @field_validator("page_size", mode="plain")
     @classmethod
     def _check_page_size(cls, written: object) -> object:
-        if written != "varies" and not (type(written) is int and written > 0):
+        if written not in (None, "varies") and not (type(written) is int and written > 0):
             raise ValueError(f"{written!r} is no page size. Give the number of items, or `varies`.")
         return written
 
     @model_validator(mode="wrap")
     @classmethod
-    def _keep_as_written(cls, written: object, build: ModelWrapValidatorHandler[Self]) -> Self:
+    def _keep_as_written(
+        cls, written: object, build: ModelWrapValidatorHandler[Self], info: ValidationInfo
+    ) -> Self:
+        if isinstance(written, dict) and isinstance(written.get("urls"), str):
+            written = written | {
+                "urls": _read_urls((info.context or {}).get("folder", Path()) / written["urls"])
+            }
         listing = build(written)
         if listing is not written:
             listing._check_settings_fit()
@@ -138,3 +153,12 @@ class Listing(Section):
             raise ValueError(f"a sitemap lists the records' own pages, so `{other}` has no use. Remove it.")
         if walked and not self.lists_items:
             raise ValueError(f"`{min(walked)}` needs something to count. Add `items` or `detail_links`.")
+
+
+def _read_urls(path: Path) -> list[str]:
+    """One a line, beside blank lines and `#` comments."""
+    lines = map(str.strip, read_list_file(path).splitlines())
+    urls = [line for line in lines if line and not line.startswith("#")]
+    if not urls:
+        raise ValueError(f"{path.name} has no URL. Write one on each line.")
+    return urls

@@ -5,24 +5,21 @@ into the next position. Judging where a walk ends is the same for all of them, a
 """
 
 import re
-from decimal import Decimal
+from functools import cache
 from itertools import pairwise
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from types import GenericAlias
+from typing import Annotated, Any, ClassVar
 from urllib.parse import urljoin
 
 from msgspec import Struct
-from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
+from pydantic import BeforeValidator, Field, SerializeAsAny, TypeAdapter, model_validator
 
+from scrapegate.document import Document
+from scrapegate.pointers import likely_next_link, page_links, values_at
+from scrapegate.scope import Scope
 from scrapegate.source.placeholders import Scalar, disarm
 from scrapegate.source.section import Section
 from scrapegate.source.selectors import Selector
-
-if TYPE_CHECKING:
-    from scrapegate.document import Document
-    from scrapegate.scope import Scope
-
-_FRAGMENT = re.compile(r"#(?![/!]).*", re.DOTALL)
-_PAGE_NUMBER = re.compile(r"(?:\bpage|[?&]p)[=/_-]?(\d{1,6})\b", re.IGNORECASE)
 
 
 class Signposts(Struct, frozen=True, omit_defaults=True):
@@ -86,12 +83,19 @@ class Paginator(Section):
     def first(self) -> Position:
         return Position()
 
-    def read(self, document: "Document", items: "list[Scope]") -> Signposts:
+    def read(self, document: Document, items: list[Scope]) -> Signposts:
         return Signposts()
 
     def onward(self, page: Arrival) -> list[Position]:
         """Where the page leads. The walk takes the first position that it has not been to."""
         return []
+
+
+class Unstated(Paginator):
+    """Where the source file says nothing of further pages. It looks out for them all the same."""
+
+    def read(self, document: Document, items: list[Scope]) -> Signposts:
+        return Signposts(hint=likely_next_link(document))
 
 
 class NextLink(Paginator):
@@ -100,11 +104,9 @@ class NextLink(Paginator):
 
     selector: Selector
 
-    def read(self, document: "Document", items: "list[Scope]") -> Signposts:
+    def read(self, document: Document, items: list[Scope]) -> Signposts:
         links = tuple(page_links(document, self.selector))
-        return Signposts(
-            links, hint=None if links or document.kind != "html" else _likely_next_link(document)
-        )
+        return Signposts(links, hint=None if links else likely_next_link(document))
 
     def onward(self, page: Arrival) -> list[Position]:
         return [Position(url=link) for link in page.signposts.links]
@@ -173,9 +175,9 @@ class Cursor(Paginator):
     def first(self) -> Position:
         return Position({self.param: self.start})
 
-    def read(self, document: "Document", items: "list[Scope]") -> Signposts:
-        flags = values_at(document, self.has_more, document.kind) if self.has_more else []
-        cursors = [cursor for cursor in values_at(document, self.path, document.kind) if cursor is not False]
+    def read(self, document: Document, items: list[Scope]) -> Signposts:
+        flags = values_at(document, self.has_more) if self.has_more else []
+        cursors = [cursor for cursor in values_at(document, self.path) if cursor is not False]
         return Signposts(
             params={self.param: cursors[-1]} if cursors else {},
             more=str(flags[0]).lower() not in ("false", "0") if flags else None,
@@ -201,13 +203,9 @@ class KeyCursor(Paginator):
     def first(self) -> Position:
         return Position(dict.fromkeys(self.params))
 
-    def read(self, document: "Document", items: "list[Scope]") -> Signposts:
+    def read(self, document: Document, items: list[Scope]) -> Signposts:
         keys = [
-            {
-                name: value
-                for name, path in self.params.items()
-                for value in values_at(item, path, document.kind)
-            }
+            {name: value for name, path in self.params.items() for value in values_at(item, path)}
             for item in items
         ]
         neighbours = zip(pairwise(keys), pairwise(items), strict=True)
@@ -219,39 +217,6 @@ class KeyCursor(Paginator):
         return [Position({**params})] if len(params) == len(self.params) else []
 
 
-def page_links(scope: "Scope", selector: str) -> list[str]:
-    """Each page once, with no fragment but a route. `#` is this page, whatever its <base>."""
-    document = scope.document
-    urls = (_FRAGMENT.sub("", url) if "#" in url else url for url in scope.links(selector))
-    pages = (document.page.url if url == document.base_url else disarm(url) for url in urls)
-    return list(dict.fromkeys(url for url in pages if url.startswith(("http://", "https://"))))
-
-
-def values_at(scope: "Scope", selector: str, kind: str) -> list[Scalar]:
-    """Values as the site wrote them, to be sent back to it."""
-    values = scope.json_values(selector) if kind == "json" else scope.select(selector)
-    return [
-        value if isinstance(value, Scalar) else str(value)
-        for value in values
-        if isinstance(value, Scalar | Decimal) and value != ""
-    ]
-
-
-def _likely_next_link(document: "Document") -> str | None:
-    """A link to this URL with the next page number, or a `rel=next` link that adds to this URL."""
-
-    def parts(url: str) -> tuple[list[str], int]:
-        number = _PAGE_NUMBER.search(url)
-        return sorted(re.findall(r"\w+", _PAGE_NUMBER.sub(" ", url))), int(number[1]) if number else 1
-
-    words, number = parts(document.base_url)
-    for link in page_links(document, f'a[href*="{number + 1}"]'):
-        if parts(link) == (words, number + 1):
-            return link
-    related = page_links(document, 'a[rel~="next"], link[rel~="next"]')
-    return next((link for link in related if set(words) <= set(parts(link)[0])), None)
-
-
 PAGINATORS: dict[str, type[Paginator]] = {
     "next_link": NextLink,
     "link_header": LinkHeader,
@@ -259,16 +224,27 @@ PAGINATORS: dict[str, type[Paginator]] = {
     "offset": Offset,
     "cursor": Cursor,
     "key_cursor": KeyCursor,
+    "none": Paginator,
 }
 
 
 def _choose(written: object) -> Paginator:
+    if written is None:
+        return Unstated()
     if isinstance(written, str):
         written = {written: None}
     if not isinstance(written, dict) or len(written) != 1 or not written.keys() <= PAGINATORS.keys():
         raise ValueError(f"{written!r} is not one paginator. Give exactly one of: {', '.join(PAGINATORS)}.")
-    [(name, settings)] = written.items()
-    return PAGINATORS[name].model_validate(settings)
+    [name] = written
+    paginator: Paginator = _reader(name).validate_python(written)[name]
+    return paginator
+
+
+@cache
+def _reader(name: str) -> TypeAdapter[Any]:
+    """Reads the paginator under its name, so that a mistake is reported at its own key."""
+    named: Any = GenericAlias(dict, (str, PAGINATORS[name]))
+    return TypeAdapter(named)
 
 
 Paginate = Annotated[SerializeAsAny[Paginator], BeforeValidator(_choose)]

@@ -15,8 +15,12 @@ Scalar = str | int | float | bool
 Values = Mapping[str, Scalar | Decimal | date | None]
 
 _SECRET = re.compile(r"(\$\{\w+\})")
-_PLACEHOLDER = re.compile(r"(?<!\$)\{(?P<name>[^\W\d][\w.]*)(?P<days>[+-]\d{1,4})?(?::(?P<form>%[^{}]*))?\}")
+_PLACEHOLDER = re.compile(
+    r"(?<!\$)\{(?P<name>[^\W\d](?:[\w.]|-(?!\d))*)(?P<days>[+-]\d{1,4})?(?::(?P<form>%[^{}]*))?\}"
+)
 _QUOTE = re.compile(r'(?<!\\)"')
+# Stands for a value's `$` until its text has been escaped as a whole. It is a Unicode noncharacter.
+_DOLLAR = "\ufdd0"
 
 
 class Secret(str):
@@ -41,7 +45,7 @@ def names_in(template: object) -> set[str]:
 
 def names_in_url(template: str) -> set[str]:
     path, _, query = template.partition("?")
-    return names_in([path, *query.split("&")])
+    return names_in([path, *query.split("&")]) if "{" in template else set()
 
 
 def fill_url(template: str, values: Values, extra: Values | None = None) -> str:
@@ -49,6 +53,8 @@ def fill_url(template: str, values: Values, extra: Values | None = None) -> str:
 
     A placeholder that `values` lacks stays as it is.
     """
+    if not extra and "{" not in template:
+        return template
     path, mark, query = template.partition("?")
     extra = extra or {}
     pairs = [
@@ -93,10 +99,6 @@ def fill_json(template: object, values: Values) -> str:
 def disarm(url: str) -> str:
     """A URL that a site wrote, in which nothing can be taken for a secret."""
     return url.replace("${", "$%7B")
-
-
-# Stands for a value's `$` until its text has been escaped as a whole. It is a Unicode noncharacter.
-_DOLLAR = "\ufdd0"
 
 
 def _is_code(text: str) -> bool:
@@ -156,7 +158,7 @@ def _is_unset(template: object, values: Values) -> bool:
     """Whether it holds only parameters with no value, as `{time},{id}` does on a first page."""
     if isinstance(template, list):
         return bool(template) and all(_is_unset(part, values) for part in template)
-    if not isinstance(template, str) or re.search(r"\w", _PLACEHOLDER.sub("", template)):
+    if not isinstance(template, str) or re.search(r"[^\W_]", _PLACEHOLDER.sub("", template)):
         return False
     return {values.get(name, "") for name in names_in(template)} == {None}
 

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from scrapegate.source.grid import Grid
+from scrapegate.source.list_files import read_tile_table
 from scrapegate.source.placeholders import Scalar
 from scrapegate.source.section import Section
 from scrapegate.source.thresholds import Thresholds
-from scrapegate.source.tile_table import read_tile_table
 
 MAX_TILES = 10_000
 MAX_NAME_LENGTH = 100
@@ -34,20 +34,16 @@ class Tile(Section):
             return {"values": dict(written), "grid": True}
         if not isinstance(written, dict):
             raise ValueError(f"{written!r} has no name to use in the URL. Write `{{category: {written}}}`.")
-        values = {name: value for name, value in written.items() if name != "checks"}
+        values = {name: _plain(name, value) for name, value in written.items() if name != "checks"}
         return {"values": values} | ({"checks": written["checks"]} if "checks" in written else {})
-
-    @field_validator("values", mode="plain")
-    @classmethod
-    def _check_values(cls, values: dict[str, Any]) -> dict[str, Scalar]:
-        for name, value in values.items():
-            if not isinstance(value, Scalar):
-                raise ValueError(f"`{name}` is {value!r}. Give it one text or number.")
-        return {name: _plain(value) for name, value in values.items()}
 
 
 class _Cell(dict[str, Scalar]):
     """The values of a grid's cell."""
+
+
+class _Gridded(Section):
+    grid: Grid
 
 
 class _Table(Section):
@@ -55,8 +51,10 @@ class _Table(Section):
     name: str | None = None
 
 
-def _plain(value: Scalar) -> Scalar:
+def _plain(name: str, value: object) -> Scalar:
     """A float would lose the last zero of `1.50`, which a URL may need, so that one becomes text."""
+    if not isinstance(value, Scalar):
+        raise ValueError(f"`{name}` is {value!r}. Give it one text or number.")
     if not isinstance(value, float):
         return value
     return float(value) if str(value) == str(float(value)) else str(value)
@@ -73,7 +71,7 @@ def _expand(written: object, info: ValidationInfo) -> dict[str, object]:
         table = _Table.model_validate(written)
         return _by_name(read_tile_table((info.context or {}).get("folder", Path()) / table.csv, table.name))
     if written.keys() == {"grid"}:
-        grid = Grid.model_validate(written["grid"])
+        grid = _Gridded.model_validate(written).grid
         _check_count(grid.shape[0] * grid.shape[1])
         return _by_name((name, _Cell(values)) for name, values in grid.cells().items())
     return _by_name((str(name), {} if tile is None else tile) for name, tile in written.items())
@@ -97,7 +95,7 @@ def _by_name(tiles: Iterable[tuple[str, object]]) -> dict[str, object]:
                 f"the tile name {name!r} holds {unsafe[0]!r}, which a Dagster partition cannot. "
                 f"Call it {_UNSAFE.sub('-', name)!r}, and keep the exact text as one of its values."
             )
-        if not name.strip(". ") or len(name) > MAX_NAME_LENGTH:
+        if not any(map(str.isalnum, name)) or len(name) > MAX_NAME_LENGTH:
             raise ValueError(f"{name!r} is no tile name. Give it 1 to {MAX_NAME_LENGTH} letters or digits.")
         if name.casefold() in folded:
             raise ValueError(f"two tiles are called {name!r}, letter case aside. Rename or remove one.")

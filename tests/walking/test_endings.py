@@ -163,6 +163,7 @@ HARMLESS = {
         NEXT,
         5,
     ),
+    "first_page_only_on_purpose": (shop(25), NEXT | {"paginate": "none"}, 10),
     "cap_was_raised": (shop(55, total=False), NEXT | {"cap": 40}, 55),
     "uneven_pages": (
         answers(api(range(9), cursor=1), api([], cursor=2), api([9], cursor=3), api([], cursor=3)),
@@ -189,6 +190,7 @@ def test_a_harmless_habit_raises_no_alarm(crawl, habit):
         (clamping(30, total=False), NUMBERED, "repeated_page"),
         (shop(25, total=False), NEXT | COUNTED, "total_missing"),
         (shop(1000, 500, total=False), NEXT, "cap"),
+        (shop(25), {"url": "SITE/list", "items": "li"}, "more_pages"),
         (answers(api([0], cursor=1), *(api([], cursor=n + 2) for n in range(6))), CURSOR, "empty_page"),
     ],
 )

@@ -191,4 +191,13 @@ def test_a_tiles_secret_is_sent_and_a_next_link_may_echo_it(crawl, monkeypatch):
     walk = crawl(handler, listing, tiles={"uk": {"key": "${KEY}"}})
     assert [hit.query["key"] for hit in crawl.server.hits()] == ["hunter2-hunter2"] * 2
     assert ids(walk) == [1, 2]
-    assert "hunter2" not in repr(walk)
+    assert "hunter2" not in repr((walk.summary, walk.leads))
+
+
+def test_a_file_of_urls_is_replayed_as_it_was(crawl, tmp_path):
+    path, url = tmp_path / "urls.txt", crawl.server.url
+    path.write_text(f"# Boots\r\n{url}/item/1 \r\n\r\n{url}/item/2\r\n", encoding="utf-8-sig")
+    walk = crawl(shop(0), {"urls": "urls.txt"})
+    assert ids(walk) == [1, 2]
+    path.write_text(f"{url}/item/2\n{url}/item/3\n{url}/item/4\n")
+    assert crawl.replay(crawl.source({"urls": "urls.txt"})) == walk

@@ -92,7 +92,8 @@ def test_a_csv_file_as_people_save_it(crawl, tmp_path, saved):
 @pytest.mark.parametrize(
     ("saved", "says"),
     [
-        (CLEAN.encode("cp1252"), "Save it as `CSV UTF-8`"),
+        (CLEAN.encode("cp1252"), "line 2 is not UTF-8"),
+        (b"name;lat\nbonn;50,73\n", "Write 50.73"),
         (b"city,zip\nbonn,1\n", "name: COLUMN"),
         (b"name,zip\nbonn,1,2\nulm,3\n", "line 2 has more cells"),
         (b"name,zip\n,1\n", "line 2 has no `name`"),
@@ -122,6 +123,8 @@ def test_a_csv_file_that_cannot_be_read_says_why(crawl, tmp_path, saved, says):
         (PLAIN, {"tiles": {"grid": {"west": 1, "south": 0, "east": 0, "north": 9}}}, "Swap them"),
         ({"url": "SITE/{catgory}"}, {"tiles": {"a": {"category": 1}}}, "{catgory}"),
         ({"url": "shop.example/list"}, {}, "https://HOST/PATH"),
+        ({"url": "SITE/{max price}"}, {}, "{max price} in a URL, which is no placeholder"),
+        (PLAIN | {"paginate": {"next_link": "a["}}, {}, "listing.paginate.next_link"),
         ({"items": "li"}, {}, "exactly one of `url`, `urls` and `sitemap`"),
         (PLAIN | {"paginate": {"next": "a"}}, {}, "next_link, link_header, page_number"),
         (PLAIN | {"paginate": {"offset": {"step": 1}}}, {}, "step"),

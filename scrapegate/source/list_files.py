@@ -1,4 +1,4 @@
-"""Tiles from a CSV file: a header of value names, and a row for each tile."""
+"""Lists that a source file keeps beside it: URLs as text, and tiles as CSV with a row for each."""
 
 import csv
 import io
@@ -10,17 +10,33 @@ from w3lib.encoding import read_bom
 
 from scrapegate.source.placeholders import Scalar
 
-MAX_BYTES = 10_000_000
+MAX_BYTES = 50_000_000
 _NAME_COLUMNS = ("name", "tile")
 # Only what reads back exactly as written is a number, so that postcode 01234 stays text.
 _NUMBER = re.compile(r"0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,6})\.\d{0,7}[1-9]")
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 Row = tuple[int, list[str]]
 
 
+def read_list_file(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(
+                f"{path.name} is larger than {MAX_BYTES:,} bytes. Share it among several sources."
+            )
+        data = path.read_bytes()
+        return data.decode(read_bom(data)[0] or "utf-8").lstrip("\ufeff")
+    except OSError as error:
+        raise ValueError(f"cannot read {path}: {error.strerror}. Give a path from the source file.") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{path.name} line {line} is not UTF-8. Save the file as UTF-8.") from None
+
+
 def read_tile_table(path: Path, name_column: str | None) -> list[tuple[str, dict[str, Scalar]]]:
     """Each tile's name and values. `Min Price` in the header gives the value `min_price`."""
-    rows = _read_rows(path)
+    separator, rows = _read_rows(path)
     wanted = (_value_name(name_column),) if name_column else _NAME_COLUMNS
     start = next((n for n, (_, cells) in enumerate(rows) if set(wanted) & set(map(_value_name, cells))), None)
     if start is None:
@@ -41,6 +57,11 @@ def read_tile_table(path: Path, name_column: str | None) -> list[tuple[str, dict
                 f"{path.name} line {line} has more cells than the header's {len(header)}. "
                 "Put quotes round a value that holds the separator."
             )
+        if separator != "," and (number := next(filter(_DECIMAL_COMMA.fullmatch, cells), None)):
+            raise ValueError(
+                f"{path.name} line {line} has {number}, which a site would not read as a number. "
+                f"Write {number.replace(',', '.')}, or if it is text, save the file comma-separated."
+            )
         texts = {name: cell for name, cell in zip(header, cells, strict=False) if name and cell}
         if naming not in texts:
             raise ValueError(f"{path.name} line {line} has no `{naming}`. Fill it in, or delete the line.")
@@ -48,18 +69,14 @@ def read_tile_table(path: Path, name_column: str | None) -> list[tuple[str, dict
     return tiles
 
 
-def _read_rows(path: Path) -> list[Row]:
-    """The rows that hold anything, by the separator that gives the most rows the same several cells."""
+def _read_rows(path: Path) -> tuple[str, list[Row]]:
+    """The separator that gives the most rows the same several cells, and the rows that hold anything."""
+    text = read_list_file(path)
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise ValueError(f"{path.name} is larger than {MAX_BYTES:,} bytes. Use fewer tiles or columns.")
-        data = path.read_bytes()
-        text = data.decode(read_bom(data)[0] or "utf-8").lstrip("\ufeff")
-        return max((_split(text, separator) for separator in ",;\t|"), key=_evenness)
-    except OSError as error:
-        raise ValueError(f"cannot read {path}: {error.strerror}. Give a path from the source file.") from None
-    except (UnicodeDecodeError, csv.Error) as error:
-        raise ValueError(f"{path.name} is not CSV in UTF-8 ({error}). Save it as `CSV UTF-8`.") from None
+        separator = max(",;\t|", key=lambda separator: _evenness(_split(text[:100_000], separator)))
+        return separator, _split(text, separator)
+    except csv.Error as error:
+        raise ValueError(f"{path.name} is not CSV: {error}. Check its quotes.") from None
 
 
 def _split(text: str, separator: str) -> list[Row]:
