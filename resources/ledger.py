@@ -3,7 +3,7 @@
 Everything that a ledger names is an immutable file of `resources.tables`.
 """
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from msgspec import Struct
 
@@ -23,9 +23,10 @@ class Judgement(Struct, frozen=True, omit_defaults=True, gc=False):
     id: str
     records: Records
     outcome: str
-    # The id of the rows as judged, with unseen templates quarantined, and how many are records.
+    # The id of the rows as judged, with unseen templates quarantined, and how many are records or not.
     table: str
     rows: int
+    set_aside: int
     # The id of the previous published day's judgement, which in turn names the one before.
     history: str
     # Digests of the source file and code that judged, and of the decisions that people had made.
@@ -53,8 +54,8 @@ class Day(Struct, omit_defaults=True, gc=False):
     # Whether `records` have been put up for publication. If so they publish as soon as they pass.
     offered: bool = False
     publication: Publication | None = None
-    # An incremental tile keeps what the day's earlier attempts published.
-    earlier: tuple[Records, ...] = ()
+    # The attempts of an incremental tile that were published. Their records stay part of the day.
+    kept_attempts: tuple[str, ...] = ()
     # The ids of the change events with which re-parses corrected this day.
     corrections: tuple[str, ...] = ()
     # Why the last run of this day stopped short.
@@ -66,16 +67,15 @@ class Ledger(Struct):
     tile: str
     days: dict[date, Day] = {}
 
-    def published_before(self, day: date) -> tuple[date, Publication] | None:
-        for earlier in sorted(self.days, reverse=True):
-            if earlier < day and (publication := self.days[earlier].publication):
-                return earlier, publication
+    def published_until(self, day: date = date.max) -> tuple[date, Publication] | None:
+        """The newest published day up to `day`. It is derived, so an older day cannot replace a newer one."""
+        for each in sorted(self.days, reverse=True):
+            if each <= day and (publication := self.days[each].publication):
+                return each, publication
         return None
 
-    @property
-    def current(self) -> tuple[date, Publication] | None:
-        """The newest published day. It is derived, so an older day cannot replace a newer one."""
-        return self.published_before(date.max)
+    def published_before(self, day: date) -> tuple[date, Publication] | None:
+        return self.published_until(day - timedelta(days=1))
 
 
 def ledger_key(source: str, tile: str) -> str:

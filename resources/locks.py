@@ -17,8 +17,9 @@ def local_lock(project: Project, name: str) -> AbstractContextManager[object]:
     return FileLock(project.local("locks") / f"{segment(name)}.lock")
 
 
-def lock(project: Project, name: str) -> AbstractContextManager[object]:
-    """Waits until no other process that shares the project's store holds `name`."""
+def tile_lock(project: Project, source: str, tile: str) -> AbstractContextManager[object]:
+    """Waits until no other process that shares the project's store is working on the tile."""
+    name = f"{source}|{tile}"
     if project.redis_url:
         return _lease(project.redis_url, f"scrapegate:lock:{project.store.location}:{name}")
     return local_lock(project, name)

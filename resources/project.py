@@ -82,3 +82,13 @@ def _load(paths: list[Path]) -> "Source":
     if len(paths) > 1:
         raise SourceConfigError(f"{paths[0]} and {paths[1]} name the same source. Rename or remove one.")
     return load_source(paths[0], runnable=True)
+
+
+def chosen_tiles(source: "Source", given: list[str] | None) -> list[str]:
+    """The `given` tiles, or else all of them."""
+    for tile in given or ():
+        if tile not in source.tiles:
+            names = list(source.tiles)
+            listed = ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")
+            raise UsageError(f"{source.name} has no tile {tile!r}. Its tiles are: {listed}.")
+    return list(dict.fromkeys(given or source.tiles))

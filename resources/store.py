@@ -39,7 +39,7 @@ class _Format(msgspec.Struct):
 
 def digest(*parts: object) -> str:
     """A short, stable name for these JSON-encodable values."""
-    return hashlib.sha256(msgspec.json.encode(parts, order="deterministic")).hexdigest()[:20]
+    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:20]
 
 
 def segment(name: str) -> str:
@@ -126,7 +126,9 @@ class Store:
         if data is None:
             return None
         try:
-            return msgspec.json.decode(zstandard.decompress(data) if key.endswith(".zst") else data, type=kind)
+            return msgspec.json.decode(
+                zstandard.decompress(data) if key.endswith(".zst") else data, type=kind
+            )
         except (msgspec.DecodeError, zstandard.ZstdError) as error:
             raise self.damaged(key, error) from error
 

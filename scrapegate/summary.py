@@ -25,6 +25,10 @@ class Fate(StrEnum):
     FAILED = "failed"
 
 
+# The site has these items, and we have no record of them.
+SET_ASIDE = (Fate.QUARANTINED, Fate.BLOCKED, Fate.FAILED)
+
+
 class ListingPage(Struct, frozen=True):
     """One listing page of a walk. `expected` is the page size, or what the stated total leaves for it."""
 

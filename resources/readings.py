@@ -1,0 +1,120 @@
+"""A tile's last page readings, so that no page is parsed twice by one version of a source file."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import msgspec
+import zstandard
+
+from resources.captures import Capture, Fetcher
+from resources.store import Store, digest, segment
+from resources.versions import extractor_version
+from resources.workers import Workers
+from scrapegate.listing import ListingReading, read_listing
+from scrapegate.results import Reading
+from scrapegate.source.listing import Listing
+from scrapegate.source.model import Source
+
+_DETAIL = msgspec.msgpack.Decoder(Reading)
+_LISTING = msgspec.msgpack.Decoder(ListingReading)
+
+
+class _Saved(msgspec.Struct):
+    version: str
+    # Readings of one tile differ in little, so each is compressed against the first.
+    dictionary: bytes = b""
+    readings: dict[bytes, bytes] = {}
+
+
+def cache_key(source: str, tile: str) -> str:
+    return f"cache/{segment(source)}/{segment(tile)}.msgpack"
+
+
+class Readings:
+    """Only a cache: it can be deleted, and a damaged one is ignored."""
+
+    def __init__(self, source: Source, tile: str, store: Store, workers: Workers) -> None:
+        self._source, self._store, self._workers = source, store, workers
+        self._key = cache_key(source.name, tile)
+        self._saved = _Saved(digest(source.definition, extractor_version()))
+        with suppress(msgspec.DecodeError):
+            saved = msgspec.msgpack.decode(store.get(self._key) or b"", type=_Saved)
+            if saved.version == self._saved.version:
+                self._saved = saved
+        self._use_dictionary()
+        self._used: set[bytes] = set()
+        self._changed = False
+        self.parsed = 0
+
+    def listing(self, fetcher: Fetcher, listing: Listing, capture: Capture) -> ListingReading:
+        """Raises `DamagedPage` if the page has to be parsed and the archive cannot give it."""
+        name = self._name(capture, listing.definition)
+        if known := self._recall(name, capture):
+            return _LISTING.decode(known)
+        reading = read_listing(self._source, listing, fetcher.page(capture))
+        self._keep(name, capture, msgspec.msgpack.encode(reading), reading.timed)
+        return reading
+
+    def details(self, captures: Sequence[Capture]) -> Iterator[Reading | str]:
+        """For each capture in order, its reading, or why the archive cannot give the page."""
+        names = [self._name(capture) for capture in captures]
+        known = [self._recall(name, each) is not None for name, each in zip(names, captures, strict=True)]
+        answers = self._workers.read([each for each, seen in zip(captures, known, strict=True) if not seen])
+        for name, capture, seen in zip(names, captures, known, strict=True):
+            answer = (seen and self._recall(name, capture)) or next(answers)
+            if isinstance(answer, str):
+                yield answer
+                continue
+            reading = _DETAIL.decode(answer)
+            if not seen:
+                self._keep(name, capture, answer, reading.timed)
+            yield reading
+
+    def forget_unused(self) -> None:
+        """Keeps only what has been asked for since the last call, so that the cache is one day in size."""
+        readings = self._saved.readings
+        self._saved.readings = {name: readings[name] for name in self._used}
+        self._used = set()
+
+    def save(self) -> None:
+        if self._changed:
+            self._store.put(self._key, msgspec.msgpack.encode(self._saved))
+
+    @staticmethod
+    def _name(capture: Capture, role: str = "") -> bytes:
+        assert capture.body
+        identity = f"{role}\n{capture.url}\n{capture.content_type}\n{capture.body.sha256}"
+        return hashlib.blake2b(identity.encode(errors="surrogatepass"), digest_size=16).digest()
+
+    @staticmethod
+    def _timed(name: bytes, capture: Capture) -> bytes:
+        """A reading with a relative date holds only for its fetch time."""
+        return name + capture.fetched_at.isoformat().encode()
+
+    def _recall(self, name: bytes, capture: Capture) -> bytes | None:
+        readings = self._saved.readings
+        if name not in readings and (name := self._timed(name, capture)) not in readings:
+            return None
+        try:
+            reading = self._decompressor.decompress(readings[name])
+        except zstandard.ZstdError:
+            return None
+        self._used.add(name)
+        return reading
+
+    def _keep(self, name: bytes, capture: Capture, reading: bytes, timed: bool) -> None:
+        if not self._saved.dictionary:
+            self._saved.dictionary = reading[:100_000]
+            self._use_dictionary()
+        name = self._timed(name, capture) if timed else name
+        # Copied, since `compress` returns a buffer that still has the size of its input.
+        self._saved.readings[name] = bytes(memoryview(self._compressor.compress(reading)))
+        self._used.add(name)
+        self._changed = True
+        self.parsed += 1
+
+    def _use_dictionary(self) -> None:
+        dictionary = zstandard.ZstdCompressionDict(self._saved.dictionary, zstandard.DICT_TYPE_RAWCONTENT)
+        self._compressor = zstandard.ZstdCompressor(1, dictionary, write_checksum=True)
+        self._decompressor = zstandard.ZstdDecompressor(dictionary)
