@@ -14,3 +14,11 @@ def clean_environment(monkeypatch):
     for name in list(os.environ):
         if name.startswith("SCRAPEGATE_") or name == "DAGSTER_HOME":
             monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def world(tmp_path, monkeypatch, capfd, clean_environment):
+    from tests.pipeline.harness import open_world
+
+    with open_world(tmp_path / "project", monkeypatch, capfd) as world:
+        yield world

@@ -1,0 +1,137 @@
+"""The manifest: how complete each tile's day is, and what the checks made of it."""
+
+from collections.abc import Iterator, Mapping
+from datetime import date
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+from checks.verdict import FieldFigures, State, Verdict
+from resources.ledger import Day, Ledger
+from resources.store import Store
+from resources.tables import Tables
+from scrapegate.results import Status
+from scrapegate.source.model import Source
+from scrapegate.summary import Fate, WalkSummary
+
+
+class Manifest(Struct, frozen=True):
+    """What is stored for each verdict."""
+
+    attempt: str
+    walk: WalkSummary
+    verdict: Verdict
+
+
+class Standing(StrEnum):
+    """Where a tile's day stands: one of the three outcomes of the checks, or why it has none."""
+
+    PUBLISHED = "published"
+    WARNED = "warned"
+    HELD = "held"
+    CRASHED = "crashed"
+    PENDING = "pending"  # some stages have run, but not `published`
+    NEVER_RAN = "never_ran"
+
+
+def standing_of(entry: Day | None) -> Standing:
+    if entry is None:
+        return Standing.NEVER_RAN
+    if entry.error:
+        return Standing.CRASHED
+    judgement, publication = entry.judgement, entry.publication
+    if judgement and (
+        judgement.outcome == Standing.HELD or (publication and publication.judgement.id == judgement.id)
+    ):
+        return Standing(judgement.outcome)
+    return Standing.PENDING
+
+
+def field_rates(figures: FieldFigures) -> dict[str, Any]:
+    """Shares of the rows that were read. With no rows there are none."""
+
+    def rate(count: int) -> float | None:
+        return round(count / figures.rows, 6) if figures.rows else None
+
+    return {
+        "rows": figures.rows,
+        **{status.value: rate(figures.statuses.get(status, 0)) for status in Status},
+        **{f"tier_{tier}": rate(figures.tiers.get(tier, 0)) for tier in (1, 2, 3, 4)},
+        "disagreement": rate(figures.disagreements),
+    }
+
+
+def findings(verdict: Verdict, *states: State) -> list[dict[str, str]]:
+    return [{"check": each.check, "reason": each.reason} for each in verdict.results if each.state in states]
+
+
+def manifest_row(store: Store, source: str, tile: str, day: date | None, entry: Day | None) -> dict[str, Any]:
+    """One tile's day, as the `manifest` table and a delivery show it. What is not known is left out."""
+    row: dict[str, Any] = {"source": source, "tile": tile, "day": day, "verdict": standing_of(entry).value}
+    row["crawled"] = bool(entry and (entry.records or not entry.error))
+    if entry is None or day is None:
+        return row
+    row |= {
+        "error": entry.error or None,
+        "published_rows": entry.publication and entry.publication.judgement.rows,
+    }
+    if entry.judgement is None:
+        return row
+    return row | describe_manifest(Tables(store, source, tile).load(day, entry.judgement.id, Manifest))
+
+
+def describe_manifest(manifest: Manifest) -> dict[str, Any]:
+    walk, verdict = manifest.walk, manifest.verdict
+    figures = verdict.figures
+    return {
+        "attempt": manifest.attempt,
+        "rows": figures.rows,
+        "expected_rows": figures.expected,
+        "expected_low": figures.low,
+        "expected_high": figures.high,
+        "warming_up": verdict.warming_up,
+        "baseline_day": verdict.baseline_day,
+        "baseline_days": verdict.baseline_days,
+        "completeness": walk.completeness.value,
+        "ending": walk.ending,
+        "ending_reason": walk.reason,
+        "stated_total": walk.stated_total,
+        "found": walk.found,
+        **{fate.value: figures.fates.get(fate, 0) for fate in Fate},
+        "repeats": walk.repeats,
+        "requests": walk.requests,
+        "oldest_copy_seconds": walk.oldest_copy_seconds,
+        "listing_pages": [
+            {"url": page.url, "expected": page.expected, "seen": page.seen} for page in walk.pages
+        ],
+        "quarantine_reasons": [{"reason": name, "rows": rows} for name, rows in figures.quarantine.items()],
+        "fields": [{"field": name, **field_rates(each)} for name, each in figures.fields.items()],
+        "checks": [
+            {"check": each.check, "state": each.state.value, "reason": each.reason}
+            for each in verdict.results
+        ],
+        "enrolled_templates": list(verdict.enrolled),
+        "waiting_templates": [
+            {"template": name, "rows": each.rows, "examples": list(each.examples)}
+            for name, each in verdict.waiting.items()
+        ],
+        "mutes": [
+            {"check": each.check, "field": each.field, "reason": each.reason, "until": each.until}
+            for each in verdict.mutes
+        ],
+        "decisions": list(verdict.decisions),
+    }
+
+
+def expected_days(source: Source, ledgers: Mapping[str, Ledger]) -> Iterator[tuple[str, date, Day | None]]:
+    """Every tile of the source file on every day from the source's first run to its last, run or not.
+
+    A tile that has left the source file keeps the days that it had.
+    """
+    ran = [day.toordinal() for ledger in ledgers.values() for day in ledger.days]
+    span = [date.fromordinal(day) for day in range(min(ran), max(ran) + 1)] if ran else []
+    for tile in dict.fromkeys([*source.tiles, *ledgers]):
+        entries = ledgers[tile].days if tile in ledgers else {}
+        for day in span if tile in source.tiles else sorted(entries):
+            yield tile, day, entries.get(day)

@@ -1,0 +1,69 @@
+"""Recording an acceptance or an approval. The days that it bears on are then judged again."""
+
+from datetime import date
+from typing import NamedTuple
+
+from checks.verdict import accept, approve
+from pipeline_assets.decisions import save_decision
+from pipeline_assets.manifest import Manifest
+from resources import clock
+from resources.ledger import load_ledger, load_ledgers
+from resources.project import Project, chosen_tiles
+from resources.tables import Tables
+from scrapegate.errors import UsageError
+from scrapegate.source.model import Source
+from scrapegate.summary import Extraction
+
+
+class Reviewed(NamedTuple):
+    """What to judge again."""
+
+    tiles: list[str]
+    days: list[date]
+
+
+def accept_day(project: Project, source: Source, tile: str, day: date | None, who: str, why: str) -> Reviewed:
+    """Accepts the verdict that `status` shows for `day`, by default the tile's latest."""
+    chosen_tiles(source, [tile])
+    days = load_ledger(project.store, source.name, tile).days
+    day = day or max((each for each in days if days[each].judgement), default=None)
+    judgement = days[day].judgement if day in days else None
+    if day is None or judgement is None:
+        raise UsageError(
+            f"{source.name}, tile {tile}, has no verdict{f' on {day}' if day else ''} to accept."
+        )
+    tables = Tables(project.store, source.name, tile)
+    verdict, extraction = (
+        tables.load(day, judgement.id, Manifest).verdict,
+        tables.load(day, judgement.records.id, Extraction),
+    )
+    save_decision(project.store, source.name, accept(verdict, extraction, _named(who), clock.now(), why))
+    return Reviewed([tile], [day])
+
+
+def approve_template(project: Project, source: Source, template: str, who: str, why: str) -> Reviewed:
+    """Approves a template whose records wait in quarantine, on any day of any tile."""
+    waiting: dict[str, list[tuple[date, str, str]]] = {}
+    for tile, ledger in load_ledgers(project.store, source.name).items():
+        for day, entry in ledger.days.items() if tile in source.tiles else ():
+            # A table of its own is written only where a template waits.
+            if (judgement := entry.judgement) and judgement.table != judgement.records.id:
+                for name in (
+                    Tables(project.store, source.name, tile).load(day, judgement.id, Manifest).verdict.waiting
+                ):
+                    waiting.setdefault(name, []).append((day, tile, judgement.records.id))
+    if template not in waiting:
+        others = f"These do: {', '.join(waiting)}." if waiting else "None does."
+        raise UsageError(f"No template {template!r} of {source.name} awaits review. {others}")
+    day, tile, records = max(waiting[template])
+    extraction = Tables(project.store, source.name, tile).load(day, records, Extraction)
+    save_decision(project.store, source.name, approve(template, extraction, _named(who), clock.now(), why))
+    # One layout can have another id in another tile, so all that waits is judged again.
+    places = [place for each in waiting.values() for place in each]
+    return Reviewed(sorted({tile for _, tile, _ in places}), sorted({day for day, _, _ in places}))
+
+
+def _named(who: str) -> str:
+    if not who.strip():
+        raise UsageError("A decision needs the name of whoever takes it.")
+    return who.strip()

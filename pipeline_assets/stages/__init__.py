@@ -1,0 +1,1 @@
+"""The five stages as plain functions. Nothing here imports Dagster."""

@@ -1,0 +1,175 @@
+"""From a walk's leads and their pages' readings to a row for each lead, with its fate."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import UTC, date, datetime
+from itertools import islice
+from typing import NamedTuple
+
+import msgspec
+import pyarrow as pa
+
+from resources.captures import Capture, Outcome
+from resources.walking import Lead
+from scrapegate.reading import join
+from scrapegate.results import FieldResult, Fingerprint, Item, Reading, Status
+from scrapegate.rows import FIELD_PARTS, ROW_COLUMNS, schema
+from scrapegate.source.model import Source
+from scrapegate.summary import Fate
+from scrapegate.templates import Templates
+
+_BATCH_ROWS = 5_000
+_LOST = {Outcome.GONE: Fate.GONE, Outcome.BLOCKED: Fate.BLOCKED, Outcome.FAILED: Fate.FAILED}
+
+
+class Ruling(NamedTuple):
+    fate: Fate
+    reason: str | None = None
+    detail: str | None = None
+
+
+_RECORD = Ruling(Fate.RECORD)
+
+
+class _Row(NamedTuple):
+    key: str | None
+    url: str
+    listing_url: str
+    sha256: str | None
+    fetched_at: datetime
+    template: str | None
+
+
+def wants_reading(lead: Lead) -> bool:
+    return lead.detail is not None and lead.detail.outcome is Outcome.OK
+
+
+class Assembler:
+    def __init__(self, source: Source, tile: str, day: date) -> None:
+        self._source, self._tile, self._day = source, tile, day
+        self._needed = [*source.key, *(name for name, spec in source.fields.items() if spec.required)]
+        self._rulings: list[Ruling] = []
+        # For each key, the first sound row that had it: its position, its URL and a hash of its values.
+        self._firsts: dict[str, tuple[int, str, int]] = {}
+        self._later: list[tuple[int, str]] = []
+        self._conflicts: dict[str, str] = {}
+        self.templates = Templates()
+
+    @property
+    def largest_group(self) -> int:
+        """The most leads that gave one key."""
+        return 1 + max(Counter(key for _, key in self._later).values(), default=0)
+
+    def table(self, leads: Iterable[Lead], readings: Iterator[Reading | str]) -> pa.Table:
+        """`readings` has an entry for each lead that `wants_reading`: a reading, or why there is none."""
+        rows = (self._row(lead, next(readings) if wants_reading(lead) else None) for lead in leads)
+        layout = schema(list(self._source.fields))
+        batches = [self._batch(batch, layout) for batch in iter(lambda: list(islice(rows, _BATCH_ROWS)), [])]
+        table = pa.Table.from_batches(batches, layout)
+        self._rule_on_repeated_keys()
+        for part, name in enumerate(("_fate", "_reason", "_detail")):
+            column = pa.array([ruling[part] for ruling in self._rulings], pa.string())
+            table = table.set_column(layout.get_field_index(name), name, column)
+        return table
+
+    def _row(self, lead: Lead, reading: Reading | str | None) -> tuple[_Row, dict[str, FieldResult]]:
+        source, loss = self._source, _loss(lead.detail, reading)
+        page, fingerprint, detail, problem = lead.listing, lead.fingerprint, None, ""
+        if isinstance(reading, Reading):
+            assert lead.detail
+            page, fingerprint, detail, problem = (
+                lead.detail,
+                reading.fingerprint,
+                reading.items[0],
+                reading.problem,
+            )
+        elif loss:
+            detail = self._never_arrived(lead.item, loss)
+        fields, wrong_item = join(source, lead.item, detail)
+        lacking = next((name for name in self._needed if fields[name].status is not Status.FOUND), None)
+
+        # A listing's item can stand without its page, unless the site says that the page is gone.
+        if loss and (lacking or loss.fate is Fate.GONE):
+            assert lead.detail
+            ruling, page, fingerprint = loss, lead.detail, Fingerprint()
+        elif problem:
+            ruling = Ruling(Fate.QUARANTINED, "unreadable_page", f"The page could not be read: {problem}")
+        elif wrong_item:
+            ruling = Ruling(Fate.QUARANTINED, "wrong_item", wrong_item)
+        else:
+            ruling = self._lacks(lacking, fields[lacking]) if lacking else _RECORD
+
+        texts = [fields[name].text for name in source.key]
+        key = None if None in texts else texts[0] if len(texts) == 1 else msgspec.json.encode(texts).decode()
+        url = (lead.detail or lead.listing).request.url
+        if ruling is _RECORD and key is not None:
+            self._note_key(key, url, fields)
+        self._rulings.append(ruling)
+        template = self.templates.assign(fingerprint) if ruling is not loss else None
+        fetched_at = page.fetched_at.astimezone(UTC).replace(tzinfo=None)
+        sha256 = page.body.sha256 if page.body else None
+        return _Row(key, url, lead.listing.request.url, sha256, fetched_at, template), fields
+
+    def _never_arrived(self, listed: Item | None, loss: Ruling) -> Item:
+        """The fields that only the detail page could have given."""
+        known = {
+            name
+            for name, got in (listed.fields if listed else {}).items()
+            if got.status is not Status.MISSING
+        }
+        return Item(
+            {
+                name: FieldResult(Status.BLOCKED, type=spec.type_name, note=loss.detail or "")
+                for name, spec in self._source.fields.items()
+                if name not in known and spec.read_from != "listing"
+            }
+        )
+
+    def _lacks(self, name: str, result: FieldResult) -> Ruling:
+        reason, role = ("key", "key") if name in self._source.key else ("required_field", "required field")
+        why = f": {result.note.rstrip('.')}" if result.note else ""
+        return Ruling(Fate.QUARANTINED, reason, f"The {role} {name} is {result.status}{why}.")
+
+    def _note_key(self, key: str, url: str, fields: dict[str, FieldResult]) -> None:
+        position, values = len(self._rulings), hash(tuple([result.hash for result in fields.values()]))
+        first, first_url, first_values = self._firsts.setdefault(key, (position, url, values))
+        if first != position:
+            self._later.append((position, key))
+            if values != first_values:
+                self._conflicts.setdefault(
+                    key, f"Different records have the key {key!r}: {first_url} and {url} ."
+                )
+
+    def _rule_on_repeated_keys(self) -> None:
+        for position, key in self._later:
+            first, first_url, _ = self._firsts[key]
+            if key in self._conflicts:
+                ruling = self._rulings[first] = Ruling(Fate.QUARANTINED, "key_conflict", self._conflicts[key])
+            else:
+                ruling = Ruling(Fate.DUPLICATE, "duplicate", f"The same record as at {first_url} .")
+            self._rulings[position] = ruling
+
+    def _batch(self, batch: list[tuple[_Row, dict[str, FieldResult]]], layout: pa.Schema) -> pa.RecordBatch:
+        def constant(value: object, kind: pa.DataType) -> pa.Array:
+            return pa.repeat(pa.scalar(value, kind), len(batch))
+
+        listed = dict(zip(_Row._fields, zip(*(row for row, _ in batch), strict=True), strict=True))
+        fixed = {"_tile": self._tile, "_day": self._day}
+        columns = [
+            pa.array(listed[name[1:]], kind) if name[1:] in listed else constant(fixed.get(name), kind)
+            for name, kind in ROW_COLUMNS.items()
+        ]
+        for name, info in self._source.field_info.items():
+            results = zip(*(msgspec.structs.astuple(fields[name]) for _, fields in batch), strict=True)
+            parts = dict(zip(FieldResult.__struct_fields__, results, strict=True))
+            columns += [pa.array(parts[part], kind) for part, kind in FIELD_PARTS.items()]
+            columns += [constant(info.type, pa.string()), constant(info.definition, pa.string())]
+        return pa.record_batch(columns, schema=layout)
+
+
+def _loss(detail: Capture | None, reading: Reading | str | None) -> Ruling | None:
+    if isinstance(reading, str):
+        return Ruling(Fate.FAILED, "damaged", reading)
+    if detail is None or detail.outcome is Outcome.OK:
+        return None
+    return Ruling(_LOST[detail.outcome], detail.reason, detail.detail)

@@ -1,0 +1,114 @@
+"""`records`: a day's archived pages, read into rows by today's source file."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec.structs import replace
+
+from pipeline_assets.stages.assemble import Assembler, wants_reading
+from pipeline_assets.stages.changes import absent
+from pipeline_assets.stages.fetch import replay_attempt
+from pipeline_assets.stages.work import TileWork
+from resources.archive import Attempt
+from resources.ledger import Day, Records
+from resources.store import digest
+from resources.versions import code_version, extractor_version
+from resources.walking import Walk, settle
+from scrapegate.results import Reading
+from scrapegate.rows import stack, with_fate
+from scrapegate.summary import Completeness, Extraction, Fate
+
+
+@dataclass(frozen=True)
+class DayRows:
+    records: Records
+    extraction: Extraction
+    rows: pa.Table
+
+
+def stored_rows(tile: TileWork, day: date, records: Records) -> DayRows:
+    return DayRows(records, tile.tables.load(day, records.id, Extraction), tile.tables.read(day, records.id))
+
+
+def extract_day(tile: TileWork, day: date, attempts: Sequence[Attempt], fresh: Walk | None = None) -> DayRows:
+    """Reads the newest of the day's `attempts`, whose walk is `fresh` if it has just been made.
+
+    An attempt is always judged once. After that, a re-parse goes back to the newest one that is complete.
+    """
+    entry, newest = tile.ledger.days.setdefault(day, Day()), attempts[-1]
+    chosen = _rows_of(tile, attempts, fresh)
+    if entry.newest_attempt == newest.id and not _is_complete(chosen):
+        older = (_rows_of(tile, attempts[:count]) for count in range(len(attempts) - 1, 0, -1))
+        chosen = next(filter(_is_complete, older), chosen)
+    if chosen.records != entry.records:
+        entry.records, entry.judgement, entry.offered = chosen.records, None, False
+    entry.newest_attempt = newest.id
+    return chosen
+
+
+def _is_complete(day_rows: DayRows) -> bool:
+    return day_rows.extraction.walk.completeness is not Completeness.INCOMPLETE
+
+
+def _rows_of(tile: TileWork, attempts: Sequence[Attempt], walk: Walk | None = None) -> DayRows:
+    """Of the last attempt. Nothing is read again if these pages and this source file have met before."""
+    source, (*older, attempt) = tile.source, attempts
+    day, published = attempt.day, tile.ledger.days[attempt.day].kept_attempts
+    kept = [each.id for each in older if each.id in published] if source.incremental else []
+    code = extractor_version(), code_version("resources.walking", Assembler.__module__, __name__)
+    records = Records(digest(attempt.id, kept, bool(source.incremental), source.definition, code), attempt.id)
+    if tile.shared.store.exists(tile.tables.document_key(day, records.id)):
+        return stored_rows(tile, day, records)
+
+    extraction, rows = _read(tile, attempt, walk or replay_attempt(tile, attempt))
+    if kept:
+        last = next(index for index, each in enumerate(older) if each.id == kept[-1])
+        extraction, rows = _with_earlier(extraction, rows, _rows_of(tile, older[: last + 1]))
+    damaged = rows["_url"].filter(pc.equal(rows["_reason"], "damaged")).to_pylist()
+    if damaged or extraction.walk.ending == "damaged":
+        # Under another id, so that the day is read again once the archive has been restored.
+        records = replace(records, id=digest(records.id, damaged, extraction.walk.reason))
+    tile.tables.write(day, records.id, rows)
+    tile.tables.save(day, records.id, extraction)
+    return DayRows(records, extraction, rows)
+
+
+def _read(tile: TileWork, attempt: Attempt, walk: Walk) -> tuple[Extraction, pa.Table]:
+    source, progress = tile.source, tile.progress("Reading")
+    captures = [lead.detail for lead in walk.leads if lead.detail and wants_reading(lead)]
+
+    def readings() -> Iterator[Reading | str]:
+        for done, reading in enumerate(tile.readings.details(captures), 1):
+            progress(done, len(captures))
+            yield reading
+
+    assembler = Assembler(source, tile.name, attempt.day)
+    rows = assembler.table(walk.leads, readings())
+    tile.readings.forget_unused()
+    records, duplicates = (
+        pc.sum(pc.equal(rows["_fate"], fate.value), min_count=0).as_py()
+        for fate in (Fate.RECORD, Fate.DUPLICATE)
+    )
+    extraction = Extraction(
+        source.name,
+        tile.name,
+        attempt.day,
+        attempt.id,
+        settle(walk.summary, records, duplicates, assembler.largest_group),
+        source.key,
+        source.field_info,
+        assembler.templates.known,
+        incremental=source.incremental is not None,
+    )
+    return extraction, rows
+
+
+def _with_earlier(extraction: Extraction, rows: pa.Table, earlier: DayRows) -> tuple[Extraction, pa.Table]:
+    """A later run of an incremental day starts from a later watermark. It supersedes only the keys it saw."""
+    kept = absent(with_fate(earlier.rows, Fate.RECORD), with_fate(rows, Fate.RECORD))
+    walk = replace(extraction.walk, found=extraction.walk.found + len(kept))
+    templates = earlier.extraction.templates | extraction.templates
+    return replace(extraction, walk=walk, templates=templates), stack([rows, kept])

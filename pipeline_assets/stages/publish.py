@@ -1,0 +1,110 @@
+"""`published`: the only place where a day becomes published, or stops being so."""
+
+from datetime import date
+
+import pyarrow as pa
+from msgspec.structs import replace
+
+from pipeline_assets.manifest import Manifest
+from pipeline_assets.stages.changes import COMPARED_PARTS, Cause, absent, compare, unread
+from pipeline_assets.stages.extract import stored_rows
+from pipeline_assets.stages.gate import Judged, history_of, judge_day
+from pipeline_assets.stages.work import TileWork
+from resources import clock
+from resources.ledger import Publication
+from resources.store import digest
+from resources.walking import watermarks_of
+from scrapegate.rows import stack, with_fate
+from scrapegate.summary import Completeness, Fate
+
+
+def publish_day(tile: TileWork, day: date, judged: Judged) -> bool:
+    """Publishes the day's records if they were offered and `judged` passes them. Says whether it did."""
+    entry = tile.ledger.days[day]
+    assert judged.judgement.records == entry.records and judged.judgement.history == history_of(tile, day)
+    if entry.offered and judged.passed:
+        _publish(tile, day, judged)
+        return True
+    if entry.publication and entry.publication.judgement.history != history_of(tile, day):
+        _review(tile, day, entry.publication, judged)
+    return False
+
+
+def _review(tile: TileWork, day: date, standing: Publication, judged: Judged) -> None:
+    """Rows that were published before an earlier day arrived must pass against that day too."""
+    before = standing.judgement
+    if before.records != judged.judgement.records:
+        judged = judge_day(tile, stored_rows(tile, day, before.records))
+    if judged.passed:
+        _publish(tile, day, judged)
+    elif judged.judgement.rules == before.rules:
+        tile.ledger.days[day].publication = None
+    else:
+        # The source file changed as well, and an edit replaces published rows only by passing.
+        manifest = tile.tables.load(day, before.id, Manifest)
+        kept = replace(before, history=judged.judgement.history)
+        _publish(tile, day, Judged(kept, manifest, tile.tables.read(day, before.table)))
+
+
+def _publish(tile: TileWork, day: date, judged: Judged) -> None:
+    entry, judgement = tile.ledger.days[day], judged.judgement
+    standing = entry.publication
+    if standing and (standing.judgement.id, standing.judgement.history) == (judgement.id, judgement.history):
+        entry.publication = replace(standing, judgement=judgement)
+        return
+
+    tables, accumulates = tile.tables, tile.source.incremental is not None
+    records = with_fate(judged.rows, Fate.RECORD)
+    known, marks = records.slice(0, 0), {}
+    if previous := tile.ledger.published_before(day):
+        last_day, last = previous
+        # An accumulated row is still delivered, so it keeps all its evidence.
+        parts = None if accumulates else COMPARED_PARTS
+        known = with_fate(tables.read(last_day, last.judgement.table, parts), Fate.RECORD)
+        if last.carried:
+            known = stack([known, tables.read(last_day, last.carried)])
+        marks = last.watermarks
+
+    missing = absent(known, records)
+    complete = judged.manifest.walk.completeness is Completeness.COMPLETE
+    carried = unread(missing, judged.rows) if complete and not accumulates else missing
+    stamp = {"tile": tile.name, "day": day, "cause": Cause.SITE.value}
+    changes = compare(known, records, absent(missing, carried), stamp)
+
+    between = (previous and (previous[1].judgement.table, previous[1].carried), judgement.table, accumulates)
+    publication = Publication(
+        judgement,
+        clock.now(),
+        carried=_keep(tile, day, digest("carried", between), carried),
+        accumulates=accumulates,
+        changes=_keep(tile, day, digest("changes", between), changes),
+        watermarks=watermarks_of(tile.source, judged.rows, marks) if accumulates else {},
+    )
+    if standing and standing.judgement.table != judgement.table:
+        _note_corrections(tile, day, standing, judged, stamp)
+    if accumulates and judgement.records.attempt not in entry.kept_attempts:
+        entry.kept_attempts += (judgement.records.attempt,)
+    entry.publication = publication
+
+
+def _note_corrections(
+    tile: TileWork, day: date, old: Publication, new: Judged, stamp: dict[str, object]
+) -> None:
+    """Where the same pages now give other records, the difference is ours and not the site's."""
+    if old.judgement.records.attempt != new.judgement.records.attempt:
+        return
+    before = with_fate(tile.tables.read(day, old.judgement.table, COMPARED_PARTS), Fate.RECORD)
+    after = with_fate(new.rows, Fate.RECORD)
+    events = compare(before, after, absent(before, after), stamp | {"cause": Cause.REPARSE.value})
+    entry = tile.ledger.days[day]
+    name = digest("corrections", entry.corrections, old.judgement.table, new.judgement.table)
+    if _keep(tile, day, name, events):
+        entry.corrections += (name,)
+
+
+def _keep(tile: TileWork, day: date, id: str, table: pa.Table) -> str:
+    """Stores a table that has rows, and returns its id."""
+    if not len(table):
+        return ""
+    tile.tables.write(day, id, table)
+    return id

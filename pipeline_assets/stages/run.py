@@ -1,0 +1,134 @@
+"""Takes tiles and days through the chosen stages. Whatever is chosen, publishing demands the verdict."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import date
+from enum import StrEnum
+from itertools import pairwise
+
+from pipeline_assets.stages.extract import extract_day, stored_rows
+from pipeline_assets.stages.fetch import fetch_day
+from pipeline_assets.stages.gate import judge_day
+from pipeline_assets.stages.publish import publish_day
+from pipeline_assets.stages.result import Result, describe
+from pipeline_assets.stages.work import SourceWork, TileWork
+from resources.ledger import Day
+from resources.store import StorageError
+from scrapegate.errors import UsageError
+
+
+class Stage(StrEnum):
+    RAW_PAGES = "raw_pages"
+    RECORDS = "records"
+    QUARANTINE = "quarantine"
+    MANIFEST = "manifest"
+    PUBLISHED = "published"
+
+
+ALL_STAGES = frozenset(Stage)
+REPARSE_STAGES = ALL_STAGES - {Stage.RAW_PAGES}
+GATE_STAGES = REPARSE_STAGES - {Stage.RECORDS}
+
+
+def run_stages(
+    work: SourceWork,
+    tiles: Sequence[str],
+    days: Iterable[date],
+    stages: Collection[Stage] = ALL_STAGES,
+    requested_on: date | None = None,
+) -> Iterator[Result]:
+    """Only the day `requested_on` is fetched. An error in one tile's day is its result, and the rest go on.
+
+    A `UsageError`, such as a secret that is not set, would be the same for every tile and ends the run.
+    """
+    asked = set(days)
+    for done, name in enumerate(tiles):
+        work.progress("Tiles", done, len(tiles))
+        try:
+            with work.tile(name) as tile:
+                yield from _run_tile(tile, asked, stages, requested_on)
+        except UsageError:
+            raise
+        except Exception as error:
+            yield Result(name, max(asked), error=error)
+    work.progress("Tiles", len(tiles), len(tiles))
+
+
+def _run_tile(
+    tile: TileWork, asked: set[date], stages: Collection[Stage], requested_on: date | None
+) -> Iterator[Result]:
+    entries, progress, history = tile.ledger.days, tile.progress("Days of"), ""
+    days = sorted(asked.union(entries) if Stage.PUBLISHED in stages else asked)
+    for done, (before, day) in enumerate(pairwise([date.min, *days])):
+        if before in entries and (publication := entries[before].publication):
+            history = publication.judgement.id
+        if day not in asked and not _is_stale(entries[day], history):
+            continue
+        if len(asked) > 1:
+            progress(done, len(days))
+        result = Result(tile.name, day, rejudged=day not in asked)
+        try:
+            if result.rejudged:
+                _judge_and_publish(tile, result, publish=True)
+            else:
+                _run_day(tile, result, stages, fetch=day == requested_on)
+        except UsageError:
+            raise
+        except Exception as error:
+            result.error = error
+        _commit(tile, result)
+        yield result
+    if "readings" in vars(tile):
+        tile.readings.save()
+
+
+def _is_stale(entry: Day, history: str) -> bool:
+    """Whether the day was judged against a history that has changed since."""
+    judgements = (entry.judgement, entry.publication and entry.publication.judgement)
+    return any(each.history != history for each in judgements if each)
+
+
+def _run_day(tile: TileWork, result: Result, stages: Collection[Stage], fetch: bool) -> None:
+    day, walk = result.day, None
+    if Stage.RAW_PAGES in stages or Stage.RECORDS in stages:
+        parsed = tile.readings.parsed
+        if fetch and Stage.RAW_PAGES in stages:
+            walk, result.fetched = fetch_day(tile, day), True
+        if not (attempts := tile.shared.archive.attempts(tile.name, day)):
+            result.gap = (
+                f"Nothing was archived on {day}, and a run fetches only for the day it was requested on."
+            )
+            return
+        result.attempt = attempts[-1]
+        if Stage.RECORDS in stages:
+            result.day_rows = extract_day(tile, day, attempts, walk)
+        result.pages_parsed = tile.readings.parsed - parsed
+    if not GATE_STAGES.isdisjoint(stages):
+        entry = tile.ledger.days.get(day)
+        if entry is None or entry.records is None:
+            result.gap = f"No records are stored for {day}. Materialise raw_pages and records first."
+            return
+        entry.offered |= Stage.PUBLISHED in stages
+        _judge_and_publish(tile, result, publish=Stage.PUBLISHED in stages)
+
+
+def _judge_and_publish(tile: TileWork, result: Result, publish: bool) -> None:
+    entry = tile.ledger.days[result.day]
+    assert entry.records
+    day_rows = result.day_rows or stored_rows(tile, result.day, entry.records)
+    result.judged = judge_day(tile, day_rows, entry.judgement)
+    entry.judgement = result.judged.judgement
+    result.published = publish and publish_day(tile, result.day, result.judged)
+
+
+def _commit(tile: TileWork, result: Result) -> None:
+    ledger = tile.ledger
+    if result.error:
+        ledger.days.setdefault(result.day, Day()).error = describe(result.error)
+        # If the store is what failed, the first error is the one to report.
+        with suppress(StorageError):
+            tile.commit()
+    elif result.fetched or result.day_rows or result.judged:
+        ledger.days.setdefault(result.day, Day()).error = ""
+        tile.commit()
+    result.current_day = current[0] if (current := ledger.published_until()) else None

@@ -1,0 +1,106 @@
+"""What the stages work with: one source's connections and workers, and one tile's lock and ledger."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from checks.verdict import Decisions
+from pipeline_assets.decisions import load_decisions
+from resources.archive import Archive
+from resources.ledger import Ledger, load_ledger, save_ledger
+from resources.locks import tile_lock
+from resources.project import Project
+from resources.readings import Readings
+from resources.store import Store, digest
+from resources.tables import Tables
+from resources.versions import code_version
+from resources.workers import Workers
+from scrapegate.source.model import Source
+
+if TYPE_CHECKING:
+    from resources.http import Session
+
+# What is being done, how much of it is done, and how much is known to be coming.
+Progress = Callable[[str, int, int], None]
+
+
+def no_progress(doing: str, done: int, total: int) -> None:
+    """For callers that nobody watches."""
+
+
+@dataclass
+class SourceWork(ExitStack):
+    """Starts each thing when it is first needed, and stops them all on leaving its `with`."""
+
+    project: Project
+    source: Source
+    store: Store
+    progress: Progress = field(default=no_progress)
+
+    def __post_init__(self) -> None:
+        super().__init__()
+
+    @cached_property
+    def archive(self) -> Archive:
+        return Archive(self.store, self.source.name)
+
+    @cached_property
+    def loop(self) -> asyncio.Runner:
+        return self.enter_context(asyncio.Runner())
+
+    @cached_property
+    def session(self) -> "Session":
+        from resources.http import Session
+
+        session = self.loop.run(Session(self.project).__aenter__())
+        self.callback(lambda: self.loop.run(session.__aexit__()))
+        return session
+
+    @cached_property
+    def workers(self) -> Workers:
+        workers = Workers(self.source, self.store, self.archive)
+        self.callback(workers.close)
+        return workers
+
+    @contextmanager
+    def tile(self, name: str) -> Iterator["TileWork"]:
+        """Waits for any other run of the tile to end."""
+        with tile_lock(self.project, self.source.name, name):
+            ledger = load_ledger(self.store, self.source.name, name)
+            yield TileWork(self, self.source, name, ledger, Tables(self.store, self.source.name, name))
+
+
+@dataclass
+class TileWork:
+    shared: SourceWork
+    source: Source
+    name: str
+    ledger: Ledger
+    tables: Tables
+
+    @cached_property
+    def readings(self) -> Readings:
+        return Readings(self.source, self.name, self.shared.store, self.shared.workers)
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        """Read under the tile's lock, so that a long run does not undo a decision taken meanwhile."""
+        return load_decisions(self.shared.store, self.source.name, self.name)
+
+    @cached_property
+    def rules(self) -> str:
+        """Changes with anything in the source file or the code that could change a verdict."""
+        source = self.source
+        sections = [source.checks, source.tiles[self.name].checks, *source.mutes]
+        sections += [spec.checks for spec in source.fields.values()]
+        written = [section.model_dump_json(exclude_defaults=True) for section in sections]
+        return digest(source.definition, written, code_version("checks"))
+
+    def progress(self, doing: str) -> Callable[[int, int], None]:
+        return lambda done, total: self.shared.progress(f"{doing} {self.name}", done, total)
+
+    def commit(self) -> None:
+        save_ledger(self.shared.store, self.ledger)

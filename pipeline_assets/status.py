@@ -1,0 +1,70 @@
+"""Where each tile stands now: its latest verdict, and how old the rows are that consumers see."""
+
+from datetime import date
+
+from msgspec import Struct
+
+from checks.verdict import Muted, State
+from pipeline_assets.manifest import Manifest, Standing, findings, standing_of
+from resources import clock
+from resources.ledger import Ledger, load_ledgers
+from resources.store import Store
+from resources.tables import Tables
+from scrapegate.source.model import Source
+
+
+class TileStatus(Struct):
+    source: str
+    tile: str
+    day: date | None
+    verdict: Standing
+    published_day: date | None = None
+    failed: list[dict[str, str]] = []
+    warnings: list[dict[str, str]] = []
+    # The records read on `day`, and those published on `published_day`.
+    rows: int | None = None
+    published_rows: int | None = None
+    age_days: int | None = None
+    warming_up: bool = False
+    mutes: tuple[Muted, ...] = ()
+    # Earlier days that are still held, or that a re-parse could not replace.
+    held_days: list[date] = []
+    # The tile has left the source file, and its rows have left `records`.
+    retired: bool = False
+
+
+def source_status(store: Store, source: Source, day: date | None = None) -> list[TileStatus]:
+    """For each tile, its latest day, or else `day`."""
+    ledgers, today = load_ledgers(store, source.name), day or clock.today(source.timezone)
+    return [
+        _tile_status(
+            store, ledgers.get(tile) or Ledger(source.name, tile), day, today, tile not in source.tiles
+        )
+        for tile in dict.fromkeys([*source.tiles, *ledgers])
+    ]
+
+
+def _tile_status(store: Store, ledger: Ledger, asked: date | None, today: date, retired: bool) -> TileStatus:
+    day = asked or max(ledger.days, default=None)
+    entry = ledger.days.get(day) if day else None
+    status = TileStatus(ledger.source, ledger.tile, day, standing_of(entry), retired=retired)
+    if day is None:
+        return status
+    status.held_days = sorted(
+        earlier
+        for earlier, each in ledger.days.items()
+        if each.judgement and each.judgement.outcome == "held" and earlier < day
+    )
+    if current := ledger.published_until(day):
+        status.published_day, status.published_rows = current[0], current[1].judgement.rows
+        status.age_days = max(0, (today - current[0]).days)
+    if entry and entry.judgement:
+        verdict = Tables(store, ledger.source, ledger.tile).load(day, entry.judgement.id, Manifest).verdict
+        status.failed, status.warnings = (
+            findings(verdict, State.FAILED),
+            findings(verdict, State.WARNED, State.MUTED),
+        )
+        status.rows, status.warming_up, status.mutes = verdict.figures.rows, verdict.warming_up, verdict.mutes
+    if entry and entry.error:
+        status.failed = [{"check": "run", "reason": entry.error}, *status.failed]
+    return status
