@@ -10,8 +10,17 @@ from scrapegate.errors import ScrapegateError
 
 # Each command is the function or Typer group of that name in a module of this package.
 COMMANDS = {
+    "demo": "demo:demo",
+    "init": "init:init",
+    "ui": "ui:ui",
     "extract": "extract:extract",
+    "run": "run:run",
+    "reparse": "run:reparse",
+    "status": "status:status",
+    "accept": "review:accept",
+    "approve": "review:approve",
     "fixture": "fixture:fixture",
+    "backtest": "backtest:backtest",
 }
 
 

@@ -1,0 +1,44 @@
+"""`init`."""
+
+import shlex
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipeline_assets.cli.output import say
+from resources import clock
+from resources.project import Project
+from scrapegate.errors import UsageError
+
+
+def init(
+    folder: Annotated[
+        Path | None, typer.Argument(help="By default, SCRAPEGATE_HOME or the current folder.")
+    ] = None,
+) -> None:
+    """Start a project, with an example source to edit. Nothing that is there is overwritten."""
+    project = Project(folder.resolve()) if folder else Project.current()
+    if project.home.is_file():
+        raise UsageError(f"{project.home} is a file. Give a folder for the project.")
+    example = files(__package__).joinpath("example_source.yaml").read_text(encoding="utf-8")
+    wanted = {".gitignore": "/data/\n/published/\n/report.html\n"}
+    if not project.source_files():
+        wanted["sources/example.yaml"] = example.replace("START_DATE", clock.today("UTC").isoformat())
+    for name in ("sources", "fixtures"):
+        (project.home / name).mkdir(parents=True, exist_ok=True)
+    for name, text in wanted.items():
+        if not (path := project.home / name).exists():
+            path.write_text(text, encoding="utf-8")
+            say(f"Wrote {path}")
+    if "sources/example.yaml" not in wanted:
+        say(f"{project.home} is a project already.")
+        return
+    say("\nNext:")
+    if folder:
+        say(f"  cd {shlex.quote(str(folder))}")
+    say("  Edit sources/example.yaml for your site. The file's name is the source's name.")
+    say("  scrapegate extract example PAGE.html   try it on a saved page")
+    say("  scrapegate run                         fetch, check and publish today")
+    say("  scrapegate ui                          the Dagster UI, with schedules")

@@ -1,0 +1,74 @@
+"""Launches Dagster runs for a command, prints each tile's result as it comes, and works out the exit status."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+
+from pipeline_assets.cli.output import HELD, print_json, say, warn
+from pipeline_assets.cli.progress import progress_bars
+from pipeline_assets.lines import Line
+from pipeline_assets.manifest import Standing
+from resources.project import Project
+from scrapegate.errors import ScrapegateError
+from scrapegate.source.model import Source
+
+COLOURS = {
+    Standing.PUBLISHED: "green",
+    Standing.WARNED: "yellow",
+    Standing.HELD: "red",
+    Standing.CRASHED: "red",
+}
+
+
+def gravest(statuses: Iterable[int]) -> int:
+    """A wrong call or source file comes first, then a crash, then a hold."""
+    return max(statuses, key=[0, HELD, 1, 2].index, default=0)
+
+
+def exit_status(verdict: Standing) -> int:
+    return {Standing.HELD: HELD, Standing.CRASHED: 1}.get(verdict, 0)
+
+
+def print_reasons(failed: list[dict[str, str]], warnings: list[dict[str, str]]) -> None:
+    for each in failed:
+        say(f"  {each['check']}: {each['reason']}")
+    for each in warnings:
+        say(f"  {each['check']} (warning): {each['reason']}")
+
+
+def print_line(line: Line) -> None:
+    figures = [] if line.rows is None else [f"{line.rows:,} row{'s' * (line.rows != 1)}"]
+    figures += [f"{count:,} {fate}" for fate, count in line.lost.items()] + ["warming up"] * line.warming_up
+    verdict = line.verdict.replace("_", " ")
+    say(f"{line.source} {line.tile} {line.day}: {', '.join([verdict, *figures])}", COLOURS.get(line.verdict))
+    print_reasons(line.failed, line.warnings)
+    if line.note:
+        say(f"  {line.note}")
+
+
+def launch_and_print(
+    project: Project,
+    source: Source,
+    purpose: str,
+    tiles: Sequence[str],
+    days: Sequence[date],
+    as_json: bool = False,
+) -> int:
+    """Runs `tiles` from the first of `days` to the last, and returns the exit status."""
+    statuses = []
+
+    def on_line(line: Line) -> None:
+        statuses.append(exit_status(line.verdict))
+        if line.verdict is not Standing.NEVER_RAN:
+            (print_json if as_json else print_line)(line)
+
+    with progress_bars() as progress:
+        progress("Tiles", 0, len(tiles))
+        from pipeline_assets.orchestration.launch import launch
+        from pipeline_assets.orchestration.resource import Workspace
+
+        try:
+            launch(Workspace(project, progress, on_line), source, purpose, tiles, min(days), max(days))
+        except ScrapegateError as error:
+            warn(error)
+            statuses.append(error.exit_status)
+    return gravest(statuses)

@@ -1,0 +1,35 @@
+"""Arguments that several commands take."""
+
+from datetime import date
+from typing import Annotated
+
+import typer
+
+from pipeline_assets.cli.output import warn
+from resources.project import Project
+from scrapegate.source.model import Source
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is no day. Write it like 2026-11-09.") from None
+
+
+def day_option(flag: str, help: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(flag, parser=_day, metavar="DAY", help=help)
+    return option
+
+
+SourceName = Annotated[str, typer.Argument(metavar="SOURCE", help="The name of a file in sources/.")]
+AnySource = Annotated[str | None, typer.Argument(metavar="[SOURCE]", help="By default, every source.")]
+SomeTiles = Annotated[list[str] | None, typer.Option("--tile", help="Only this tile. Can be repeated.")]
+
+
+def load_sources(project: Project, name: str | None) -> tuple[list[Source], int]:
+    """Prints what is wrong with those that do not load, and gives the exit status that they call for."""
+    sources, broken = project.sources(name)
+    for error in broken.values():
+        warn(error)
+    return sources, max((error.exit_status for error in broken.values()), default=0)

@@ -1,0 +1,44 @@
+"""`accept` and `approve`."""
+
+import getpass
+from datetime import date
+from typing import Annotated
+
+import typer
+
+from pipeline_assets.cli.launching import launch_and_print
+from pipeline_assets.cli.options import SourceName, day_option
+from pipeline_assets.cli.output import AsJson
+from pipeline_assets.review import accept_day, approve_template
+from resources.project import Project
+
+Who = Annotated[str | None, typer.Option("--by", help="Who decides. By default, your login name.")]
+
+
+def accept(
+    source: SourceName,
+    tile: Annotated[str, typer.Argument(help="The tile that is held.")],
+    reason: Annotated[str, typer.Option(help="Why the change is real.")],
+    day: Annotated[date | None, day_option("--day", "By default, the tile's latest day.")] = None,
+    who: Who = None,
+    as_json: AsJson = False,
+) -> None:
+    """Publish a held day whose change is real, and rebase the checks that held it."""
+    project = Project.current()
+    loaded = project.source(source)
+    reviewed = accept_day(project, loaded, tile, day, who or getpass.getuser(), reason)
+    raise typer.Exit(launch_and_print(project, loaded, "judge", *reviewed, as_json))
+
+
+def approve(
+    source: SourceName,
+    template: Annotated[str, typer.Argument(help="The id that the `templates` check gives.")],
+    reason: Annotated[str, typer.Option(help="What you checked.")] = "",
+    who: Who = None,
+    as_json: AsJson = False,
+) -> None:
+    """Approve a page layout that you have reviewed, and release its records."""
+    project = Project.current()
+    loaded = project.source(source)
+    reviewed = approve_template(project, loaded, template, who or getpass.getuser(), reason)
+    raise typer.Exit(launch_and_print(project, loaded, "judge", *reviewed, as_json))

@@ -1,0 +1,67 @@
+"""`run` and `reparse`."""
+
+from datetime import date
+from typing import Annotated
+
+import typer
+
+from pipeline_assets.cli.launching import gravest, launch_and_print
+from pipeline_assets.cli.options import AnySource, SomeTiles, SourceName, day_option, load_sources
+from pipeline_assets.cli.output import AsJson
+from resources import clock
+from resources.archive import Archive
+from resources.project import Project, chosen_tiles
+from scrapegate.errors import UsageError
+
+
+def run(source: AnySource = None, tiles: SomeTiles = None, as_json: AsJson = False) -> None:
+    """Fetch, check and publish today's tiles, as a Dagster run that the UI shows."""
+    project, requested_at = Project.current(), clock.now()
+    sources, status = load_sources(project, source)
+    if tiles and source is None:
+        # Each tile need only be in one of the sources.
+        for tile in tiles if sources else ():
+            chosen_tiles(next((each for each in sources if tile in each.tiles), sources[0]), [tile])
+        plans = [(each, [tile for tile in tiles if tile in each.tiles]) for each in sources]
+    else:
+        plans = [(each, chosen_tiles(each, tiles)) for each in sources]
+    statuses = [
+        launch_and_print(project, each, "run", chosen, [clock.day_of(requested_at, each.timezone)], as_json)
+        for each, chosen in plans
+        if chosen
+    ]
+    raise typer.Exit(gravest([status, *statuses]))
+
+
+def reparse(
+    source: SourceName,
+    first: Annotated[date | None, day_option("--from", "By default, the first archived day.")] = None,
+    last: Annotated[date | None, day_option("--to", "By default, the last archived day.")] = None,
+    tiles: SomeTiles = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Read archived days through today's source file, with no request."""
+    project = Project.current()
+    loaded = project.source(source)
+    if first and last and first > last:
+        raise UsageError(f"--from {first} is after --to {last}. Swap them.")
+    archive = Archive(project.store, loaded.name)
+    archived = {tile: archive.days(tile) for tile in chosen_tiles(loaded, tiles)}
+    every_day = sorted({day for each in archived.values() for day in each})
+    days = [day for day in every_day if (first or date.min) <= day <= (last or date.max)]
+    if not days:
+        held = (
+            f"It has {every_day[0]} to {every_day[-1]}."
+            if every_day
+            else f"Start with `scrapegate run {source}`."
+        )
+        raise UsageError(f"The archive of {source} has no such day. {held}")
+    chosen = [tile for tile, each in archived.items() if any(days[0] <= day <= days[-1] for day in each)]
+    if dry_run:
+        from pipeline_assets.cli.dry_run import show_dry_run
+
+        raise typer.Exit(show_dry_run(project, loaded, chosen, days, as_json))
+    raise typer.Exit(launch_and_print(project, loaded, "reparse", chosen, days, as_json))

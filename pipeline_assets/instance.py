@@ -1,0 +1,32 @@
+"""Where a project's Dagster instance lives."""
+
+import os
+from pathlib import Path
+
+from resources.project import Project
+
+_SETTINGS = """\
+# Written once by scrapegate, and yours to edit.
+telemetry:
+  enabled: false
+instance_class:
+  module: pipeline_assets.orchestration.storage
+  class: Instance
+concurrency:
+  runs:
+    max_concurrent_runs: 4
+"""
+
+
+def dagster_home(project: Project) -> Path:
+    """The user's own `DAGSTER_HOME`, or else a folder in the project. Settings are written if it has none."""
+    os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+    given = os.environ.get("DAGSTER_HOME")
+    home = Path(given).expanduser().resolve() if given else project.local("dagster")
+    settings = home / "dagster.yaml"
+    if not settings.exists():
+        home.mkdir(parents=True, exist_ok=True)
+        draft = settings.with_name(f".dagster.{os.getpid()}.yaml")
+        draft.write_text(_SETTINGS)
+        draft.replace(settings)
+    return home

@@ -1,0 +1,69 @@
+"""`accept` and `approve` as jobs, for the Launchpad of the Dagster UI."""
+
+from collections.abc import Iterator
+from datetime import date
+
+import dagster as dg
+from pydantic import Field
+
+from checks.verdict import CHECKS
+from pipeline_assets.orchestration.events import Event
+from pipeline_assets.orchestration.resource import Workspace
+from pipeline_assets.orchestration.running import execute
+from pipeline_assets.review import Reviewed, accept_day, approve_template
+from pipeline_assets.stages.run import GATE_STAGES
+from scrapegate.errors import UsageError
+from scrapegate.source.model import Source
+
+
+class Decision(dg.Config):
+    source: str = Field(description="The source's name.")
+    who: str = Field(description="Your name, for the record.")
+    reason: str = Field(description="Why, for the record.")
+
+
+class Accept(Decision):
+    tile: str = Field(description="The tile that is held.")
+    day: str | None = Field(None, description="The day, as YYYY-MM-DD. By default, the tile's latest.")
+
+
+class Approve(Decision):
+    template: str = Field(description="The template's id, as the `templates` check gives it.")
+
+
+def _publish(
+    context: dg.OpExecutionContext, workspace: Workspace, source: Source, reviewed: Reviewed
+) -> Iterator[Event]:
+    yield from execute(context, workspace, source, reviewed.days, reviewed.tiles, GATE_STAGES, CHECKS)
+
+
+@dg.op(out={})
+def accept_held_day(
+    context: dg.OpExecutionContext, config: Accept, workspace: dg.ResourceParam[Workspace]
+) -> Iterator[Event]:
+    source = workspace.project.source(config.source)
+    try:
+        day = date.fromisoformat(config.day) if config.day else None
+    except ValueError:
+        raise UsageError(f"day is {config.day!r}. Write it like 2026-11-09.") from None
+    reviewed = accept_day(workspace.project, source, config.tile, day, config.who, config.reason)
+    yield from _publish(context, workspace, source, reviewed)
+
+
+@dg.op(out={})
+def approve_waiting_template(
+    context: dg.OpExecutionContext, config: Approve, workspace: dg.ResourceParam[Workspace]
+) -> Iterator[Event]:
+    source = workspace.project.source(config.source)
+    reviewed = approve_template(workspace.project, source, config.template, config.who, config.reason)
+    yield from _publish(context, workspace, source, reviewed)
+
+
+@dg.job(description="Publishes a held day whose change is real, and rebases the checks that held it.")
+def accept() -> None:
+    accept_held_day()
+
+
+@dg.job(description="Approves a page layout that has been reviewed, and releases its records.")
+def approve() -> None:
+    approve_waiting_template()

@@ -1,0 +1,88 @@
+"""Dagster events for one tile's day.
+
+In a ranged run, a `MaterializeResult` or `AssetCheckResult` would mark the whole range, so each partition gets
+events of its own.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+
+import dagster as dg
+
+# Private, and without it the partition grid of a check stays grey.
+from dagster._core.definitions.asset_checks.asset_check_evaluation import (
+    AssetCheckEvaluationTargetMaterializationData as Target,
+)
+
+from checks.verdict import BLOCKING, State
+from pipeline_assets.orchestration import metadata
+from pipeline_assets.orchestration.names import asset_key
+from pipeline_assets.orchestration.partitions import partition_key
+from pipeline_assets.stages.result import Result
+from pipeline_assets.stages.run import Stage
+
+Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
+
+
+def as_text(text: str) -> str:
+    """The UI renders descriptions as Markdown, and a reason can quote a page."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+
+
+def materialisation(
+    source: str, stage: Stage, result: Result, shown: metadata.Metadata
+) -> dg.AssetMaterialization:
+    return dg.AssetMaterialization(
+        asset_key(source, stage), partition=partition_key(result.day, result.tile), metadata=shown
+    )
+
+
+def events_before_publishing(
+    instance: dg.DagsterInstance,
+    source: str,
+    result: Result,
+    stages: Collection[Stage],
+    checks: Collection[str],
+) -> Iterator[Event]:
+    if result.gap and Stage.MANIFEST in stages:
+        yield materialisation(source, Stage.MANIFEST, result, {"verdict": "never_ran", "reason": result.gap})
+    if result.attempt and Stage.RAW_PAGES in stages:
+        yield materialisation(source, Stage.RAW_PAGES, result, metadata.raw_pages(result))
+    if result.day_rows and Stage.RECORDS in stages:
+        yield materialisation(source, Stage.RECORDS, result, metadata.records(result))
+    if result.judged and Stage.QUARANTINE in stages:
+        yield materialisation(source, Stage.QUARANTINE, result, metadata.quarantine(result))
+    if result.judged and Stage.MANIFEST in stages:
+        yield materialisation(source, Stage.MANIFEST, result, metadata.manifest(result))
+    if result.judged and checks:
+        yield from _evaluations(instance, source, result, checks)
+
+
+def _evaluations(
+    instance: dg.DagsterInstance, source: str, result: Result, checks: Collection[str]
+) -> Iterator[Event]:
+    assert result.judged
+    key, partition = asset_key(source, Stage.MANIFEST), partition_key(result.day, result.tile)
+    found = instance.fetch_materializations(
+        dg.AssetRecordsFilter(key, asset_partitions=[partition]), 1
+    ).records
+    target = next(
+        (Target(storage_id=each.storage_id, run_id=each.run_id, timestamp=each.timestamp) for each in found),
+        None,
+    )
+    verdict = result.judged.manifest.verdict
+    for each in verdict.results:
+        if each.check in checks:
+            yield dg.AssetCheckEvaluation(
+                key,
+                each.check,
+                passed=each.state not in (State.FAILED, State.WARNED, State.MUTED),
+                severity=dg.AssetCheckSeverity.WARN
+                if each.state in (State.WARNED, State.MUTED)
+                else dg.AssetCheckSeverity.ERROR,
+                description=as_text(each.reason),
+                metadata=metadata.check(each, verdict),
+                blocking=each.check in BLOCKING,
+                partition=partition,
+                target_materialization_data=target,
+            )

@@ -1,0 +1,44 @@
+"""Runs started from the command line. They go into the project's Dagster instance, so the UI shows them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+
+import dagster as dg
+
+from pipeline_assets.instance import dagster_home
+from pipeline_assets.orchestration.names import job_name
+from pipeline_assets.orchestration.partitions import range_tags
+from pipeline_assets.orchestration.project import build_definitions
+from pipeline_assets.orchestration.resource import Workspace
+from pipeline_assets.orchestration.running import REQUESTED_TAG
+from resources.locks import local_lock
+from resources.project import Project
+from scrapegate.source.model import Source
+
+# Dagster plans an event for each partition before a run starts.
+_PARTITIONS_A_RUN = 1_000
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+@contextmanager
+def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
+    # Two processes that both find no instance would both create its tables.
+    with local_lock(project, "dagster"):
+        instance = dg.DagsterInstance.from_config(str(dagster_home(project)))
+    with instance:
+        yield instance
+
+
+def launch(
+    workspace: Workspace, source: Source, purpose: str, tiles: Sequence[str], first: date, last: date
+) -> None:
+    """Runs the job for `purpose`. Holds and crashed tiles are results, and anything else is raised."""
+    job = build_definitions(workspace, [source], {}, first).resolve_job_def(job_name(source.name, purpose))
+    requested = {REQUESTED_TAG: last.isoformat()} if purpose == "run" else {}
+    with open_instance(workspace.project) as instance:
+        for tags in range_tags(source, tiles, first, last, _PARTITIONS_A_RUN):
+            try:
+                job.execute_in_process(_QUIET, instance, tags=tags | requested)
+            except dg.Failure:
+                continue

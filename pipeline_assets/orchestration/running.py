@@ -1,0 +1,95 @@
+"""The body of a Dagster run: the stages for its partitions, their events, the published file and its end."""
+
+import traceback
+from collections.abc import Collection, Iterator, Sequence
+from datetime import UTC, date, datetime
+
+import dagster as dg
+
+from pipeline_assets.lines import Line
+from pipeline_assets.orchestration import metadata
+from pipeline_assets.orchestration.events import Event, as_text, events_before_publishing, materialisation
+from pipeline_assets.orchestration.resource import Workspace, connect_aside
+from pipeline_assets.published_file import refresh
+from pipeline_assets.stages.result import Result, describe, line_of
+from pipeline_assets.stages.run import Stage, run_stages
+from pipeline_assets.stages.work import SourceWork
+from resources import clock
+from scrapegate.errors import ScrapegateError
+from scrapegate.source.model import Source
+
+REQUESTED_TAG = "scrapegate/requested_on"
+_PROBLEMS_SHOWN = 20
+
+
+def requested_on(instance: dg.DagsterInstance, run: dg.DagsterRun, source: Source) -> date:
+    """The day on which this run was asked for, however long it then waited."""
+    # A re-execution copies its parent's tags, and is a new request.
+    if run.parent_run_id is None and REQUESTED_TAG in run.tags:
+        return date.fromisoformat(run.tags[REQUESTED_TAG])
+    # Dagster's times are those of the machine, and mean nothing to a clock that SCRAPEGATE_NOW has set.
+    if clock.shift():
+        return clock.today(source.timezone)
+    if backfill := run.tags.get("dagster/backfill") and instance.get_backfill(run.tags["dagster/backfill"]):
+        moment = datetime.fromtimestamp(backfill.backfill_timestamp, UTC)
+    elif record := instance.get_run_record_by_id(run.run_id):
+        moment = record.create_timestamp.replace(tzinfo=record.create_timestamp.tzinfo or UTC)
+    else:
+        moment = datetime.now(UTC)
+    return clock.day_of(moment, source.timezone)
+
+
+def execute(
+    context: dg.AssetExecutionContext | dg.OpExecutionContext,
+    workspace: Workspace,
+    source: Source,
+    days: Sequence[date],
+    tiles: Sequence[str],
+    stages: Collection[Stage],
+    checks: Collection[str],
+) -> Iterator[Event]:
+    """Raises `Failure` at the end if any tile was held or crashed, once its neighbours have published."""
+    project, lines, published = workspace.project, [], []
+    today = requested_on(context.instance, context.run, source)
+    # Checks that are run on their own need the verdict, just as the manifest does.
+    needed = {*stages, *([Stage.MANIFEST] if checks else [])}
+    with SourceWork(project, source, project.store, workspace.progress_for(context.log)) as work:
+        for result in run_stages(work, tiles, days, needed, today):
+            shown = {Stage.QUARANTINE, Stage.MANIFEST} if result.rejudged else stages
+            yield from events_before_publishing(context.instance, source.name, result, shown, checks)
+            if result.published:
+                published.append(
+                    materialisation(source.name, Stage.PUBLISHED, result, metadata.published(result))
+                )
+            lines.append(line_of(source.name, result))
+            _log(context.log, result, lines[-1])
+            if workspace.on_line:
+                workspace.on_line(lines[-1])
+    if Stage.PUBLISHED in stages:
+        refresh(project, source, connect_aside)
+    # Only now, so that whatever follows a publication finds it in the file.
+    yield from published
+    _end(lines)
+
+
+def _log(log: dg.DagsterLogManager, result: Result, line: Line) -> None:
+    if result.error and not isinstance(result.error, ScrapegateError):
+        log.error(f"{line.place} crashed.\n{''.join(traceback.format_exception(result.error))}")
+    elif result.error:
+        log.error(f"{line.place} stopped: {describe(result.error)}")
+    elif result.held:
+        log.error(line.sentence)
+    elif result.gap:
+        log.warning(line.sentence)
+
+
+def _end(lines: list[Line]) -> None:
+    problems = [line for line in lines if line.is_problem]
+    if all(line.verdict == "never_ran" for line in lines):
+        problems = lines
+    if problems:
+        more = [f"And {len(problems) - _PROBLEMS_SHOWN} more."] if len(problems) > _PROBLEMS_SHOWN else []
+        raise dg.Failure(
+            as_text(" ".join([line.sentence for line in problems[:_PROBLEMS_SHOWN]] + more)),
+            allow_retries=any(line.verdict == "crashed" for line in problems),
+        )
