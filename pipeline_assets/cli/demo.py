@@ -1,0 +1,23 @@
+"""`demo`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from resources.project import Project
+
+
+def demo(
+    folder: Annotated[Path | None, typer.Argument(help="By default, ./scrapegate-demo.")] = None,
+) -> None:
+    """Take the offline tour: a shop breaks quietly, a tile is held, and a re-parse repairs it."""
+    from pipeline_assets.cli.main import main
+    from pipeline_assets.demo.project import FOLDER, is_free
+    from pipeline_assets.demo.tour import Tour
+
+    if folder is None:
+        chosen = Project.current().home
+        folder = chosen if os.environ.get("SCRAPEGATE_HOME") and is_free(chosen) else Path(FOLDER)
+    Tour(folder.resolve(), main).give()

@@ -1,0 +1,18 @@
+"""The demo's project as a Dagster code location, with its shop open so that today can be materialised."""
+
+import os
+from pathlib import Path
+
+from pipeline_assets.demo.project import FOLDER, reopen_shop, write_project
+from pipeline_assets.demo.shop import Shop
+from pipeline_assets.orchestration.project import project_definitions
+from resources import clock
+from resources.project import Project
+
+project = Project.current() if os.environ.get("SCRAPEGATE_HOME") else Project(Path(FOLDER).resolve())
+if project.home.name == FOLDER and not project.source_files():
+    with Shop() as unopened:
+        write_project(project.home, unopened, clock.today("UTC"))
+reopen_shop(project.home)
+
+defs = project_definitions(project)
