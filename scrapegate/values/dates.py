@@ -26,6 +26,9 @@ _NUMERIC = re.compile(
     r"(?<![0-9])(?<![0-9]:)([0-9]{1,4})([./-]) ?([0-9]{1,2})\2 ?([0-9]{4}|[0-9]{1,2})(?![0-9:])"
 )
 _EAST_ASIAN = re.compile(r"(?<![0-9])([0-9]{4}) ?[年년] ?([0-9]{1,2}) ?[月월] ?([0-9]{1,2}) ?[日일号]")
+_MORE_BEFORE = re.compile(r"\b(?:before|after|(?:year|month|week|day|hour)s?(?:,| and)?) $")
+# C's order, with the year last: `Thu Mar 7 15:04:05 UTC 2024`.
+_YEAR_AFTER_TIME = re.compile(r"(?<=[0-9]) ([0-9]{2}:[0-9]{2}:[0-9]{2}(?: [-+\w]{3,5})?) ([0-9]{4})$")
 _RANGE_AFTER = re.compile(r" ?(?:[-–—~〜]|to|bis|至) ?[0-9]{1,2}(?:$|[日일月/]|\.[0-9]{1,2}\.)")
 
 
@@ -67,7 +70,7 @@ def _moment(text: str, date_format: str | None, context: Context, with_time: boo
         return _by_format(text, date_format, context), False
     if iso and (iso[1] or not with_time):
         return datetime.fromisoformat(text), False
-    text = lowered(text)
+    text = _YEAR_AFTER_TIME.sub(r" \2 \1", lowered(text))
     timed = False
     if not (found := _written_day(text, context)):
         counted, rest, is_clock = _relative(text, context)
@@ -172,7 +175,7 @@ def _relative(text: str, context: Context) -> tuple[datetime, str, bool]:
     count, size = phrases[found[0]]
     is_counted = "#" in found[0]
     has_other = len(numbers) > 1 if is_counted else any(len(each) > 2 for each in numbers)
-    if len(matches) > 1 or has_other or re.search(r"\b(?:before|after) $", before):
+    if len(matches) > 1 or has_other or _MORE_BEFORE.search(before):
         raise Ambiguous("it has several dates or counts; use match: to pick one")
     refuse_limits(before, after)
     if context.fetched_at is None:

@@ -47,6 +47,10 @@ _ISO = re.compile(
 )
 _CLOCK = re.compile(r"([0-9]{1,4}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?(?![0-9:])")
 _SPELT = {"half an hour": "30 min", "an hour and a half": "90 min", "an hour": "1 h", "one hour": "1 h"}
+_SPELT_BEFORE = re.compile(
+    r"(?:\b(?:hour|day|week|month|year|stunde|heure|hora)[sn]?,?(?: and| und| et| y)?| \+) $"
+)
+_SPELT_AFTER = re.compile(r",? (?:and )?[a-z-]+ (?:hours?|minutes?|seconds?)\b")
 _JOINER = re.compile(r"\.?,? ?(?:and|und|et|y|e|en|och|og|i|a|и|ja|és|ve|&|\+)? ?")
 
 
@@ -90,10 +94,9 @@ def _worded_seconds(text: str, spec: "ValueSpec", context: Context) -> Decimal:
             raise Ambiguous(f"{quoted(text)} could start with hours or minutes; set unit to say which")
         return (Decimal(first) * 3600 + Decimal(second) * 60 + Decimal(third or 0)) * size / 3600
     before, *parts = NUMBER.split(text)
-    if not parts or is_negative(before) or before in ("p", "pt", "-p", "-pt"):
+    if not parts or is_negative(before) or before.strip("-") in ("p", "pt"):
         raise Malformed(f"{quoted(text)} is no fixed length of time")
-    if re.search(r"\b(?:hours?|days?|weeks?) and\b", before):
-        raise Ambiguous(f"only a part of {quoted(text)} is in digits")
+
     total, last, after = Decimal(), None, ""
     for token, following in zip(parts[::2], parts[1::2], strict=True):
         if not _JOINER.fullmatch(after):
@@ -112,6 +115,8 @@ def _worded_seconds(text: str, spec: "ValueSpec", context: Context) -> Decimal:
             raise Ambiguous(f"there are several lengths of time in {quoted(text)}; use match: to pick one")
         total, last = total + Decimal(read_number(token, spec, context)) * size, size
     refuse_limits(before, after)
+    if _SPELT_BEFORE.search(before) or _SPELT_AFTER.match(after):
+        raise Ambiguous(f"only a part of {quoted(text)} is in digits")
     if re.match(r"半| (?:and a half|et demie?|y media|e mezz[ao]|e meia)", after):
         total += Decimal(last or 0) / 2
     return total

@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 _NO_CENTS = re.compile(r"[.,:][-–—=]{1,2}|/-")
 _CENTS_APART = re.compile(r"(?<![0-9.,])([0-9]+) ?€ ?([0-9]{2})$")
 _CENTS_RAISED = re.compile(r"(?<=[0-9])( ?[€$£]|) ?[.,]? ?([⁰¹²³⁴-⁹]{2})")
-_CENTS_STYLED = re.compile(r"[⁰¹²³⁴-⁹]|€ ?[0-9]{2}$")
+_CENTS_STYLED = re.compile(r"[⁰¹²³⁴-⁹]|€ ?[0-9]{2}$| [.,][0-9]")
+_CENTS_SPACED = re.compile(r"(?<=[0-9]) (?=[.,][0-9]{2}(?![0-9]))")
 _LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _SUBUNIT = re.compile(r" ?(?:¢|(?:c|p|ct|cts|cents?|pence)\b(?![./]\w))", re.IGNORECASE)
 _JOINS = re.compile(rf"[ .,]*(?:{RANGE_WORD}|now|jetzt|nu|ahora|agora|ora|maintenant)? ?", re.IGNORECASE)
@@ -87,6 +88,7 @@ def _amount(text: str, locale: str | None) -> tuple[str, bool, Currency]:
     """The digits of the one amount in `text`, whether it is negative, and its currency."""
     plain = plain_digits(text)
     if _CENTS_STYLED.search(plain):
+        plain = _CENTS_SPACED.sub("", plain)
         # ٫ is a decimal mark in every locale.
         plain = _CENTS_APART.sub(r"\1٫\2 €", plain)
         plain = _CENTS_RAISED.sub(lambda cents: f"٫{cents[2].translate(_LOWERED)}{cents[1]}", plain)
@@ -112,6 +114,7 @@ def _choose(text: str, parts: list[str], locale: str | None) -> int:
     for at in settings.keys() - amounts:
         if unit_at_start(parts[at + 1], locale):
             continue
+        refuse_scaling(parts[at + 1], locale)  # `1万2,000円` is one amount
         between = [settings[at + 2].before] if at + 2 in amounts else []
         between += [settings[at - 2].after] if at - 2 in amounts else []
         is_count = parts[at].isdigit() and parts[at + 1].strip()[:1].isalpha()

@@ -60,8 +60,8 @@ def without_fractions(text: str) -> str:
 def parse_quantity(raw: str | int | Decimal, spec: "ValueSpec", context: Context) -> Value:
     if isinstance(raw, str):
         text = _POWER.sub(lambda power: "²³"[power[0] == "3"], without_fractions(raw))
-        _, number, after = split_number(text, spec, context)
-        unit = _unit(after, context.locale)
+        before, number, after = split_number(text, spec, context)
+        unit = _unit(after, context.locale) or _symbol(before.strip(), context.locale)
     else:
         number, unit = from_json(raw), None
     stated = _unit(context.unit, context.locale) if context.unit else None

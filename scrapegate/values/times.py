@@ -12,6 +12,7 @@ _TIME = re.compile(
     r"(?:(?:[:.]| ?(?:min|分|분|นาที) ?)([0-9]{1,2})(?:[.,]([0-9]{1,9}))?)?"
 )
 _WHOLE_HOUR = re.compile(r"(?<![0-9])([0-9]{1,2})()()() ?(?=[ap]\.? ?m\b|uhr\b|h\b|[時时点點시])")
+_AFTER_A_TIME = re.compile(r"[ |]*(?:$|[-+][0-9]|(?:[ap]\.? ?m|uhr|uur|h|utc|gmt|bst|ces?t)\b)")
 _OFFSET = re.compile(r"(?:(?:utc|gmt) ?([-+])([0-9]{1,2})|([-+])([0-9]{2}))(?::?([0-5][0-9]))?(?![0-9])")
 # Abbreviations with one meaning. CST, IST and BST have several, so they count only as the source's own.
 _ZONES = {
@@ -27,6 +28,9 @@ def at_time(day: date, rest: str, context: Context) -> datetime:
     if not (found := _TIME.search(rest) or _WHOLE_HOUR.search(rest)):
         raise Malformed("it has no time of day; use the type date")
     before, after = rest[: found.start()], rest[found.end() :]
+    is_dotted = found[0][len(found[1]) :].startswith(".")
+    if is_dotted and not calendar.has_dotted_times and not _AFTER_A_TIME.match(after):
+        raise Malformed(f"{found[0]} may be a number, and there is no other time of day")
     offset = _OFFSET.search(after) or _OFFSET.search(before)
     if offset and offset[3] and not _is_offset(offset, bool(found[3])):
         offset = None

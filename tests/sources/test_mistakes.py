@@ -87,7 +87,7 @@ def test_all_mistakes_are_reported_in_the_order_of_the_file(tmp_path):
     [
         ("", "is empty"),
         ("```yaml\nkey: a\n```", "Markdown code fence"),
-        ("key:\xa0a\nlocale: b: c\xa0d", "no-break space"),
+        ("key:\xa0a\nlocale: de", "shop.yaml:1: key: the line holds a no-break space"),
         ("- a\n", "holds no `key: value`"),
         ("key: sku\n", "fields: it is missing"),
         ("# é\nkey: café\n".encode("cp1252"), "Save it as UTF-8"),

@@ -44,6 +44,7 @@ de_DE | 07.03. - 09.03.2024 | ambiguous
 ja_JP | 2024年3月7日～9日 | ambiguous
 en_US | Published 2024-03-07, updated 2024-03-09 | ambiguous
 en_US | 2-3 days ago | ambiguous
+en_US | a year and 2 days ago | ambiguous
 en_US | June 2010 - today | ambiguous
 es_ES | del 7 de marzo al 9 de abril de 2024 | ambiguous
 de_DE | 7. bis 9. März 2024 | ambiguous
@@ -76,6 +77,9 @@ en_US | 2024-03-07 10:00-11:00 | ambiguous
 en_US | March 7, 2024, 3-5pm | ambiguous
 en_US | 2024-03-07 | malformed
 en_US | 3 days ago | malformed
+en_US | 7 March 2024 4.50 stars | malformed
+en_GB | 7 March 2024 4.50pm | 2024-03-07T16:50:00 unknown
+en_US | Thu Mar 07 15:04:05 +0000 2024 | 2024-03-07T15:04:05+00:00 +00:00
 en_US | March 7, 2024 25:00 | malformed
 """
 

@@ -10,6 +10,7 @@ SHOWN = """
 en_US | $1,299.00 | 1299.00 USD
 en_US | $0.00 | 0.00 USD
 en_US | $.99 | 0.99 USD
+en_US | $ 1,299 .99 | 1299.99 USD
 en_US | Price: $7.63 each | 7.63 USD
 en_US | $12.50 CAD | 12.50 CAD
 en_US | CAD $12.50 | 12.50 CAD
@@ -105,6 +106,7 @@ en_US | $3 million | malformed
 de_DE | 1,2 Mio. € | malformed
 en_IN | ₹5 lakh | malformed
 ja_JP | 12万円 | malformed
+ja_JP | 1万2,000円 | malformed
 en_US | 99¢ | malformed
 en_GB | 50p | malformed
 en_US | 20% off | malformed

@@ -61,6 +61,7 @@ en_US | 3/4 tsp | 0.75 tsp
 en_US | 11/16 in | 0.6875 in
 en_US | 4 servings | 4 servings
 en_US | 5 m | 5 m
+it_IT | kg 1,5 | 1.5 kg
 en_US | 5 mW | 5 mW
 en_US | 8 Gb | 8 Gb
 en_US | -18 °C | -18 °C
@@ -98,6 +99,9 @@ ru_RU | 1 час 15 минут | PT1H15M
 ja_JP | 1時間30分 | PT1H30M
 ko_KR | 1시간 30분 | PT1H30M
 en_US | 1:30 | ambiguous
+en_US | one hour 30 minutes | ambiguous
+en_US | 1 hour and thirty minutes | ambiguous
+en_US | PT-5M | malformed
 en_US | 20-30 minutes | ambiguous
 en_US | 45 minutes to 1 hour | ambiguous
 en_US | Prep 1 hr Cook 20 min | ambiguous
