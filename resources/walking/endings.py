@@ -19,6 +19,7 @@ Name = Literal[
     "split",
     "listed",
     "moving_list",
+    "open_gap",
     "total_missing",
     "short_of_total",
     "short_page",

@@ -44,14 +44,12 @@ class _Parts:
         # A capped site may state a capped total.
         total = root.total if root.total and found <= root.total * (1 + TOLERANCE) else None
         stated = f"; the site states {total:,}" if total else ""
-        reason = (
-            f"Found {counted(found, 'item')} by splitting the tile into {self.walked - 1:,} parts{stated}."
-        )
+        reason = f"Found {counted(found, 'item')} by splitting the tile, in {self.walked:,} queries{stated}."
         endings = [Ending("split", reason, Completeness.COMPLETE)]
         # One item short is much for a small part, so the whole tile's total speaks for them all.
         endings += [ending for ending in self.endings if not total or ending.name != "short_of_total"]
         if total and found < total:
-            reason = f"In {self.walked - 1:,} parts, found {shortfall(found, total)}."
+            reason = f"Split into {self.walked:,} queries, the tile gave {shortfall(found, total)}."
             endings.append(Ending("short_of_total", reason, by_shortfall(total - found, total)))
         return Haul(worst(endings), self.leads, self.pages, total)
 

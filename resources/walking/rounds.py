@@ -30,14 +30,17 @@ async def walk_route(visitor: Visitor, route: Route, give_up_above: int | None =
         haul, passes = later, passes + 1
         if not later.gap:
             break
-    outcome = (
-        "some may have slipped between pages. A cursor or a stable order would close that gap"
-        if haul.gap
-        else "overlapping pages show that none slipped between them, but the newest may be missing"
-    )
-    reason = f"The list did not prove to lie still. Found {counted(len(seen), 'item')} in {passes} of "
-    moving = Ending(
-        "moving_list", f"{reason}{MAX_ROUNDS} possible passes; {outcome}.", Completeness.APPROXIMATE
-    )
+    moving = _still_moving(len(seen), passes, haul.gap)
     made_up = haul.total is not None and len(seen) >= haul.total
     return replace(haul, leads=seen, ending=moving if made_up else worst([moving, haul.ending]))
+
+
+def _still_moving(found: int, passes: int, gap: bool) -> Ending:
+    figures = (
+        f"Found {counted(found, 'item')} in {counted(passes, 'walk')}, and the list may have moved in each."
+    )
+    if gap:
+        advice = "Some may have slipped between pages. A cursor would close that gap."
+        return Ending("open_gap", f"{figures} {advice}", Completeness.APPROXIMATE)
+    outcome = "Overlap shows that none slipped between pages, but the newest may be missing."
+    return Ending("moving_list", f"{figures} {outcome}", Completeness.APPROXIMATE)

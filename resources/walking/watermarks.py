@@ -13,18 +13,22 @@ from scrapegate.summary import Fate
 if TYPE_CHECKING:
     import pyarrow as pa
 
+# A walk that ends so may be published, though it missed some items.
+_LEAVE_GAPS = ("open_gap", "short_page", "short_of_total")
+
 
 def watermarks_of(
-    source: Source, published_rows: "pa.Table", previous: Mapping[str, str] | None = None
+    source: Source, published_rows: "pa.Table", previous: Mapping[str, str], ending: str = ""
 ) -> dict[str, str]:
-    """The watermarks, by field, after a published day: from its rows of every fate, and its own watermarks.
+    """The watermarks, by field, after a published day: from its rows of every fate and its walk's ending.
 
-    None moves back, nor past a page that never arrived, nor past the day's first fetch: an item dated in
+    None moves back, nor past an item that was missed, nor past the day's first fetch: an item dated in
     the future would otherwise hide all that comes before it.
     """
-    marks = dict(previous or {})
+    marks = dict(previous)
     fates = set(published_rows["_fate"].unique().to_pylist())
-    if source.incremental is None or not fates or fates & {Fate.BLOCKED, Fate.FAILED}:
+    missed = ending in _LEAVE_GAPS or fates & {Fate.BLOCKED, Fate.FAILED}
+    if source.incremental is None or not fates or missed:
         return marks
     newest_day = max(published_rows["_day"].unique().to_pylist())
     fetches = zip(published_rows["_day"].to_pylist(), published_rows["_fetched_at"].to_pylist(), strict=True)

@@ -44,7 +44,7 @@ def test_offsets_lose_nothing_or_say_so(crawl, seed, overlap, gains, losses):
     site = Written(seed, gains, losses)
     walk = crawl(site, OFFSETS | {"paginate": {"offset": {"param": "from", **overlap}}})
     if not site.throughout <= set(ids(walk)):
-        assert outcome(walk) == ("approximate", "moving_list")
+        assert outcome(walk) == ("approximate", "open_gap")
         assert "may have slipped" in walk.summary.reason
     assert len(set(ids(walk))) == len(walk.leads)
 
@@ -66,7 +66,7 @@ def test_a_list_that_comes_to_rest_is_walked_again_and_complete(crawl, listing):
 
 def test_a_total_that_drifts_by_a_few_holds_nothing(crawl):
     walk = crawl(Written(1, 1, 0), NUMBERED | {"total": TOTAL})
-    assert outcome(walk) == ("approximate", "moving_list")
+    assert outcome(walk) == ("approximate", "open_gap")
 
 
 @pytest.mark.parametrize("refuses", [True, False])
