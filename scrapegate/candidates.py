@@ -6,18 +6,14 @@ from lxml import etree
 from msgspec.structs import replace
 
 from scrapegate.anchors import Anchor, Match
-from scrapegate.anchors.base import captures
+from scrapegate.anchors.base import BLANK, HIDDEN, UNMATCHED, captures
 from scrapegate.anchors.python import from_python
-from scrapegate.hooks import HookError
+from scrapegate.hooks import Function, HookError
 from scrapegate.jsonpath import Node, follow
 from scrapegate.markup.jsontext import parse_block
-from scrapegate.markup.schema import Written
 from scrapegate.scope import Scope
-from scrapegate.surroundings import find_in_scope, keep_nearest, set_aside
+from scrapegate.surroundings import find_in_scope, narrow
 from scrapegate.values import clean, is_blank
-
-# Where a path ends at an object, such as a Brand or a QuantitativeValue, these hold its value.
-_VALUE_KEYS = ("@value", "value", "name", "url", "contentUrl")
 
 
 def find_matches(anchor: Anchor, scope: Scope) -> list[Match]:
@@ -33,8 +29,6 @@ def find_raw(anchor: Anchor, scope: Scope) -> list[Match]:
         return [Match("", problem=f"the XPath fails: {error}")]
     except RecursionError:
         return [Match("", problem="the data is nested too deeply")]
-    if matches and anchor.outside:
-        set_aside(matches, anchor.outside, scope)
     if anchor.path:
         matches = [inner for match in matches for inner in _inside(match, anchor.path)]
     return matches
@@ -44,20 +38,20 @@ def _find(anchor: Anchor, scope: Scope) -> list[Match]:
     matches = find_raw(anchor, scope)
     if not matches:
         return matches
-    for match in matches:
-        _make_scalar(match)
-    for option, apply in _STEPS:
-        if getattr(anchor, option):
-            matches = [
-                result
-                for match in matches
-                for result in ([match] if match.skipped or match.problem else apply(match, anchor))
-            ]
+    matches = [
+        _make_scalar(anchor.value_in(match) if isinstance(match.raw, dict) else match) for match in matches
+    ]
+    if anchor.match:
+        matches = [part for match in matches for part in _matched(match, anchor.match)]
+    if anchor.map:
+        matches = [_mapped(match, anchor.mapping) for match in matches]
+    if anchor.parser:
+        matches = [value for match in matches for value in _parsed(match, anchor.parser)]
     for match in matches:
         if isinstance(match.raw, str) and not match.problem and is_blank(match.raw):
-            match.skipped = "blank"
-    if anchor.near:
-        keep_nearest(matches, anchor.near, scope)
+            match.skipped = BLANK
+    if anchor.near or anchor.not_named:
+        narrow(matches, anchor, scope)
     return matches
 
 
@@ -73,31 +67,18 @@ def _inside(match: Match, path: str) -> list[Match]:
 
 def _make_scalar(match: Match) -> Match:
     raw = match.raw
-    if isinstance(raw, dict):
-        node = Node(raw, match.holder)
-        inner = next((value for key in _VALUE_KEYS if (value := node.get(key)) is not None), raw)
-        if "@type" in raw or "@value" in raw:
-            match.holder, raw = node, inner
-        if isinstance(raw, Written):
-            match.element, match.typed, raw = raw.element, raw.typed or None, raw.text
     if isinstance(raw, str):
         # A URL is the one text that cleaning would change the meaning of.
-        match.raw = (
-            raw.strip()
-            if raw.startswith(("http", "/")) and raw.isprintable() and " " not in raw
-            else clean(raw)
-        )
+        is_url = raw.startswith(("http", "/")) and raw.isprintable() and " " not in raw
+        match.raw = raw if is_url else clean(raw)
     elif raw is None or raw in ({}, []):
-        match.raw, match.skipped = "", "blank"
-    elif isinstance(raw, int | Decimal):
-        match.raw = raw
-    else:
-        match.raw = (
-            f"{{{clean(', '.join(map(str, raw)))[:200]}}}" if isinstance(raw, dict) else type(raw).__name__
-        )
-        match.problem = (
-            f"it is no single value but {'an object' if isinstance(raw, dict) else 'a'} {match.raw}"
-        )
+        match.raw, match.skipped = "", BLANK
+    elif isinstance(raw, dict):
+        match.raw = f"{{{clean(', '.join(map(str, raw)))[:200]}}}"
+        match.problem = f"it is an object and no single value; end the path with one of its keys: {match.raw}"
+    elif not isinstance(raw, int | Decimal):
+        match.raw = type(raw).__name__
+        match.problem = f"it is a {match.raw} and no single value"
     return match
 
 
@@ -105,28 +86,28 @@ def text_of(raw: object) -> str:
     return raw if isinstance(raw, str) else str(raw).lower() if isinstance(raw, bool) else str(raw)
 
 
-def _matched(match: Match, anchor: Anchor) -> list[Match]:
-    found = captures(anchor.match or "", text_of(match.raw), match)
-    return list(map(_make_scalar, found)) or [replace(match, skipped=f"no match for {anchor.match}")]
-
-
-def _mapped(match: Match, anchor: Anchor) -> list[Match]:
-    key = text_of(match.raw).casefold()
-    if key not in anchor.mapping:
+def _matched(match: Match, pattern: str) -> list[Match]:
+    if match.problem or match.skipped in (BLANK, HIDDEN):
         return [match]
-    if (value := anchor.mapping[key]) is None:
-        return [replace(match, skipped="blank")]
-    return [replace(match, raw=value, typed=True)]
+    found = captures(pattern, text_of(match.raw), match)
+    return list(map(_make_scalar, found)) or [replace(match, skipped=UNMATCHED)]
 
 
-def _parsed(match: Match, anchor: Anchor) -> list[Match]:
-    assert anchor.parser is not None
-    if is_blank(text := text_of(match.raw)):
+def _mapped(match: Match, mapping: dict[str, str | None]) -> Match:
+    key = text_of(match.raw).casefold()
+    if match.skipped or key not in mapping:
+        return match
+    return (
+        replace(match, skipped=BLANK)
+        if mapping[key] is None
+        else replace(match, raw=mapping[key], typed=True)
+    )
+
+
+def _parsed(match: Match, parser: Function) -> list[Match]:
+    if match.skipped or match.problem or is_blank(text := text_of(match.raw)):
         return [match]
     try:
-        return [_make_scalar(from_python(value, match)) for value in anchor.parser(text)]
+        return [_make_scalar(from_python(value, match)) for value in parser(text)]
     except HookError as error:
         return [replace(match, problem=str(error))]
-
-
-_STEPS = (("match", _matched), ("map", _mapped), ("parser", _parsed))

@@ -8,7 +8,8 @@ from scrapegate.results import Agreement, FieldResult, Item, Status
 from scrapegate.sides import agreed
 from scrapegate.source.fields import FieldSpec
 from scrapegate.titles import is_cut_from
-from scrapegate.values import Value
+from scrapegate.values import Ambiguous, Context, Malformed, Value, parse_value, same
+from scrapegate.values.currencies import shared_sign_in
 from scrapegate.values.value import quoted
 
 if TYPE_CHECKING:
@@ -29,15 +30,21 @@ def join(source: "Source", listed: Item | None, detail: Item | None) -> tuple[di
             conflicts[name] = both is None
             fields[name] = both or _conflict(card, page)
         else:
-            fields[name] = _either(card, page)
+            fields[name] = _either(card, page, spec, source.locale)
     return fields, _wrong_item(source, conflicts, fields) if conflicts else ""
 
 
 def _reconciled(card: FieldResult, page: FieldResult, spec: FieldSpec) -> FieldResult | None:
-    ours, theirs = (Value(each.text or "", each.unit, each.hash or "") for each in (page, card))
+    ours, theirs = _value(page, spec), _value(card, spec)
     if value := agreed(ours, theirs, spec):
         return replace(page, text=value.text, unit=value.unit, hash=value.hash)
     return page if spec.type == "text" and is_cut_from(theirs.text, ours.text) else None
+
+
+def _value(result: FieldResult, spec: FieldSpec) -> Value:
+    # A card's `$5` took its currency from the locale, which yields to the detail page's CAD.
+    sign = shared_sign_in(result.raw or "") if spec.type == "money" and result.tier != 1 else None
+    return Value(result.text or "", result.unit, result.hash or "", sign=sign)
 
 
 def _conflict(card: FieldResult, page: FieldResult) -> FieldResult:
@@ -55,18 +62,29 @@ def _conflict(card: FieldResult, page: FieldResult) -> FieldResult:
     )
 
 
-def _either(card: FieldResult, page: FieldResult) -> FieldResult:
+def _either(card: FieldResult, page: FieldResult, spec: FieldSpec, locale: str | None) -> FieldResult:
     """At most one is found. It decides as a side would: unless the other has values and not this one."""
     found, other = (card, page) if card.status is Status.FOUND else (page, card)
     if found.status is not Status.FOUND:
         return card if page.status is Status.MISSING else page
     if other.status is Status.AMBIGUOUS and other is page:
-        among = page.agreement is not Agreement.DISAGREE and card.raw in page.candidates
+        among = page.agreement is not Agreement.DISAGREE and any(
+            _is(card, raw, spec, locale) for raw in page.candidates
+        )
         return card if among else page
     if other.status is Status.MALFORMED:
         place = "detail page" if other is page else "listing"
         return replace(found, note=found.note or f"on the {place} it is malformed: {other.note}")
     return found
+
+
+def _is(card: FieldResult, raw: str, spec: FieldSpec, locale: str | None) -> bool:
+    try:
+        return raw == card.raw or bool(
+            same(_value(card, spec), parse_value(raw, spec, Context(locale)), spec)
+        )
+    except (Ambiguous, Malformed):
+        return False
 
 
 def _wrong_item(source: "Source", conflicts: dict[str, bool], fields: dict[str, FieldResult]) -> str:

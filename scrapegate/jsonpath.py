@@ -24,8 +24,8 @@ class Node(Struct, gc=False):
 class Step(Struct, frozen=True):
     keys: tuple[str, ...] = ()
     index: int | None = None
-    # `[name=Colour]`: keeps the objects whose key has this text.
-    where: tuple[str, str] | None = None
+    # `[name=Colour]`: keeps the objects whose key has this text. `[name]`: those that have the key.
+    where: tuple[str, str | None] | None = None
     any_key: bool = False
     any_depth: bool = False
 
@@ -33,7 +33,7 @@ class Step(Struct, frozen=True):
 _STEP = re.compile(
     r"""(?P<deep>\.\.|\.?\*\*)
       | \.?\[(?: (?P<each>\*?) | (?P<index>-?\d+) | (?P<quote>['"])(?P<quoted>.*?)(?P=quote)
-               | (?P<name>[\w@$:-]+)\s*=\s*['"]?(?P<text>[^\]=]*?)['"]? )\]
+               | (?P<name>[\w@$:-]+)(?:\s*=\s*['"]?(?P<text>[^\]=]*?)['"]?)? )\]
       | \.?(?P<keys>[^.\[\]]+)""",
     re.VERBOSE,
 )
@@ -59,7 +59,7 @@ def compile_path(path: str) -> tuple[Step, ...]:
         elif found["quote"]:
             steps.append(Step(keys=(found["quoted"],)))
         elif found["name"]:
-            steps.append(Step(where=(found["name"], found["text"].casefold())))
+            steps.append(Step(where=(found["name"], found["text"] and found["text"].casefold())))
         elif found["keys"] == "*":
             steps.append(Step(any_key=True))
         elif keys := found["keys"]:
@@ -98,12 +98,17 @@ def take(step: Step, nodes: list[Node]) -> list[Node]:
         elif isinstance(value, dict):
             if step.any_key:
                 taken += [Node(member, node) for member in value.values()]
-            elif step.where and str(node.get(step.where[0])).casefold() == step.where[1]:
+            elif step.where and _has(node, *step.where):
                 taken.append(node)
             for key in step.keys:
                 if key in value:
                     taken.append(Node(value[key], node))
     return taken
+
+
+def _has(node: Node, key: str, text: str | None) -> bool:
+    value = node.get(key)
+    return value is not None and text in (None, str(value).casefold())
 
 
 def elements(nodes: Iterable[Node]) -> list[Node]:

@@ -8,6 +8,7 @@ from scrapegate.scope import Scope
 from scrapegate.sides import Candidate, Side, agreed, read_side
 from scrapegate.source.fields import FieldSpec
 from scrapegate.values import Value
+from scrapegate.values.numerals import NUMBER, plain_digits
 from scrapegate.values.value import quoted
 
 # Bounds on the evidence that is stored with each field.
@@ -26,7 +27,7 @@ def read_field(scope: Scope, spec: FieldSpec) -> FieldResult:
     typed_rungs, rendered_rungs = spec.ladder
     typed = read_side(scope, spec, typed_rungs, skipped) if typed_rungs else None
     rendered = read_side(scope, spec, rendered_rungs, skipped) if rendered_rungs else None
-    if rendered and (element := (rendered.values or rendered.failures)[0].match.element) is not None:
+    if rendered and (element := rendered.first.match.element) is not None:
         document.matched.append(element)
     if typed and rendered:
         return _reconcile(typed, rendered, spec)
@@ -37,7 +38,9 @@ def read_field(scope: Scope, spec: FieldSpec) -> FieldResult:
 
 def _reconcile(typed: Side, rendered: Side, spec: FieldSpec) -> FieldResult:
     if not typed.values or not rendered.values:
-        return _alone(rendered, typed, spec) if rendered.values else _alone(typed, rendered, spec)
+        usable, unusable = (rendered, typed) if rendered.values else (typed, rendered)
+        if not _contradicts(unusable, usable, spec):
+            return _alone(usable, unusable, spec)
     ours, theirs = typed.sole, rendered.sole
     shared = _shared(typed, rendered, spec)
     if shared and (ours or theirs):
@@ -50,8 +53,22 @@ def _reconcile(typed: Side, rendered: Side, spec: FieldSpec) -> FieldResult:
     note = f"{typed.anchor.name} has {_listing(typed)}, but {rendered.anchor.name} has {_listing(rendered)}"
     preferred, other = (typed, rendered) if spec.prefer == "typed" else (rendered, typed)
     if spec.prefer and (kept := preferred.sole) and kept.value:
-        return _found(preferred, kept, kept.value, spec, Agreement.DISAGREE, _raw(other.values[0]), note)
+        return _found(preferred, kept, kept.value, spec, Agreement.DISAGREE, _raw(other.first), note)
     return _undecided([typed, rendered], spec, Agreement.DISAGREE, note)
+
+
+def _contradicts(unusable: Side, usable: Side, spec: FieldSpec) -> bool:
+    """Whether a text such as `Was $70 Now $45`, however it is read, is not the other side's number."""
+    value = usable.sole and usable.sole.value
+    if not value or spec.is_list or spec.type not in ("integer", "decimal", "money"):
+        return False
+    doubtful = [_raw(each) for each in unusable.failures if each.status is Status.AMBIGUOUS]
+    written = {_figures(number) for text in doubtful for number in NUMBER.findall(plain_digits(text))}
+    return bool(written) and _figures(value.text) not in written
+
+
+def _figures(number: str) -> str:
+    return "".join(filter(str.isdecimal, number)).strip("0")
 
 
 def _shared(typed: Side, rendered: Side, spec: FieldSpec) -> list[tuple[Candidate, Candidate, Value]]:
@@ -110,14 +127,14 @@ def _undecided(sides: list[Side], spec: FieldSpec, agreement: Agreement | None, 
     candidates = [candidate for side in sides for candidate in (side.values + side.failures)[:MAX_CANDIDATES]]
     first = candidates[0]
     return FieldResult(
-        Status.AMBIGUOUS if first.value else first.status,
+        Status.AMBIGUOUS if first.value or agreement else first.status,
         type=spec.type_name,
         tier=sides[0].anchor.tier,
         anchor=sides[0].anchor.name,
         element=None if first.match.element is None else describe(first.match.element),
         raw=_raw(first),
         agreement=agreement,
-        other=_raw((sides[1].values or sides[1].failures)[0]) if len(sides) > 1 else None,
+        other=_raw(sides[1].first) if len(sides) > 1 else None,
         candidates=tuple(dict.fromkeys(raw for each in candidates if (raw := _raw(each)))),
         note=note.encode(errors="replace").decode(),
     )

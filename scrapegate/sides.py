@@ -7,7 +7,7 @@ from scrapegate.candidates import find_matches, text_of
 from scrapegate.results import Status
 from scrapegate.scope import Scope
 from scrapegate.source.fields import FieldSpec, Rungs
-from scrapegate.titles import same_title
+from scrapegate.titles import same_title, without_site_name
 from scrapegate.values import Ambiguous, Context, Malformed, Value, list_of, parse_value, same
 from scrapegate.values.spec import ValueSpec
 from scrapegate.values.value import quoted
@@ -37,6 +37,10 @@ class Side(Struct, gc=False):
     failures: list[Candidate]
 
     @property
+    def first(self) -> Candidate:
+        return (self.values or self.failures)[0]
+
+    @property
     def sole(self) -> Candidate | None:
         return self.values[0] if len(self.values) == 1 and not self.failures else None
 
@@ -48,6 +52,8 @@ def read_side(scope: Scope, spec: FieldSpec, rungs: Rungs, skipped: list[Match])
         candidates = []
         for match in find_matches(anchor, scope):
             if not match.skipped:
+                if spec.title and isinstance(match.raw, str):
+                    match.raw = without_site_name(match.raw, scope)
                 candidates.append(normalise(match, anchor, parsing or spec, scope))
             elif match.problem:
                 broken = broken or Side(anchor, [], [Candidate(match, None, Status.MALFORMED, match.problem)])
@@ -120,7 +126,7 @@ def _parse_either_way(match: Match, spec: ValueSpec, scope: Scope, unit: str | N
     """An attribute may hold `1299.00` or `1.299,00`. Only a text that would be two numbers is in doubt."""
     try:
         shown = _parse(match, spec, scope, False, unit)
-    except (Ambiguous, Malformed):
+    except Malformed:
         return _parse(match, spec, scope, True, unit)
     if spec.type in ("integer", "decimal", "money", "quantity") and "." in text_of(match.raw):
         try:

@@ -1,12 +1,17 @@
-"""Where an anchor looks, when that is not simply its item: `scope`, `near` and `outside`."""
+"""Where an anchor looks, when that is not simply its item: `scope`, `near` and `not_named`."""
 
 from bisect import bisect_left
 from collections.abc import Callable
+from itertools import takewhile
 
 from lxml import etree
 
 from scrapegate.anchors import Anchor, Match
+from scrapegate.anchors.base import BLANK, HIDDEN, UNMATCHED
 from scrapegate.markup import Element
+from scrapegate.markup.names import naming
+from scrapegate.markup.styles import Look
+from scrapegate.markup.visible import describe
 from scrapegate.scope import Scope
 
 Finder = Callable[[Anchor, Scope], list[Match]]
@@ -102,30 +107,36 @@ class _Headings:
         return []
 
 
-def set_aside(matches: list[Match], selector: str, scope: Scope) -> None:
-    """`outside`: skips the matches that lie in any of these elements."""
-    regions = _selected(scope.document, selector)
-    for match in matches if regions else ():
-        if match.element is not None and not regions.keys().isdisjoint(
-            (match.element, *match.element.iterancestors())
-        ):
-            match.skipped = match.skipped or f"inside {selector[:60]}"
+def narrow(matches: list[Match], anchor: Anchor, scope: Scope) -> None:
+    """Skips the matches that are not the nearest to the landmark, and those that are `not_named`."""
+    steps = _steps_from(anchor.near, scope) if anchor.near else {}
+    # One that is struck or ruled out still marks the place, or else a far one would stand in for it.
+    shown = [m for m in matches if m.element is not None and m.skipped not in (BLANK, HIDDEN, UNMATCHED)]
+    if steps:
+        distances = [_distance(match.element, steps) for match in shown]
+        nearest = min((distance for distance in distances if distance is not None), default=-1)
+        for match, distance in zip(shown, distances, strict=True):
+            if distance != nearest:
+                match.skipped = match.skipped or f"not the nearest to {anchor.near}"
+    for match in shown:
+        if not match.skipped and match.element is not None and anchor.not_named:
+            # What also holds the landmark is the page's frame, whatever it is called.
+            around = takewhile(
+                lambda each: each not in steps, (match.element, *match.element.iterancestors())
+            )
+            if (named := next(filter(naming(anchor.not_named).covers, around), None)) is not None:
+                match.skipped = f"in {describe(named)}, which not_named rules out"
 
 
-def keep_nearest(matches: list[Match], selector: str, scope: Scope) -> None:
-    """`near`: skips all but the matches in the smallest element that also holds the landmark."""
+def _steps_from(selector: str, scope: Scope) -> dict[Element, int]:
+    """Each ancestor of a visible landmark, and how far above one it is."""
     steps: dict[Element, int] = {}
     styles = scope.document.styles
     for landmark in _selected(scope, selector):
-        if styles is None or not styles.inherited(landmark):
+        if styles is None or styles.inherited(landmark) is not Look.HIDDEN:
             for step, element in enumerate((landmark, *landmark.iterancestors())):
                 steps[element] = min(step, steps.get(element, step))
-    placed = [match for match in matches if not match.skipped and match.element is not None]
-    distances = [_distance(match.element, steps) for match in placed]
-    nearest = min((distance for distance in distances if distance is not None), default=-1)
-    for match, distance in zip(placed, distances, strict=True):
-        if distance != nearest:
-            match.skipped = f"not the nearest to {selector}"
+    return steps
 
 
 def _distance(element: Element | None, steps: dict[Element, int]) -> int | None:

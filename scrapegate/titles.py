@@ -2,7 +2,9 @@
 
 import re
 
-from scrapegate.values import Value
+from scrapegate.anchors.data import meta_tags
+from scrapegate.scope import Scope
+from scrapegate.values import Value, clean
 from scrapegate.values.text import folded
 
 _SUFFIX = re.compile(r"\s*[|»•·]\s*\S|\s+(?:-|::?|/|~|@)\s+\S|:\s\S")
@@ -14,6 +16,16 @@ def same_title(a: Value, b: Value) -> Value | None:
     shorter, longer = (a, b) if len(a.text) <= len(b.text) else (b, a)
     start, whole = folded(shorter.text), folded(longer.text)
     return shorter if whole.startswith(start) and _SUFFIX.match(whole, len(start)) else None
+
+
+def without_site_name(title: str, scope: Scope) -> str:
+    """Where the page says what the site is called, that name after a separator is no part of the title."""
+    for tag in meta_tags(scope.document).get("og:site_name", ()):
+        if site := clean(tag.get("content", "")):
+            title = re.sub(
+                rf"(?<=\S)(?: ?[|»•·] ?| [-–—:/~]+ ){re.escape(site)}$", "", title, flags=re.IGNORECASE
+            )
+    return title
 
 
 def is_cut_from(short: str, whole: str) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Annotated, Any, ClassVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -21,6 +22,7 @@ from pydantic import (
 from scrapegate.hooks import Hook
 from scrapegate.jsonpath import JsonPath, Node
 from scrapegate.markup import Element
+from scrapegate.markup.names import naming
 from scrapegate.markup.visible import Sight
 from scrapegate.scope import Scope
 from scrapegate.source.section import Section
@@ -29,6 +31,9 @@ from scrapegate.values import clean
 from scrapegate.values.spec import NumberFormat, Written
 
 KINDS: dict[str, type["Anchor"]] = {}
+
+# Reasons for skipping a match which say that nothing of the kind is on show there.
+BLANK, HIDDEN, UNMATCHED = "blank", "hidden", "`match` finds nothing in it"
 
 
 class Match(Struct, gc=False):
@@ -82,16 +87,11 @@ def captures(pattern: str, text: str, match: Match) -> list[Match]:
         named = each.groupdict()
         unit = named.get("unit") or named.get("currency")
         groups = [group for group in each.groups() if group is not None and group is not unit]
-        raw = (
-            named["value"]
-            if "value" in named
-            else groups[0]
-            if groups
-            else None
-            if each.groups()
-            else each[0]
+        raw = named.get("value", groups[0] if groups else None) if each.groups() else each[0]
+        skipped = match.skipped or ("outside the regex's group" if raw is None else "")
+        found.append(
+            replace(match, raw=each[0] if raw is None else raw, unit=unit or match.unit, skipped=skipped)
         )
-        found.append(Match(raw, match.element, match.typed, match.holder, unit or match.unit))
     return found
 
 
@@ -102,7 +102,7 @@ class Options(Section):
     brittle: str | None = None
     scope: Located | None = None
     near: Located | None = None
-    outside: Located | None = None
+    not_named: Annotated[tuple[Regex, ...], BeforeValidator(as_sequence)] | None = None
     struck: bool | None = None
     hidden: bool | None = None
     match: Regex | None = None
@@ -127,7 +127,7 @@ class Options(Section):
             raise ValueError("it needs a reason in words, such as: the cells have no headers or classes.")
         return given
 
-    @field_validator("scope", "near", "outside")
+    @field_validator("scope", "near")
     @classmethod
     def _is_sturdy(cls, given: str | None, info: ValidationInfo) -> str | None:
         if given in ("listing", "detail"):
@@ -165,6 +165,10 @@ class Anchor(Options):
     def find(self, scope: Scope) -> Iterable[Match]:
         raise NotImplementedError
 
+    def value_in(self, match: Match) -> Match:
+        """What a JSON object stands for, where the kind's vocabulary says."""
+        return match
+
     @cached_property
     def tier(self) -> int:
         """JSON in an attribute is the site's own data, however the attribute was found."""
@@ -188,7 +192,8 @@ class Anchor(Options):
         return {key: value for key in keys if (value := getattr(self, key))}
 
     def sight(self, scope: Scope) -> Sight:
-        return Sight(scope.document.styles, bool(self.struck), bool(self.hidden))
+        unwanted = naming(self.not_named) if self.not_named else None
+        return Sight(scope.document.styles, bool(self.struck), bool(self.hidden), unwanted)
 
 
 def to_anchor(given: object, info: ValidationInfo) -> Anchor:

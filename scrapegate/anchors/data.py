@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from scrapegate.anchors.base import Anchor, Match, Names, regex
 from scrapegate.jsonpath import JsonPath, Node, follow
@@ -56,6 +56,13 @@ class Script(Section):
     # A script's id, or the variable that a script assigns.
     script: str = Field(min_length=1)
     path: JsonPath = "$"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_a_mapping(cls, given: object) -> object:
+        if isinstance(given, str):
+            raise ValueError("it needs a script and a path, like {script: __NEXT_DATA__, path: props.price}.")
+        return given
 
     def __str__(self) -> str:
         return f"{self.script} {self.path}"

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
 from lxml import etree
+from msgspec.structs import replace
 from pydantic import Field, ValidationInfo, field_validator
 
 from scrapegate.anchors.base import Anchor, Match, Names, Regex, captures, sturdy
 from scrapegate.markup import Element
+from scrapegate.markup.names import index_names, naming
 from scrapegate.markup.queries import compile_selector
 from scrapegate.markup.tables import Table, table_of
 from scrapegate.markup.visible import NOT_TEXT, Sight
@@ -59,6 +61,29 @@ class XPath(Css):
     kind = "xpath"
     is_xpath = True
     target: str = Field(alias="xpath")
+
+
+class Named(Anchor):
+    """The outermost elements that have a name which the regex finds, however a build tool has wrapped it."""
+
+    kind = "named"
+    kind_tier = 2
+    target: Regex = Field(alias="named")
+
+    def find(self, scope: Scope) -> Iterator[Match]:
+        if (top := scope.element) is None:
+            return
+        fits, sight = naming((self.target,)).fits, self.sight(scope)
+        index = scope.once(Named, lambda: index_names(top))
+        places = dict(place for names, places in index.items() if fits(names) for place in places)
+        # A wrapper of the whole article, such as `has-price`, is named for something inside it.
+        found = {
+            places[at]: None for at in sorted(places) if next(places[at].iter("h1"), places[at]) is places[at]
+        }
+        for element in found:
+            if found.keys().isdisjoint(element.iterancestors()):
+                # It serves across sites, whose `lang` often says nothing of how they write numbers.
+                yield replace(read_element(element, sight), typed=None)
 
 
 def grid_of(table: Element, scope: Scope) -> Table:

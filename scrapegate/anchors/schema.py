@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from lxml import etree
+from msgspec.structs import replace
 from pydantic import AfterValidator, Field
 
 from scrapegate.anchors.base import Anchor, Match
@@ -18,7 +19,7 @@ from scrapegate.markup.visible import Sight
 from scrapegate.scope import Scope
 from scrapegate.values import clean
 
-_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{2,31});")
+_ENTITY = re.compile(r"&(?:amp;)?(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{2,31});")
 _MARKUP = re.compile(r"</(?:p|div|span|li|b|i|em|strong|a|h\d|sup|td)>|<br\s*/?>", re.IGNORECASE)
 _STRUCK_PRICES = ("strikethroughprice", "listprice", "msrp", "srp")
 _ITEM_TYPES = etree.XPath("descendant-or-self::*/@itemtype", smart_strings=False)
@@ -52,27 +53,43 @@ class SchemaAnchor(Anchor):
         if graph := self.graph(scope, types):
             subjects = scope.once((self.kind, types), lambda: _about_this_page(graph.subjects(types), scope))
             for node in graph.follow(subjects, steps[1:]):
-                yield self._read(node, scope)
+                yield self._weighed(_read(node), scope)
 
-    def _read(self, node: Node, scope: Scope) -> Match:
-        match = Match.of(node)
-        price_type = node.parent and node.parent.get("priceType")
-        struck = bool(price_type) and short_name(str(price_type)) in _STRUCK_PRICES
-        if isinstance(written := node.value, Written):
-            match.raw, match.element, match.typed = written.text, written.element, written.typed or None
-            styles = scope.document.styles
-            struck = struck or (styles is not None and styles.inherited(written.element) is Look.STRUCK)
-        elif isinstance(written, str):
-            match.raw = _plain(written)
-        if struck and not self.struck and not (price_type and "priceType" in self.target):
-            match.skipped = "struck out"
+    def value_in(self, match: Match) -> Match:
+        """A Brand stands for its name, a QuantitativeValue for its value, an ImageObject for its URL."""
+        thing = Node(match.raw, match.holder)
+        is_media = str(thing.get("@type")).endswith("Object")
+        for key in ("contentUrl", "url") if is_media else ("@value", "value", "name"):
+            if (value := thing.get(key)) is not None:
+                return replace(_read(Node(value, thing)), skipped=match.skipped)
         return match
+
+    def _weighed(self, match: Match, scope: Scope) -> Match:
+        """Where the data tells former prices from present ones, only those that the anchor asks for count."""
+        styles = scope.document.styles
+        if match.element is not None and styles and styles.inherited(match.element) is Look.STRUCK:
+            struck = True
+        elif "priceSpecification" in self.target and "priceType" not in self.target and match.holder:
+            struck = short_name(str(match.holder.get("priceType"))) in _STRUCK_PRICES
+        elif match.element is not None:
+            struck = False
+        else:
+            return match
+        if struck != bool(self.struck):
+            match.skipped = "struck out" if struck else "not struck out"
+        return match
+
+
+def _read(node: Node) -> Match:
+    if isinstance(written := node.value, Written):
+        return Match(written.text, written.element, written.typed or None, node.parent)
+    return Match(_plain(written) if isinstance(written, str) else written, typed=True, holder=node.parent)
 
 
 def _plain(text: str) -> str:
     """Sites escape JSON-LD as if it were HTML, and put HTML in it."""
     if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
     if "<" in text and _MARKUP.search(text):
         root = etree.HTML(f"<div>{clean(text)}")
         return Sight(Styles(root)).text(root)

@@ -41,5 +41,5 @@ class Pattern(Anchor):
         if (element := scope.element) is None:
             return ()
         sight = self.sight(scope)
-        text = scope.once((Pattern, sight.struck, sight.hidden), lambda: clean(sight.text(element)))
+        text = scope.once((Pattern, sight), lambda: clean(sight.text(element)))
         return captures(self.target, text, Match(text))

@@ -13,7 +13,7 @@ _decoder = json.JSONDecoder(**_OPTIONS)
 
 _STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
 _LEADER = re.compile(
-    r"(?:\s|[;,\ufeff]|<!--|-->|<!\[CDATA\[|\]\]>|/\*.*?\*/|//[^\n{\[]*+(?:\[CDATA\[)?)*+", re.S
+    r"(?:\s|[;,\ufeff]|<!--|-->|<!\[CDATA\[|\]\]>|[}\]]|/\*.*?\*/|//[^\n{\[]*+(?:\[CDATA\[)?)*+", re.S
 )
 _STRING_OR_NAME = re.compile(
     rf"{_STRING}|(?<=[:,\[])\s*+(![01]|void 0|[A-Za-z_$][\w$.]*+)(?=\s*[,}}\]])", re.S

@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
 from msgspec import Struct
 
 from scrapegate.markup import Element
-from scrapegate.markup.tables import caption_key, is_header_row
+from scrapegate.markup.tables import Table, caption_key, is_header_row, table_of
 from scrapegate.markup.visible import BLOCKS, NOT_TEXT, Sight
 
 _LONGEST_LABEL = 80
 _COLON = re.compile(r":(?!//)(?:(?<!\d:)|(?!\d))|：")  # not that of 10:30 or https://
 _SEPARATOR = re.compile(r"[|•·;]|,\s|\.\s|\s[/–—-]\s|\n")
+_PADDING = " \t\r\n\xa0:："
+# What lies round a value: the label's colon or dash, a closing separator, or a separator and the next pair.
+_TRIMMINGS = re.compile(r"^\s*(?:[:：]|[–—-]\s)|(?<![\s|•·;,])[\s|•·;,]+$|[|•·][^|•·:]{1,40}:\s.*", re.DOTALL)
 _EMPHASES = frozenset(("b", "strong", "label", "dt", "h1", "h2", "h3", "h4", "h5", "h6"))
 _LABEL_CLASS = re.compile(r"label|key|name|title|term|head", re.IGNORECASE)
 _CONTROLS = ("a", "button", "option", "nav")
@@ -145,39 +149,72 @@ def _beside(label: Element, top: Element, sight: Sight, plain: Sight) -> Iterato
                 break
             yield Labelled(sight.text(sibling), sibling)
     elif label.tag in ("th", "td"):
-        cell = next(label.itersiblings("td", "th"), None)
-        if cell is not None and not _heads_a_column(parent) and not _ends_in_colon(plain.text(cell)):
+        cell = _cell_under(label, parent, plain) if _heads_a_column(parent) else _cell_after(label, plain)
+        if cell is not None:
             yield Labelled(sight.text(cell), cell)
     elif label.tag != "li" or _ends_in_colon(plain.text(label)):
-        neighbour = label.getnext()
-        bare = not (label.tail or "").strip(" \t\r\n\xa0:：")
-        if (
-            neighbour is not None
-            and bare
-            and neighbour.tag != "br"
-            and plain.text(neighbour).strip(" :")
-            and (neighbour.tag in BLOCKS or neighbour.tag == label.tag)
-        ):
+        if (neighbour := _value_box(label, plain)) is not None:
             if not _holds_a_label(neighbour, label, written, plain):
                 yield Labelled(sight.text(neighbour), neighbour)
-            return
-        # Without a colon or a mark of its own, a word inside a sentence is no label.
-        previous = label.getprevious()
-        before = parent.text if previous is None else previous.tail
-        if (before or "").strip() and not _COLON.search(plain.text(label) + (label.tail or "").lstrip()[:1]):
-            return
-        text = _run(label.tail, label.itersiblings(), parent, written, sight, plain)[0]
-        yield Labelled(re.sub(r"^\s*(?:[:：]|[–—-]\s)|[\s|•·;,]+$", "", text), parent)
+        elif not _is_mid_sentence(label, parent, plain):
+            text = _run(label.tail, label.itersiblings(), parent, written, sight, plain)[0]
+            yield Labelled(_TRIMMINGS.sub("", text), parent)
+
+
+def _cell_after(label: Element, plain: Sight) -> Element | None:
+    for cell in label.itersiblings("td", "th"):
+        text = plain.text(cell).strip()
+        if text != ":":
+            return None if cell.tag == "th" or _ends_in_colon(text) else cell
+    return None
+
+
+def _cell_under(label: Element, row: Element, plain: Sight) -> Element | None:
+    """A header labels a value only in a table of one record."""
+    table = table_of(row)
+    rows = [] if table is None else list(islice(table.iter("tr"), 3))
+    if table is None or len(rows) != 2 or rows[0] is not row or rows[1].find("th") is not None:
+        return None
+    grid = Table(table, plain)
+    columns = [column for column, cell in enumerate(grid.grid[row]) if cell is label]
+    return (
+        next(iter(grid.cells(grid.rows[-1], columns)), None) if len(grid.rows) == len(columns) + 1 else None
+    )
+
+
+def _value_box(label: Element, plain: Sight) -> Element | None:
+    """The next element, where that is the whole value: a block, or a cell of the same kind as the label."""
+    before = label
+    for element in label.itersiblings():
+        if (before.tail or "").strip(_PADDING) or element.tag == "br":
+            break
+        if not _is_icon(element, plain) and plain.text(element).strip() != ":":
+            return element if element.tag in BLOCKS or element.tag == label.tag else None
+        before = element
+    return None
+
+
+def _is_icon(element: Element, plain: Sight) -> bool:
+    is_picture = element.tag in ("i", "svg", "img") or "icon" in element.get("class", "")
+    return is_picture and not plain.text(element).strip()
+
+
+def _is_mid_sentence(label: Element, parent: Element, plain: Sight) -> bool:
+    """After other words, and with no colon, a word is a label only in a line of labels like it."""
+    previous = label.getprevious()
+    before = parent.text if previous is None else previous.tail
+    if not (before or "").strip() or _COLON.search(plain.text(label) + (label.tail or "").lstrip()[:1]):
+        return False
+    return bool((parent.text or "").strip()) or parent[0].tag != label.tag
 
 
 def _stands_alone(element: Element, plain: Sight) -> bool:
     """Whether its parent holds nothing else, not even an empty place for a value."""
     parent = element.getparent()
-    if parent is None or (parent.text or "").strip() or (element.tail or "").strip(" \t\r\n\xa0:："):
+    if parent is None or (parent.text or "").strip() or (element.tail or "").strip(_PADDING):
         return False
-    if any(
-        sibling.tag not in ("i", "svg", "img") or plain.text(sibling).strip()
-        for sibling in element.itersiblings()
+    if not all(
+        _is_icon(sibling, plain) and not (sibling.tail or "").strip() for sibling in element.itersiblings()
     ):
         return False
     return not any(plain.text(sibling).strip() for sibling in element.itersiblings(preceding=True))
@@ -185,7 +222,7 @@ def _stands_alone(element: Element, plain: Sight) -> bool:
 
 def _heads_a_column(row: Element) -> bool:
     cells = list(row.iterchildren("td", "th"))
-    if all(cell.tag == "th" for cell in cells) or is_header_row(row):
+    if is_header_row(row):
         return True
     # A first row of bold cells, above others.
     first = row.getprevious() is None and row.getnext() is not None
@@ -196,7 +233,7 @@ def _ends_in_colon(text: str) -> bool:
     return text.rstrip().endswith((":", "："))
 
 
-def _is_label(element: Element, like: Element | None, plain: Sight) -> bool:
+def _is_label(element: Element, like: Element | None, plain: Sight, after_a_value: bool = False) -> bool:
     text = plain.text(element).strip()
     if not text or len(text) > _LONGEST_LABEL:
         return False
@@ -204,8 +241,8 @@ def _is_label(element: Element, like: Element | None, plain: Sight) -> bool:
         return True
     if like is None or element.tag != like.tag or element.get("class") != like.get("class"):
         return False
-    if _ends_in_colon(plain.text(like)):
-        return False
+    if not after_a_value and _ends_in_colon(plain.text(like)):
+        return False  # <b>Price:</b> <b>$5</b>
     return like.tag in _EMPHASES or bool(_LABEL_CLASS.search(like.get("class", "")))
 
 
@@ -238,13 +275,13 @@ def _run(
     """The rest of the line, and whether a break or a label ended it before its parent did."""
     seen = not sight.excludes(parent)
     parts = [text] if text and seen else []
-    started = bool((text or "").strip(" \t\r\n\xa0:："))
+    started = bool((text or "").strip(_PADDING))
     for element in following:
         if element.tag == "br" and not started:
             # The value may stand on the next line, unless that line is another pair.
             if _COLON.search(element.tail or ""):
                 return "", True
-        elif _is_label(element, like, plain) or (element.tag in BLOCKS and started):
+        elif _is_label(element, like, plain, started) or (element.tag in BLOCKS and started):
             return "".join(parts), True
         elif element.tag not in NOT_TEXT:
             inner = plain.text(element)

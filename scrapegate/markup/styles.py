@@ -1,10 +1,13 @@
-"""Whether an element is hidden or struck out: by its tag, attributes, utility classes or the page's styles."""
+"""Whether an element is hidden or struck out: by its tag, attributes, classes or the page's styles."""
 
 import re
 from enum import IntEnum
 from functools import lru_cache
 
+from lxml import etree
+
 from scrapegate.markup import Element
+from scrapegate.markup.queries import query
 
 
 class Look(IntEnum):
@@ -28,7 +31,6 @@ _SHOWN_WHEN_WIDE = re.compile(
 )
 _HIDING = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _RULE_MARKS = (("line-through", Look.STRUCK), ("display:none", Look.HIDDEN), ("display: none", Look.HIDDEN))
-_LONE_CLASS = re.compile(r"\s*\.([\w-]+)\s*")
 
 
 @lru_cache(maxsize=16384)
@@ -40,13 +42,16 @@ def _look_of_classes(classes: str) -> Look:
 
 
 class Styles:
-    """The looks of one page's elements. Of its `<style>` rules, only those for a lone class count."""
+    """The looks of one page's elements. Its `<style>` rules count where they end in a class."""
 
     def __init__(self, root: Element) -> None:
+        self._root = root
         self._css = "".join(
-            [style.text or "" for style in root.iter("style") if style.get("media") != "print"]
+            [sheet.text or "" for sheet in root.iter("style") if sheet.get("media") != "print"]
         )
-        self._rules: dict[str, tuple[Look, int]] = {}
+        # By class. Most rules are for no element that is read, so each is weighed only when one is.
+        self._rules: dict[str, list[tuple[str, Look, int]]] = {}
+        self._applied: dict[tuple[str, int], frozenset[object] | None] = {}
         self._inherited: dict[Element, Look] = {}
         for mark, look in _RULE_MARKS if self._css else ():
             position = self._css.find(mark)
@@ -55,31 +60,46 @@ class Styles:
                 position = self._css.find(mark, position + 1)
 
     def _note_rule(self, position: int, look: Look) -> None:
-        start = max(position - 2000, 0)
-        before = self._css[start:position].rpartition("{")[0].rpartition("}")[2]
+        opening = self._css.rfind("{", max(position - 2000, 0), position)
+        before = self._css[max(opening - 1000, 0) : max(opening, 0)].rpartition("}")[2]
         for selector in before.rpartition("*/")[2].split(","):
-            if lone := _LONE_CLASS.fullmatch(selector):
-                self._rules[lone[1]] = look, position
+            context, dot, name = selector.strip().rpartition(".")
+            # What hides an element in some context is mostly a menu or a tab, which a script opens.
+            if dot and (look is Look.STRUCK or not context):
+                self._rules.setdefault(name, []).append((selector.strip(), look, position))
 
-    def _ruled(self, name: str) -> Look:
-        """A class's look, unless its rule is conditional or another rule may undo it, as for a tab."""
-        look, position = self._rules[name]
-        if position >= 0:
-            css = self._css
-            conditional = css.count("{", 0, position) - css.count("}", 0, position) > 1
-            undone = look is Look.HIDDEN and len(re.findall(rf"\.{name}(?![\w-])", css)) > 1
-            look = Look.PLAIN if conditional or undone else look
-            self._rules[name] = look, -1
-        return look
+    def _ruled(self, element: Element, name: str) -> Look:
+        looks = [Look.PLAIN]
+        for selector, look, position in self._rules[name]:
+            if (selector, position) not in self._applied:
+                self._applied[selector, position] = self._reach(selector, look, position)
+            reach = self._applied[selector, position]
+            if reach is None or element in reach:
+                looks.append(look)
+        return max(looks)
+
+    def _reach(self, selector: str, look: Look, position: int) -> frozenset[object] | None:
+        """The elements that a rule applies to, or None for all of its class."""
+        css = self._css
+        conditional = css.count("{", 0, position) - css.count("}", 0, position) > 1
+        undone = look is Look.HIDDEN and len(re.findall(rf"{re.escape(selector)}(?![\w-])", css)) > 1
+        if conditional or undone:
+            return frozenset()
+        try:
+            return None if selector.rfind(".") == 0 else frozenset(query(self._root, selector))
+        except (ValueError, etree.XPathError):  # CSS that cssselect does not know
+            return frozenset()
 
     def own(self, element: Element) -> Look:
         tag = element.tag
         look = _TAGS.get(tag, Look.PLAIN)  # type: ignore[arg-type]
+        if tag == "dialog" and element.get("open") is None:
+            return Look.HIDDEN
         for name, value in element.items():
             if name == "class":
                 look = max(look, _look_of_classes(value))
-                if self._rules:
-                    look = max([look, *(self._ruled(word) for word in value.split() if word in self._rules)])
+                for word in self._rules.keys() & value.split() if self._rules else ():
+                    look = max(look, self._ruled(element, word))
             elif name == "style":
                 if _HIDING.search(value):
                     look = Look.HIDDEN

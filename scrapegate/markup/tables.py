@@ -87,7 +87,9 @@ class Table:
 
     def _is_title(self, row: Element) -> bool:
         cells = self.grid[row]
-        return len(set(cells)) == 1 and any(len(self.grid[other]) > 1 for other in self.rows[:10])
+        if len(cells) == 1 and is_header_row(row):
+            return any(len(self.grid[other]) > 1 for other in self.rows[:10])
+        return len(cells) > 1 and len(set(cells)) == 1
 
     def _is_full(self, row: Element) -> bool:
         cells = self.grid[row]

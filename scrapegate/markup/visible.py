@@ -5,8 +5,10 @@ import unicodedata
 
 from lxml import etree
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scrapegate.markup import Element
+from scrapegate.markup.names import Naming
 from scrapegate.markup.styles import Look, Styles
 
 BLOCKS = frozenset(
@@ -27,6 +29,9 @@ class Sight(Struct, frozen=True):
     styles: Styles | None
     struck: bool = False
     hidden: bool = False
+    # Inner elements with such a name are left out of a text.
+    unwanted: Naming | None = None
+    offscreen: bool = False
 
     def excludes(self, element: Element) -> str:
         """Why the element's own text is out of sight, or an empty string."""
@@ -45,7 +50,9 @@ class Sight(Struct, frozen=True):
             return "" if self.excludes(element) else element.text or ""
         parts: list[str] = []
         self.write(element, parts)
-        return "".join(parts)
+        text = "".join(parts)
+        # Text for screen readers mostly repeats or explains what is shown, so it counts only by itself.
+        return text if text.strip() or self.offscreen else replace(self, offscreen=True).text(element)
 
     def write(self, top: Element, parts: list[str]) -> None:
         """Append the element's text, without its tail, to the text so far."""
@@ -61,33 +68,35 @@ class Sight(Struct, frozen=True):
                 if not seen.pop() or tag in BLOCKS:
                     parts.append(" ")
                 if seen[-1] and element is not top and (tail := element.tail):
-                    parts.append(tail)
+                    parts.append(_set_apart(element, tail, parts) if parts and tail[0].isdecimal() else tail)
                 continue
             look = Look.PLAIN if element is top else self.styles.own(element)
-            if element is not top and (
-                tag in NOT_TEXT or (look and self._skips(look)) or _is_unchosen(element)
-            ):
+            if element is not top and self._skips(element, look):
                 walk.skip_subtree()
                 seen.append(look is not Look.STRUCK)
                 continue
             seen.append(seen[-1] or look is Look.STRUCK)
             if tag in BLOCKS or look is Look.STRUCK:
                 parts.append(" ")
-            if seen[-1] and (text := element.text):
+            if tag == "sup" and seen[-1] and (digits := "".join(element.itertext()).strip()).isdecimal():
+                parts.append(digits.translate(_SUPERSCRIPTS))
+                walk.skip_subtree()
+            elif seen[-1] and (text := element.text):
                 parts.append(_set_apart(element, text, parts) if parts and text[0].isdecimal() else text)
 
-    def _skips(self, look: Look) -> bool:
-        return not (self.struck if look is Look.STRUCK else self.hidden)
-
-
-def _is_unchosen(element: Element) -> bool:
-    return element.tag == "option" and element.get("selected") is None
+    def _skips(self, element: Element, look: Look) -> bool:
+        if (
+            look
+            and not {Look.OFFSCREEN: self.offscreen, Look.STRUCK: self.struck, Look.HIDDEN: self.hidden}[look]
+        ):
+            return True
+        if element.tag in NOT_TEXT or (element.tag == "option" and element.get("selected") is None):
+            return True
+        return self.unwanted is not None and self.unwanted.covers(element)
 
 
 def _set_apart(element: Element, digits: str, before: list[str]) -> str:
-    """Keeps `$24<sup>99</sup>` and `<b class=old>30</b><b class=new>24</b>` from becoming one number."""
-    if element.tag == "sup":
-        return digits.translate(_SUPERSCRIPTS) if digits.strip().isdecimal() else f" {digits}"
+    """Keeps `$24<small>99</small>` and `<b class=old>30</b><b class=new>24</b>` from becoming one number."""
     if not before[-1][-1:].isdecimal():
         return digits
     classes = element.get("class", "")
@@ -95,7 +104,7 @@ def _set_apart(element: Element, digits: str, before: list[str]) -> str:
         return digits[:2].translate(_SUPERSCRIPTS) + digits[2:]
     # Editors split a plain number over bare spans, and there it stays whole.
     in_a_price = any(unicodedata.category(sign) == "Sc" for sign in "".join(before[-2:])[-12:] + digits[:12])
-    return f" {digits}" if classes or in_a_price else digits
+    return f" {digits}" if classes or in_a_price or element.tag == "sup" else digits
 
 
 def describe(element: Element) -> str:

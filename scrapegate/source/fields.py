@@ -35,6 +35,10 @@ class FieldSpec(Options, ValueSpec):
 
     @model_validator(mode="after")
     def _formats_suit_the_type(self) -> Self:
+        if self.type not in ("money", "quantity", "duration") and any(
+            anchor.unit_from or anchor.currency_from for anchor in self.anchors
+        ):
+            raise ValueError(f"a {self.type} field has no unit or currency. Set type to money or quantity.")
         try:
             _ = self.ladder
         except ValidationError as error:

@@ -1,4 +1,4 @@
-"""Selectors as a source file gives them: checked for syntax, and refused where a redesign would break them."""
+"""Selectors in a source file: checked for syntax, and refused where a redesign would break them."""
 
 import re
 from typing import Annotated
@@ -22,8 +22,10 @@ _NAMED_IN_QUOTES = re.compile(
 )
 _BY_A_FRAMEWORK = re.compile(
     r"""(?:css|jsx|svelte|astro|emotion|styled)-(?=[a-z]*\d|[b-df-hj-np-tv-xz]{4})[a-z0-9]{4,}(?:-\w+)*
-      | sc-(?=\w*[A-Z\d])\w{5,}(?:-\d+)? | jss\d+ | makeStyles-.*\d | ng-tns-.* | ember\d+ | _\d[a-zA-Z][\w-]{3,}
-      | .+__(?=[\w-]{5}$)(?=.*[a-zA-Z])(?:\d|[\w-]*(?:\d[a-zA-Z]|[A-Z]\w*\d|[A-Z]{2}[a-z]|[a-z][A-Z]{2}))[\w-]*""",
+      | sc-(?=\w*[A-Z\d])\w{5,}(?:-\d+)? | jss\d+ | makeStyles-.*\d | ng-tns-.* | ember\d+ | x1[a-z0-9]{5,6}
+      | _\d[a-zA-Z][\w-]{3,}
+      | .+__(?=[\w-]{5}$)(?=.*[a-zA-Z])
+        (?:\d|[\w-]*(?:\d[a-zA-Z]|[A-Z]\w*\d|[A-Z]{2}[a-z]))[\w-]*""",
     re.VERBOSE,
 )
 _SCOPED_ATTRIBUTE = re.compile(r"data-v-[0-9a-f]{6,}|_ngcontent[\w-]*")
@@ -50,6 +52,8 @@ def _is_hash(part: str) -> bool:
         return False
     switches = len(re.findall(r"(?=\d[A-Za-z]|[A-Za-z]\d)", part))
     capitals = len(re.findall(r"[a-z\d][A-Z]", part))
+    if len(part) <= 6 and part.isalpha() and capitals >= 2:  # styled-components
+        return True
     has_word = re.search(r"[a-z]{3}|[A-Z][a-z]{2}", part)
     return switches >= 3 or (not has_word and capitals >= 1 and switches + capitals >= 2)
 

@@ -1,0 +1,41 @@
+"""What a page's author called its elements, as plain words: `ProductPrice_old` is `product price old`."""
+
+import re
+from functools import lru_cache
+
+from scrapegate.markup import Element
+
+_TEST_HOOKS = ("testid", "test", "test-id", "qa", "cy", "e2e", "hook", "auto", "aut-id", "automation-id")
+_NAMING = frozenset(("class", "id", "itemprop", *(f"data-{hook}" for hook in _TEST_HOOKS)))
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[-_]+")
+
+
+class Naming:
+    """Regexes on each name of an element: each class, its id, itemprop and test id, and its tag."""
+
+    def __init__(self, patterns: tuple[str, ...]) -> None:
+        self._patterns = [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
+        self.fits = lru_cache(maxsize=32768)(self._fits)
+
+    def _fits(self, names: str) -> bool:
+        spelt = [_WORD_BREAK.sub(" ", name) for name in names.split()]
+        return any(pattern.search(name) for pattern in self._patterns for name in spelt)
+
+    def covers(self, element: Element) -> bool:
+        for attribute, names in element.items():
+            if attribute in _NAMING and self.fits(names):
+                return True
+        return self.fits(element.tag)
+
+
+naming = lru_cache(maxsize=256)(Naming)
+
+
+def index_names(top: Element) -> dict[str, list[tuple[int, Element]]]:
+    """The elements that bear each name, with their places in the page."""
+    index: dict[str, list[tuple[int, Element]]] = {}
+    for place in enumerate(top.iter()):
+        for attribute, names in place[1].items():
+            if attribute in _NAMING:
+                index.setdefault(names, []).append(place)
+    return index
