@@ -4,11 +4,11 @@ The arithmetic is on log(rows + 1), where a share is the same distance at every 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
 from math import ceil, exp, expm1, floor, hypot, log1p, sqrt
 from statistics import median
+from typing import NamedTuple
 
 from checks.baseline import Count
 from scrapegate.source.thresholds import Thresholds
@@ -16,10 +16,10 @@ from scrapegate.source.thresholds import Thresholds
 COUNT_WINDOW = 56
 # A tile whose count moves by more than this from day to day is a flow of events and not a stock.
 NOISY = 0.08
+ERRATIC = 0.35
 
 
-@dataclass(frozen=True)
-class Band:
+class Band(NamedTuple):
     expected: float
     low: int
     high: int
@@ -35,39 +35,61 @@ def band_for(counts: Sequence[Count], day: date, limits: Thresholds) -> Band:
     logs = [log1p(count.rows * count.scale) for count in counts]
     effects = _weekday_effects(counts, logs)
     levels = [each - effects.get(count.day.weekday(), 0.0) for count, each in zip(counts, logs, strict=True)]
-    misses = [levels[i] - median(levels[max(0, i - 3) : i]) for i in range(1, len(levels))]
-    noise = _trimmed_deviation(misses)
-    level, effect = median(levels[-3:]), effects.get(day.weekday(), 0.0)
+    level, noise, below, above = _level_and_room(levels, limits)
+    effect = effects.get(day.weekday(), 0.0)
     expected = max(0.0, expm1(level + effect))
 
     # A stock wanders further the longer it has been since the last published day.
     skipped = max(0, (day - counts[-1].day).days - 1)
-    width = (
-        limits.noise_deviations * noise * hypot(1, 0.5 * sqrt(min(skipped, 3) if noise > NOISY else skipped))
-    )
-    if noise > NOISY:
-        # Flows have long tails, so what the tile has done before it may do again, and a little more.
-        width = max(width, 1.25 * max(map(abs, misses)))
+    wander = hypot(1, 0.5 * sqrt(min(skipped, 3) if noise > NOISY else skipped))
     # Until a weekday has been seen three times, its effect may have been chance.
     sure = sum(count.day.weekday() == day.weekday() for count in counts) >= 3
     least, most = (effect, effect) if sure else (min(effect, 0), max(effect, 0))
+    margin = expected * _least_share(expected, limits)
+    if limits.max_fall is None:
+        margin = max(margin, _least_rows(expected))
+    low = min(expm1(level + least - below * wander), expected - margin)
+    high = max(expm1(level + most + above * wander), expected + margin)
+    if noise > ERRATIC and min(logs) < log1p(max(3, expected / 5)):
+        # Such a tile can have an empty day.
+        low = 0
 
-    margin = max(expected * _least_share(expected, limits), min(3, max(1, expected / 2)))
-    low = min(expm1(level + least - width), expected - margin)
-    high = max(expm1(level + most + width), expected + margin)
     growth = exp(min(5, max(0, levels[-1] - levels[0]) / max(7, len(levels)) * skipped))
     highest = max(count.rows for count in counts)
     ceiling = max(high, expected * limits.max_rise_factor * growth, expected + 5, highest + margin)
-    return Band(
-        expected, max(0, ceil(low - 1e-6)), floor(high + 1e-6), floor(ceiling + 1e-6), noise, levels, effect
-    )
+    edges = max(0, ceil(low - 1e-6)), floor(high + 1e-6), floor(ceiling + 1e-6)
+    return Band(expected, *edges, noise, levels, effect)
+
+
+def _level_and_room(levels: Sequence[float], limits: Thresholds) -> tuple[float, float, float, float]:
+    """Where the tile stands, its noise, and how far below and above that a day may be."""
+    steps = [later - earlier for earlier, later in pairwise(levels)]
+    misses = [levels[i] - median(levels[max(0, i - 3) : i]) for i in range(1, len(levels))]
+    by_steps, by_misses = _trimmed_deviation(steps), _trimmed_deviation(misses)
+    level, noise = median(levels[-3:]), min(by_steps, by_misses)
+    room = limits.noise_deviations * noise
+    if noise > NOISY:
+        # Flows have long tails, so what the tile has done before it may do again, and a little more.
+        room, longer = max(room, 1.25 * max(map(abs, misses))), median(levels[-14:])
+        return level, noise, room + max(0, level - longer), room + max(0, longer - level)
+    if len(steps) < 7:
+        return level, noise, room, room
+    # A stock mostly stands still and then leaps. It stays where it leapt to, and leaps say little of falls.
+    if by_steps < by_misses:
+        level += min(max(0, levels[-1] - level), 0.6 * _least_share(expm1(level), limits))
+    return level, noise, min(room, limits.noise_deviations * 2 * median(map(abs, steps))), room
 
 
 def _least_share(expected: float, limits: Thresholds) -> float:
-    """The fall that passes however quiet the tile has been: 15% of a small tile, down to 5% of a large one."""
+    """The fall that passes however quiet the tile has been: 15% of a small tile, 5% of a very large one."""
     if limits.max_fall is not None:
         return limits.max_fall
-    return min(0.15, 0.05 + 1.2 / sqrt(expected + 1))
+    return min(0.15, 0.05 + 1.6 / sqrt(max(0, expected) + 1))
+
+
+def _least_rows(expected: float) -> float:
+    """A few rows may always come or go: 2 of 4, 3 of 10, 5 of 30."""
+    return max(1, min(expected / 2, max(3, 0.9 * sqrt(expected))))
 
 
 def _trimmed_deviation(misses: Sequence[float]) -> float:
@@ -91,5 +113,5 @@ def _weekday_effects(counts: Sequence[Count], logs: Sequence[float]) -> dict[int
     return {
         weekday: effect
         for weekday, effect in effects.items()
-        if abs(effect) > max(0.04, 2 * step / sqrt(len(offsets[weekday])))
+        if abs(effect) > max(0.04, 3 * step / sqrt(len(offsets[weekday])))
     }

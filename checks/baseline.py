@@ -34,7 +34,7 @@ class FieldHistory(Struct, frozen=True, omit_defaults=True):
     """One field's recent published days, oldest first, all under one `definition`."""
 
     definition: str
-    # Its statuses, tiers and agreement; what its values were like; and how they had changed since the day before.
+    # Its statuses, tiers and agreement; what its values were like; and how they had changed.
     rates: tuple[Tally, ...] = ()
     spreads: tuple[Tally, ...] = ()
     changes: tuple[Tally, ...] = ()

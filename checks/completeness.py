@@ -33,7 +33,7 @@ def completeness(day: Day) -> Assessment:
             )
         )
     if (age := walk.oldest_copy_seconds or 0) > STALE_SECONDS:
-        stale = f"A cache served a copy that was {age // 3600:,} hours old; under {STALE_SECONDS // 3600} expected."
+        stale = f"A cached copy was {age // 3600:,} hours old; under {STALE_SECONDS // 3600} expected."
         findings.append(
             Finding(
                 "stale_copy", State.WARNED, stale, examples=day.listing_pages, remedy=day.remedies.run_again()

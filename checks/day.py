@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from checks.baseline import Baseline, FieldHistory, Tally
+from checks.limits import limits_of
 from checks.verdict import FieldFigures
 from checks.wording import Remedies
 from scrapegate.rows import with_fate
@@ -47,8 +48,7 @@ class Day:
 
     @cached_property
     def limits(self) -> Thresholds:
-        tile = self.source.tiles.get(self.extraction.tile)
-        return self.source.checks.overridden_by(tile.checks) if tile else self.source.checks
+        return limits_of(self.source, self.extraction.tile)
 
     def limits_for(self, field: str) -> Thresholds:
         spec = self.source.fields.get(field)

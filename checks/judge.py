@@ -119,10 +119,19 @@ def _volume(day: Day) -> Volume:
         day.limits,
         day.remedies,
         stated_total=day.extraction.walk.stated_total,
-        stock=2 * day.carried_over > min(len(day.records), len(day.last_records or ())),
+        stock=_is_stock(day),
         incremental=day.extraction.incremental,
         examples=day.listing_pages,
     )
+
+
+def _is_stock(day: Day) -> bool:
+    """Whether the tile's keys mostly carry over from day to day, as a catalogue's do and a feed's do not."""
+    if changes := day.baseline.changes:
+        return 2 * sum(tally.get("replaced", 0) for tally in changes) < sum(
+            tally["pairs"] for tally in changes
+        )
+    return day.carried_over > 0 or not len(day.records)
 
 
 def _result(day: Day, check: str, assessment: Assessment, review: Review) -> CheckResult:

@@ -31,8 +31,9 @@ def null_rates(day: Day) -> Assessment:
     fates = {"rows": day.fates[Fate.RECORD] + lost, "quarantined": day.fates[Fate.QUARANTINED]}
     thinning = lost / fates["rows"] if lost else 0.0
     findings = [finding for name in day.extraction.fields for finding in _absences(day, name)]
+    seen = part_of(lost, fates["rows"], "row")
+    summary = f"{seen} are lost or quarantined; at most {allowed_loss(day):,} expected"
     if lost > allowed_loss(day):
-        summary = f"{part_of(lost, fates['rows'], 'row')} are lost or quarantined; at most {allowed_loss(day):,} expected"
         findings.insert(0, _loss(day, "thinning", summary, thinning))
     elif rise := rise_of("quarantined", "rows", fates, day.baseline.fates, day.limits.max_null_rise):
         findings.insert(0, _loss(day, "quarantined", f"Quarantine has {rise.worded('row')}", rise.share))
@@ -45,10 +46,7 @@ def null_rates(day: Day) -> Assessment:
             standing = thinning if thinning > day.limits.max_thinning else 0.0
         return replace(baseline, fates=extended(baseline.fates, fates, rebase), accepted_thinning=standing)
 
-    all_well = (
-        f"{part_of(lost, fates['rows'], 'row')} lost or quarantined; at most {allowed_loss(day):,} expected."
-    )
-    return Assessment(findings, all_well, remember)
+    return Assessment(findings, f"{summary}.", remember)
 
 
 def _loss(day: Day, kind: str, summary: str, size: float) -> Finding:

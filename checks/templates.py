@@ -103,7 +103,7 @@ class Survey:
 
         all_well = f"{counted(len(self._rows), 'template')}, and no record waits for approval."
         if self.enrolled:
-            all_well = f"Enrolled {counted(len(self.enrolled), 'template')} that gave sound records: {', '.join(self.enrolled)}."
+            all_well = f"Enrolled the templates that gave sound records: {', '.join(self.enrolled)}."
         return Assessment(findings, all_well, remember, needs_history=False)
 
     def _finding(self, name: str) -> Finding:

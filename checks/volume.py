@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from itertools import pairwise
 from math import exp, expm1, log1p, sqrt
 from statistics import median
 
@@ -39,7 +40,10 @@ class Volume:
 
     @cached_property
     def band(self) -> Band | None:
-        return band_for(self.history.counts, self.day, self.limits) if self.history.counts else None
+        if not self.history.counts:
+            return None
+        band = band_for(self.history.counts, self.day, self.limits)
+        return band._replace(low=max(1, band.low)) if self._vanished else band
 
     @property
     def confirmed(self) -> bool:
@@ -53,7 +57,7 @@ class Volume:
         seen = f"{counted(self.rows, 'row')}; {band.low:,} to {band.high:,} expected"
         if self.incremental:
             finding = self._increment(band, seen)
-        elif self.rows < band.low or self._vanished(band):
+        elif self.rows < band.low:
             finding = self._fall(band, seen)
         else:
             finding = self._rise(band, seen) if self.rows > band.high else None
@@ -73,14 +77,18 @@ class Volume:
         summary = "0 rows; at least 1 expected, since the site does not say that the tile is empty."
         return [self._finding("fall", True, summary, 1)]
 
-    def _vanished(self, band: Band) -> bool:
-        """No rows at all, in a tile that is never near that, is a fall however noisy the tile is."""
-        counts = self.history.counts
-        return not self.rows and min(count.rows * count.scale for count in counts) >= 8
+    @property
+    def _vanished(self) -> bool:
+        """However noisy a tile is, it is not empty if it never comes near that, nor for longer than ever."""
+        counts = [count.rows * count.scale for count in self.history.counts]
+        if self.rows or median(counts) < 3:
+            return False
+        empty_twice = [not (earlier or later) for earlier, later in pairwise(counts)]
+        return min(counts) >= 8 or (any(empty_twice[-1:]) and not any(empty_twice[:-1]))
 
     def _fall(self, band: Band, seen: str) -> Finding:
         lost = band.expected - self.rows
-        share = lost / band.expected
+        share = lost / band.expected if self.rows else 1.0
         summary = f"{seen}, a fall of {percent(share)}"
         if self.confirmed:
             # A capped site can state a capped total.
@@ -88,8 +96,10 @@ class Volume:
             summary += f" that the site's own total of {self.stated_total:,} confirms"
             summary += f", but more than {percent(self.limits.max_confirmed_fall)}" if holds else ""
             return self._finding("fall", holds, f"{summary}.", share)
-        if self.rows and self.day.weekday() >= SATURDAY and self._new_weekday:
+        if self.day.weekday() >= SATURDAY and self._new_weekday:
             return self._finding("fall", False, f"{summary}, on the tile's first {self.day:%A}.", share)
+        if not self.stock and len(self.history.counts) < 4 and share < 0.35:
+            return self._finding("fall", False, f"{summary}, before the tile's noise is known.", share)
         if self.stated_total is not None:
             summary += f", while the site states {self.stated_total:,}"
         return self._finding("fall", True, f"{summary}.", share)
@@ -124,7 +134,7 @@ class Volume:
 
     def _decay(self, band: Band) -> list[Finding]:
         # The noisier the tile, the more days it takes to know its level.
-        days = min(14, max(3, round((band.noise / 0.01) ** 2)))
+        days = min(28 if band.noise > NOISY else 14, max(3, round((band.noise / 0.01) ** 2)))
         today = log1p(self.rows) - band.weekday_effect
         level = expm1(max(today, median([*band.levels, today][-days:])))
         reference = self.history.reference
@@ -151,10 +161,11 @@ class Volume:
                 reference = today
             elif self._is_back(band):
                 counts = tuple(replace(count, scale=1.0) for count in counts)
-            elif len(counts) < 7:
-                reference = expm1(median(band.levels))
             else:
-                reference = max(reference, expm1(median(band.levels[-14:])))
+                # The highest level that has lasted. A noisy tile takes longer to show one.
+                days, settled = (COUNT_WINDOW, COUNT_WINDOW) if band.noise > NOISY else (14, 7)
+                level = expm1(median(band.levels[-days:]))
+                reference = max(reference, level) if len(counts) >= settled else level
         history = VolumeHistory((*counts, Count(self.day, self.rows))[-COUNT_WINDOW:], round(reference, 2))
         return replace(baseline, volume=history)
 

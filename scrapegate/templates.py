@@ -10,6 +10,8 @@ from itertools import islice
 from typing import TYPE_CHECKING
 from zlib import crc32
 
+from lxml.etree import Comment, Entity, ProcessingInstruction
+
 from scrapegate.results import Fingerprint
 
 if TYPE_CHECKING:
@@ -21,7 +23,8 @@ CONTENT_DEPTH = 5
 CONTENT_CLIMB = 3
 MAX_LANDMARKS = 40
 
-_UNSEEN = frozenset(
+_NOT_TAGS: frozenset[object] = frozenset({Comment, Entity, ProcessingInstruction})
+_UNSEEN = _NOT_TAGS | frozenset(
     {"head", "script", "style", "noscript", "template", "link", "meta", "svg", "iframe", "br"}
 )
 _INLINE = frozenset(
@@ -56,10 +59,24 @@ def fingerprint(root: "Element", elements: Iterable["Element"]) -> Fingerprint:
         landmarks.insert(0, heading)
     region = _content_region(root, heading)
     skipped = _NOT_CONTENT | _AROUND_CONTENT if region.tag in ("body", "html") else _NOT_CONTENT
-    content = _paths_under(region, _path_to(region), CONTENT_DEPTH, skipped)
-    # Landmarks are kept among the content's paths as negative numbers.
-    content.update(~_path_to(landmark) for landmark in landmarks)
-    return Fingerprint(tuple(sorted(_paths_under(root, 0, FRAME_DEPTH, _UNSEEN))), tuple(sorted(content)))
+    known: dict[Element, str] = {}
+    return _hashed(
+        _paths_under(root, "", FRAME_DEPTH, _UNSEEN),
+        _paths_under(region, _path_to(region, known), CONTENT_DEPTH, skipped),
+        frozenset([_path_to(landmark, known) for landmark in landmarks]),
+    )
+
+
+@lru_cache(maxsize=256)
+def _hashed(frame: frozenset[str], content: frozenset[str], landmarks: frozenset[str]) -> Fingerprint:
+    """Landmarks are kept among the content's paths as negative numbers."""
+
+    def hashes(paths: frozenset[str]) -> list[int]:
+        return sorted({crc32(path.encode()) for path in paths})
+
+    return Fingerprint(
+        tuple(hashes(frame)), (*(~each for each in reversed(hashes(landmarks))), *hashes(content))
+    )
 
 
 def _is_in_content(heading: "Element") -> bool:
@@ -78,32 +95,31 @@ def _content_region(root: "Element", heading: "Element | None") -> "Element":
     return region
 
 
-@lru_cache(maxsize=1 << 16)
-def _step(path: int, tag: str) -> int:
-    return crc32(f"/{tag}".encode(), path)
-
-
-def _path_to(element: "Element") -> int:
+def _path_to(element: "Element", known: dict["Element", str]) -> str:
     """Inline tags are left out: a price is in the same place with or without an `ins` round it."""
-    path = 0
-    for each in reversed((element, *element.iterancestors())):
-        if isinstance(each.tag, str) and each.tag not in _INLINE:
-            path = _step(path, each.tag)
+    unknown = []
+    above: Element | None = element
+    while above is not None and above not in known:
+        unknown.append(above)
+        above = above.getparent()
+    path = "" if above is None else known[above]
+    for each in reversed(unknown):
+        path = known[each] = path if (tag := each.tag) in _INLINE else f"{path}/{tag!s}"
     return path
 
 
-def _paths_under(top: "Element", path: int, depth: int, skipped: frozenset[str]) -> set[int]:
-    paths: set[int] = set()
+def _paths_under(top: "Element", path: str, depth: int, skipped: frozenset[object]) -> frozenset[str]:
+    paths = []
     level = [(path, top)]
     for _ in range(depth):
-        level = [
-            (_step(above, tag), child)
-            for above, parent in level
-            for child in parent
-            if isinstance(tag := child.tag, str) and tag not in skipped
-        ]
-        paths.update([path for path, _ in level])
-    return paths
+        parents, level = level, []
+        for above, parent in parents:
+            # A slice is built in one call, which is much quicker than iterating.
+            for child in parent[:]:
+                if (tag := child.tag) not in skipped:
+                    paths.append(below := f"{above}/{tag!s}")
+                    level.append((below, child))
+    return frozenset(paths)
 
 
 class Layout:

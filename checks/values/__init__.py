@@ -19,13 +19,13 @@ def values(day: Day) -> Assessment:
     comparison = Comparison(day)
     turnover = turnover_of(day, comparison)
     findings = [*replaced_keys(day, turnover), *frozen_copy(day, turnover, comparison)]
-    judged: dict[str, tuple[FieldChanges, FieldSpread]] = {}
-    for name in day.extraction.fields:
-        pairs = comparison.pairs(name)
-        changes, spread = judged[name] = FieldChanges(day, name, pairs), FieldSpread(day, name)
-        found = changes.findings() + spread.findings(pairs.size)
-        if "touched" in turnover and pairs.size and not pairs.changes:
-            found += frozen_field(day, name, pairs.size)
+    pairs = {name: comparison.pairs(name) for name in day.extraction.fields}
+    judged = {name: (FieldChanges(day, name, each), FieldSpread(day, name)) for name, each in pairs.items()}
+    sale = max(changes.sale for changes, _ in judged.values())
+    for name, (changes, spread) in judged.items():
+        found = changes.findings(sale) + spread.findings(pairs[name].size)
+        if "touched" in turnover and pairs[name].size and not pairs[name].changes:
+            found += frozen_field(day, name, pairs[name].size)
         # One fault has many symptoms. The most telling one speaks for the field.
         findings += sorted(found, key=lambda finding: finding.state is not State.FAILED)[:1]
 

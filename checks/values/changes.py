@@ -10,11 +10,13 @@ from checks.day import EXAMPLES, Day
 from checks.surprise import is_surprising
 from checks.values.pace import pace_of
 from checks.values.pairs import Pairs
-from checks.values.symptoms import AMOUNTS, NUMBERS, SYMPTOMS, Change, Symptom
+from checks.values.symptoms import AMOUNTS, NUMBERS, SYMPTOMS, TENTH, Change, Symptom
 from checks.verdict import Finding, State
-from checks.wording import counted, part_of, percent, quoted
+from checks.wording import part_of, percent, quoted
 
 PRICES = ("money", "decimal")
+# The daily share of changes past which a sale is lost among them.
+BUSY = 0.25
 
 
 class FieldChanges:
@@ -23,28 +25,35 @@ class FieldChanges:
         self._type = day.extraction.fields[field].type
         self._history, self._limits = day.history(field), day.limits_for(field)
         self._pace = pace_of("changed", self._history.changes)
-        self._on_sale, self._changes = self._without_sales()
+        self._on_sale, self._changes = self._history.on_sale, pairs.changes
+        # The share of records that a sale, or the end of one, changed today.
+        self.sale = 0.0
+        if self._type in PRICES and pairs.changes:
+            self._set_sale_aside()
 
     def _count(self, changes: Sequence[Change]) -> int:
         return round(len(changes) * self._pairs.weight)
 
-    def _without_sales(self) -> tuple[float, list[Change]]:
-        """Sets aside a sale's cuts, and the rises that end one. Also gives the share that is now on sale."""
-        changes, size, on_sale = self._pairs.changes, self._pairs.size, self._history.on_sale
-        if self._type not in PRICES or not changes:
-            return on_sale, changes
-        cuts = self._count([change for change in changes if change.is_cut]) / size
-        rises = self._count([change for change in changes if change.is_rise]) / size
-        routine, most = self._pace.expected(self._day.elapsed_days), self._limits.max_price_cuts
+    def _set_sale_aside(self) -> None:
+        """Leaves out of the changes a sale's cuts, and the rises that end one."""
+        size, pace, most = self._pairs.size, self._pace, self._limits.max_price_cuts
+        moved = [change for change in self._changes if change.is_cut or change.is_rise]
+        if pace.mean > BUSY:
+            # Among many small edits, a sale shows only in its larger ones.
+            moved, pace = (
+                [each for each in moved if each.factor >= TENTH],
+                pace_of("raised", self._history.changes),
+            )
+        cuts = self._count([change for change in moved if change.is_cut]) / size
+        rises, routine = self._count(moved) / size - cuts, pace.expected(self._day.elapsed_days)
         slack = routine + sqrt(most * (1 - most) / size)
-        starts, ends = (
-            routine + 0.05 < cuts <= most + slack,
-            routine < rises <= on_sale + slack and on_sale > 0,
-        )
+        ends = self._on_sale > 0 and routine < rises <= self._on_sale + slack
+        starts = routine + 0.05 < cuts <= most + slack and (ends or cuts > 2 * rises)
         if starts or ends:
-            on_sale = min(1.0, max(0.0, on_sale + cuts - rises))
-        rest = [each for each in changes if not ((starts and each.is_cut) or (ends and each.is_rise))]
-        return on_sale if on_sale > 0.03 else 0.0, rest
+            left = min(1.0, self._on_sale + cuts - rises)
+            self._on_sale, self.sale = left if left > 0.03 else 0.0, cuts * starts + rises * ends
+            aside = {id(change) for change in moved if (starts if change.is_cut else ends)}
+            self._changes = [change for change in self._changes if id(change) not in aside]
 
     @cached_property
     def _shown(self) -> list[tuple[Symptom, list[Change]]]:
@@ -56,32 +65,36 @@ class FieldChanges:
         ]
         return [(symptom, changes) for symptom, changes in shown if changes]
 
-    def findings(self) -> list[Finding]:
+    def findings(self, sale: float) -> list[Finding]:
+        """`sale` is the share of records on which a sale may have changed other fields too, such as a flag."""
         found = [self._symptom(symptom, changes) for symptom, changes in self._shown]
         # An increment holds what was edited, so nearly all of it has changed.
         if self._changes and self._history.changes and not self._day.extraction.incremental:
-            found += [self._shift(), self._upheaval()]
+            found += [self._shift(), self._upheaval(0 if self._type == "money" else sale)]
         return [finding for finding in found if finding]
 
     def _symptom(self, symptom: Symptom, changes: list[Change]) -> Finding | None:
         days, size, count = self._day.elapsed_days, self._pairs.size, self._count(changes)
         pace = pace_of(symptom.kind, self._history.changes)
         floor = max(symptom.share, self._limits.max_suspect)
+        # Edits add up over a long hold, to what one day's edits never come to.
+        accrued = self._pace.expected(days) * (1 - 1 / days)
         if symptom.share:
-            # Edits add up over a long hold, to what one day's edits never come to.
-            floor += (self._pace.expected(days) - self._pace.mean) / 2
+            floor += accrued / 2
             if not self._history.changes or not is_surprising(count, size, pace.expected(days), 1000):
                 return None
+        elif symptom.kind == "jump":
+            floor += accrued / 3
         enough = count >= symptom.least or (count == size and symptom.least == 2)
         holds = enough and count / size > pace.limit(days, size, floor)
         if not holds and (symptom.share or pace.mean or symptom.least > 2):
             return None
         return self._finding(symptom.kind, symptom.phrase, changes, pace.expected(days), holds)
 
-    def _upheaval(self) -> Finding | None:
+    def _upheaval(self, sale: float) -> Finding | None:
         days, size, count = self._day.elapsed_days, self._pairs.size, self._count(self._changes)
         expected = self._pace.expected(days)
-        if count / size <= self._pace.limit(days, size, self._limits.max_changed) + 1e-9:
+        if count / size <= self._pace.limit(days, size, self._limits.max_changed) + sale + 1e-9:
             return None
         if not is_surprising(count, size, expected, sum(day["pairs"] for day in self._history.changes)):
             return None
@@ -102,7 +115,7 @@ class FieldChanges:
             beyond = [move for move in self._moves if sign * (move - usual) > room]
             if len(beyond) * self._pairs.weight > 0.8 * size:
                 summary = (
-                    f"{self._field} moved by {exp(median(beyond)) - 1:+.0%} across {counted(size, 'record')}; "
+                    f"{self._field} moved by {exp(median(beyond)) - 1:+.0%} across {size:,} records; "
                     f"{exp(usual - room) - 1:+.0%} to {exp(usual + room) - 1:+.0%} expected."
                 )
                 return self._with_examples(
@@ -140,7 +153,13 @@ class FieldChanges:
         size, days = self._pairs.size, self._day.elapsed_days
         if not size:
             return baseline
-        today = {"pairs": size, "changed": self._count(self._changes), "days": days if days > 1 else 0}
+        changed = self._count(self._changes)
+        if self.sale:
+            # Some of what was set aside would have changed anyway.
+            changed = max(
+                changed, min(self._count(self._pairs.changes), round(self._pace.expected(days) * size))
+            )
+        today = {"pairs": size, "changed": changed, "days": days if days > 1 else 0}
         today |= {symptom.kind: self._count(changes) for symptom, changes in self._shown}
         moves = self._history.moves
         if self._type in NUMBERS:

@@ -13,7 +13,7 @@ from checks.surprise import Rise, rise_of
 from checks.values.garbling import GARBLED, MARKUP
 from checks.values.symptoms import NUMBERS, TEXTS
 from checks.verdict import Finding, State
-from checks.wording import counted, quoted
+from checks.wording import quoted
 
 # Fewer values than this have no spread to speak of.
 A_FEW = 5
@@ -116,8 +116,9 @@ class FieldSpread:
         # About four standard errors of a median, from the width of the values themselves.
         chance = 2 * log(high / low) / sqrt(size)
         room = max(log(2 if len(medians) >= 5 else 5), chance, 5 * pstdev(map(log, medians)))
+        room += abs(log(medians[-1] / medians[0])) / len(medians) * (self._day.elapsed_days - 1)
         if abs(move := log(middle / usual)) > room:
-            summary = f"The median of {self._field} is {middle:,.6g} in {counted(size, 'record')}; about {usual:,.6g} expected."
+            summary = f"The median of {size:,} values of {self._field} is {middle:,g}; {usual:,g} expected."
             pages = pages_of(self._day.records, self._texts.is_valid())
             yield Finding(
                 "median",
@@ -132,7 +133,8 @@ class FieldSpread:
     def _finding(self, measure: str, rise: Rise) -> Finding:
         mask, records = self._masks[measure], self._day.records
         example = records[f"{self._field}.unit"] if measure == "new_unit" else self._texts
-        summary = f"{self._field} {PHRASES[measure]} in {rise.worded('record')}. One has {quoted(example.filter(mask)[0].as_py())}."
+        shown = quoted(example.filter(mask)[0].as_py())
+        summary = f"{self._field} {PHRASES[measure]} in {rise.worded('record')}. One has {shown}."
         remedy = self._day.remedies.mend(self._field)
         return Finding(
             measure, State.FAILED, summary, rise.share, self._field, pages_of(records, mask), remedy

@@ -13,8 +13,9 @@ from scrapegate.values.currencies import named
 AMOUNTS = ("money", "decimal", "quantity")
 NUMBERS = (*AMOUNTS, "integer")
 TEXTS = ("text", "url", "list[text]")
-# A sale takes off half at most, give or take the rounding.
-DEEPEST_CUT = 0.48
+# A sale takes off half at most, give or take the rounding and a routine edit.
+DEEPEST_CUT = 0.45
+TENTH = 1.095
 
 _GARBLED, _MARKUP = re.compile(GARBLED), re.compile(MARKUP)
 _SHARED_SIGN = re.compile(r"[$£¥]|\bkr\b")
@@ -122,5 +123,5 @@ SYMPTOMS = (
     Symptom(
         "leap", "more than doubled or halved", ("money",), lambda c: c.factor > 1 / DEEPEST_CUT, share=0.10
     ),
-    Symptom("raised", "rose by a tenth or more", ("money",), lambda c: (c.ratio or 0) >= 1.095, share=0.12),
+    Symptom("raised", "rose by a tenth or more", ("money",), lambda c: (c.ratio or 0) >= TENTH, share=0.12),
 )

@@ -43,7 +43,10 @@ def replaced_keys(day: Day, today: Tally) -> Iterator[Finding]:
     if count / size > pace.limit(days, size, day.limits.max_new_keys) and is_surprising(
         count, size, expected, evidence
     ):
-        summary = f"{part_of(count, size, 'key')} were replaced by others since {day.baseline.day}; {percent(expected)} expected."
+        summary = (
+            f"{part_of(count, size, 'key')} were replaced by others since {day.baseline.day}; "
+            f"{percent(expected)} expected."
+        )
         pages = pages_of(day.records, day.last_positions.is_null())
         yield Finding(
             "replaced",
@@ -75,7 +78,8 @@ def frozen_copy(day: Day, today: Tally, comparison: Comparison) -> Iterator[Find
         frozen = usual > 0 and quiet + day.elapsed_days > day.limits.max_frozen_days
     if frozen:
         summary = (
-            f"Not one of {counted(len(day.records), 'record')} has changed in {counted(quiet + day.elapsed_days, 'day')}; "
+            f"Not one of {counted(len(day.records), 'record')} has changed in "
+            f"{counted(quiet + day.elapsed_days, 'day')}; "
             f"about {usual:,.0f} a day expected. The site may be serving a frozen copy."
         )
         yield Finding(

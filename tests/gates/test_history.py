@@ -1,0 +1,177 @@
+"""What the checks learn from published days, and what they must not."""
+
+import msgspec
+import pytest
+
+from checks.verdict import CHECKS, Outcome, State
+from scrapegate.summary import Completeness
+from tests.gates.shop import Shop, altered, reasons, result, times, warm
+
+
+def in_cents(item):
+    return times(item["price"], 100)
+
+
+def test_a_first_day_is_warming_up_and_still_judged():
+    shop = Shop()
+    verdict = shop.see(shop.live())
+    assert (verdict.outcome, verdict.warming_up, verdict.enrolled) == (Outcome.PUBLISHED, True, ("aaa",))
+    assert [each.check for each in verdict.results] == list(CHECKS)
+    assert "warming up, with 0 published days" in result(verdict, "volume").reason
+    assert "null_rates" in reasons(shop.see(altered(shop.live(0), 10, _fate="failed")))
+    fresh = Shop()
+    assert "price is zero in 70 of 70" in reasons(fresh.see(altered(fresh.live(), price=0)))["values"]
+    assert (
+        "brand is blocked"
+        in reasons(fresh.see(altered(fresh.live(), 9, brand={"status": "blocked"})))["null_rates"]
+    )
+
+
+def test_a_verdict_names_its_history_and_is_reproducible():
+    shop = warm()
+    verdict = shop.see(shop.live())
+    assert (str(verdict.baseline_day), verdict.baseline_days, verdict.warming_up) == ("2026-11-08", 8, False)
+    assert shop.reparse() == verdict
+    assert (verdict.figures.rows, verdict.figures.low, verdict.figures.high) == (70, 60, 80)
+    assert verdict.figures.fields["price"].tiers == {1: 70}
+
+
+def test_a_baseline_stops_growing():
+    shop = Shop(size=10, edits=1, churn=0).healthy(60)
+    size = len(msgspec.json.encode(shop.verdict.baseline))
+    assert len(msgspec.json.encode(shop.healthy(20).verdict.baseline)) < 1.05 * size
+
+
+def test_an_incomplete_walk_holds_and_an_approximate_one_warns():
+    shop = warm()
+    walk = {"ending": "repeated_page", "reason": "Page 3 repeats page 1"}
+    verdict = shop.see(shop.live(), completeness=Completeness.INCOMPLETE, **walk)
+    assert reasons(verdict) == {
+        "completeness": "The walk is incomplete (repeated_page): Page 3 repeats page 1. "
+        "See https://shop.example/c/boots . If the site has recovered: `scrapegate run shop --tile boots`. "
+        'If the change is real: `scrapegate accept shop boots --reason "..."`.'
+    }
+    assert shop.see(shop.seen, completeness=Completeness.APPROXIMATE).outcome is Outcome.WARNED
+    assert "72 hours old" in result(shop.see(shop.seen, oldest_copy_seconds=72 * 3600), "completeness").reason
+
+
+def test_a_small_tile_may_lose_one_row_and_no_more():
+    shop = warm(size=6, edits=0, churn=0)
+    assert reasons(shop.see(altered(shop.live(), 1, _fate="quarantined"))) == {}
+    assert (
+        "at most 1 expected" in reasons(shop.see(altered(shop.live(), 2, _fate="quarantined")))["null_rates"]
+    )
+
+
+def test_a_rare_field_may_not_vanish():
+    shop = Shop(churn=0)
+    altered(shop.items, 64, brand=None)
+    shop.healthy(8)
+    assert (
+        "it was found on 8 days running" in reasons(shop.see(altered(shop.live(), brand=None)))["null_rates"]
+    )
+
+
+def test_tier_drift_warns_without_holding():
+    shop = warm()
+    fallen = altered(
+        shop.live(), price=lambda i: {"value": i["price"], "tier": 3, "agreement": "rendered_only"}
+    )
+    verdict = shop.see(fallen)
+    assert verdict.outcome is Outcome.WARNED
+    assert "price is read below its usual tier 1 in 70 of 70 values" in result(verdict, "tier_drift").reason
+    assert "price has lost its second side in 70 of 70 values" in result(verdict, "tier_drift").reason
+
+
+def test_a_frozen_copy_is_held_and_a_static_site_is_not():
+    shop = warm()
+    yesterday = shop.seen
+    shop.live()
+    assert "Not one of 70 records has changed in 1 day" in reasons(shop.see(yesterday))["values"]
+    shop.healthy()
+    assert warm(edits=0, churn=0).healthy(20).verdict.outcome is Outcome.PUBLISHED
+
+
+def test_a_site_that_rests_at_weekends_is_frozen_only_after_longer():
+    shop = Shop(edits=8)
+    for _ in range(21):
+        shop.edits, shop.churn = (0, 0) if shop.day.weekday() in (4, 5) else (8, 1)
+        shop.healthy()
+    shop.edits = shop.churn = 0
+    assert [shop.see(shop.live()).outcome is Outcome.HELD for _ in range(5)] == [False] * 3 + [True] * 2
+
+
+def test_one_busy_field_freezing_is_held():
+    shop = warm(edits=60)
+    prices = {item["sku"]: item["price"] for item in shop.seen}
+    stale = altered(shop.live(), price=lambda item: prices.get(item["sku"], item["price"]))
+    assert "price changed in none of 69 records" in reasons(shop.see(stale))["values"]
+
+
+def test_a_field_that_changes_daily_may_do_so_but_not_all_one_way():
+    shop = warm(edits=70)
+    assert (
+        "price" in reasons(shop.see(altered(shop.live(), price=lambda i: times(i["price"], 1.2))))["values"]
+    )
+
+
+def test_a_sale_may_also_flip_a_flag():
+    shop = warm()
+    sale = altered(
+        shop.live(), 17, price=lambda i: times(i["price"], 0.7), in_stock=lambda i: not i["in_stock"]
+    )
+    assert reasons(shop.see(sale)) == {}
+    shop.healthy()
+
+
+def test_a_feed_whose_keys_never_return_is_judged_by_its_spread():
+    shop = Shop()
+
+    def fresh(factor=1):
+        shop.live()
+        return shop.see(
+            altered([shop.new_item() for _ in range(70)], price=lambda i: times(i["price"], factor))
+        )
+
+    assert {fresh().outcome for _ in range(9)} == {Outcome.PUBLISHED}
+    assert "price is over ten times beyond its usual range" in reasons(fresh(100))["values"]
+    assert "The median of 70 values of price" in reasons(fresh(4))["values"]
+
+
+def test_a_repair_is_not_held_against_the_bug():
+    shop = Shop()
+    altered(shop.items, price=in_cents)
+    shop.churn = 0
+    shop.healthy(8)
+    repaired = altered(shop.live(), price=lambda item: times(item["price"], 0.01))
+    assert "values" in reasons(shop.see(altered(repaired, 30, brand=None)))
+    shop.definitions = {"price": "second", "brand": "second"}
+    assert shop.reparse().outcome is Outcome.PUBLISHED
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "wording"),
+    [
+        ("brand", None, "it was found in 100% before its definition changed"),
+        ("stock", {"status": "malformed"}, "stock is malformed in 70 of 70 rows"),
+        ("name", "Our shop", "name has one and the same value in 70 of 70 records"),
+        ("name", "CafÃ©", "name is garbled"),
+        ("price", 0, "price is zero"),
+    ],
+)
+def test_a_new_definition_that_ruins_a_field_is_held(field, value, wording):
+    shop = warm()
+    shop.definitions = {field: "second"}
+    assert wording in " ".join(reasons(shop.see(altered(shop.live(), **{field: value}))).values())
+
+
+def test_thresholds_narrow_from_source_to_tile_to_field():
+    shop = warm()
+    items = altered(shop.live(), 20, brand=None)
+    tiles = {"boots": {"category": "boots", "checks": {"max_null_rise": "10%"}}}
+    shop.configure(checks={"max_null_rise": 0.5})
+    assert result(shop.see(items), "null_rates").state is State.PASSED
+    shop.configure(checks={"max_null_rise": 0.5}, tiles=tiles)
+    assert result(shop.see(items), "null_rates").state is State.FAILED
+    shop.configure(tiles=tiles, field_checks={"brand": {"max_null_rise": 0.4}})
+    assert result(shop.see(items), "null_rates").state is State.PASSED
