@@ -93,7 +93,7 @@ def _judge(given: Day, decisions: Decisions) -> Verdict:
 
     enrolled = tuple(survey.enrolled)
     if _accepted(results["templates"]):
-        enrolled, waiting, thinned = (*enrolled, *survey.waiting), {}, given
+        enrolled, waiting, thinned = (*enrolled, *survey.with_records), {}, given
     taken = [finding.remedy for finding in _accepted(*results.values())] + list(map(signed, survey.approvals))
     return Verdict(
         outcome=outcome_of(result.state for result in results.values()),

@@ -47,7 +47,9 @@ class Survey:
 
     def _is_sound(self, template: str) -> bool:
         """Whether it gave a record with something that was read from the page, and not from its URL."""
-        records = self._day.records
+        records, specs = self._day.records, self._day.source.fields.values()
+        if all(anchor.name.startswith("url") for spec in specs for anchor in spec.anchors):
+            return bool(self._records[template])
         ours = among(records["_template"], template)
         for name in self._day.extraction.fields:
             found = pc.and_(ours, among(records[f"{name}.status"], Status.FOUND))
@@ -56,14 +58,20 @@ class Survey:
                 return True
         return False
 
+    @property
+    def with_records(self) -> list[str]:
+        """The unseen templates that an acceptance enrols."""
+        return [name for name in self.unseen if self._records[name]]
+
     @cached_property
     def is_large(self) -> bool:
         return sum(self._rows[name] for name in self.unseen) > allowed_loss(self._day)
 
     @cached_property
     def waiting(self) -> dict[str, Waiting]:
+        """Those that gave records, and in a large share also those that will once the source file is mended."""
         waiting = {}
-        for name in (name for name in self.unseen if self._records[name]):
+        for name in (name for name in self.unseen if self.is_large or self._records[name]):
             reason = f"Template {name} has not been seen before. {self._day.remedies.approve(name)}"
             waiting[name] = Waiting(self._records[name], self._pages(name), reason)
         return waiting
@@ -83,7 +91,7 @@ class Survey:
 
     def assess(self) -> Assessment:
         day = self._day
-        names = self.unseen if self.is_large else list(self.waiting)
+        names = list(self.waiting)
         findings = [self._finding(name) for name in names[:NAMED]]
         if len(names) > NAMED:
             rest = sum(self._rows[name] for name in names[NAMED:])
@@ -94,7 +102,7 @@ class Survey:
 
         def remember(baseline: Baseline, accepted: Sequence[Finding]) -> Baseline:
             templates = dict(baseline.templates)
-            for name in self.enrolled + (list(self.waiting) if accepted else []):
+            for name in self.enrolled + (self.with_records if accepted else []):
                 # Two layouts can have one id on different days.
                 templates[f"{name}@{day.extraction.day}" if name in templates else name] = (
                     day.extraction.templates[name]

@@ -6,7 +6,10 @@ from datetime import date
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+    """Only none is 0%, and only all is 100%."""
+    if 0 < share < 0.01 or 0.99 < share < 1:
+        return f"{min(max(share, 0.001), 0.999):.1%}"
+    return f"{share:.0%}"
 
 
 def counted(number: int, noun: str) -> str:

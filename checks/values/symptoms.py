@@ -112,7 +112,7 @@ SYMPTOMS = (
     Symptom("swapped", "took another field's value", None, lambda c: c.from_other_field),
     Symptom("shifted", "took another key's value", TEXTS, lambda c: c.from_other_key, least=4),
     Symptom("truncated", "was cut short", ("text",), _truncated),
-    Symptom("placeholder", "changed to one and the same text", TEXTS, lambda c: c.alike >= 4, least=4),
+    Symptom("placeholder", "changed to one and the same text", TEXTS, lambda c: c.alike >= 6),
     Symptom(
         "same",
         "changed to one and the same amount",

@@ -162,3 +162,13 @@ def test_settings_are_refused_with_the_fix():
 def test_commands_are_quoted_for_the_shell():
     remedy = Remedies("shop", "men's boots", date(2026, 11, 9)).accept()
     assert """scrapegate accept shop 'men'"'"'s boots' --reason""" in remedy
+
+
+def test_a_redesign_that_breaks_every_record_can_be_approved_before_the_repair():
+    shop = warm()
+    healthy = altered(shop.live(), _template="bbb")
+    verdict = shop.see(altered([dict(item) for item in healthy], _fate="quarantined", price=None))
+    assert "`scrapegate suggest shop --field price --tile boots`" in reasons(verdict)["null_rates"]
+    assert verdict.waiting["bbb"].rows == 0
+    assert shop.approve("bbb").outcome is Outcome.HELD
+    assert shop.reparse(healthy).outcome is Outcome.PUBLISHED

@@ -56,7 +56,7 @@ FAULTS = {
     "bare_dollar": (parts("price", unit=None, raw="$12"), "values", "price changed its currency or unit"),
     "one_price": (each(price=Decimal("49.99")), "values", "price"),
     "one_name": (each(name="Free delivery over £50"), "values", "name changed to one and the same text"),
-    "placeholder_on_some": (each(6, name="Product title"), "values", "name changed to one and the same text"),
+    "placeholder_on_some": (each(7, name="Product title"), "values", "name changed to one and the same text"),
     "unfilled_template": (each(3, name="{{ product.name }}"), "values", "name became garbled"),
     "mojibake": (each(name=mojibake), "values", "name became garbled"),
     "accents_lost": (
