@@ -41,5 +41,6 @@ WIDGETS = (b"g-recaptcha", b"h-captcha", b"cf-turnstile")
 # A bare page with no telling headline is worth parsing only if it has one of these words.
 HINTS = (
     *(b"captcha", b"turnstile", b"_cf_chl", b"gokuprops", b"incapsula", b"challenge", b"password", b"human"),
-    *(b"robot", b"browser", b"enable j", b"unusual", b"blocked", b"log in", b"sign in", b"logged in"),
+    *(b" robot", b"a bot", b"ein mensch", b"browser", b"enable j", b"unusual", b"blocked", b"characters you"),
+    *(b"log in", b"sign in", b"logged in", b"login", b"session"),
 )

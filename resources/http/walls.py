@@ -21,7 +21,9 @@ _THIN_CHARACTERS, _BLANK_CHARACTERS = 1500, 100
 
 _HEADLINES = (re.compile(rb"<title[^<>]*>([^<]{1,300})", re.I), re.compile(rb"<h1[^<>]*>([^<]{1,300})"))
 _SEPARATOR = re.compile(r" [-–—·•] | ?[|:] ")
-_PRICE = re.compile(r"[$£€¥₹] ?\d|\d ?(?:[€£]|usd|eur|gbp)")
+_PRICE = re.compile(
+    r"[$£€¥₹] ?\d|\d ?(?:[€£円元]|(?:usd|eur|gbp|chf|kr|zł)\b)|(?<![\w.#:])\d+[.,]\d\d(?![\w.:])"
+)
 _NOT_CONTENT = ("head", "script", "style", "template", "nav", "footer", "aside")
 
 
@@ -67,6 +69,7 @@ def _glance(body: bytes, content_type: str) -> _Glance:
     password = any(field.get("type", "").lower() == "password" for field in root.iter("input"))
     etree.strip_elements(root, *_NOT_CONTENT, with_tail=False)
     heading = next((_plain(each.text_content())[:300] for each in root.iter("h1")), "")
+    etree.strip_elements(root, "header", with_tail=False)
     return _Glance(title, heading, _plain(" ".join(root.itertext())), password)
 
 

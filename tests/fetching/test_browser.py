@@ -23,7 +23,8 @@ def test_pages_are_rendered_within_the_budget_and_the_sources_hosts(site, serve,
     other.verify_request = lambda *connection: connections.append(connection)
     shell = f"""<h1></h1><script src="/app.js"></script><img src="/photo.jpg"><link rel=preconnect href="{other.url}">
         <script src="{other.url}/tracker.js"></script><iframe src="{other.url}/advert"></iframe>
-        <script>new WebSocket("ws://{other.host}/live"); fetch("/private"); navigator.sendBeacon("{other.url}/b")</script>"""
+        <script>new WebSocket("ws://{other.host}/live"); fetch("/private");
+        navigator.sendBeacon("{other.url}/b")</script>"""
     replies = {
         "/app.js": Reply(APP, headers={"Content-Type": "text/javascript"}),
         "/api/boot": {"name": "Bóot"},
