@@ -175,3 +175,13 @@ def test_thresholds_narrow_from_source_to_tile_to_field():
     assert result(shop.see(items), "null_rates").state is State.FAILED
     shop.configure(tiles=tiles, field_checks={"brand": {"max_null_rise": 0.4}})
     assert result(shop.see(items), "null_rates").state is State.PASSED
+
+
+def test_a_reason_with_several_findings_gives_each_command_once():
+    shop = warm()
+    reason = reasons(shop.see(altered(shop.live(), brand=None, stock=None)))["null_rates"]
+    assert [reason.count(part) for part in ("--field brand", "--field stock", "scrapegate accept")] == [
+        1,
+        1,
+        1,
+    ]
