@@ -62,7 +62,8 @@ class Readings:
         known = [self._recall(name, each) is not None for name, each in zip(names, captures, strict=True)]
         answers = self._workers.read([each for each, seen in zip(captures, known, strict=True) if not seen])
         for name, capture, seen in zip(names, captures, known, strict=True):
-            answer = (seen and self._recall(name, capture)) or next(answers)
+            recalled = self._recall(name, capture) if seen else None
+            answer = next(answers) if recalled is None else recalled
             if isinstance(answer, str):
                 yield answer
                 continue

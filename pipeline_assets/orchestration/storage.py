@@ -30,7 +30,8 @@ class PooledEventLog(SqliteEventLogStorage):
     def _connect(self, shard: str) -> Iterator[Connection]:
         with self._db_lock:
             # Taken out and put back, so that the least recently used comes first.
-            engine = self._engines[shard] = self._engines.pop(shard, None) or self._open(shard)
+            engine = self._engines.pop(shard) if shard in self._engines else self._open(shard)
+            self._engines[shard] = engine
             if len(self._engines) > _OPEN_SHARDS:
                 self._engines.pop(next(iter(self._engines))).dispose()
             with engine.begin() as connection:
@@ -65,7 +66,7 @@ class PooledStorage(DagsterSqliteStorage):
         self._event_log_storage = PooledEventLog(self._event_log_storage._base_dir)
 
     @classmethod
-    def from_config_value(cls, inst_data: Any, config_value: Any) -> DagsterSqliteStorage:
+    def from_config_value(cls, inst_data: Any, config_value: Any) -> "PooledStorage":
         return cls.from_local(inst_data=inst_data, **config_value)
 
 

@@ -78,7 +78,9 @@ def _publish(tile: TileWork, day: date, judged: Judged) -> None:
         carried=_keep(tile, day, digest("carried", between), carried),
         accumulates=accumulates,
         changes=_keep(tile, day, digest("changes", between), changes),
-        watermarks=watermarks_of(tile.source, judged.rows, marks) if accumulates else {},
+        watermarks=watermarks_of(tile.source, judged.rows, marks, judged.manifest.walk.ending)
+        if accumulates
+        else {},
     )
     if standing and standing.judgement.table != judgement.table:
         _note_corrections(tile, day, standing, judged, stamp)

@@ -18,7 +18,7 @@ _LEAVE_GAPS = ("open_gap", "short_page", "short_of_total")
 
 
 def watermarks_of(
-    source: Source, published_rows: "pa.Table", previous: Mapping[str, str], ending: str = ""
+    source: Source, published_rows: "pa.Table", previous: Mapping[str, str], ending: str
 ) -> dict[str, str]:
     """The watermarks, by field, after a published day: from its rows of every fate and its walk's ending.
 

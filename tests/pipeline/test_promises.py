@@ -187,7 +187,8 @@ def test_a_reader_neither_blocks_nor_breaks_publishing(world, read_only):
     scribble = "" if read_only else "c.execute('CREATE TABLE notes AS SELECT 1');"
     code = (
         f"import duckdb, sys; c = duckdb.connect(sys.argv[1], read_only={read_only}); {scribble}"
-        "print(flush=True); input(); print(c.execute('SELECT max(_day)::TEXT FROM records').fetchone()[0], flush=True); input()"
+        "print(flush=True); input();"
+        "print(c.execute('SELECT max(_day)::TEXT FROM records').fetchone()[0], flush=True); input()"
     )
     with subprocess.Popen([sys.executable, "-c", code, path], stdin=-1, stdout=-1, text=True) as reader:
         reader.stdout.readline()

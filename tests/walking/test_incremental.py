@@ -102,5 +102,5 @@ def day_of(made, fates=None):
 )
 def test_a_watermark_moves_only_forward_and_never_past_what_is_missing(crawl, rows, expected):
     source = crawl.source(LISTING, fields=FIELDS, incremental={"new": "made"})
-    assert watermarks_of(source, rows, {"made": at(10)}) == {"made": expected}
+    assert watermarks_of(source, rows, {"made": at(10)}, "last_page") == {"made": expected}
     assert watermarks_of(source, rows, {"made": at(10)}, "open_gap") == {"made": at(10)}
