@@ -30,9 +30,9 @@ _Text = Annotated[str, BeforeValidator(_as_text)]
 class Politeness(Section):
     """The rate and concurrency are each host's. `max_requests` is the source's, in one run."""
 
-    requests_per_minute: float = Field(60, gt=0)
-    concurrency: int = Field(2, ge=1, le=256)
-    max_requests: int = Field(1_000_000, ge=1)
+    requests_per_minute: float = Field(default=60, gt=0)
+    concurrency: int = Field(default=2, ge=1, le=256)
+    max_requests: int = Field(default=1_000_000, ge=1)
 
 
 class Http(Section):
@@ -45,10 +45,10 @@ class Http(Section):
     robots: bool = True
     conditional: bool = True
     blocked_text: tuple[Annotated[str, Field(min_length=4)], ...] = ()
-    retries: int = Field(3, ge=0, le=20)
-    timeout_seconds: float = Field(60, gt=0, allow_inf_nan=False)
-    max_wait_seconds: float = Field(300, ge=0)
-    max_body_megabytes: float = Field(64, gt=0, le=1024)
+    retries: int = Field(default=3, ge=0, le=20)
+    timeout_seconds: float = Field(default=60, gt=0, allow_inf_nan=False)
+    max_wait_seconds: float = Field(default=300, ge=0)
+    max_body_megabytes: float = Field(default=64, gt=0, le=1024)
 
     @property
     def max_body_bytes(self) -> int:
