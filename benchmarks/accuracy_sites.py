@@ -67,8 +67,10 @@ def govuk(folder: Path) -> None:
             cases, label = item["cases"], expected.pop(board_key(item["board"].text or ""), None)
             if cases.text is not None and cases.text == label:
                 outcomes["right"] += 1
-            elif cases.text is None and not (cases.raw or "0").isdigit():
-                outcomes[f"{cases.raw!r} is {cases.status}"] += 1
+            elif cases.text is None and not (label or "").isdigit():
+                outcomes[f"{cases.status}, and labelled as no number"] += 1
+            elif cases.raw == "*":
+                outcomes[f"'*' is {cases.status}"] += 1
             else:
                 outcomes["other"] += 1
                 print(f"  {path.name}: {item['board'].text} is {cases.raw!r} on the page, labelled {label!r}")

@@ -27,10 +27,14 @@ def find_items(document: Document, items: Items) -> list[Scope]:
             f"`items` does not suit this {document.kind.upper()} response: {error}"
         ) from error
     scopes = [Scope(document, place) for place in places]
-    peers = frozenset(scope.element for scope in scopes if scope.element is not None)
+    occupied: set[Element] = set()
     regions: dict[Element, Scope] = {}
     for scope in scopes:
-        scope.peers, scope.regions = peers, regions
+        scope.occupied, scope.regions = occupied, regions
+        element = scope.element
+        while element is not None and element not in occupied:
+            occupied.add(element)
+            element = element.getparent()
     return scopes
 
 

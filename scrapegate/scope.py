@@ -1,5 +1,6 @@
 """The part of a page that anchors search: all of it, or one item."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urljoin
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_PLAIN_PATH = re.compile(r"(?:/[\w%~-][\w%~.-]*+)++/?(?:\?[\w%~.=&+-]++)?")
+_ORIGIN = re.compile(r"https?://[\w.:-]+(?=[/?#]|$)")
+
 
 class Scope:
     """An element or a JSON value, in its document. A `python:` hook is given one."""
@@ -26,9 +30,9 @@ class Scope:
         self._cache: dict[object, Any] = {}
         self.element = place if isinstance(place, etree._Element) else None
         self.data = place if isinstance(place, Node) else None
-        # For an item: its detail page, the elements of all the page's items, and the scopes that they share.
+        # For an item: its detail page, the elements that are or hold items, and the scopes that items share.
         self.link: str | None = None
-        self.peers: frozenset[Element] = frozenset()
+        self.occupied: set[Element] = set()
         self.regions: dict[Element, Scope] = {}
 
     @property
@@ -70,6 +74,8 @@ class Scope:
 
     def absolute(self, href: str) -> str:
         """An empty string for text that is no URL."""
+        if _PLAIN_PATH.fullmatch(href) and (origin := _ORIGIN.match(self.document.base_url)):
+            return origin[0] + href  # urljoin would be half the cost of a listing page
         try:
             return urljoin(self.document.base_url, href.strip())
         except ValueError:

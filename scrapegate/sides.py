@@ -3,12 +3,14 @@
 from msgspec import Struct
 
 from scrapegate.anchors import Anchor, Anchors, Match
+from scrapegate.anchors.base import BLANK
 from scrapegate.candidates import find_matches, text_of
+from scrapegate.markup.visible import Sight
 from scrapegate.results import Status
 from scrapegate.scope import Scope
 from scrapegate.source.fields import FieldSpec, Rungs
 from scrapegate.titles import same_title, without_site_name
-from scrapegate.values import Ambiguous, Context, Malformed, Value, list_of, parse_value, same
+from scrapegate.values import Ambiguous, Context, Malformed, Value, clean, list_of, parse_value, same
 from scrapegate.values.spec import ValueSpec
 from scrapegate.values.value import quoted
 
@@ -50,10 +52,8 @@ def read_side(scope: Scope, spec: FieldSpec, rungs: Rungs, skipped: list[Match])
     broken = None
     for anchor, parsing in rungs:
         candidates = []
-        for match in find_matches(anchor, scope):
+        for match in matches_for(spec, anchor, scope):
             if not match.skipped:
-                if spec.title and isinstance(match.raw, str):
-                    match.raw = without_site_name(match.raw, scope)
                 candidates.append(normalise(match, anchor, parsing or spec, scope))
             elif match.problem:
                 broken = broken or Side(anchor, [], [Candidate(match, None, Status.MALFORMED, match.problem)])
@@ -62,6 +62,32 @@ def read_side(scope: Scope, spec: FieldSpec, rungs: Rungs, skipped: list[Match])
         if candidates:
             return _merged(anchor, candidates, spec)
     return broken
+
+
+def matches_for(spec: FieldSpec, anchor: Anchor, scope: Scope) -> list[Match]:
+    """The anchor's matches, as this field takes them."""
+    matches = find_matches(anchor, scope)
+    if spec.title:
+        for match in matches:
+            match.raw = without_site_name(text_of(match.raw), scope)
+    if spec.type == "url" and anchor.tier > 1 and not (anchor.match or anchor.map or anchor.parser):
+        return [link for match in matches for link in _links_in(match, anchor.sight(scope))]
+    return matches
+
+
+def _links_in(match: Match, sight: Sight) -> list[Match]:
+    """A link's caption would pass for a relative URL, so an element with links stands for them."""
+    element = match.element
+    if element is None or match.typed is not False or match.skipped not in ("", BLANK):
+        return [match]
+    if match.problem or sight.excludes(element):
+        return [match]
+    own = element.get("href") or element.get("src")
+    links = [link for link in element.iter("a") if link.get("href") and not sight.excludes(link)]
+    if clean(sight.text(element)) != match.raw:  # a label's value, which shares its element with others
+        links = [link for link in links if clean(sight.text(link)) == match.raw]
+    urls = [own] if own else [link.get("href", "") for link in links]
+    return [Match(url.strip(), element) for url in urls] or [match]
 
 
 def agreed(a: Value | None, b: Value | None, spec: FieldSpec) -> Value | None:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from functools import partial
 from itertools import takewhile
 
 from lxml import etree
@@ -71,7 +72,9 @@ def _in_parent(anchor: Anchor, item: Scope, find: Finder) -> list[Match]:
     branch = item.element
     for ancestor in item.element.iterancestors():
         region = _region(item, ancestor)
-        headings = region.once(("headings", id(anchor)), lambda: _Headings(anchor, region, item.peers, find))  # noqa: B023
+        headings = region.once(
+            ("headings", id(anchor)), partial(_Headings, anchor, region, item.occupied, find)
+        )
         if matches := headings.over(branch):
             return matches
         branch = ancestor
@@ -79,12 +82,12 @@ def _in_parent(anchor: Anchor, item: Scope, find: Finder) -> list[Match]:
 
 
 class _Headings:
-    """An element's matches, by the child that holds them. A child with items of its own speaks only for them."""
+    """An element's matches, by the child that holds them. A child with items speaks only for those."""
 
-    def __init__(self, anchor: Anchor, region: Scope, peers: frozenset[Element], find: Finder) -> None:
+    def __init__(self, anchor: Anchor, region: Scope, with_items: set[Element], find: Finder) -> None:
         assert region.element is not None
         self._order = {child: index for index, child in enumerate(region.element)}
-        occupied = {index for peer in peers if (index := self._place(peer)) >= 0}
+        occupied = {index for child, index in self._order.items() if child in with_items}
         self._last_item = max(occupied, default=-1)
         self._matches: dict[int, list[Match]] = {}
         for match in find(anchor, region):

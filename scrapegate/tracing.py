@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 
 from scrapegate.anchors import Anchor, Match
-from scrapegate.candidates import find_matches, text_of
+from scrapegate.candidates import text_of
 from scrapegate.document import Document
 from scrapegate.items import find_items
 from scrapegate.ladder import MAX_CANDIDATES, MAX_RAW_LENGTH
@@ -13,7 +13,7 @@ from scrapegate.markup.parsing import UnreadablePage
 from scrapegate.markup.visible import describe
 from scrapegate.page import Page
 from scrapegate.scope import Scope
-from scrapegate.sides import normalise
+from scrapegate.sides import matches_for, normalise
 from scrapegate.source.fields import FieldSpec
 from scrapegate.source.items import Items
 from scrapegate.values.spec import ValueSpec
@@ -59,7 +59,7 @@ def _trace_field(scope: Scope, spec: FieldSpec, problem: str) -> list[AnchorTrac
     for rungs in spec.ladder:
         spoken = False
         for anchor, parsing in rungs:
-            matches = [] if problem else find_matches(anchor, scope)
+            matches = [] if problem else matches_for(spec, anchor, scope)
             used = not spoken and any(not match.skipped for match in matches)
             spoken |= used
             shown = sorted(matches, key=lambda match: bool(match.skipped))[:MAX_CANDIDATES]

@@ -66,8 +66,8 @@ class SchemaAnchor(Anchor):
 
     def _weighed(self, match: Match, scope: Scope) -> Match:
         """Where the data tells former prices from present ones, only those that the anchor asks for count."""
-        styles = scope.document.styles
-        if match.element is not None and styles and styles.inherited(match.element) is Look.STRUCK:
+        styles = None if match.element is None else scope.document.styles
+        if styles and match.element is not None and styles.inherited(match.element) is Look.STRUCK:
             struck = True
         elif "priceSpecification" in self.target and "priceType" not in self.target and match.holder:
             struck = short_name(str(match.holder.get("priceType"))) in _STRUCK_PRICES

@@ -11,7 +11,8 @@ import chompjs
 _OPTIONS: dict[str, Any] = {"strict": False, "parse_float": Decimal, "parse_constant": lambda _: None}
 _decoder = json.JSONDecoder(**_OPTIONS)
 
-_STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
+# A string or comment that never closes runs to the end, so that no text is searched twice.
+_STRING = r""""(?:[^"\\]++|\\.?)*+(?:"|\Z)|'(?:[^'\\]++|\\.?)*+(?:'|\Z)"""
 _LEADER = re.compile(
     r"(?:\s|[;,\ufeff]|<!--|-->|<!\[CDATA\[|\]\]>|[}\]]|/\*.*?\*/|//[^\n{\[]*+(?:\[CDATA\[)?)*+", re.S
 )
@@ -19,7 +20,7 @@ _STRING_OR_NAME = re.compile(
     rf"{_STRING}|(?<=[:,\[])\s*+(![01]|void 0|[A-Za-z_$][\w$.]*+)(?=\s*[,}}\]])", re.S
 )
 _CONSTANTS = {"!0": "true", "true": "true", "!1": "false", "false": "false"}
-_STRING_OR_BRACKET = re.compile(rf"{_STRING}|//[^\n]*+|/\*.*?\*/|([{{\[])|([}}\]])", re.S)
+_STRING_OR_BRACKET = re.compile(rf"{_STRING}|//[^\n]*+|/\*.*?(?:\*/|\Z)|([{{\[])|([}}\]])", re.S)
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|([\"\\/bfnrtu])|(.))", re.S)
 _PARSE_CALL = re.compile(rf"JSON\.parse\(\s*({_STRING})\s*\)", re.S)
 

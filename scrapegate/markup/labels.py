@@ -11,6 +11,7 @@ from scrapegate.markup import Element
 from scrapegate.markup.tables import Table, caption_key, is_header_row, table_of
 from scrapegate.markup.visible import BLOCKS, NOT_TEXT, Sight
 
+MAX_REPEATS = 1000
 _LONGEST_LABEL = 80
 _COLON = re.compile(r":(?!//)(?:(?<!\d:)|(?!\d))|：")  # not that of 10:30 or https://
 _SEPARATOR = re.compile(r"[|•·;]|,\s|\.\s|\s[/–—-]\s|\n")
@@ -56,7 +57,12 @@ class Labels:
         if ":" in text or "：" in text:
             self._with_colon.append(place)
 
-    def values(self, label: str, sight: Sight) -> Iterator[Labelled]:
+    def values(self, label: str, sight: Sight) -> list[Labelled]:
+        if len(self._whole.get(caption_key(label), ())) > MAX_REPEATS:
+            return [Labelled(label, self._top, f"the label stands over {MAX_REPEATS:,} times; use `items:`")]
+        return list(self._values(label, sight))
+
+    def _values(self, label: str, sight: Sight) -> Iterator[Labelled]:
         key, beginnings, inline = _spellings(label)
         plain = Sight(sight.styles, hidden=sight.hidden)
         marked = set()
@@ -277,6 +283,8 @@ def _run(
     parts = [text] if text and seen else []
     started = bool((text or "").strip(_PADDING))
     for element in following:
+        if like is None and parts and _COLON.search(parts[-1]):
+            return "".join(parts), True  # it holds the next label, which the caller cuts off
         if element.tag == "br" and not started:
             # The value may stand on the next line, unless that line is another pair.
             if _COLON.search(element.tail or ""):

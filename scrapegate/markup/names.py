@@ -25,7 +25,7 @@ class Naming:
         for attribute, names in element.items():
             if attribute in _NAMING and self.fits(names):
                 return True
-        return self.fits(element.tag)
+        return self.fits(str(element.tag))
 
 
 naming = lru_cache(maxsize=256)(Naming)
@@ -35,7 +35,8 @@ def index_names(top: Element) -> dict[str, list[tuple[int, Element]]]:
     """The elements that bear each name, with their places in the page."""
     index: dict[str, list[tuple[int, Element]]] = {}
     for place in enumerate(top.iter()):
-        for attribute, names in place[1].items():
+        element = place[1]
+        for attribute in element.keys():  # noqa: SIM118 (an element is no dict)
             if attribute in _NAMING:
-                index.setdefault(names, []).append(place)
+                index.setdefault(element.get(attribute, ""), []).append(place)
     return index

@@ -30,6 +30,7 @@ _SHOWN_WHEN_WIDE = re.compile(
     r"\b(?:d-(?:sm|md|lg|x+l)-(?!none)|(?:sm|md|lg|2?xl):(?:block|flex|grid|inline|table))"
 )
 _HIDING = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_MAX_RULES_A_CLASS = 50
 _RULE_MARKS = (("line-through", Look.STRUCK), ("display:none", Look.HIDDEN), ("display: none", Look.HIDDEN))
 
 
@@ -70,7 +71,7 @@ class Styles:
 
     def _ruled(self, element: Element, name: str) -> Look:
         looks = [Look.PLAIN]
-        for selector, look, position in self._rules[name]:
+        for selector, look, position in self._rules[name][:_MAX_RULES_A_CLASS]:
             if (selector, position) not in self._applied:
                 self._applied[selector, position] = self._reach(selector, look, position)
             reach = self._applied[selector, position]

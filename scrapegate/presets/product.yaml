@@ -10,7 +10,7 @@ x-amount: &amount |-
             | \b(?-i: USD|EUR|GBP|CHF|AUD|CAD|NZD|SGD|AED|SAR|QAR|KWD|EGP|INR|PKR|KES|SEK|NOK|DKK|Rs\.?|Rp|RM|KSh|[Kk]r\.? ) )
           \ ? \d+ (?: [.,'’]\d+ | \ \d{3}\b )* (?: [.,]?\ ?[⁰¹²³⁴-⁹]{2} )?
           (?: \ (?-i: USD|CAD|AUD|NZD|MXN|SGD|HKD )\b | (?-i:[KMBkm]|bn)\b | \ [mb]illion | \ ?[-–]\ ?\d[\d.,]*+(?!\ ?%) )?
-        | (?: \d[\d.,]*\ ?[-–]\ ? | - )? \d+ (?: [.,'’]\d+ | \ \d{3}(?!\d) )* (?: [.,]?\ ?[⁰¹²³⁴-⁹]{2} | [.,:][-–] )? \ ?
+        | (?: \d[\d.,]*\ ?[-–]\ ? | - )? \d+ (?: [.,'’]\d+ | \ \d{3}(?!\d) ){0,6} (?: [.,]?\ ?[⁰¹²³⁴-⁹]{2} | [.,:][-–] )? \ ?
           (?: [$£€¥₹₽₺₪₫₴₸฿円元원] (?:[⁰¹²³⁴-⁹]{2})? (?!\d) | ر\.س | د\.إ
             | (?: USD|EUR|GBP|CHF|PLN|CZK|HUF|RON|HRK|RSD|BGN|SEK|NOK|DKK|AED|SAR|TL|kr|zł|Kč|lei|Ft|kn|руб|р|грн|лв )\b )
         | ^ \d[\d.,]*[.,]\d\d $ ) )
@@ -36,7 +36,7 @@ fields:
       - jsonld: Product.name
       - microdata: Product.name
       - meta: og:title
-      - css: 'h1[itemprop=name], h1[class*=product], h1[id*=product], h1 span[id*=product]'
+      - css: 'h1:is([itemprop=name], [class*=product], [id*=product]), h1 span[id*=product]'
       - {css: h1, not_named: 'logo|site (title|name)|^(nav|footer)$|\bmodal'}
 
   price:

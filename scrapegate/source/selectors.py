@@ -84,9 +84,7 @@ def check_syntax(selector: str) -> str:
 
 
 def _is_json_path(text: str) -> bool:
-    if not re.fullmatch(r"[$.]|(?:[\w@$*|.-]|\[(?:\*|-?\d*|'.*?')\])+", text) or re.search(
-        r"\w\[\d+\]$|^\.\w", text
-    ):
+    if not re.fullmatch(r"[$.]|(?!\.\w)(?:[\w@$*|.-]|\[(?:\*|-?\d*|'[^']*'|\w+=[^\]]*)\])+", text):
         return False
     try:
         compile_path(text)

@@ -197,3 +197,12 @@ def test_rendered_anchors(anchor, expected):
 def test_a_pattern_that_matches_two_values_picks_neither():
     result = read(r"{type: integer, anchors: [{pattern: '(\d+) left'}]}", "<p>3 left</p><p>4 left</p>")
     assert (result.status, result.candidates) == ("ambiguous", ("3", "4"))
+
+
+@pytest.mark.parametrize(
+    "anchor", [{"css": "#a"}, {"css": "#img"}, {"css": "dd"}, {"label": "Manual"}, {"label": "PDF"}]
+)
+def test_a_url_field_reads_the_link_and_not_its_caption(anchor):
+    page = """<dl><dt>Manual<dd><a id="a" href="/m.pdf">Download</a></dl><a id="img" href="/m.pdf"><img></a>
+        <p><b>PDF:</b> <a href="/m.pdf">Here</a><br><b>Help:</b> <a href="/help">There</a></p>"""
+    assert shown(read({"type": "url", "anchors": [anchor]}, page)) == "https://shop.example/m.pdf"

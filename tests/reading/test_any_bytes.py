@@ -41,7 +41,23 @@ SOURCE = source_of(
 FRAGMENTS = [
     *(
         f"<{end}{tag}>"
-        for tag in ["html", "p", "b", "h1", "dt", "dd", "table", "tr", "td", "th", "del", "sup", "li", "style", "template"]
+        for tag in [
+            "html",
+            "p",
+            "b",
+            "h1",
+            "dt",
+            "dd",
+            "table",
+            "tr",
+            "td",
+            "th",
+            "del",
+            "sup",
+            "li",
+            "style",
+            "template",
+        ]
         for end in ("", "/")
     ),
     *(

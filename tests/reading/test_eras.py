@@ -30,7 +30,8 @@ ERAS = {
     "classes_renamed": jsonld(PRODUCT)
     + '<h1 class="css-9x1k2">Steel Kettle</h1><p class="css-1q7z3"><b>Price:</b> £24.50</p><p>Item number: K-17</p>',
     "old_price_first": jsonld(PRODUCT) + BODY.format(old=OLD_PRICE),
-    "new_framework": f"""<div id="__next"><h1>Steel <!-- -->Kettle</h1><div><span>Price</span><span>£<!-- -->24.50</span>
+    "new_framework": f"""<div id="__next"><h1>Steel <!-- -->Kettle</h1><div>
+        <span>Price</span><span>£<!-- -->24.50</span>
         </div></div><script id="__NEXT_DATA__" type="application/json">{NEXT}</script>""",
     "data_reshaped": jsonld(
         {"@graph": [PRODUCT | {"offers": [{"@id": "#o"}]}, {"@id": "#o", "priceSpecification": OFFER}]}

@@ -53,7 +53,7 @@ CASES = (
     [
         "<thead><tr><th>Board<th>Cases</thead><tr><td>Fife<td>7<tfoot><tr><td>Total<td>7",
         "<tr><td><b>CASES*</b><td>Beds<td> board:<tr><td>7<td>2<td>Fife<tr><td>&nbsp;<td><td>",
-        "<tr><th colspan=2>Cases<tr><td>Board<td>Total cases to date<tr><th>Fife<td>7<tr><td>Board<td>Total cases to date",
+        "<tr><th colspan=2>Cases<tr><td>Board<td>All cases so far<tr><th>Fife<td>7<tr><td>Board<td>All cases so far",
         "<tr><th rowspan=2>Board<th colspan=2>Today<tr><th>Beds<th>Cases<tr><td>Fife<td>2<td>7",
         "<tr><th colspan=2>Place<th>Board<th>Cases<tr><td colspan=4>East<tr><td>a<td>b<td>Fife<td>7",
         "<tr><td>Board<td>Cases<td>More<tr><td>Fife<td>7<td><table><tr><td>x<td>9</table>",
@@ -80,7 +80,8 @@ def test_stacked_headers_tell_like_columns_apart():
 
 
 def test_json_items_with_their_parent_and_page():
-    page = '{"currency": "EUR", "name": "All", "groups": [{"name": "A", "items": [{"p": 1.50}, {}]}, {"items": [{"p": 2}]}]}'
+    page = """{"currency": "EUR", "name": "All",
+        "groups": [{"name": "A", "items": [{"p": 1.50}, {}]}, {"items": [{"p": 2}]}]}"""
     fields = """
         price: {type: money, anchors: [{json: p}]}
         group: {scope: parent, anchors: [{json: name}]}
@@ -108,7 +109,8 @@ def test_items_in_json_wherever_it_is(items, page):
 
 def test_xml_keeps_letter_case_prefixes_and_its_encoding():
     page = """<?xml version="1.0" encoding="ISO-8859-1"?><feed xmlns="urn:a" xmlns:g="urn:g">
-        <entry><title><![CDATA[Crème & co]]></title><g:title>x</g:title><g:Price>1.50</g:Price><link>/a</link></entry></feed>"""
+        <entry><title><![CDATA[Crème & co]]></title><g:title>x</g:title><g:Price>1.50</g:Price>
+        <link>/a</link></entry></feed>"""
     fields = """
         title: {anchors: [{css: title}]}
         css: {anchors: [{css: g|Price}]}

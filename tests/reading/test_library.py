@@ -1,9 +1,15 @@
+import doctest
 import subprocess
 import sys
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from pathlib import Path
+from urllib.parse import urljoin
+
+import pytest
 
 import scrapegate
+from scrapegate.document import Document
 from scrapegate.page import Page
 from scrapegate.reading import read_detail, trace
 from tests.reading.pages import source_of
@@ -20,6 +26,30 @@ def test_values_are_typed_and_json_is_plain():
     assert [result.value for result in fields.values()] == [Decimal("24.50"), [7, 8], date(2026, 3, 7)]
     assert [result.as_json()["value"] for result in fields.values()] == ["24.50", [7, 8], "2026-03-07"]
     assert read_detail(source, Page(page, fetched_at=fetched_at)).timed
+
+
+@pytest.mark.parametrize(
+    "base", ["https://a.example:8/x/y?z", "http://a.example", "https://u@a.example/", ""]
+)
+def test_links_resolve_as_urljoin_does(base):
+    document = Document(Page(b"<p>", base))
+    for href in (
+        "/p/1.html?a=b",
+        "/p/",
+        "/p/../q",
+        "//b.example/p",
+        "p",
+        "/p?",
+        "/p//q",
+        "?page=2",
+        "/.well",
+    ):
+        assert document.absolute(href) == urljoin(base, href)
+
+
+def test_the_documented_session():
+    results = doctest.testfile(str(Path(__file__).parents[2] / "docs/library.md"), False, encoding="utf-8")
+    assert results.attempted and not results.failed
 
 
 def test_text_is_not_decoded_again():

@@ -114,8 +114,10 @@ def test_job_posting():
 def test_local_business_takes_subtypes():
     page = """<div itemscope itemtype="https://schema.org/Bakery"><h1 itemprop="name">Hob</h1>
         <a itemprop="telephone" href="tel:+441130000000">Call</a>
-        <p itemprop="address" itemscope itemtype="https://schema.org/PostalAddress"><b itemprop="postalCode">01234</b></p>
-        <p itemprop="geo" itemscope><meta itemprop="latitude" content="53.800"><meta itemprop="longitude" content="-200"></p>"""
+        <p itemprop="address" itemscope itemtype="https://schema.org/PostalAddress">
+        <b itemprop="postalCode">01234</b></p>
+        <p itemprop="geo" itemscope><meta itemprop="latitude" content="53.800">
+        <meta itemprop="longitude" content="-200"></p>"""
     fields = preset("local_business", page)
     wanted = ("name", "phone", "postal_code", "latitude", "longitude")
     assert [fields[name] for name in wanted] == ["Hob", "+441130000000", "01234", "53.800", "malformed"]
