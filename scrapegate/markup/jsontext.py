@@ -14,11 +14,10 @@ _decoder = json.JSONDecoder(**_OPTIONS)
 # A string or comment that never closes runs to the end, so that no text is searched twice.
 _STRING = r""""(?:[^"\\]++|\\.?)*+(?:"|\Z)|'(?:[^'\\]++|\\.?)*+(?:'|\Z)"""
 _LEADER = re.compile(
-    r"(?:\s|[;,\ufeff]|<!--|-->|<!\[CDATA\[|\]\]>|[}\]]|/\*.*?\*/|//[^\n{\[]*+(?:\[CDATA\[)?)*+", re.S
+    r"(?:\s|[;,\ufeff]|<!--|-->|<!\[CDATA\[|\]\]>|[}\]]|/\*.*?\*/|//\s*<!\[CDATA\[|//[^\n]*+)*+", re.S
 )
-_STRING_OR_NAME = re.compile(
-    rf"{_STRING}|(?<=[:,\[])\s*+(![01]|void 0|[A-Za-z_$][\w$.]*+)(?=\s*[,}}\]])", re.S
-)
+_EXPRESSION = r"![01]|void 0|(?:new )?[A-Za-z_$][\w$.]*+(?:\([^()]{0,200}\))?"
+_STRING_OR_NAME = re.compile(rf"{_STRING}|(?<=[:,\[])\s*+({_EXPRESSION})(?=\s*[,}}\]])", re.S)
 _CONSTANTS = {"!0": "true", "true": "true", "!1": "false", "false": "false"}
 _STRING_OR_BRACKET = re.compile(rf"{_STRING}|//[^\n]*+|/\*.*?(?:\*/|\Z)|([{{\[])|([}}\]])", re.S)
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|([\"\\/bfnrtu])|(.))", re.S)
@@ -61,7 +60,7 @@ def parse_literal(text: str, start: int) -> tuple[object, int]:
         return _decoder.raw_decode(text, start)
     except (ValueError, RecursionError, ArithmeticError):
         end = _closing_bracket(text, start)
-    # chompjs would read a variable's name as a string, which is a value that the page never had.
+    # chompjs would read a variable or a call as a string, which is a value that the page never had.
     literal = _STRING_OR_NAME.sub(
         lambda found: _CONSTANTS.get(found[1], "null") if found[1] else found[0], text[start:end]
     )

@@ -1,11 +1,10 @@
 """schema.org things, from JSON-LD or microdata: which of them a path such as `Product.offers.price` means."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 
 from msgspec import Struct
 
-from scrapegate.jsonpath import Node, Step, take
+from scrapegate.jsonpath import Node, Step, elements, take
 from scrapegate.markup import Element
 from scrapegate.markup.subtypes import SUBTYPES
 
@@ -82,17 +81,16 @@ class Graph:
     def follow(self, nodes: list[Node], steps: tuple[Step, ...]) -> list[Node]:
         for step in steps:
             if step.index is None:
-                nodes = list(self._resolved(nodes))
+                nodes = [self._resolved(node, texts=True) for node in elements(nodes)]
             nodes = take(step, nodes) or self._in_any_case(step, nodes)
-        return list(self._resolved(nodes))
+        return [self._resolved(node, texts=False) for node in elements(nodes)]
 
-    def _resolved(self, nodes: list[Node]) -> Iterator[Node]:
-        """Arrays opened, and `{"@id": ...}` replaced by the thing that it names."""
-        for node in nodes:
-            for value in node.value if isinstance(node.value, list) else [node.value]:
-                if isinstance(value, dict) and value.keys() <= {"@id", "@type"}:
-                    value = self._by_id.get(str(value.get("@id")), value)
-                yield Node(value, node.parent)
+    def _resolved(self, node: Node, texts: bool) -> Node:
+        """A thing with all that the page says of its `@id`. Where a path goes on, a text is such an id."""
+        value = node.value
+        if isinstance(value, dict) and isinstance(identifier := value.get("@id"), str):
+            return Node(self._by_id.get(identifier, {}) | value, node.parent)
+        return Node(self._by_id.get(value), node.parent) if texts and isinstance(value, str) else node
 
     def _in_any_case(self, step: Step, nodes: list[Node]) -> list[Node]:
         wanted = {key.lower() for key in step.keys}

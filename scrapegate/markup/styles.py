@@ -20,9 +20,8 @@ class Look(IntEnum):
 _TAGS = dict.fromkeys(("del", "s", "strike"), Look.STRUCK) | dict.fromkeys(
     ("template", "noscript"), Look.HIDDEN
 )
-_CLASSES = dict.fromkeys(
-    ("sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"), Look.OFFSCREEN
-) | dict.fromkeys(("hidden", "hide", "d-none", "is-hidden", "invisible", "ng-hide"), Look.HIDDEN)
+_HIDING_CLASSES = frozenset(("hidden", "hide", "d-none", "is-hidden", "invisible", "ng-hide"))
+_OFFSCREEN_CLASS = re.compile(r"(?<!not-)\bsr-?only|visually-?hidden|screen-?reader|offscreen", re.I)
 _STRUCK_CLASS = re.compile(
     r"line-?through|strike-?(?:through|out)|(?:^|[\s_-])(?:strike|struck)(?:$|\s)", re.I
 )
@@ -36,10 +35,15 @@ _RULE_MARKS = (("line-through", Look.STRUCK), ("display:none", Look.HIDDEN), ("d
 
 @lru_cache(maxsize=16384)
 def _look_of_classes(classes: str) -> Look:
-    look = max((_CLASSES.get(name, Look.PLAIN) for name in classes.split()), default=Look.PLAIN)
-    if look is Look.HIDDEN and _SHOWN_WHEN_WIDE.search(classes):
-        look = Look.PLAIN
-    return max(look, Look.STRUCK) if _STRUCK_CLASS.search(classes) else look
+    if not _HIDING_CLASSES.isdisjoint(classes.split()) and not _SHOWN_WHEN_WIDE.search(classes):
+        return Look.HIDDEN
+    if _STRUCK_CLASS.search(classes):
+        return Look.STRUCK
+    return Look.OFFSCREEN if _OFFSCREEN_CLASS.search(classes) else Look.PLAIN
+
+
+def _is_in_force(sheet: Element) -> bool:
+    return sheet.get("media") != "print" and next(sheet.iterancestors("noscript", "template"), None) is None
 
 
 class Styles:
@@ -47,9 +51,7 @@ class Styles:
 
     def __init__(self, root: Element) -> None:
         self._root = root
-        self._css = "".join(
-            [sheet.text or "" for sheet in root.iter("style") if sheet.get("media") != "print"]
-        )
+        self._css = "".join([sheet.text or "" for sheet in root.iter("style") if _is_in_force(sheet)])
         # By class. Most rules are for no element that is read, so each is weighed only when one is.
         self._rules: dict[str, list[tuple[str, Look, int]]] = {}
         self._applied: dict[tuple[str, int], frozenset[object] | None] = {}

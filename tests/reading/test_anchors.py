@@ -56,6 +56,12 @@ def test_jsonld(page, expected):
     assert shown(read("anchors: [{jsonld: Product.name}]", page)) == expected
 
 
+@pytest.mark.parametrize("reference", ["#o", {"@id": "#o"}, [{"@id": "#o", "url": "/p"}]])
+def test_a_reference_to_another_block(reference):
+    page = jsonld(product(offers=reference), {"@id": "#o", "price": 5})
+    assert read("anchors: [{jsonld: Product.offers.price}]", page).text == "5"
+
+
 def test_jsonld_numbers_are_exact():
     page = script('{"@type": "Product", "weight": 0.10000000000000000001}')
     assert read("{type: decimal, anchors: [{jsonld: Product.weight}]}", page).text == "0.10000000000000000001"
@@ -132,6 +138,7 @@ def test_meta_brings_its_currency():
         (script("DATA = DATA || {}; DATA = {a: {b: 7}}", ""), "7"),
         (script("OLD_DATA = {a: {b: 7}}", ""), "missing"),
         (script("DATA = {a: {b: variable}}", ""), "missing"),
+        (script("DATA = {a: {b: call(x)}}", ""), "missing"),
         (script("DATA = {a: {b: undefined}}", ""), "missing"),
         (script("DATA = {a: {b: 7}}; DATA = {a: {b: 8}}", ""), "ambiguous"),
         (script("DATA = {a: {b: 7", ""), "malformed"),

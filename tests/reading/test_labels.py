@@ -76,6 +76,8 @@ def test_a_label_without_a_value_takes_no_other(page):
         ("Price", "<p>Price: $7.63 Unit Weight: 2 kg</p>", "$7.63"),
         ("Vendor", "<p>Vendor: Acme Type: Boots</p>", "Acme"),
         ("Vendor", "<p>Vendor: Acme Product Type: Boots</p>", "malformed"),
+        ("Vendor", "<p>Vendor: J. Smith Type: Boots</p>", "malformed"),
+        ("Vendor", "<p>Vendor: Acme, Inc, Shoe size: 9</p>", "Acme, Inc"),
         ("Price", "<p>SKU: 1 List Price: $9</p>", "missing"),
         ("Opens", "<p>Opens: 10:30 at https://a.example</p>", "10:30 at https://a.example"),
         ("Title", "<p><b>Title:</b> Dune: Part Two<br><b>Year:</b> 2024</p>", "Dune: Part Two"),
@@ -87,3 +89,21 @@ def test_a_label_without_a_value_takes_no_other(page):
 )
 def test_where_a_value_ends(label, page, expected):
     assert shown(read({"anchors": [{"label": label}]}, page)) == expected
+
+
+@pytest.mark.parametrize(
+    ("inner", "expected"),
+    [
+        ("<span>$</span><span>80.00</span>", "80.00"),
+        ("<span>$80</span><sup>99</sup>", "80.99"),
+        ("<span><del>$90</del></span><span>$80</span>", "80"),
+        ("<span>$80</span> - <span>$90</span>", "ambiguous"),
+        ("<span>$80</span><span>- $90</span>", "ambiguous"),
+        ("<em>per night</em><em>$80</em>", "malformed"),
+    ],
+)
+def test_a_value_over_several_elements(inner, expected):
+    assert (
+        shown(read("{type: money, anchors: [{label: Price}]}", f"<div><span>Price</span>{inner}</div>"))
+        == expected
+    )

@@ -47,6 +47,7 @@ def test_both_prices_in_one_element(anchor):
     [
         '<b class="price hidden md:block">$24</b>',
         '<b class="price hidden-xs" aria-hidden="true">$24</b>',
+        '<noscript><style>.price{display:none}</style></noscript><b class="price">$24</b>',
         '<body style="display:none"><b class="price">$24</b></body>',
         '<style>@media print{.price{display:none}}</style><b class="price">$24</b>',
         '<style>.tab{display:none}.tab.on{display:block}</style><p class="tab on"><b class="price">$24</b></p>',
