@@ -8,7 +8,7 @@ from checks.assessment import Assessment
 from checks.baseline import Baseline
 from checks.day import Day
 from checks.verdict import Finding, State
-from scrapegate.summary import Completeness
+from scrapegate.summary import DAMAGED, Completeness
 
 STALE_SECONDS = 2 * 24 * 3600
 
@@ -22,6 +22,7 @@ def completeness(day: Day) -> Assessment:
         ending, accepted_shortfall = day.baseline.accepted_walk or ("", 0.0)
         known = ending == walk.ending and shortfall <= accepted_shortfall + 0.02
         holds = walk.completeness is Completeness.INCOMPLETE and not known
+        remedy = day.remedies.verify() if walk.ending == DAMAGED else day.remedies.run_again()
         findings.append(
             Finding(
                 walk.ending,
@@ -29,7 +30,7 @@ def completeness(day: Day) -> Assessment:
                 f"{summary} This much was accepted on an earlier day." if known else summary,
                 shortfall,
                 examples=day.listing_pages,
-                remedy=day.remedies.run_again() if holds else "",
+                remedy=remedy if holds else "",
             )
         )
     if (age := walk.oldest_copy_seconds or 0) > STALE_SECONDS:
@@ -43,7 +44,7 @@ def completeness(day: Day) -> Assessment:
     def remember(baseline: Baseline, accepted: Sequence[Finding]) -> Baseline:
         if walk.completeness is not Completeness.INCOMPLETE:
             return replace(baseline, accepted_walk=None)
-        if any(finding.kind == walk.ending for finding in accepted):
+        if walk.ending != DAMAGED and any(finding.kind == walk.ending for finding in accepted):
             return replace(baseline, accepted_walk=(walk.ending, shortfall))
         return baseline
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -14,6 +13,7 @@ from checks.completeness import completeness
 from checks.day import Day, among, counts_of
 from checks.disagreement import disagreement
 from checks.null_rates import null_rates
+from checks.reasons import reason_for
 from checks.review import Review, signed
 from checks.templates import Survey
 from checks.tier_drift import tier_drift
@@ -140,23 +140,11 @@ def _result(day: Day, check: str, assessment: Assessment, review: Review) -> Che
     findings = [review.settle(check, finding) for finding in assessment.findings]
     findings.sort(key=lambda finding: -gravity(finding.state))
     if findings:
-        return CheckResult(check, findings[0].state, _reason(day, findings), tuple(findings))
+        return CheckResult(check, findings[0].state, reason_for(findings, day.remedies), tuple(findings))
     if assessment.needs_history and day.baseline.days < WARM_DAYS:
         warming = f"The tile is warming up, with {counted(day.baseline.days, 'published day')} of history."
         return CheckResult(check, State.WARMING_UP, f"{assessment.all_well} {warming}")
     return CheckResult(check, State.PASSED, assessment.all_well)
-
-
-def _reason(day: Day, findings: Sequence[Finding]) -> str:
-    """Every finding's figures. Pages and commands that several share are given once, after the last."""
-    accept = day.remedies.accept()
-    parts = []
-    for finding, following in zip_longest(findings, findings[1:]):
-        if following and (following.examples, following.remedy) == (finding.examples, finding.remedy):
-            parts.append(finding.summary)
-        else:
-            parts.append(finding.reason.removesuffix(f" {accept}"))
-    return " ".join([*parts, accept] if any(each.remedy.endswith(accept) for each in findings) else parts)
 
 
 def _crashed(day: Day, check: str, error: Exception) -> CheckResult:

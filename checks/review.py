@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from checks.day import Day
 from checks.verdict import Acceptance, Approval, Finding, Muted, State
+from scrapegate.summary import DAMAGED
 
 # A re-parse may move a finding's size by this much, and still be what was reviewed.
 SLACK = 0.005
@@ -49,7 +50,8 @@ class Review:
             (each for each in self._acceptances if self._covers(each, check, finding)), None
         ):
             return replace(finding, state=State.ACCEPTED, remedy=signed(acceptance))
-        if mute := self.mute_for(check, finding.field):
+        # A mute speaks of the site, and not of pages that our own archive has lost.
+        if finding.kind != DAMAGED and (mute := self.mute_for(check, finding.field)):
             return replace(
                 finding, state=State.MUTED, remedy=f"Muted until {mute.until}: {mute.reason.rstrip('.')}."
             )

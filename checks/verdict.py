@@ -7,6 +7,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from checks.baseline import Baseline
+from checks.wording import pages_to_open
 from scrapegate.errors import UsageError
 from scrapegate.results import Fingerprint
 from scrapegate.summary import Extraction
@@ -66,8 +67,7 @@ class Finding(Struct, frozen=True, omit_defaults=True):
 
     @property
     def reason(self) -> str:
-        examples = f"See {' , '.join(self.examples)} ." if self.examples else ""
-        return " ".join(part for part in (self.summary, examples, self.remedy) if part)
+        return " ".join(part for part in (self.summary, pages_to_open(self.examples), self.remedy) if part)
 
 
 class CheckResult(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """The figures and commands that reasons are made of."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -25,6 +26,11 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 40 else f"{text[:39]}…")
 
 
+def pages_to_open(urls: Sequence[str]) -> str:
+    """Spaces keep the punctuation out of the links."""
+    return f"See {' , '.join(urls)} ." if urls else ""
+
+
 @dataclass(frozen=True)
 class Remedies:
     """What to run about a finding in one tile's day."""
@@ -34,15 +40,21 @@ class Remedies:
     day: date
 
     def accept(self) -> str:
-        return f'If the change is real: `{_command("accept", self.source, self.tile)} --reason "..."`.'
+        """Names the day, since a reason is still read after later days have run."""
+        accept = _command("accept", self.source, self.tile)
+        return f'If the change is real: `{accept} --reason "..." --day {self.day}`.'
 
     def run_again(self) -> str:
         run = _command("run", self.source, "--tile", self.tile)
         return f"If the site has recovered: `{run}`. {self.accept()}"
 
-    def mend(self, field: str) -> str:
+    def verify(self) -> str:
+        return f"`{_command('verify', self.source)}` names all that is damaged, and says what to do."
+
+    def mend(self, field: str, others: Sequence[str] = ()) -> str:
         suggest = _command("suggest", self.source, "--field", field, "--tile", self.tile)
-        return f"If the page changed: `{suggest}`, then `{self.reparse()}`. {self.accept()}"
+        likewise = f" (and likewise for {', '.join(others)})" if others else ""
+        return f"If the page changed: `{suggest}`{likewise}, then `{self.reparse()}`. {self.accept()}"
 
     def approve(self, template: str) -> str:
         return f"If its records are right: `{_command('approve', self.source, template)}`."

@@ -49,7 +49,7 @@ def test_an_incomplete_walk_holds_and_an_approximate_one_warns():
     assert reasons(verdict) == {
         "completeness": "The walk is incomplete (repeated_page): Page 3 repeats page 1. "
         "See https://shop.example/c/boots . If the site has recovered: `scrapegate run shop --tile boots`. "
-        'If the change is real: `scrapegate accept shop boots --reason "..."`.'
+        'If the change is real: `scrapegate accept shop boots --reason "..." --day 2026-11-09`.'
     }
     assert shop.see(shop.seen, completeness=Completeness.APPROXIMATE).outcome is Outcome.WARNED
     assert "72 hours old" in result(shop.see(shop.seen, oldest_copy_seconds=72 * 3600), "completeness").reason
@@ -177,11 +177,18 @@ def test_thresholds_narrow_from_source_to_tile_to_field():
     assert result(shop.see(items), "null_rates").state is State.PASSED
 
 
-def test_a_reason_with_several_findings_gives_each_command_once():
-    shop = warm()
-    reason = reasons(shop.see(altered(shop.live(), brand=None, stock=None)))["null_rates"]
-    assert [reason.count(part) for part in ("--field brand", "--field stock", "scrapegate accept")] == [
-        1,
-        1,
-        1,
-    ]
+def test_a_reason_with_several_findings_gives_each_page_and_command_once():
+    shop = warm(churn=0)
+    shop.configure(mutes=[{"check": "null_rates", "field": "name", "reason": "Known", "until": "2027-01-01"}])
+    items = altered(shop.live(), brand=None, stock=None)
+    altered(items[30:], name=None)
+    assert reasons(shop.see(items))["null_rates"] == (
+        "brand is missing in 70 of 70 rows (100%); 0% expected. "
+        "stock is missing in 70 of 70 rows (100%); 0% expected. "
+        "See https://shop.example/p/1 , https://shop.example/p/2 . If the page changed: "
+        "`scrapegate suggest shop --field brand --tile boots` (and likewise for stock), "
+        "then `scrapegate reparse shop --from 2026-11-09`. "
+        'If the change is real: `scrapegate accept shop boots --reason "..." --day 2026-11-09`. '
+        "name is missing in 40 of 70 rows (57%); 0% expected. "
+        "See https://shop.example/p/31 , https://shop.example/p/32 . Muted until 2027-01-01: Known."
+    )
