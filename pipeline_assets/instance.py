@@ -9,12 +9,17 @@ _SETTINGS = """\
 # Written once by scrapegate, and yours to edit.
 telemetry:
   enabled: false
+nux:
+  enabled: false
 instance_class:
   module: pipeline_assets.orchestration.storage
   class: Instance
 concurrency:
   runs:
     max_concurrent_runs: 4
+run_monitoring:
+  enabled: true
+  start_timeout_seconds: 600
 """
 
 

@@ -67,7 +67,7 @@ def launch_and_print(
         from pipeline_assets.orchestration.resource import Workspace
 
         try:
-            launch(Workspace(project, progress, on_line), source, purpose, tiles, min(days), max(days))
+            launch(Workspace(project, progress, on_line, warn), source, purpose, tiles, min(days), max(days))
         except ScrapegateError as error:
             warn(error)
             statuses.append(error.exit_status)

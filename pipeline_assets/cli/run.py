@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from pipeline_assets.cli.alerts import load_and_report
 from pipeline_assets.cli.launching import gravest, launch_and_print
-from pipeline_assets.cli.options import AnySource, SomeTiles, SourceName, day_option, load_sources
+from pipeline_assets.cli.options import AnySource, SomeTiles, SourceName, day_option
 from pipeline_assets.cli.output import AsJson
 from resources import clock
 from resources.archive import Archive
@@ -17,7 +18,7 @@ from scrapegate.errors import UsageError
 def run(source: AnySource = None, tiles: SomeTiles = None, as_json: AsJson = False) -> None:
     """Fetch, check and publish today's tiles, as a Dagster run that the UI shows."""
     project, requested_at = Project.current(), clock.now()
-    sources, status = load_sources(project, source)
+    sources, status = load_and_report(project, source)
     if tiles and source is None:
         # Each tile need only be in one of the sources.
         for tile in tiles if sources else ():

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from pipeline_assets.cli.alerts import print_undelivered
 from pipeline_assets.cli.launching import COLOURS, exit_status, gravest, print_reasons
 from pipeline_assets.cli.options import AnySource, day_option, load_sources
 from pipeline_assets.cli.output import AsJson, print_json, print_table, say
@@ -27,6 +28,7 @@ def status(
             print_json(tile)
     elif tiles:
         _print(tiles)
+    print_undelivered(project, sources)
     raise typer.Exit(gravest([broken, *(exit_status(tile.verdict) for tile in tiles if not tile.retired)]))
 
 

@@ -1,17 +1,19 @@
 """Runs started from the command line. They go into the project's Dagster instance, so the UI shows them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 
 import dagster as dg
 
 from pipeline_assets.instance import dagster_home
+from pipeline_assets.orchestration.abandoned import attended, fail_abandoned
 from pipeline_assets.orchestration.names import job_name
 from pipeline_assets.orchestration.partitions import range_tags
 from pipeline_assets.orchestration.project import build_definitions
 from pipeline_assets.orchestration.resource import Workspace
 from pipeline_assets.orchestration.running import REQUESTED_TAG
+from pipeline_assets.orchestration.watching import MORE_TO_COME_TAG
 from resources.locks import local_lock
 from resources.project import Project
 from scrapegate.source.model import Source
@@ -36,9 +38,9 @@ def launch(
     """Runs the job for `purpose`. Holds and crashed tiles are results, and anything else is raised."""
     job = build_definitions(workspace, [source], {}, first).resolve_job_def(job_name(source.name, purpose))
     requested = {REQUESTED_TAG: last.isoformat()} if purpose == "run" else {}
+    ranges = list(range_tags(source, tiles, first, last, _PARTITIONS_A_RUN))
     with open_instance(workspace.project) as instance:
-        for tags in range_tags(source, tiles, first, last, _PARTITIONS_A_RUN):
-            try:
-                job.execute_in_process(_QUIET, instance, tags=tags | requested)
-            except dg.Failure:
-                continue
+        fail_abandoned(workspace.project, instance)
+        for tags in [*(each | {MORE_TO_COME_TAG: "true"} for each in ranges[:-1]), *ranges[-1:]]:
+            with attended(workspace.project) as (run_id, own), suppress(dg.Failure):
+                job.execute_in_process(_QUIET, instance, tags=tags | requested | own, run_id=run_id)

@@ -11,6 +11,7 @@ from pipeline_assets.orchestration.assets import broken_source_asset, source_ass
 from pipeline_assets.orchestration.jobs import source_jobs, source_schedule
 from pipeline_assets.orchestration.partitions import first_day, partitions_for
 from pipeline_assets.orchestration.resource import Workspace
+from pipeline_assets.orchestration.sensors import alert_sensors
 from resources.project import Project
 from scrapegate.errors import SourceConfigError
 from scrapegate.source.model import Source
@@ -39,6 +40,7 @@ def build_definitions(
             decision_jobs.approve,
         ],
         schedules=[source_schedule(each, each.schedule) for each in sources if each.schedule],
+        sensors=alert_sensors(workspace.project),
         resources={
             "workspace": dg.ResourceDefinition.hardcoded_resource(workspace, "The scrapegate project.")
         },

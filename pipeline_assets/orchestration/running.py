@@ -8,13 +8,17 @@ import dagster as dg
 
 from pipeline_assets.lines import Line
 from pipeline_assets.orchestration import metadata
-from pipeline_assets.orchestration.events import Event, as_text, events_before_publishing, materialisation
+from pipeline_assets.orchestration.events import Event, events_before_publishing, materialisation
+from pipeline_assets.orchestration.names import CELERY_TASK_TAG
 from pipeline_assets.orchestration.resource import Workspace, connect_aside
+from pipeline_assets.orchestration.retries import first_try, forbid_retry
+from pipeline_assets.orchestration.watching import watched
 from pipeline_assets.published_file import refresh
 from pipeline_assets.stages.result import Result, describe, line_of
-from pipeline_assets.stages.run import Stage, run_stages
+from pipeline_assets.stages.run import Stage, mend_source, run_stages
 from pipeline_assets.stages.work import SourceWork
 from resources import clock
+from resources.store import DamagedObject
 from scrapegate.errors import ScrapegateError
 from scrapegate.source.model import Source
 
@@ -49,27 +53,38 @@ def execute(
     checks: Collection[str],
 ) -> Iterator[Event]:
     """Raises `Failure` at the end if any tile was held or crashed, once its neighbours have published."""
-    project, lines, published = workspace.project, [], []
-    today = requested_on(context.instance, context.run, source)
+    project, published = workspace.project, []
+    request = first_try(context.instance, context.run)
+    today = requested_on(context.instance, request, source)
     # Checks that are run on their own need the verdict, just as the manifest does.
     needed = {*stages, *([Stage.MANIFEST] if checks else [])}
-    with SourceWork(project, source, project.store, workspace.progress_for(context.log)) as work:
-        for result in run_stages(work, tiles, days, needed, today):
-            shown = {Stage.QUARANTINE, Stage.MANIFEST} if result.rejudged else stages
-            yield from events_before_publishing(context.instance, source.name, result, shown, checks)
-            if result.published:
-                published.append(
-                    materialisation(source.name, Stage.PUBLISHED, result, metadata.published(result))
-                )
-            lines.append(line_of(source.name, result))
-            _log(context.log, result, lines[-1])
-            if workspace.on_line:
-                workspace.on_line(lines[-1])
-    if Stage.PUBLISHED in stages:
-        refresh(project, source, connect_aside)
+    fetches = Stage.RAW_PAGES in stages and today in days
+    with watched(context, workspace, source, days, tiles, fetches) as lines:
+        progress = workspace.progress_for(context.log)
+        with SourceWork(project, source, project.store, progress, request.run_id) as work:
+            for result in run_stages(work, tiles, days, needed, today):
+                shown = {Stage.QUARANTINE, Stage.MANIFEST} if result.rejudged else stages
+                yield from events_before_publishing(context.instance, source.name, result, shown, checks)
+                if result.published:
+                    published.append(
+                        materialisation(source.name, Stage.PUBLISHED, result, metadata.published(result))
+                    )
+                lines.append(line_of(source.name, result))
+                _log(context.log, result, lines[-1])
+                if workspace.on_line:
+                    workspace.on_line(lines[-1])
+        # Nobody reads a worker's copy. In a cluster, `scrapegate rebuild` makes the file where it is wanted.
+        if Stage.PUBLISHED in stages and CELERY_TASK_TAG not in context.run.tags:
+            try:
+                refresh(project, source, connect_aside)
+            except DamagedObject:
+                with SourceWork(project, source, project.store) as work:
+                    for result in mend_source(work):
+                        _log(context.log, result, line_of(source.name, result))
+                refresh(project, source, connect_aside)
     # Only now, so that whatever follows a publication finds it in the file.
     yield from published
-    _end(lines)
+    _end(context, lines)
 
 
 def _log(log: dg.DagsterLogManager, result: Result, line: Line) -> None:
@@ -83,13 +98,16 @@ def _log(log: dg.DagsterLogManager, result: Result, line: Line) -> None:
         log.warning(line.sentence)
 
 
-def _end(lines: list[Line]) -> None:
+def _end(context: dg.AssetExecutionContext | dg.OpExecutionContext, lines: list[Line]) -> None:
     problems = [line for line in lines if line.is_problem]
     if all(line.verdict == "never_ran" for line in lines):
         problems = lines
     if problems:
         more = [f"And {len(problems) - _PROBLEMS_SHOWN} more."] if len(problems) > _PROBLEMS_SHOWN else []
+        crashed = any(line.verdict == "crashed" for line in problems)
+        if not crashed:
+            forbid_retry(context.instance, context.run)
         raise dg.Failure(
-            as_text(" ".join([line.sentence for line in problems[:_PROBLEMS_SHOWN]] + more)),
-            allow_retries=any(line.verdict == "crashed" for line in problems),
+            "\n".join([line.sentence for line in problems[:_PROBLEMS_SHOWN]] + more),
+            allow_retries=crashed,
         )

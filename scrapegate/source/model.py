@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
+from scrapegate.source.alerts import Alerts
 from scrapegate.source.cron import check_cron
 from scrapegate.source.fetching import Http, Politeness, Render
 from scrapegate.source.fields import FieldSpec
@@ -44,6 +45,7 @@ class Source(Section):
     fields: dict[str, FieldSpec] = Field(min_length=1)
     checks: Thresholds = Field(default_factory=Thresholds)
     mutes: tuple[Mute, ...] = ()
+    alerts: Alerts = Field(default_factory=Alerts)
 
     _path: Path = PrivateAttr(Path("source.yaml"))
 

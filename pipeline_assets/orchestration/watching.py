@@ -1,0 +1,106 @@
+"""Ties a Dagster run to its alerts, and leaves a sign by which others can tell that its process has died."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+
+import dagster as dg
+
+from pipeline_assets.alerting.book import Run
+from pipeline_assets.alerting.desk import Desk
+from pipeline_assets.alerting.reporting import Reporter
+from pipeline_assets.lines import Line
+from pipeline_assets.manifest import Standing
+from pipeline_assets.orchestration.resource import Workspace
+from pipeline_assets.stages.result import describe
+from resources.ledger import load_ledger
+from resources.locks import is_running, run_lock
+from resources.project import Project
+from resources.store import StorageError, digest
+from scrapegate.source.model import Source
+
+MORE_TO_COME_TAG = "scrapegate/more_to_come"
+# The name of the run's lock while that is held, and with `_ENDED` once the run has dealt with its alerts.
+_WATCH_TAG = "scrapegate/watch"
+_ENDED = " ended"
+
+
+def lock_name(project: Project, run: dg.DagsterRun) -> str:
+    """Tags are copied to a re-execution, and an instance can serve other projects, so it names both."""
+    return digest(project.store.location, run.run_id)
+
+
+def has_started(project: Project, run: dg.DagsterRun) -> bool:
+    return run.tags.get(_WATCH_TAG, "").startswith(lock_name(project, run))
+
+
+def has_died(project: Project, instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:
+    name = lock_name(project, run)
+    if run.tags.get(_WATCH_TAG) != name or is_running(project, name):
+        return False
+    # It may just have ended.
+    fresh = instance.get_run_by_id(run.run_id)
+    return fresh is not None and fresh.tags.get(_WATCH_TAG) == name
+
+
+@contextmanager
+def watched(
+    context: dg.AssetExecutionContext | dg.OpExecutionContext,
+    workspace: Workspace,
+    source: Source,
+    days: Sequence[date],
+    tiles: Sequence[str],
+    fetches: bool,
+) -> Iterator[list[Line]]:
+    """Yields the list for the run's lines, and sends its one message at the end."""
+    project, instance, dagster_run = workspace.project, context.instance, context.run
+    run = Run(lock_name(project, dagster_run), tuple(tiles), min(days), max(days), fetches)
+
+    def warn(sentence: str) -> None:
+        context.log.error(sentence)
+        if workspace.on_warning:
+            workspace.on_warning(sentence)
+
+    desk, reporter = Desk(project, source.name, source), Reporter(warn)
+    lines: list[Line] = []
+    with run_lock(project, run.id):
+        instance.add_run_tags(dagster_run.run_id, {_WATCH_TAG: run.id})
+        reporter.run_started(desk, run)
+        try:
+            yield lines
+        except Exception as error:
+            reporter.run_ended(desk, run, describe(error))
+            raise
+        except BaseException:
+            if _was_cancelled(instance, dagster_run):
+                reporter.run_cancelled(desk, run)
+            else:
+                reporter.run_ended(desk, run, "It was interrupted before it had finished.")
+            raise
+        else:
+            more_to_come = MORE_TO_COME_TAG in dagster_run.tags and dagster_run.parent_run_id is None
+            reporter.run_ended(desk, run, _unrecorded_crash(project, lines), more_to_come)
+        finally:
+            instance.add_run_tags(dagster_run.run_id, {_WATCH_TAG: run.id + _ENDED})
+    for target, _ in reporter.sent:
+        context.log.info(f"An alert was sent to {target.name}.")
+
+
+def _was_cancelled(instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:
+    """Whether somebody stopped it, in the UI or at a terminal, and so knows."""
+    fresh = instance.get_run_by_id(run.run_id)
+    return (fresh is not None and fresh.status is dg.DagsterRunStatus.CANCELING) or sys.stderr.isatty()
+
+
+def _unrecorded_crash(project: Project, lines: Sequence[Line]) -> str:
+    """The first crash that is not on its tile's latest day in the ledger, where alerts find the others."""
+    for line in lines:
+        if line.verdict is Standing.CRASHED:
+            try:
+                days = load_ledger(project.store, line.source, line.tile).days
+            except StorageError:
+                days = {}
+            if line.day not in days or line.day < max(days) or not days[line.day].error:
+                return f"Tile {line.tile}, {line.day}: {line.failed[0]['reason']}"
+    return ""

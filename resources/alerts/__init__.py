@@ -1,0 +1,1 @@
+"""Alert targets, and sending to them through Apprise."""

@@ -1,0 +1,72 @@
+"""Who hears of a source: the project's targets and its own. A target is named by its place, never by its URL."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from urllib.parse import quote, unquote
+
+from resources.captures import SECRET
+from resources.store import digest
+
+PROJECT_VARIABLE = "SCRAPEGATE_ALERTS"
+
+_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+-]{0,20})://")
+# A comma also parts the recipients within one URL.
+_BETWEEN_URLS = re.compile(rf"[\s,;]+(?={_SCHEME.pattern.replace('(', '(?:')})")
+_PART = re.compile(r"[^/:@?&=#,\s]{4,}")
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    url: str = field(repr=False)
+    # Why nothing can be sent to it, where that is known without trying.
+    problem: str = ""
+
+    @property
+    def id(self) -> str:
+        return digest(self.url)
+
+    def masked(self, text: str) -> str:
+        """`text` without any part of the URL. Some services have a token where the host would be."""
+        parts = _PART.findall(self.url.partition("://")[2])
+        for part in sorted({*parts, *map(unquote, parts)}, key=len, reverse=True):
+            text = re.sub(re.escape(part), "***", text, flags=re.IGNORECASE)
+        return text
+
+
+def targets_for(written: Sequence[str] = (), place: str = "") -> list[Target]:
+    """Those of the environment, then those `written` in the file `place`. A URL counts once."""
+    found = list(_listed(os.environ.get(PROJECT_VARIABLE, ""), PROJECT_VARIABLE))
+    for number, url in enumerate(written, 1):
+        name = f"target {number} of {place}"
+        if unset := [each for each in SECRET.findall(url) if not os.environ.get(each, "").strip()]:
+            problem = f"the environment variable {unset[0]} is not set. Set it where scrapegate runs."
+            found.append(Target(name, url, problem))
+        elif whole := SECRET.fullmatch(url):
+            found += _listed(os.environ[whole[1]], whole[1])
+        else:
+            found.append(_named(name, SECRET.sub(_secret, url)))
+    return list({target.id: target for target in reversed(found)}.values())[::-1]
+
+
+def _secret(reference: re.Match[str]) -> str:
+    """A user or password is escaped, so that it may hold `@` or `/`. Elsewhere a value may be several parts."""
+    value = os.environ[reference[1]].strip()
+    before, after = reference.string[: reference.start()], reference.string[reference.end() :]
+    is_login = re.fullmatch(r"[^/]+://[^/?]*", before) and re.match(r"[^/?]*@", after)
+    return quote(value, safe="") if is_login or "?" in before else value
+
+
+def _listed(urls: str, variable: str) -> Iterator[Target]:
+    for number, url in enumerate(filter(None, _BETWEEN_URLS.split(urls.strip(", \t\r\n"))), 1):
+        yield _named(f"target {number} of {variable}", url)
+
+
+def _named(name: str, url: str) -> Target:
+    if scheme := _SCHEME.match(url):
+        return Target(f"{name} ({scheme[1]})", url)
+    return Target(
+        name, url, "it is no URL. Write an Apprise URL, like slack://... or https://hooks.example/path."
+    )

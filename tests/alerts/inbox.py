@@ -1,0 +1,51 @@
+"""A loopback webhook, and a shop's project that alerts it."""
+
+import json
+from contextlib import contextmanager
+
+from pipeline_assets.alerting.book import Run
+from pipeline_assets.alerting.desk import Desk
+from pipeline_assets.alerting.reporting import Reporter
+from tests.server import Reply, Server
+
+
+class Inbox(Server):
+    """`status` is what it answers. `take` gives the messages that it accepted since the last call."""
+
+    def __init__(self):
+        super().__init__(self._receive)
+        self.status, self._unread = 200, []
+
+    def _receive(self, hit):
+        if self.status == 200:
+            self._unread.append(json.loads(hit.body))
+        return Reply("ok", self.status, {"Location": "/elsewhere"})
+
+    def take(self):
+        taken, self._unread = self._unread, []
+        return taken
+
+    def only(self):
+        (message,) = self.take()
+        return f"{message['title']}\n{message['message']}"
+
+
+@contextmanager
+def project_inbox(monkeypatch):
+    with Inbox() as inbox:
+        monkeypatch.setenv("SCRAPEGATE_ALERTS", f"json://{inbox.host}/hunter2hunter2")
+        yield inbox
+
+
+def end_run(world, fetches=True, days=None, error=""):
+    """Reports as a run does, without the cost of Dagster. Gives the warnings."""
+    warnings, (first, last) = [], days or (world.today, world.today)
+    run = Run("a-run", tuple(world.source.tiles), first, last, fetches)
+    Reporter(warnings.append).run_ended(Desk(world.project, "shop", world.source), run, error)
+    return warnings
+
+
+def live(world, *numbers):
+    for number in numbers:
+        world.run(number)
+        assert end_run(world) == []

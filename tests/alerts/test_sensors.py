@@ -1,0 +1,114 @@
+"""The daemon's sensors, on a real Dagster instance."""
+
+import subprocess
+import sys
+import threading
+
+import dagster as dg
+import pytest
+
+from pipeline_assets.orchestration.launch import open_instance
+from pipeline_assets.orchestration.partitions import range_tags
+from pipeline_assets.orchestration.project import project_definitions
+from pipeline_assets.orchestration.running import REQUESTED_TAG
+from tests.alerts.inbox import live
+
+
+@pytest.fixture
+def instance(world):
+    with open_instance(world.project) as instance:
+        yield instance
+
+
+@pytest.fixture
+def definitions(world):
+    return project_definitions(world.project)
+
+
+@pytest.fixture
+def tick(definitions, instance):
+    def tick(name):
+        return definitions.resolve_sensor_def(name)(dg.build_sensor_context(instance))
+
+    return tick
+
+
+@pytest.fixture
+def notice_failure(definitions, instance):
+    def notice_failure():
+        (run,) = instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.FAILURE]), limit=1)
+        (entry,) = instance.all_logs(run.run_id, dg.DagsterEventType.RUN_FAILURE)
+        context = dg.build_run_status_sensor_context("failed", entry.dagster_event, instance, run)
+        definitions.resolve_sensor_def("alerts_failed_runs")(context.for_run_failure())
+
+    return notice_failure
+
+
+@pytest.fixture
+def fail_to_start(world, definitions, instance):
+    def fail_to_start():
+        (tags,) = range_tags(world.source, ["boots", "hats"], world.today, world.today, 100)
+        job = definitions.resolve_job_def("shop_run")
+        run = instance.create_run_for_job(job, tags=job.run_tags | tags | {REQUESTED_TAG: str(world.today)})
+        instance.report_run_failed(run, "No worker took it.")
+
+    return fail_to_start
+
+
+def test_the_sensors_are_on_by_default(definitions):
+    assert [each.default_status for each in definitions.sensors] == [dg.DefaultSensorStatus.RUNNING] * 3
+
+
+def test_the_daemon_tells_of_a_missed_run_and_shows_a_failed_alert(world, inbox, tick, set_time):
+    live(world, 1)
+    assert tick("alerts_check").skip_message == "Nothing new."
+    set_time(2, "06:00")
+    inbox.status = 503
+    with pytest.raises(dg.Failure, match="could not be sent"):
+        tick("alerts_check")
+    inbox.status = 200
+    assert "never started" in tick("alerts_check").skip_message
+    tick("alerts_check")
+    assert "never started" in inbox.only()
+
+
+def test_a_failure_that_the_run_reported_is_not_reported_again(world, inbox, thinned, tick, notice_failure):
+    assert world.cli("run").status == 3
+    notice_failure()
+    tick("alerts_check")
+    tick("alerts_killed_runs")
+    assert "1 tile held" in inbox.only()
+
+
+def test_a_run_that_could_not_start_alerts_until_one_does(world, inbox, fail_to_start, notice_failure):
+    fail_to_start()
+    notice_failure()
+    assert "It could not start: No worker took it." in inbox.only()
+    live(world, 1)
+    assert "recovered" in inbox.only()
+
+
+def test_a_file_that_broke_under_the_daemon_alerts_once(world, inbox, tick, fail_to_start, notice_failure):
+    fail_to_start()
+    world.edit("type: money", "type: mony")
+    notice_failure()
+    tick("alerts_check")
+    assert "fields.price.type" in inbox.only()
+
+
+def test_a_killed_run_is_failed_and_alerts_once(world, inbox, instance, tick, notice_failure):
+    fetching, released = threading.Event(), threading.Event()
+    world.server.handler = lambda hit: fetching.set() or str(released.wait())
+    with subprocess.Popen([sys.executable, "-m", "pipeline_assets", "run"]) as process:
+        try:
+            assert fetching.wait(120)
+            tick("alerts_killed_runs")
+            assert instance.get_runs()[0].status is dg.DagsterRunStatus.STARTED and inbox.take() == []
+        finally:
+            process.kill()
+    released.set()
+    tick("alerts_killed_runs")
+    assert instance.get_runs()[0].status is dg.DagsterRunStatus.FAILURE
+    notice_failure()
+    tick("alerts_check")
+    assert "it was killed" in inbox.only()
