@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from scrapegate.errors import SourceConfigError as SourceConfigError
+    from scrapegate.frames import published as published
     from scrapegate.library import extract as extract
     from scrapegate.library import extract_items as extract_items
     from scrapegate.markup.parsing import UnreadablePage as UnreadablePage
@@ -27,6 +28,7 @@ else:
         "extract": "library",
         "extract_items": "library",
         "load_source": "source.loader",
+        "published": "frames",
     }
     __all__ = list(_HOMES)
 

@@ -13,7 +13,7 @@ from pipeline_assets.demo.project import clear, write_project
 from pipeline_assets.demo.shop import BROKEN_CATEGORY, Shop
 from resources import clock
 from resources.project import Project
-from resources.published.file import attached
+from scrapegate.database import attached
 from scrapegate.errors import ScrapegateError
 
 HEALTHY_DAYS = 6

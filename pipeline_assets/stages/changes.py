@@ -10,9 +10,6 @@ import pyarrow.compute as pc
 from scrapegate.rows import field_names, with_fate
 from scrapegate.summary import SET_ASIDE
 
-# What `compare` reads of each field.
-COMPARED_PARTS = ("status", "text", "unit", "hash", "type", "definition", "anchor", "raw")
-
 _SIDES = {
     f"{side}_{column}": part
     for column, part in {"value": "text", "unit": "unit", "status": "status"}.items()
@@ -30,6 +27,8 @@ class Cause(StrEnum):
     REPARSE = "reparse"
     # Two days that different definitions of the field read, so the difference may be ours.
     SOURCE_FILE = "source_file"
+    # On one of the two days the field's page never arrived, so the site may not have changed.
+    BLOCKED = "blocked"
 
 
 def absent(known: pa.Table, records: pa.Table) -> pa.Table:
@@ -42,12 +41,16 @@ def unread(missing: pa.Table, rows: pa.Table) -> pa.Table:
     lost = with_fate(rows, *SET_ASIDE)
     if not len(lost) or not len(missing):
         return missing.slice(0, 0)
-    keyless = lost.filter(pc.is_null(lost["_key"]))
-    own_page = pc.not_equal(keyless["_url"], keyless["_listing_url"])
+    own_page = _has_own_page(lost)
     by_key = pc.is_in(missing["_key"], lost["_key"].combine_chunks())
-    by_page = pc.is_in(missing["_url"], keyless["_url"].filter(own_page).combine_chunks())
-    by_values = _resembling(missing, keyless.filter(pc.invert(own_page)))
+    by_page = pc.is_in(missing["_url"], lost["_url"].filter(own_page).combine_chunks())
+    by_values = _resembling(missing, lost.filter(pc.and_not(pc.is_null(lost["_key"]), own_page)))
     return missing.filter(pc.or_(pc.or_(by_key, by_page), by_values))
+
+
+def _has_own_page(rows: pa.Table) -> pa.ChunkedArray:
+    """Whether a row has a detail page, whose URL tells it from its neighbours on the listing."""
+    return pc.not_equal(rows["_url"], rows["_listing_url"])
 
 
 def _resembling(missing: pa.Table, keyless: pa.Table) -> pa.Array:
@@ -70,14 +73,30 @@ def compare(old: pa.Table, new: pa.Table, removed: pa.Table, stamp: dict[str, An
     position = pc.index_in(new["_key"], old["_key"].combine_chunks())
     seen = pc.is_valid(position)
     before, after = old.take(position.filter(seen)), new.filter(seen)
+    added = absent(new, old)
     events = [
-        _events(absent(new, old), stamp | {"event": "added"}),
-        _events(removed, stamp | {"event": "removed"}),
+        _events(added, stamp | {"event": "added"} | _rekeyed(added, removed, stamp)),
+        _events(removed, stamp | {"event": "removed"} | _rekeyed(removed, added, stamp)),
     ]
     for name in field_names(new.column_names):
         if f"{name}.status" in old.column_names:
             events.append(_field_events(name, before, after, stamp))
     return pa.concat_tables([CHANGES.empty_table(), *(each for each in events if each)])
+
+
+def _rekeyed(rows: pa.Table, others: pa.Table, stamp: dict[str, Any]) -> dict[str, Any]:
+    """A page that left under one key and came under another, while the source file changed, is no news."""
+    if stamp["cause"] != Cause.SITE or not len(rows) or not len(others):
+        return {}
+    if _definitions(rows) == _definitions(others):
+        return {}
+    ours = pc.and_(_has_own_page(rows), pc.is_in(rows["_url"], others["_url"].combine_chunks()))
+    return {"cause": pc.if_else(ours, Cause.SOURCE_FILE.value, Cause.SITE.value)}
+
+
+def _definitions(rows: pa.Table) -> set[str]:
+    columns = (rows[f"{name}.definition"] for name in field_names(rows.column_names))
+    return {each for column in columns for each in pc.unique(column).drop_null().to_pylist()}
 
 
 def _differs(before: pa.Table, after: pa.Table, column: str) -> pa.ChunkedArray:
@@ -95,11 +114,10 @@ def _field_events(name: str, before: pa.Table, after: pa.Table, stamp: dict[str,
         for column, part in _SIDES.items()
     }
     if stamp["cause"] == Cause.SITE:
-        same_reading = pc.and_not(
-            _differs(before, after, f"{name}.raw"), _differs(before, after, f"{name}.anchor")
-        )
-        ours = pc.and_not(_differs(before, after, f"{name}.definition"), same_reading)
-        columns["cause"] = pc.if_else(ours, Cause.SOURCE_FILE.value, Cause.SITE.value)
+        ours = _differs(before, after, f"{name}.definition")
+        blocked = pc.or_(*(pc.equal(side[f"{name}.status"], "blocked") for side in (before, after)))
+        cause = pc.if_else(ours, Cause.SOURCE_FILE.value, Cause.SITE.value)
+        columns["cause"] = pc.if_else(blocked, Cause.BLOCKED.value, cause)
     return _events(after, stamp | {"event": "changed", "field": name} | columns)
 
 

@@ -1,0 +1,64 @@
+"""`import`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pipeline_assets.cli.options import SomeTiles, SourceName
+from pipeline_assets.cli.output import AsJson, print_json, say
+from resources.project import Project, chosen_tiles
+from scrapegate.errors import UsageError
+
+if TYPE_CHECKING:
+    from pipeline_assets.importing import Import
+
+_TILES_SHOWN = 10
+
+
+def import_(
+    source: SourceName,
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="WARC...", exists=True, dir_okay=False, help="Plain or compressed with gzip."),
+    ],
+    tiles: SomeTiles = None,
+    as_json: AsJson = False,
+) -> None:
+    """Archive another crawler's pages under the days on which it fetched them. `reparse` then reads them."""
+    from pipeline_assets.importing import import_files
+    from resources.walking import own_hosts
+
+    project = Project.current()
+    loaded = project.source(source)
+    days = import_files(project, loaded, chosen_tiles(loaded, tiles), files)
+    if not days:
+        raise UsageError(
+            f"Nothing was imported: no response is from {', '.join(sorted(own_hosts(loaded)))}, which "
+            f"{loaded.path.name} crawls. Check the host and port in its listing's URL."
+        )
+    for day in days:
+        (print_json if as_json else _print)(day)
+    taken = [day.day for day in days if day.added or day.known]
+    if not taken:
+        raise UsageError(
+            "Nothing was imported: no day has the first page of a tile, such as "
+            f"{next(iter(days[0].left_out.values()))} . The listing's URL must be one that the files hold."
+        )
+    if not as_json:
+        say(f"Read and publish them with: scrapegate reparse {source} --from {min(taken)} --to {max(taken)}")
+
+
+def _print(day: "Import") -> None:
+    def listed(tiles: list[str]) -> str:
+        more = f" and {len(tiles) - _TILES_SHOWN} more" if len(tiles) > _TILES_SHOWN else ""
+        return ", ".join(tiles[:_TILES_SHOWN]) + more
+
+    say(f"{day.source} {day.day}: {day.responses:,} response{'s' * (day.responses != 1)} from its hosts")
+    if day.added:
+        say(f"  Imported into: {listed(day.added)}", "green")
+    if day.known:
+        say(f"  Imported before: {listed(day.known)}")
+    if day.left_out:
+        lacking = [f"{tile} ({url})" for tile, url in day.left_out.items()]
+        say(f"  Left out, since that day lacks the first page of: {listed(lacking)}", "yellow")

@@ -1,0 +1,74 @@
+"""Files the pages of WARC files under the tiles whose crawl they hold."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from datetime import date
+from pathlib import Path
+
+import msgspec
+
+from resources.archive import Archive
+from resources.ledger import load_ledger
+from resources.locks import tile_lock
+from resources.project import Project
+from resources.walking import Plan, first_requests, plan_for
+from resources.warc import import_warc
+from scrapegate.page import Request
+from scrapegate.source.model import Source
+
+
+class Import(msgspec.Struct):
+    """What became of one day's responses."""
+
+    source: str
+    day: date
+    responses: int
+    added: list[str]
+    # Tiles that had these very responses already.
+    known: list[str]
+    # Tiles whose crawl the files do not hold, each with a first page that they lack.
+    left_out: dict[str, str]
+
+
+def import_files(
+    project: Project, source: Source, tiles: Sequence[str], paths: Sequence[Path]
+) -> list[Import]:
+    lacking: dict[date, dict[str, str]] = {}
+
+    with ExitStack() as locks:
+
+        def tiles_for(day: date, has: Callable[[Request], bool]) -> dict[str, bytes]:
+            locks.close()  # the day before is written
+            plans, lacking[day] = {}, {}
+            # In one order, so that two imports cannot wait for each other.
+            for tile in sorted(tiles):
+                starts = [
+                    (plan, first_requests(plan, source.path.parent))
+                    for plan in _plans(project, source, tile, day)
+                ]
+                if plan := next((plan for plan, first in starts if any(map(has, first))), None):
+                    locks.enter_context(tile_lock(project, source.name, tile))
+                    plans[tile] = msgspec.json.encode(plan)
+                else:
+                    lacking[day][tile] = starts[0][1][0].url
+            return plans
+
+        days = import_warc(Archive(project.store, source.name), source, paths, tiles_for)
+    return [
+        Import(
+            source.name,
+            each.day,
+            each.responses,
+            [attempt.tile for attempt in each.added],
+            list(each.known),
+            lacking[each.day],
+        )
+        for each in days
+    ]
+
+
+def _plans(project: Project, source: Source, tile: str, day: date) -> Iterator[Plan]:
+    """Another crawler may have asked for everything, or only for what was new, as we would have."""
+    yield plan_for(source, tile, day)
+    if source.incremental and (last := load_ledger(project.store, source.name, tile).published_before(day)):
+        yield plan_for(source, tile, day, last[1].watermarks)

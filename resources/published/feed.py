@@ -1,0 +1,63 @@
+"""A table that is read from the store piece by piece, and its way into DuckDB."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+if TYPE_CHECKING:
+    import duckdb
+
+# DuckDB's row group: a smaller insert is held in memory until the commit.
+_INSERT_ROWS = 122_880
+_INSERT_TABLES = 1_000
+
+
+@dataclass(frozen=True)
+class Feed:
+    """A batch's name changes whenever its rows could."""
+
+    schema: pa.Schema
+    batches: Mapping[str, Callable[[], Iterable[pa.Table]]]
+
+    def __iter__(self) -> Iterator[pa.Table]:
+        return (rows for load in self.batches.values() for rows in load())
+
+
+def create(connection: "duckdb.DuckDBPyConnection", name: str, schema: pa.Schema) -> None:
+    _execute(connection, f"CREATE TABLE IF NOT EXISTS {name} AS FROM loaded", schema.empty_table())
+
+
+def insert(connection: "duckdb.DuckDBPyConnection", name: str, tables: Iterable[pa.Table]) -> None:
+    loaded, count = [], 0
+    for rows in tables:
+        loaded.append(rows)
+        count += len(rows)
+        if count >= _INSERT_ROWS or len(loaded) >= _INSERT_TABLES:
+            _execute(connection, f"INSERT INTO {name} FROM loaded", pa.concat_tables(loaded))
+            loaded, count = [], 0
+    if count:
+        _execute(connection, f"INSERT INTO {name} FROM loaded", pa.concat_tables(loaded))
+
+
+def sync(connection: "duckdb.DuckDBPyConnection", name: str, feed: Feed) -> None:
+    """Makes the table `name` hold just the feed's batches, reading only those that it lacks."""
+    create(connection, name, feed.schema.append(pa.field("_batch", pa.string())))
+    present = {batch for (batch,) in connection.execute(f"SELECT DISTINCT _batch FROM {name}").fetchall()}
+    if outdated := present - feed.batches.keys():
+        statement = f"DELETE FROM {name} WHERE _batch IN (FROM loaded)"
+        _execute(connection, statement, pa.table({"_batch": list(outdated)}))
+    labelled = (
+        rows.append_column("_batch", pa.repeat(pa.scalar(batch), len(rows)))
+        for batch, load in feed.batches.items()
+        if batch not in present
+        for rows in load()
+    )
+    insert(connection, name, labelled)
+
+
+def _execute(connection: "duckdb.DuckDBPyConnection", statement: str, rows: pa.Table) -> None:
+    """Scraped text and field names reach DuckDB as Arrow, and never as SQL."""
+    connection.register("loaded", rows.combine_chunks().to_reader())
+    connection.execute(statement).unregister("loaded")
