@@ -19,6 +19,7 @@ COMMANDS = {
     "reparse": "run:reparse",
     "status": "status:status",
     "explain": "explain:explain",
+    "report": "report:report",
     "accept": "review:accept",
     "approve": "review:approve",
     "alerts": "alerts:alerts",
@@ -28,6 +29,10 @@ COMMANDS = {
     "rebuild": "sql:rebuild",
     "fixture": "fixture:fixture",
     "backtest": "backtest:backtest",
+    "verify": "upkeep:verify",
+    "prune": "upkeep:prune",
+    "suggest": "suggest:suggest",
+    "diff": "diff:diff",
 }
 
 

@@ -1,0 +1,35 @@
+"""`explain`."""
+
+from datetime import date
+from typing import Annotated
+
+import typer
+
+from pipeline_assets.cli.options import SourceName, day_option
+from pipeline_assets.cli.output import AsJson, print_json, say
+from resources.project import Project
+
+
+def explain(
+    source: SourceName,
+    key: Annotated[
+        list[str], typer.Argument(metavar="KEY", help="A value for each field of the key, or a page's URL.")
+    ],
+    tile: Annotated[str | None, typer.Option(help="By default, every tile that has the key.")] = None,
+    day: Annotated[date | None, day_option("--day", "As it stood on this day. By default, now.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show where each value of a record came from, and when it last changed."""
+    from pipeline_assets.explain.search import explain_key
+    from pipeline_assets.explain.tile import Presence
+    from pipeline_assets.explain.wording import details, headline
+
+    project = Project.current()
+    for index, told in enumerate(explain_key(project, project.source(source), key, tile, day)):
+        if as_json:
+            print_json(told)
+        else:
+            say(
+                "\n" * bool(index) + headline(told), "green" if told.state is Presence.PUBLISHED else "yellow"
+            )
+            say("\n".join(details(told)))

@@ -1,0 +1,1 @@
+"""Where a record's values came from, and when they last changed."""

@@ -1,0 +1,153 @@
+"""What each tile needs from a person now, why, and the command to run next."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from enum import IntEnum
+from zoneinfo import ZoneInfo
+
+from checks.verdict import State
+from checks.wording import counted
+from pipeline_assets.alerting.schedules import due_before
+from pipeline_assets.alerting.wording import command
+from pipeline_assets.manifest import Manifest, Standing
+from pipeline_assets.status import TileStatus
+from resources import clock
+from resources.ledger import load_ledger
+from resources.store import Store
+from resources.tables import Tables
+from scrapegate.source.model import Source
+
+_UNSCHEDULED_STALE_DAYS = 7
+_EXPLAINED_TILES = 3
+
+
+class Need(IntEnum):
+    """The gravest first."""
+
+    BROKEN = 0
+    CRASHED = 1
+    HELD = 2
+    STALE = 3
+    NEVER_RAN = 4
+    PENDING = 5
+    AWAITS_REVIEW = 6
+    WARNED = 7
+    HEALTHY = 8
+
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+@dataclass
+class Reason:
+    check: str
+    state: str
+    summary: str
+    examples: tuple[str, ...] = ()
+
+
+@dataclass
+class Case:
+    tile: TileStatus
+    reasons: list[Reason] = field(default_factory=list)
+    remedies: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Issue:
+    """Tiles in the same trouble. The first few are explained, and the rest named."""
+
+    need: Need
+    checks: tuple[str, ...]
+    tiles: list[TileStatus]
+    cases: list[Case]
+
+
+def needs_of(source: Source, tiles: Sequence[TileStatus]) -> dict[str, Need]:
+    now = clock.now().astimezone(ZoneInfo(source.timezone))
+    oldest_fresh = now.date() - timedelta(source.alerts.stale_after_days or _UNSCHEDULED_STALE_DAYS)
+    late = timedelta(hours=source.alerts.late_after_hours)
+    if not source.alerts.stale_after_days and (due := next(due_before(source, now - late), None)):
+        oldest_fresh = due.date()
+
+    def need(tile: TileStatus) -> Need:
+        if tile.retired:
+            return Need.HEALTHY
+        own = Need.__members__.get(tile.verdict.name, Need.HEALTHY)
+        return min(own, Need.STALE) if tile.published_day and tile.published_day < oldest_fresh else own
+
+    return {tile.tile: need(tile) for tile in tiles}
+
+
+def issues_of(
+    store: Store, source: Source, tiles: Sequence[TileStatus], needs: dict[str, Need]
+) -> list[Issue]:
+    groups: dict[tuple[Need, tuple[str, ...]], list[TileStatus]] = defaultdict(list)
+    for tile in tiles:
+        need = needs[tile.tile]
+        causes = {Need.HELD: tile.failed, Need.WARNED: tile.warnings}.get(need, [])
+        if need is not Need.HEALTHY:
+            groups[need, tuple(each["check"] for each in causes)].append(tile)
+    issues = []
+    for (need, checks), members in sorted(groups.items(), key=lambda group: (group[0][0], -len(group[1]))):
+        members.sort(key=lambda tile: (-(tile.age_days or 0), -(tile.published_rows or 0)))
+        if need in (Need.STALE, Need.NEVER_RAN, Need.PENDING):
+            cases = [_not_run(source, need, members)]
+        else:
+            cases = [_stopped(store, tile) for tile in members[:_EXPLAINED_TILES]]
+        issues.append(Issue(need, checks, members, cases))
+    return issues
+
+
+def _not_run(source: Source, need: Need, tiles: list[TileStatus]) -> Case:
+    tile, scope = tiles[0], ("--tile", tiles[0].tile) if len(tiles) == 1 < len(source.tiles) else ()
+    run = command("run", source.name, *scope)
+    summary, remedy = "No run has finished.", f"Start one: {run}."
+    if need is Need.STALE:
+        schedule = f"The schedule is {source.schedule}." if source.schedule else "The source has no schedule."
+        summary = f"The last run was on {tile.day}. {schedule}"
+        remedy = f"Check the daemon or cron, then: {run}."
+    elif need is Need.PENDING:
+        summary = f"The run of {tile.day} has not reached the published stage."
+        again = command("reparse", source.name, "--from", str(tile.day))
+        remedy = f"If it is no longer running: {again}."
+    return Case(tile, [Reason("run", need.label, summary)], [remedy])
+
+
+def _stopped(store: Store, tile: TileStatus) -> Case:
+    assert tile.day
+    entry = load_ledger(store, tile.source, tile.tile).days[tile.day]
+    if tile.verdict is Standing.CRASHED or not entry.judgement:
+        again = command("run", tile.source, "--tile", tile.tile)
+        return Case(tile, [Reason("run", "crashed", entry.error)], [f"Once the cause is mended: {again}."])
+    verdict = Tables(store, tile.source, tile.tile).load(tile.day, entry.judgement.id, Manifest).verdict
+    case = Case(tile)
+    for state in (State.FAILED, State.WARNED, State.MUTED):
+        for result in verdict.results:
+            for each in (each for each in result.findings if each.state is state):
+                case.reasons.append(Reason(result.check, state.value, each.summary, each.examples))
+                case.remedies += _sentences(each.remedy)
+    case.remedies = list(dict.fromkeys(case.remedies))
+    return case
+
+
+def _sentences(remedy: str) -> Iterator[str]:
+    """Findings share some of their commands, and each is given once."""
+    return filter(None, remedy.replace("`. If ", "`.\nIf ").split("\n"))
+
+
+def summarise(issues: Sequence[Issue], tiles: int) -> list[str]:
+    """A phrase for each need, such as `2 of 40 tiles held (volume)`."""
+    phrases = []
+    for need in dict.fromkeys(issue.need for issue in issues):
+        group = [issue for issue in issues if issue.need is need]
+        members = [tile for issue in group for tile in issue.tiles]
+        causes = list(dict.fromkeys(check for issue in group for check in issue.checks))
+        if need is Need.STALE:
+            causes = [f"{counted(max(tile.age_days or 0 for tile in members), 'day')} old"]
+        because = f" ({', '.join(causes)})" if causes else ""
+        phrases.append(f"{len(members):,} of {counted(tiles, 'tile')} {need.label}{because}")
+    return phrases

@@ -1,0 +1,84 @@
+"""The HTML. Jinja escapes all text, the script writes only text nodes, and the page's policy allows nothing else."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+
+import msgspec
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from checks.wording import counted
+from pipeline_assets.alerting.wording import clipped, command
+from pipeline_assets.manifest import Standing
+from pipeline_assets.report.needs import Need
+from pipeline_assets.report.sources import SourceReport
+from resources import clock
+from resources.project import Project
+from scrapegate.credentials import without_credentials
+
+# Each verdict has a sign as well as a colour. A day without a verdict is a dash.
+SIGNS = {
+    Standing.PUBLISHED: "·",
+    Standing.WARNED: "!",
+    Standing.HELD: "×",
+    Standing.CRASHED: "#",
+    Standing.PENDING: "?",
+    Standing.NEVER_RAN: "–",
+}
+
+# Controls, and the marks that reorder the text around them.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def render(project: Project, sources: Sequence[SourceReport]) -> str:
+    def shown(text: str) -> str:
+        """The report is passed on, so it names neither credentials nor the project's place."""
+        return _UNPRINTABLE.sub("\ufffd", without_credentials(text).replace(f"{project.home}/", ""))
+
+    def embedded(data: dict[str, list[Sequence[str]]]) -> Markup:
+        notes = [(check, state, shown(reason)) for check, state, reason in data["notes"]]
+        return Markup(msgspec.json.encode(data | {"notes": notes}).decode().replace("<", "\\u003c"))
+
+    environment = Environment(
+        loader=PackageLoader(__package__, ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: shown(value) if type(value) is str else value,
+    )
+    environment.filters |= {
+        "counted": counted,
+        "clipped": clipped,
+        "embedded": embedded,
+        "number": "{:,}".format,
+    }
+    environment.tests["web_address"] = lambda url: bool(re.match(r"https?://[^\s/]", url, re.IGNORECASE))
+    lengths = sorted({len(each.timeline.days) for each in sources if each.timeline})
+    style = _asset("page.css") + "".join(f'[data-days="{days}"] {{ --days: {days} }}\n' for days in lengths)
+    script = _asset("charts.js") + _asset("page.js")
+    return environment.get_template("page.html").render(
+        project=project.home.name,
+        now=clock.now(),
+        sources=sources,
+        style=Markup(style),
+        script=Markup(script),
+        policy=Markup(
+            f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
+            "base-uri 'none'; form-action 'none'"
+        ),
+        signs=SIGNS,
+        command=command,
+        Need=Need,
+    )
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
