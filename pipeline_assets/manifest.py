@@ -127,11 +127,12 @@ def describe_manifest(manifest: Manifest) -> dict[str, Any]:
 def expected_days(source: Source, ledgers: Mapping[str, Ledger]) -> Iterator[tuple[str, date, Day | None]]:
     """Every tile of the source file on every day from the source's first run to its last, run or not.
 
-    A tile that has left the source file keeps the days that it had.
+    A tile that has left the source file keeps the days that it had. Pruned days are left out.
     """
     ran = [day.toordinal() for ledger in ledgers.values() for day in ledger.days]
     span = [date.fromordinal(day) for day in range(min(ran), max(ran) + 1)] if ran else []
     for tile in dict.fromkeys([*source.tiles, *ledgers]):
         entries = ledgers[tile].days if tile in ledgers else {}
         for day in span if tile in source.tiles else sorted(entries):
-            yield tile, day, entries.get(day)
+            if not (tile in ledgers and ledgers[tile].is_pruned(day)):
+                yield tile, day, entries.get(day)

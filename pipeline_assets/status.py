@@ -1,5 +1,6 @@
 """Where each tile stands now: its latest verdict, and how old the rows are that consumers see."""
 
+from collections.abc import Mapping
 from datetime import date
 
 from msgspec import Struct
@@ -7,8 +8,8 @@ from msgspec import Struct
 from checks.verdict import Muted, State
 from pipeline_assets.manifest import Manifest, Standing, findings, standing_of
 from resources import clock
-from resources.ledger import Ledger, load_ledgers
-from resources.store import Store
+from resources.ledger import Ledger, ledger_key, sound_ledgers
+from resources.store import DamagedObject, Store
 from resources.tables import Tables
 from scrapegate.source.model import Source
 
@@ -33,15 +34,24 @@ class TileStatus(Struct):
     retired: bool = False
 
 
-def source_status(store: Store, source: Source, day: date | None = None) -> list[TileStatus]:
-    """For each tile, its latest day, or else `day`."""
-    ledgers, today = load_ledgers(store, source.name), day or clock.today(source.timezone)
-    return [
-        _tile_status(
-            store, ledgers.get(tile) or Ledger(source.name, tile), day, today, tile not in source.tiles
-        )
-        for tile in dict.fromkeys([*source.tiles, *ledgers])
-    ]
+def source_status(
+    store: Store, source: Source, day: date | None = None, loaded: Mapping[str, Ledger] | None = None
+) -> list[TileStatus]:
+    """For each tile, its latest day, or else `day`. `loaded` spares reading the ledgers again."""
+    ledgers, lost = sound_ledgers(store, source.name) if loaded is None else (loaded, {})
+    today = day or clock.today(source.timezone)
+    statuses = []
+    for tile in dict.fromkeys([*source.tiles, *ledgers]):
+        ledger = ledgers.get(tile) or Ledger(source.name, tile)
+        status = _tile_status(store, ledger, day, today, tile not in source.tiles)
+        if error := lost.get(ledger_key(source.name, tile)):
+            _note_damage(status, error)
+        statuses.append(status)
+    return statuses
+
+
+def _note_damage(status: TileStatus, error: DamagedObject) -> None:
+    status.verdict, status.failed = Standing.CRASHED, [{"check": "storage", "reason": str(error)}]
 
 
 def _tile_status(store: Store, ledger: Ledger, asked: date | None, today: date, retired: bool) -> TileStatus:
@@ -59,7 +69,13 @@ def _tile_status(store: Store, ledger: Ledger, asked: date | None, today: date, 
         status.published_day, status.published_rows = current[0], current[1].judgement.rows
         status.age_days = max(0, (today - current[0]).days)
     if entry and entry.judgement:
-        verdict = Tables(store, ledger.source, ledger.tile).load(day, entry.judgement.id, Manifest).verdict
+        try:
+            verdict = (
+                Tables(store, ledger.source, ledger.tile).load(day, entry.judgement.id, Manifest).verdict
+            )
+        except DamagedObject as error:
+            _note_damage(status, error)
+            return status
         status.failed, status.warnings = (
             findings(verdict, State.FAILED),
             findings(verdict, State.WARNED, State.MUTED),

@@ -19,6 +19,14 @@ MASK = "__secret_{}__"
 class DamagedPage(ScrapegateError):
     """The archive cannot give back the bytes that it was given. The message names the object at fault."""
 
+    def __init__(self, key: str, problem: str) -> None:
+        """`key` is the pack or dictionary at fault."""
+        super().__init__(key, problem)
+        self.key, self.problem = key, problem
+
+    def __str__(self) -> str:
+        return f"{self.key} {self.problem}."
+
 
 class Outcome(StrEnum):
     OK = "ok"

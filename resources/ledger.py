@@ -3,11 +3,13 @@
 Everything that a ledger names is an immutable file of `resources.tables`.
 """
 
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 
+import msgspec
 from msgspec import Struct
 
-from resources.store import Store, segment
+from resources.store import DamagedObject, Store, compress, segment
 
 
 class Records(Struct, frozen=True, gc=False):
@@ -60,12 +62,26 @@ class Day(Struct, omit_defaults=True, gc=False):
     corrections: tuple[str, ...] = ()
     # Why the last run of this day stopped short.
     error: str = ""
+    # The day is past its retention period. Its publication stays, as it is, as the history of later days.
+    pruned: bool = False
+
+    def is_stale(self, history: str) -> bool:
+        """Whether the day was judged against a history that has changed since."""
+        judgements = (self.judgement, self.publication and self.publication.judgement)
+        return not self.pruned and any(each.history != history for each in judgements if each)
 
 
 class Ledger(Struct):
     source: str
     tile: str
     days: dict[date, Day] = {}
+    # `prune` has dropped the days up to this one, except those that are still here and not `pruned`.
+    pruned_until: date | None = None
+
+    def is_pruned(self, day: date) -> bool:
+        if day in self.days:
+            return self.days[day].pruned
+        return self.pruned_until is not None and day <= self.pruned_until
 
     def published_until(self, day: date = date.max) -> tuple[date, Publication] | None:
         """The newest published day up to `day`. It is derived, so an older day cannot replace a newer one."""
@@ -79,19 +95,57 @@ class Ledger(Struct):
 
 
 def ledger_key(source: str, tile: str) -> str:
-    return f"ledgers/{segment(source)}/{segment(tile)}.json"
+    return f"ledgers/{segment(source)}/{segment(tile)}.json.zst"
+
+
+def spare_key(key: str) -> str:
+    """A ledger knows some things that the archive cannot tell, so it is kept twice."""
+    return f"spare_{key}"
+
+
+def ledger_keys(store: Store, source: str) -> list[str]:
+    folder = f"ledgers/{segment(source)}"
+    found = store.objects(folder) + store.objects(spare_key(folder))
+    return sorted({each.key.removeprefix(spare_key("")) for each in found if each.key.endswith(".json.zst")})
+
+
+def ledger_at(store: Store, key: str) -> Ledger | None:
+    """Raises `DamagedObject` only if the spare is no help."""
+    try:
+        return store.load(key, Ledger) or store.load(spare_key(key), Ledger)
+    except DamagedObject:
+        with suppress(DamagedObject):
+            if spare := store.load(spare_key(key), Ledger):
+                return spare
+        raise
 
 
 def load_ledger(store: Store, source: str, tile: str) -> Ledger:
-    return store.load(ledger_key(source, tile), Ledger) or Ledger(source, tile)
+    return ledger_at(store, ledger_key(source, tile)) or Ledger(source, tile)
+
+
+def sound_ledgers(store: Store, source: str) -> tuple[dict[str, Ledger], dict[str, DamagedObject]]:
+    """The ledgers that can be read, by tile, and the errors of the others, by key."""
+    sound, lost = {}, {}
+    for key in ledger_keys(store, source):
+        try:
+            if ledger := ledger_at(store, key):
+                sound[ledger.tile] = ledger
+        except DamagedObject as error:
+            lost[key] = error
+    return sound, lost
 
 
 def load_ledgers(store: Store, source: str) -> dict[str, Ledger]:
-    """By tile, for every tile that has ever run."""
-    keys = [each.key for each in store.objects(f"ledgers/{segment(source)}")]
-    return {ledger.tile: ledger for key in keys if (ledger := store.load(key, Ledger))}
+    """By tile, for every tile that has ever run. Raises `DamagedObject` rather than leave one out."""
+    sound, lost = sound_ledgers(store, source)
+    for error in lost.values():
+        raise error
+    return sound
 
 
 def save_ledger(store: Store, ledger: Ledger) -> None:
     """The caller holds the tile's lock."""
-    store.save(ledger_key(ledger.source, ledger.tile), ledger)
+    key, data = ledger_key(ledger.source, ledger.tile), compress(msgspec.json.encode(ledger))
+    store.put(key, data)
+    store.put(spare_key(key), data)

@@ -44,6 +44,11 @@ def tile_lock(project: Project, source: str, tile: str) -> Iterator[None]:
             yield
 
 
+def upkeep_lock(project: Project, source: str) -> AbstractContextManager[object]:
+    """Waits until no other process that shares the project's store is verifying or pruning the source."""
+    return _shared_lock(project, f"upkeep of {source}")
+
+
 def alert_lock(project: Project, source: str) -> AbstractContextManager[object]:
     """Waits until no other process that shares the project's store is alerting of the source."""
     return _shared_lock(project, f"alerts of {source}")

@@ -31,14 +31,26 @@ def cache_key(source: str, tile: str) -> str:
     return f"cache/{segment(source)}/{segment(tile)}.msgpack"
 
 
+def _version(source: Source) -> str:
+    return digest(source.definition, extractor_version())
+
+
+def cache_is_current(store: Store, source: Source, tile: str) -> bool:
+    """Whether the next run of the tile could use its cache."""
+    with suppress(ValueError):
+        saved = msgspec.msgpack.decode(store.get(cache_key(source.name, tile)) or b"", type=_Saved)
+        return saved.version == _version(source)
+    return False
+
+
 class Readings:
     """Only a cache: it can be deleted, and a damaged one is ignored."""
 
     def __init__(self, source: Source, tile: str, store: Store, workers: Workers) -> None:
         self._source, self._store, self._workers = source, store, workers
         self._key = cache_key(source.name, tile)
-        self._saved = _Saved(digest(source.definition, extractor_version()))
-        with suppress(msgspec.DecodeError):
+        self._saved = _Saved(_version(source))
+        with suppress(ValueError):
             saved = msgspec.msgpack.decode(store.get(self._key) or b"", type=_Saved)
             if saved.version == self._saved.version:
                 self._saved = saved
@@ -99,7 +111,7 @@ class Readings:
             return None
         try:
             reading = self._decompressor.decompress(readings[name])
-        except zstandard.ZstdError:
+        except (zstandard.ZstdError, MemoryError):  # a damaged frame may state a wild size
             return None
         self._used.add(name)
         return reading

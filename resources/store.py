@@ -1,20 +1,25 @@
 """The one way to stored data: whole objects under relative keys, in a folder or on S3."""
 
 import hashlib
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import msgspec
 import obstore
 import zstandard
-from obstore.exceptions import BaseError
-from obstore.store import LocalStore, ObjectStore, from_url
+from obstore.exceptions import AlreadyExistsError, BaseError, PreconditionError
+from obstore.store import LocalStore, ObjectStore, S3Store
 
+from resources.s3 import open_bucket
 from scrapegate.errors import ScrapegateError, UsageError
+
+if TYPE_CHECKING:
+    from obstore import PutMode
 
 T = TypeVar("T")
 
@@ -25,6 +30,18 @@ _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 
 class StorageError(ScrapegateError):
     """Stored data could not be read or written."""
+
+
+class DamagedObject(StorageError):
+    """The store answered, but not with what was written."""
+
+    def __init__(self, location: str, key: str, cause: object = None) -> None:
+        super().__init__(location, key, cause and str(cause))
+        self.key = key
+        self.problem = "is missing" if cause is None else f"is damaged: {str(cause).rstrip('.')}"
+
+    def __str__(self) -> str:
+        return f"{self.args[0]}/{self.key} {self.problem}. `scrapegate verify` says what to do."
 
 
 class Stored(NamedTuple):
@@ -42,6 +59,22 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:20]
 
 
+def compress(data: bytes | bytearray) -> bytes:
+    return zstandard.ZstdCompressor(write_checksum=True).compress(data)
+
+
+def decompress(frame: bytes) -> bytes:
+    """Raises `ValueError` for a damaged frame. Streams, since such a frame may state a wild size."""
+    stream = zstandard.ZstdDecompressor().decompressobj()
+    try:
+        data = stream.decompress(frame)
+    except zstandard.ZstdError as error:
+        raise ValueError(error) from error
+    if not stream.eof:
+        raise ValueError("it is cut short")
+    return data
+
+
 def segment(name: str) -> str:
     """`name` as one part of a key: safe as a path, and distinct where letter case is ignored."""
     if _PLAIN_NAME.fullmatch(name):
@@ -49,19 +82,37 @@ def segment(name: str) -> str:
     return f"{re.sub(r'[^a-z0-9]+', '-', name.lower())[:40].strip('-') or 'x'}.{digest(name)}"
 
 
+def _open(location: str) -> ObjectStore:
+    if "://" not in location:
+        return LocalStore(location, mkdir=True)
+    return (
+        LocalStore.from_url(location) if location.startswith("file://") else open_bucket(location, os.environ)
+    )
+
+
 class Store:
     """A `put` is atomic: a reader sees the old object or the new one, also after a crash."""
 
     def __init__(self, location: str) -> None:
         """`location` is a folder or an `s3://bucket/prefix` URL. Refuses data of a newer format."""
-        self.location = location
+        self.location = location = location.rstrip("/")
         self.folder = None if "://" in location else Path(location)
+        self._tokens: set[str] = set()
+        self._confirm: Callable[[Collection[str]], None] | None = None
+        self._conditions: dict[str, PutMode] = {}
         with self._naming("open", ""):
-            self._objects: ObjectStore = (
-                LocalStore(location, mkdir=True) if self.folder else from_url(location)
-            )
-        found = self.load(_FORMAT_KEY, _Format)
+            self._objects = _open(location)
+        try:
+            found = self.load(_FORMAT_KEY, _Format)
+        except DamagedObject as error:
+            raise StorageError(
+                f"{location}/{_FORMAT_KEY} {error.problem}. Restore it, or delete it if no newer scrapegate "
+                "has written here."
+            ) from error
         self._marked = found is not None
+        if not found and not self.folder:
+            # A missing bucket answers a read just as an empty one does.
+            self.folders("")
         if found and found.format > FORMAT:
             raise UsageError(
                 f"{location} holds data of format {found.format}, and this scrapegate reads up to format "
@@ -76,14 +127,49 @@ class Store:
             raise
         except (BaseError, OSError) as error:
             cause = str(error).split("\n\nDebug source")[0]
+            if "NoSuchBucket" in cause:
+                cause = "its bucket does not exist. Create it, or correct SCRAPEGATE_STORE."
             raise StorageError(f"Could not {action} {self.location}/{key}: {cause}") from error
 
+    @contextmanager
+    def fenced(self, key: str, token: str, confirm: Callable[[Collection[str]], None]) -> Iterator[None]:
+        """For the holder of a lease, which can be lost unawares: every write first confirms the open tokens.
+
+        A write can still arrive late. So on S3, `key` is replaced only if nobody else has replaced it meanwhile.
+        """
+        if isinstance(self._objects, S3Store):
+            condition: PutMode = "create"
+            with suppress(FileNotFoundError), self._naming("read", key):
+                condition = {"e_tag": obstore.head(self._objects, key)["e_tag"]}
+            self._conditions[key] = condition
+        self._confirm = confirm
+        self._tokens.add(token)
+        try:
+            yield
+        finally:
+            self._tokens.remove(token)
+            self._conditions.pop(key, None)
+
+    def _pass_fence(self) -> None:
+        if self._confirm:
+            self._confirm(self._tokens.copy())
+
     def put(self, key: str, data: bytes) -> None:
+        self._pass_fence()
         if not self._marked:
             self._marked = True
             self.save(_FORMAT_KEY, _Format(FORMAT))
         with self._naming("write", key):
-            obstore.put(self._objects, key, data, use_multipart=False)
+            condition = self._conditions.get(key)
+            try:
+                written = obstore.put(self._objects, key, data, mode=condition, use_multipart=False)
+            except (AlreadyExistsError, PreconditionError):
+                raise StorageError(
+                    f"Another process has changed {self.location}/{key}, so this one left it alone. Run it "
+                    "again, and check that every machine has the same SCRAPEGATE_REDIS."
+                ) from None
+        if condition:
+            self._conditions[key] = {"e_tag": written["e_tag"]}
 
     def get(self, key: str) -> bytes | None:
         with suppress(FileNotFoundError), self._naming("read", key):
@@ -101,6 +187,7 @@ class Store:
         return False
 
     def delete(self, key: str) -> None:
+        self._pass_fence()
         with suppress(FileNotFoundError), self._naming("delete", key):
             obstore.delete(self._objects, key)
 
@@ -117,23 +204,22 @@ class Store:
         return sorted(path.rpartition("/")[2] for path in found)
 
     def save(self, key: str, document: object) -> None:
-        """Writes JSON, compressed if the key ends in `.zst`."""
+        """Writes JSON, compressed and with a checksum if the key ends in `.zst`."""
         data = msgspec.json.encode(document)
-        self.put(key, zstandard.compress(data) if key.endswith(".zst") else data)
+        self.put(key, compress(data) if key.endswith(".zst") else data)
 
     def load(self, key: str, kind: type[T]) -> T | None:
         data = self.get(key)
         if data is None:
             return None
         try:
-            return msgspec.json.decode(
-                zstandard.decompress(data) if key.endswith(".zst") else data, type=kind
-            )
-        except (msgspec.DecodeError, zstandard.ZstdError) as error:
+            return msgspec.json.decode(decompress(data) if key.endswith(".zst") else data, type=kind)
+        except ValueError as error:
             raise self.damaged(key, error) from error
 
-    def damaged(self, key: str, cause: object = "it is missing") -> StorageError:
-        return StorageError(f"{self.location}/{key} is damaged: {cause}")
+    def damaged(self, key: str, cause: object = None) -> DamagedObject:
+        """With no `cause`, the object is missing."""
+        return DamagedObject(self.location, key, cause)
 
 
 class Draft(Store):

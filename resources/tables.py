@@ -1,16 +1,31 @@
 """A tile's immutable files: Parquet tables and the JSON documents beside them, by day and id."""
 
-from collections.abc import Collection
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from resources.store import Store, segment
+from resources.ledger import Day, Judgement, Publication, Records
+from resources.store import DamagedObject, Store, decompress, segment
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    import pyarrow.parquet as pq
 
 T = TypeVar("T")
+
+# Parquet's own checksums leave out the footer. This note in the footer is followed by the CRC-32 of all the
+# other bytes of the file, in hex.
+_SEAL = b"scrapegate-crc32:"
+_SEAL_DIGITS = 8
+
+
+def _seal_of(file: bytes | bytearray) -> tuple[slice, bytes]:
+    """Where the checksum stands, and what it must be."""
+    start, view = file.rfind(_SEAL) + len(_SEAL), memoryview(file)
+    end = start + _SEAL_DIGITS
+    return slice(start, end), b"%08x" % zlib.crc32(view[end:], zlib.crc32(view[:start]))
 
 
 @dataclass(frozen=True)
@@ -34,36 +49,102 @@ class Tables:
         import pyarrow.parquet as pq
 
         sink = pa.BufferOutputStream()
-        pq.write_table(
-            table,
+        with pq.ParquetWriter(
             sink,
+            table.schema,
             compression="zstd",
-            row_group_size=50_000,
             store_schema=False,
             write_statistics=False,
-            write_page_checksum=True,
             use_compliant_nested_type=False,
-        )
-        self.store.put(self.table_key(day, id), sink.getvalue().to_pybytes())
+        ) as writer:
+            writer.write_table(table, row_group_size=50_000)
+            writer.add_key_value_metadata({"checksum": _SEAL + b"0" * _SEAL_DIGITS})
+        file = bytearray(sink.getvalue())
+        place, checksum = _seal_of(file)
+        file[place] = checksum
+        self.store.put(self.table_key(day, id), bytes(file))
 
-    def read(self, day: date, id: str, parts: Collection[str] | None = None) -> "pa.Table":
-        """With `parts`, only those columns of each field are read, beside the columns of the row."""
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
-        key = self.table_key(day, id)
+    def checked(self, key: str) -> bytes:
+        """The bytes of a table, or the JSON of a document. Raises `DamagedObject` unless they are as written."""
         data = self.store.get(key)
         if data is None:
             raise self.store.damaged(key)
-        try:
-            file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
-            columns = None
-            if parts is not None:
-                names = file.schema_arrow.names
-                columns = [name for name in names if "." not in name or name.partition(".")[2] in parts]
-            return file.read(columns, use_threads=len(data) > 1_000_000)
-        except (pa.ArrowException, OSError) as error:
-            raise self.store.damaged(key, error) from error
+        if key.endswith(".zst"):
+            try:
+                return decompress(data)
+            except ValueError as error:
+                raise self.store.damaged(key, error) from error
+        place, checksum = _seal_of(data)
+        if data[place] != checksum:
+            raise self.store.damaged(key, "it does not match its checksum")
+        return data
+
+    def damage(self, keys: Iterable[str]) -> dict[str, DamagedObject]:
+        """Those of `keys` that cannot be read back."""
+        found = {}
+        for key in keys:
+            try:
+                self.checked(key)
+            except DamagedObject as error:
+                found[key] = error
+        return found
+
+    def files_of(self, day: date, *parts: Records | Judgement | Publication | Day | None) -> set[str]:
+        """The keys of all that these parts of a ledger name."""
+        keys: set[str] = set()
+        for part in parts:
+            tables: Iterable[str] = ()
+            if isinstance(part, Records):
+                keys |= {self.document_key(day, part.id), self.table_key(day, part.id)}
+            elif isinstance(part, Judgement):
+                keys |= {self.document_key(day, part.id)} | self.files_of(day, part.records)
+                tables = [part.table]
+            elif isinstance(part, Publication):
+                keys |= self.files_of(day, part.judgement)
+                tables = [part.carried, part.changes]
+            elif part:
+                keys |= self.files_of(day, part.records, part.judgement, part.publication)
+                tables = part.corrections
+            keys.update(self.table_key(day, id) for id in tables if id)
+        return keys
+
+    def read(self, day: date, id: str, parts: Collection[str] | None = None) -> "pa.Table":
+        """With `parts`, only those columns of each field are read, beside the columns of the row."""
+        file = self.parquet(day, id)
+        columns = None
+        if parts is not None:
+            names = file.schema_arrow.names
+            columns = [name for name in names if "." not in name or name.partition(".")[2] in parts]
+        return file.read(columns, use_threads=file.metadata.num_rows > 10_000)
+
+    def parquet(self, day: date, id: str) -> "pq.ParquetFile":
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        return pq.ParquetFile(pa.BufferReader(self.checked(self.table_key(day, id))))
+
+    def find(self, day: date, id: str, column: str, texts: Collection[str]) -> list[dict[str, Any]]:
+        """The rows that have one of `texts` in `column`. Nothing else is decoded if there are none."""
+        import pyarrow.compute as pc
+
+        # A pattern, since making an Arrow value of a Python one imports pandas.
+        spelt = ("".join(f"\\x{{{ord(letter):x}}}" for letter in text) for text in texts)
+        pattern, found = f"^(?:{'|'.join(spelt)})$", []
+        file = self.parquet(day, id)
+        for group in range(file.num_row_groups):
+            values = file.read_row_group(group, [column], use_threads=False)[column]
+            if pc.any(wanted := pc.match_substring_regex(values, pattern)).as_py():
+                found += file.read_row_group(group, use_threads=False).filter(wanted).to_pylist()
+        return found
+
+    def scan(self, day: date, id: str, wanted: Callable[[str], bool]) -> Iterator["pa.Table"]:
+        """The `wanted` columns a batch at a time, so that a large table is never whole in memory."""
+        import pyarrow as pa
+
+        file = self.parquet(day, id)
+        columns = list(filter(wanted, file.schema_arrow.names))
+        for batch in file.iter_batches(20_000, columns=columns, use_threads=False):
+            yield pa.Table.from_batches([batch])
 
     def save(self, day: date, id: str, document: object) -> None:
         self.store.save(self.document_key(day, id), document)

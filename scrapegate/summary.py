@@ -37,6 +37,10 @@ class ListingPage(Struct, frozen=True):
     expected: int | None = None
 
 
+# The ending of a replayed walk whose pages the archive can no longer give.
+DAMAGED = "damaged"
+
+
 class WalkSummary(Struct, frozen=True):
     """How a walk ended. `ending` is a short name such as `last_page`, and `reason` says it with figures."""
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
+from uuid import uuid4
 
 import dagster as dg
 
+from pipeline_assets.alerting.book import Run
 from pipeline_assets.instance import dagster_home
 from pipeline_assets.orchestration.abandoned import attended, fail_abandoned
 from pipeline_assets.orchestration.names import job_name
@@ -13,7 +15,7 @@ from pipeline_assets.orchestration.partitions import range_tags
 from pipeline_assets.orchestration.project import build_definitions
 from pipeline_assets.orchestration.resource import Workspace
 from pipeline_assets.orchestration.running import REQUESTED_TAG
-from pipeline_assets.orchestration.watching import MORE_TO_COME_TAG
+from pipeline_assets.orchestration.watching import MORE_TO_COME_TAG, watched_launch
 from resources.locks import local_lock
 from resources.project import Project
 from scrapegate.source.model import Source
@@ -39,7 +41,8 @@ def launch(
     job = build_definitions(workspace, [source], {}, first).resolve_job_def(job_name(source.name, purpose))
     requested = {REQUESTED_TAG: last.isoformat()} if purpose == "run" else {}
     ranges = list(range_tags(source, tiles, first, last, _PARTITIONS_A_RUN))
-    with open_instance(workspace.project) as instance:
+    command = Run(str(uuid4()), tuple(tiles), first, last, fetches=purpose == "run")
+    with watched_launch(workspace, source, command), open_instance(workspace.project) as instance:
         fail_abandoned(workspace.project, instance)
         for tags in [*(each | {MORE_TO_COME_TAG: "true"} for each in ranges[:-1]), *ranges[-1:]]:
             with attended(workspace.project) as (run_id, own), suppress(dg.Failure):

@@ -1,6 +1,7 @@
 """`records`: a day's archived pages, read into rows by today's source file."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
@@ -14,12 +15,12 @@ from pipeline_assets.stages.fetch import replay_attempt
 from pipeline_assets.stages.work import TileWork
 from resources.archive import Attempt
 from resources.ledger import Day, Records
-from resources.store import digest
+from resources.store import DamagedObject, digest
 from resources.versions import code_version, extractor_version
 from resources.walking import Walk, settle
 from scrapegate.results import Reading
 from scrapegate.rows import stack, with_fate
-from scrapegate.summary import Completeness, Extraction, Fate
+from scrapegate.summary import DAMAGED, Completeness, Extraction, Fate, WalkSummary
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,10 @@ def extract_day(tile: TileWork, day: date, attempts: Sequence[Attempt], fresh: W
     An attempt is always judged once. After that, a re-parse goes back to the newest one that is complete.
     """
     entry, newest = tile.ledger.days.setdefault(day, Day()), attempts[-1]
+    if entry.newest_attempt > newest.id:
+        raise tile.shared.archive.missing(tile.name, day, entry.newest_attempt)
     chosen = _rows_of(tile, attempts, fresh)
-    if entry.newest_attempt == newest.id and not _is_complete(chosen):
+    if entry.newest_attempt == newest.id and not _is_complete(chosen) and not _is_damaged(chosen.extraction):
         older = (_rows_of(tile, attempts[:count]) for count in range(len(attempts) - 1, 0, -1))
         chosen = next(filter(_is_complete, older), chosen)
     if chosen.records != entry.records:
@@ -49,28 +52,37 @@ def extract_day(tile: TileWork, day: date, attempts: Sequence[Attempt], fresh: W
     return chosen
 
 
+def rows_until(tile: TileWork, day: date, attempts: Sequence[Attempt], last: str) -> DayRows:
+    """The day's rows as of its attempt `last`."""
+    if all(each.id != last for each in attempts):
+        raise tile.shared.archive.missing(tile.name, day, last)
+    return _rows_of(tile, [each for each in attempts if each.id <= last])
+
+
 def _is_complete(day_rows: DayRows) -> bool:
     return day_rows.extraction.walk.completeness is not Completeness.INCOMPLETE
+
+
+def _is_damaged(extraction: Extraction) -> bool:
+    return extraction.walk.ending == DAMAGED
 
 
 def _rows_of(tile: TileWork, attempts: Sequence[Attempt], walk: Walk | None = None) -> DayRows:
     """Of the last attempt. Nothing is read again if these pages and this source file have met before."""
     source, (*older, attempt) = tile.source, attempts
     day, published = attempt.day, tile.ledger.days[attempt.day].kept_attempts
-    kept = [each.id for each in older if each.id in published] if source.incremental else []
+    kept = sorted(id for id in published if id < attempt.id) if source.incremental else []
     code = extractor_version(), code_version("resources.walking", Assembler.__module__, __name__)
     records = Records(digest(attempt.id, kept, bool(source.incremental), source.definition, code), attempt.id)
-    if tile.shared.store.exists(tile.tables.document_key(day, records.id)):
+    with suppress(DamagedObject):
         return stored_rows(tile, day, records)
 
     extraction, rows = _read(tile, attempt, walk or replay_attempt(tile, attempt))
     if kept:
-        last = next(index for index, each in enumerate(older) if each.id == kept[-1])
-        extraction, rows = _with_earlier(extraction, rows, _rows_of(tile, older[: last + 1]))
-    damaged = rows["_url"].filter(pc.equal(rows["_reason"], "damaged")).to_pylist()
-    if damaged or extraction.walk.ending == "damaged":
+        extraction, rows = _with_earlier(extraction, rows, rows_until(tile, day, older, kept[-1]))
+    if _is_damaged(extraction):
         # Under another id, so that the day is read again once the archive has been restored.
-        records = replace(records, id=digest(records.id, damaged, extraction.walk.reason))
+        records = replace(records, id=digest(records.id, extraction.walk, rows["_reason"].to_pylist()))
     tile.tables.write(day, records.id, rows)
     tile.tables.save(day, records.id, extraction)
     return DayRows(records, extraction, rows)
@@ -79,10 +91,13 @@ def _rows_of(tile: TileWork, attempts: Sequence[Attempt], walk: Walk | None = No
 def _read(tile: TileWork, attempt: Attempt, walk: Walk) -> tuple[Extraction, pa.Table]:
     source, progress = tile.source, tile.progress("Reading")
     captures = [lead.detail for lead in walk.leads if lead.detail and wants_reading(lead)]
+    damaged: list[str] = []
 
     def readings() -> Iterator[Reading | str]:
         for done, reading in enumerate(tile.readings.details(captures), 1):
             progress(done, len(captures))
+            if isinstance(reading, str):
+                damaged.append(f"{captures[done - 1].request.url} , since {reading}")
             yield reading
 
     assembler = Assembler(source, tile.name, attempt.day)
@@ -92,12 +107,16 @@ def _read(tile: TileWork, attempt: Attempt, walk: Walk) -> tuple[Extraction, pa.
         pc.sum(pc.equal(rows["_fate"], fate.value), min_count=0).as_py()
         for fate in (Fate.RECORD, Fate.DUPLICATE)
     )
+    summary = settle(walk.summary, records, duplicates, assembler.largest_group)
+    if damaged:
+        count = f"{len(damaged):,} of {len(captures):,} detail pages"
+        summary = _with_damage(summary, f"The archive has lost {count}. The first is {damaged[0]}")
     extraction = Extraction(
         source.name,
         tile.name,
         attempt.day,
         attempt.id,
-        settle(walk.summary, records, duplicates, assembler.largest_group),
+        summary,
         source.key,
         source.field_info,
         assembler.templates.known,
@@ -106,9 +125,16 @@ def _read(tile: TileWork, attempt: Attempt, walk: Walk) -> tuple[Extraction, pa.
     return extraction, rows
 
 
+def _with_damage(summary: WalkSummary, reason: str) -> WalkSummary:
+    """However few pages the archive has lost, the day is incomplete, so that it cannot replace a whole one."""
+    return replace(summary, completeness=Completeness.INCOMPLETE, ending=DAMAGED, reason=reason)
+
+
 def _with_earlier(extraction: Extraction, rows: pa.Table, earlier: DayRows) -> tuple[Extraction, pa.Table]:
     """A later run of an incremental day starts from a later watermark. It supersedes only the keys it saw."""
     kept = absent(with_fate(earlier.rows, Fate.RECORD), with_fate(rows, Fate.RECORD))
     walk = replace(extraction.walk, found=extraction.walk.found + len(kept))
+    if _is_damaged(earlier.extraction):
+        walk = _with_damage(walk, earlier.extraction.walk.reason)
     templates = earlier.extraction.templates | extraction.templates
     return replace(extraction, walk=walk, templates=templates), stack([rows, kept])

@@ -1,4 +1,4 @@
-"""`published`: the only place where a day becomes published, or stops being so."""
+"""`published`: the only place where a day becomes published."""
 
 from datetime import date
 
@@ -6,7 +6,7 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from pipeline_assets.manifest import Manifest
-from pipeline_assets.stages.changes import COMPARED_PARTS, Cause, absent, compare, unread
+from pipeline_assets.stages.changes import Cause, absent, compare, unread
 from pipeline_assets.stages.extract import stored_rows
 from pipeline_assets.stages.gate import Judged, history_of, judge_day
 from pipeline_assets.stages.work import TileWork
@@ -14,7 +14,7 @@ from resources import clock
 from resources.ledger import Publication
 from resources.store import digest
 from resources.walking import watermarks_of
-from scrapegate.rows import stack, with_fate
+from scrapegate.rows import VALUE_PARTS, stack, with_fate
 from scrapegate.summary import Completeness, Fate
 
 
@@ -28,6 +28,12 @@ def publish_day(tile: TileWork, day: date, judged: Judged) -> bool:
     if entry.publication and entry.publication.judgement.history != history_of(tile, day):
         _review(tile, day, entry.publication, judged)
     return False
+
+
+def republish(tile: TileWork, day: date, judged: Judged) -> None:
+    """Makes a publication anew, where its own files were lost."""
+    assert judged.passed and tile.ledger.days[day].publication is None
+    _publish(tile, day, judged)
 
 
 def _review(tile: TileWork, day: date, standing: Publication, judged: Judged) -> None:
@@ -59,7 +65,7 @@ def _publish(tile: TileWork, day: date, judged: Judged) -> None:
     if previous := tile.ledger.published_before(day):
         last_day, last = previous
         # An accumulated row is still delivered, so it keeps all its evidence.
-        parts = None if accumulates else COMPARED_PARTS
+        parts = None if accumulates else VALUE_PARTS
         known = with_fate(tables.read(last_day, last.judgement.table, parts), Fate.RECORD)
         if last.carried:
             known = stack([known, tables.read(last_day, last.carried)])
@@ -71,6 +77,9 @@ def _publish(tile: TileWork, day: date, judged: Judged) -> None:
     stamp = {"tile": tile.name, "day": day, "cause": Cause.SITE.value}
     changes = compare(known, records, absent(missing, carried), stamp)
 
+    if accumulates and not judged.manifest.verdict.slumped:
+        marks = watermarks_of(tile.source, judged.rows, marks, judged.manifest.walk.ending)
+
     between = (previous and (previous[1].judgement.table, previous[1].carried), judgement.table, accumulates)
     publication = Publication(
         judgement,
@@ -78,9 +87,7 @@ def _publish(tile: TileWork, day: date, judged: Judged) -> None:
         carried=_keep(tile, day, digest("carried", between), carried),
         accumulates=accumulates,
         changes=_keep(tile, day, digest("changes", between), changes),
-        watermarks=watermarks_of(tile.source, judged.rows, marks, judged.manifest.walk.ending)
-        if accumulates
-        else {},
+        watermarks=marks if accumulates else {},
     )
     if standing and standing.judgement.table != judgement.table:
         _note_corrections(tile, day, standing, judged, stamp)
@@ -95,9 +102,11 @@ def _note_corrections(
     """Where the same pages now give other records, the difference is ours and not the site's."""
     if old.judgement.records.attempt != new.judgement.records.attempt:
         return
-    before = with_fate(tile.tables.read(day, old.judgement.table, COMPARED_PARTS), Fate.RECORD)
+    before = with_fate(tile.tables.read(day, old.judgement.table, VALUE_PARTS), Fate.RECORD)
     after = with_fate(new.rows, Fate.RECORD)
-    events = compare(before, after, absent(before, after), stamp | {"cause": Cause.REPARSE.value})
+    missing = absent(before, after)
+    removed = absent(missing, unread(missing, new.rows))
+    events = compare(before, after, removed, stamp | {"cause": Cause.REPARSE.value})
     entry = tile.ledger.days[day]
     name = digest("corrections", entry.corrections, old.judgement.table, new.judgement.table)
     if _keep(tile, day, name, events):

@@ -1,19 +1,20 @@
 """Takes tiles and days through the chosen stages. Whatever is chosen, publishing demands the verdict."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import date
 from enum import StrEnum
 from itertools import pairwise
 
 from pipeline_assets.stages.extract import extract_day, stored_rows
-from pipeline_assets.stages.fetch import fetch_day
+from pipeline_assets.stages.fetch import fetch_day, was_fetched
 from pipeline_assets.stages.gate import judge_day
+from pipeline_assets.stages.mend import damaged_files, damaged_history, mend_day
 from pipeline_assets.stages.publish import publish_day
 from pipeline_assets.stages.result import Result, describe
 from pipeline_assets.stages.work import SourceWork, TileWork
-from resources.ledger import Day
-from resources.store import StorageError
+from resources.ledger import Day, sound_ledgers
+from resources.store import DamagedObject, StorageError
 from scrapegate.errors import UsageError
 
 
@@ -45,7 +46,7 @@ def run_stages(
     for done, name in enumerate(tiles):
         work.progress("Tiles", done, len(tiles))
         try:
-            with work.tile(name) as tile:
+            with work.tile(name, renew_lost=set(stages) == REPARSE_STAGES) as tile:
                 yield from _run_tile(tile, asked, stages, requested_on)
         except UsageError:
             raise
@@ -54,20 +55,41 @@ def run_stages(
     work.progress("Tiles", len(tiles), len(tiles))
 
 
+def mend_source(work: SourceWork) -> Iterator[Result]:
+    """Mends every damaged day of every tile, for whoever needs them all."""
+    for name in sound_ledgers(work.store, work.source.name)[0]:
+        with work.tile(name) as tile:
+            damaged = {day for day in tile.ledger.days if damaged_files(tile, day)}
+            if damaged and name in work.source.tiles:
+                yield from _run_tile(tile, damaged, GATE_STAGES, None)
+
+
 def _run_tile(
     tile: TileWork, asked: set[date], stages: Collection[Stage], requested_on: date | None
 ) -> Iterator[Result]:
     entries, progress, history = tile.ledger.days, tile.progress("Days of"), ""
     days = sorted(asked.union(entries) if Stage.PUBLISHED in stages else asked)
+    damaged = damaged_history(tile, asked) if Stage.PUBLISHED in stages else set()
     for done, (before, day) in enumerate(pairwise([date.min, *days])):
         if before in entries and (publication := entries[before].publication):
             history = publication.judgement.id
-        if day not in asked and not _is_stale(entries[day], history):
+        if day not in asked and day not in damaged and not entries[day].is_stale(history):
+            continue
+        if tile.ledger.is_pruned(day):
+            yield Result(tile.name, day, gap=f"{day} is past its retention period, and has been pruned.")
             continue
         if len(asked) > 1:
             progress(done, len(days))
         result = Result(tile.name, day, rejudged=day not in asked)
         try:
+            if Stage.PUBLISHED in stages:
+                # A new attempt does not need the day's last one.
+                with (
+                    suppress(DamagedObject)
+                    if day == requested_on and Stage.RAW_PAGES in stages
+                    else nullcontext()
+                ):
+                    mend_day(tile, day)
             if result.rejudged:
                 _judge_and_publish(tile, result, publish=True)
             else:
@@ -82,19 +104,15 @@ def _run_tile(
         tile.readings.save()
 
 
-def _is_stale(entry: Day, history: str) -> bool:
-    """Whether the day was judged against a history that has changed since."""
-    judgements = (entry.judgement, entry.publication and entry.publication.judgement)
-    return any(each.history != history for each in judgements if each)
-
-
 def _run_day(tile: TileWork, result: Result, stages: Collection[Stage], fetch: bool) -> None:
     day, walk = result.day, None
     if Stage.RAW_PAGES in stages or Stage.RECORDS in stages:
         parsed = tile.readings.parsed
-        if fetch and Stage.RAW_PAGES in stages:
+        if fetch and Stage.RAW_PAGES in stages and not was_fetched(tile, day):
             walk, result.fetched = fetch_day(tile, day), True
         if not (attempts := tile.shared.archive.attempts(tile.name, day)):
+            if (entry := tile.ledger.days.get(day)) and entry.newest_attempt:
+                raise tile.shared.archive.missing(tile.name, day, entry.newest_attempt)
             result.gap = (
                 f"Nothing was archived on {day}, and a run fetches only for the day it was requested on."
             )
@@ -114,7 +132,8 @@ def _run_day(tile: TileWork, result: Result, stages: Collection[Stage], fetch: b
 
 def _judge_and_publish(tile: TileWork, result: Result, publish: bool) -> None:
     entry = tile.ledger.days[result.day]
-    assert entry.records
+    if entry.records is None:
+        raise StorageError(f"The rows of {result.day} were lost. `scrapegate verify` says what to do.")
     day_rows = result.day_rows or stored_rows(tile, result.day, entry.records)
     result.judged = judge_day(tile, day_rows, entry.judgement)
     entry.judgement = result.judged.judgement

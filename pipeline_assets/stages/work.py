@@ -4,17 +4,18 @@ import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from checks.verdict import Decisions
 from pipeline_assets.decisions import load_decisions
 from resources.archive import Archive
-from resources.ledger import Ledger, load_ledger, save_ledger
+from resources.ledger import Day, Ledger, load_ledger, save_ledger
 from resources.locks import tile_lock
 from resources.project import Project
 from resources.readings import Readings
-from resources.store import Store, digest
+from resources.store import DamagedObject, Store, digest
 from resources.tables import Tables
 from resources.versions import code_version
 from resources.workers import Workers
@@ -39,6 +40,8 @@ class SourceWork(ExitStack):
     source: Source
     store: Store
     progress: Progress = field(default=no_progress)
+    # Names the run, and is the same in its automatic retries.
+    run: str = ""
 
     def __post_init__(self) -> None:
         super().__init__()
@@ -66,11 +69,24 @@ class SourceWork(ExitStack):
         return workers
 
     @contextmanager
-    def tile(self, name: str) -> Iterator["TileWork"]:
-        """Waits for any other run of the tile to end."""
+    def tile(self, name: str, renew_lost: bool = False) -> Iterator["TileWork"]:
+        """Waits for any other run of the tile to end. With `renew_lost`, a lost ledger is begun again."""
         with tile_lock(self.project, self.source.name, name):
-            ledger = load_ledger(self.store, self.source.name, name)
+            try:
+                ledger = load_ledger(self.store, self.source.name, name)
+            except DamagedObject:
+                if not renew_lost:
+                    raise
+                ledger = self._renewed(name)
             yield TileWork(self, self.source, name, ledger, Tables(self.store, self.source.name, name))
+
+    def _renewed(self, tile: str) -> Ledger:
+        """Each archived day shows as crashed until it has been read again."""
+        days: dict[date, Day] = {}
+        for day, attempt in sorted(self.archive.attempt_ids(tile)):
+            entry = days.setdefault(day, Day(error="The tile's ledger was lost. Re-parse this day."))
+            entry.kept_attempts += (attempt,) if self.source.incremental else ()
+        return Ledger(self.source.name, tile, days)
 
 
 @dataclass

@@ -7,15 +7,16 @@ from datetime import date, timedelta
 from msgspec.structs import replace
 
 from resources import clock
-from resources.archive import upkeep
 from resources.archive.bodies import Bodies
 from resources.archive.history import History
+from resources.archive.pruning import Pruned, prune
 from resources.archive.records import Attempt, Entry, compact_capture, new_id
 from resources.archive.replay import Replay, loosely
-from resources.archive.shelf import DamagedObject, Shelf
+from resources.archive.shelf import Shelf, attempt_at
+from resources.archive.verifying import Damage, verify
 from resources.archive.writer import AttemptWriter
 from resources.captures import BodyRef, Capture, Fetcher
-from resources.store import Store
+from resources.store import DamagedObject, Store
 from scrapegate.page import Request
 
 
@@ -24,23 +25,45 @@ class Archive:
 
     def __init__(self, store: Store, source_name: str) -> None:
         self._shelf = Shelf(store, source_name)
+        self.prefix = self._shelf.root
         self._bodies = Bodies(self._shelf)
         self._imported: tuple[str, dict[Request, Capture]] = ("", {})
 
     def tiles(self) -> list[str]:
         """Those with a finished attempt."""
         shelf, root = self._shelf, self._shelf.folder("attempts")
-        keys = (shelf.attempt_keys(f"{root}/{folder}") for folder in shelf.store.folders(root))
-        return sorted(attempt.tile for each in keys if each and (attempt := shelf.attempt(each[-1])))
+        found = []
+        for folder in shelf.store.folders(root):
+            for key in reversed(shelf.attempt_keys(f"{root}/{folder}")):
+                with suppress(DamagedObject):
+                    if attempt := shelf.attempt(key):
+                        found.append(attempt.tile)
+                        break
+        return sorted(found)
 
     def days(self, tile: str) -> list[date]:
         """Those with a finished attempt, oldest first."""
-        keys = self._shelf.attempt_keys(self._shelf.folder("attempts", tile))
-        return sorted({date.fromisoformat(key.split("/")[-2]) for key in keys})
+        return sorted({day for day, _ in self.attempt_ids(tile)})
+
+    def attempt_ids(self, tile: str) -> set[tuple[date, str]]:
+        """The day and id of each finished attempt, sound or not."""
+        found = map(attempt_at, self._shelf.attempt_keys(self._shelf.folder("attempts", tile)))
+        return {(attempt.day, attempt.id) for attempt in found}
 
     def attempts(self, tile: str, day: date) -> list[Attempt]:
-        """The finished ones, oldest first."""
-        return self._shelf.attempts(self._shelf.folder("attempts", tile, day))
+        """The finished ones, oldest first. A damaged one is an error until a newer attempt supersedes it."""
+        keys, found = self._shelf.attempt_keys(self._shelf.folder("attempts", tile, day)), []
+        for key in keys:
+            try:
+                found.append(self._shelf.attempt(key))
+            except DamagedObject:
+                if key == keys[-1]:
+                    raise
+        return [attempt for attempt in found if attempt]
+
+    def missing(self, tile: str, day: date, id: str) -> DamagedObject:
+        """The error for an attempt that something relies on, and that is not here."""
+        return self._shelf.store.damaged(self._shelf.attempt_key("attempts", Attempt(id, tile, day, b"")))
 
     def begin(self, tile: str, day: date, plan: bytes) -> AttemptWriter:
         """Resumes the unfinished attempt, with its own plan, or else starts one. Hold the tile's lock."""
@@ -101,10 +124,10 @@ class Archive:
         """A body of a finished attempt. Raises `DamagedPage` unless the bytes match their hash."""
         return self._bodies.read(ref)
 
-    def verify(self, on_progress: Callable[[int], None] | None = None) -> Iterator[upkeep.Damage]:
-        """Reads every body. `on_progress` is told how many more responses were checked."""
-        return upkeep.verify(self._shelf, on_progress)
+    def verify(self, on_progress: Callable[[int, int], None] | None = None) -> Iterator[Damage]:
+        """Reads every body. `on_progress` is told how many attempts have been checked, and of how many."""
+        return verify(self._shelf, on_progress)
 
-    def prune(self, keep: Callable[[Attempt], bool], dry_run: bool = False) -> upkeep.Pruned:
+    def prune(self, keep: Callable[[Attempt], bool], dry_run: bool = False) -> Pruned:
         """Drops the attempts that `keep` refuses, then what no other needs. Hold the lock of every tile."""
-        return upkeep.prune(self._shelf, keep, dry_run)
+        return prune(self._shelf, keep, dry_run)

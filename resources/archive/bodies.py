@@ -6,9 +6,9 @@ from functools import lru_cache
 
 import zstandard
 
-from resources.archive.shelf import DamagedObject, Shelf
+from resources.archive.shelf import Shelf
 from resources.captures import BodyRef, DamagedPage
-from resources.store import StorageError
+from resources.store import DamagedObject, StorageError
 
 # A zstd skippable frame of 32 bytes, so that a pack stays a valid zstd stream.
 _TRAILER = struct.pack("<II", 0x184D2A50, 32)
@@ -53,13 +53,13 @@ class Bodies:
             # A pack that was cut short is damage. A store that does not answer is not.
             if self.pack_is_sound(ref.pack):
                 raise
-            raise DamagedPage(f"The pack {key} is damaged.") from error
+            raise DamagedPage(key, "is cut short") from error
         return self.unpack(ref, frame)
 
     def _read_range(self, key: str, start: int, length: int) -> bytes:
         data = self._shelf.store.get_range(key, start, length)
         if data is None:
-            raise DamagedPage(f"The pack {key} is missing.")
+            raise DamagedPage(key, "is missing")
         return data
 
     def _read_block(self, key: str, number: int) -> bytes:
@@ -74,7 +74,7 @@ class Bodies:
                     return body
         except zstandard.ZstdError:
             pass
-        raise DamagedPage(f"The pack {self._shelf.pack_key(ref.pack)} is damaged at byte {ref.offset}.")
+        raise DamagedPage(self._shelf.pack_key(ref.pack), f"is damaged at byte {ref.offset}")
 
     def dictionary_page(self, name: str) -> bytes:
         key = self._shelf.dictionary_key(name)
@@ -83,7 +83,7 @@ class Bodies:
         except DamagedObject:
             page = b""
         if page is None or dictionary_name(page) != name:
-            raise DamagedPage(f"The dictionary {key} is {'missing' if page is None else 'damaged'}.")
+            raise DamagedPage(key, "is missing" if page is None else "is damaged")
         return page
 
     def dictionary_is_sound(self, name: str) -> bool:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import zstandard
 
 from resources.archive.bodies import Bodies, as_dictionary, dictionary_name
-from resources.archive.records import compress
 from resources.archive.shelf import Shelf
 from resources.captures import DamagedPage
+from resources.store import compress
 
 _LEVEL = 3
 # With a window and a table that reach all of a large dictionary, level 1 packs as well as 3 in less time.

@@ -7,8 +7,9 @@ from itertools import islice
 
 from resources.archive.bodies import Bodies
 from resources.archive.records import Attempt, compact_capture, compact_ref
-from resources.archive.shelf import DamagedObject, Shelf
+from resources.archive.shelf import Shelf
 from resources.captures import BodyRef, Capture, Outcome
+from resources.store import DamagedObject
 
 # How far to look past attempts that were cut short, and so know only some of the tile's pages.
 _LOOK_BACK = 3

@@ -10,10 +10,10 @@ import time
 from collections.abc import Iterator
 
 from resources.archive.bodies import seal_pack
-from resources.archive.records import Attempt, compress
+from resources.archive.records import Attempt
 from resources.archive.shelf import Shelf, join_piece, part_name
 from resources.captures import BodyRef
-from resources.store import StorageError
+from resources.store import StorageError, compress
 
 PART_BYTES = 8 * 1024 * 1024
 _LOCAL_COMMIT_SECONDS = 0.1

@@ -5,7 +5,6 @@ from datetime import UTC, date, datetime, timedelta
 from sys import intern
 
 import msgspec
-import zstandard
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -84,22 +83,6 @@ def new_id(now: datetime, after: str | None = None) -> str:
         then = datetime.strptime(after.partition("-")[0], _ID_TIME).replace(tzinfo=UTC)
         now = max(now, then + timedelta(microseconds=1))
     return f"{now.astimezone(UTC).strftime(_ID_TIME)}-{secrets.token_hex(4)}"
-
-
-def compress(data: bytes | bytearray) -> bytes:
-    return zstandard.ZstdCompressor(write_checksum=True).compress(data)
-
-
-def decompress(frame: bytes) -> bytes:
-    """Raises `ValueError` for a damaged frame. Streams, since such a frame may state a wild size."""
-    stream = zstandard.ZstdDecompressor().decompressobj()
-    try:
-        data = stream.decompress(frame)
-    except zstandard.ZstdError as error:
-        raise ValueError(error) from error
-    if not stream.eof:
-        raise ValueError("it is cut short")
-    return data
 
 
 encode_entry = msgspec.json.Encoder().encode

@@ -5,14 +5,10 @@ from contextlib import suppress
 from datetime import date
 from itertools import count
 
-import msgspec
+from resources.archive.records import Attempt, Entry, decode_entries
+from resources.store import Store, decompress, segment
 
-from resources.archive.records import Attempt, Entry, decode_entries, decompress
-from resources.store import StorageError, Store, segment
-
-
-class DamagedObject(StorageError):
-    """The store answered, but not with what was written."""
+_ATTEMPT = ".json.zst"
 
 
 def part_name(attempt_id: str, number: int) -> str:
@@ -22,6 +18,12 @@ def part_name(attempt_id: str, number: int) -> str:
 def join_piece(lines: bytes | bytearray, frames: bytes | bytearray) -> bytes:
     """A piece of a journal: the index lines and pack bytes since the last piece, parted by a blank line."""
     return b"".join((lines, b"\n", frames))
+
+
+def attempt_at(key: str) -> Attempt:
+    """What the key of an attempt says of it, which is all that is known of a damaged one."""
+    folder, day, id = key.removesuffix(_ATTEMPT).split("/")[-3:]
+    return Attempt(id, folder, date.fromisoformat(day), b"")
 
 
 class Shelf:
@@ -48,23 +50,16 @@ class Shelf:
         return f"{self.root}/{kind}{below}{f'/{day}' if day else ''}"
 
     def attempt_key(self, kind: str, attempt: Attempt) -> str:
-        return f"{self.folder(kind, attempt.tile, attempt.day)}/{attempt.id}.json"
+        return f"{self.folder(kind, attempt.tile, attempt.day)}/{attempt.id}{_ATTEMPT}"
 
     def piece_key(self, attempt: Attempt, part: int, piece: int) -> str:
         return f"{self.folder('journals', attempt.tile, attempt.day)}/{attempt.id}.{part}.{piece}.piece"
 
     def attempt_keys(self, folder: str) -> list[str]:
-        return [each.key for each in self.store.objects(folder) if each.key.endswith(".json")]
-
-    def attempts(self, folder: str) -> list[Attempt]:
-        return [attempt for key in self.attempt_keys(folder) if (attempt := self.attempt(key))]
+        return [each.key for each in self.store.objects(folder) if each.key.endswith(_ATTEMPT)]
 
     def attempt(self, key: str) -> Attempt | None:
-        data = self.store.get(key)
-        try:
-            return None if data is None else msgspec.json.decode(data, type=Attempt)
-        except ValueError as error:
-            raise DamagedObject(f"{self.store.location}/{key} is damaged: {error}") from error
+        return self.store.load(key, Attempt)
 
     def journal_keys(self, attempt: Attempt) -> list[str]:
         found = self.store.objects(self.folder("journals", attempt.tile, attempt.day))
@@ -73,20 +68,16 @@ class Shelf:
     def discard_journal(self, attempt: Attempt) -> None:
         for key in self.journal_keys(attempt):
             self.store.delete(key)
-        self.tidy("journals", attempt)
-
-    def tidy(self, kind: str, attempt: Attempt) -> None:
-        """On a disk, removes the folder of the attempt's day if it is empty. Other stores have no folders."""
         if self.store.folder:
             with suppress(OSError):
-                (self.store.folder / self.folder(kind, attempt.tile, attempt.day)).rmdir()
+                (self.store.folder / self.folder("journals", attempt.tile, attempt.day)).rmdir()
 
     def unzip(self, key: str) -> bytes | None:
         frame = self.store.get(key)
         try:
             return None if frame is None else decompress(frame)
         except ValueError as error:
-            raise DamagedObject(f"{self.store.location}/{key} is damaged: {error}") from error
+            raise self.store.damaged(key, error) from error
 
     def entries(self, attempt: Attempt) -> Iterator[Entry]:
         """The index of a finished attempt. Raises `DamagedObject` if a part is damaged or missing."""
@@ -94,7 +85,7 @@ class Shelf:
             key = self.index_key(part_name(attempt.id, number))
             lines = self.unzip(key)
             if lines is None:
-                raise DamagedObject(f"{self.store.location}/{key} is missing.")
+                raise self.store.damaged(key)
             yield from decode_entries(lines)
 
     def sealed_parts(self, attempt: Attempt) -> Iterator[bytes]:
@@ -104,6 +95,15 @@ class Shelf:
             if lines is None:
                 return
             yield lines
+
+    def committed(self, unfinished: Attempt) -> Iterator[Entry]:
+        """What an unfinished attempt would resume with."""
+        parts = 0
+        for lines in self.sealed_parts(unfinished):
+            parts += 1
+            yield from decode_entries(lines)
+        for lines, _ in self.pieces(unfinished, parts):
+            yield from decode_entries(lines)
 
     def pieces(self, attempt: Attempt, part: int) -> Iterator[tuple[bytes, bytes]]:
         """The index lines and pack bytes of each commit to an unfinished attempt's open part."""

@@ -12,12 +12,12 @@ from typing import IO, TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
-from resources.archive.records import compress, decompress
 from resources.captures import MASK, Capture, Outcome
 from resources.http.answers import FLAWS, Answer, answer_of, unwrap
 from resources.http.encoding import GZIP_START
 from resources.http.reach import Reach, host_of, origin_of, parse
 from resources.http.secrets import Secrets
+from resources.store import compress, decompress
 from resources.warc.exporting import CAPTURE_TYPE, FLAW_HEADER, ROUND_HEADER
 from resources.warc.records import Record, read_records, unchunk
 from scrapegate.errors import UsageError

@@ -39,7 +39,7 @@ def test_one_sites_pages_take_under_half_of_gzip_and_an_unchanged_day_adds_only_
     assert size(shop.files()) < sum(len(gzip.compress(product(n).encode())) for n in range(30)) / 2
     before = set(shop.files())
     captures = shop.fetch(*PATHS, day=DAY + timedelta(40))
-    assert sorted(path.suffix for path in set(shop.files()) - before) == [".json", ".zst"]
+    assert sorted(path.suffixes[-2] for path in set(shop.files()) - before) == [".json", ".jsonl"]
     assert shop.attempt.stored_bytes == 0
     assert [shop.body(each).decode() for each in captures] == [product(n) for n in range(30)]
 
@@ -168,7 +168,7 @@ def test_verify_names_the_damaged_page_on_each_day_that_needs_it(site):
     flip(shop.files("packs")[0], ref.offset + ref.length - 3)
     found = [(each.tile, each.day, each.url) for each in shop.archive.verify()]
     assert found == [("all", day, shop.url + "/7") for day in DAYS[:2]]
-    with pytest.raises(DamagedPage, match=r"pack .* is damaged"):
+    with pytest.raises(DamagedPage, match=r"\.pack is damaged"):
         shop.archive.replay(shop.attempt).page(captures[7])
 
 
@@ -182,7 +182,7 @@ def test_damage_is_reported_and_the_next_fetch_does_not_build_on_it(site, folder
     shop.fetch(*PATHS[:6])
     for path in shop.files(folder):
         if harm == "flipped":
-            flip(path, 0 if folder == "attempts" else 20)
+            flip(path, 20)
         elif harm == "deleted":
             path.unlink()
         else:

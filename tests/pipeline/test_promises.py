@@ -71,7 +71,7 @@ def test_the_same_archive_and_source_file_give_the_same_rows(world, tmp_path):
     world.shop.rewrite = lambda _, html: html.replace("</dl>", "<dt>Added</dt><dd>2 days ago</dd></dl>")
     live = world.run(1, 2)["boots"].day_rows.rows
     assert set(live["added.text"].to_pylist()) == {"2026-10-31"}
-    for derived in ("ledgers", "tables", "cache"):
+    for derived in ("ledgers", "spare_ledgers", "tables", "cache"):
         shutil.rmtree(world.project.home / "data" / "store" / derived)
     world.project = Project(shutil.move(world.project.home, tmp_path / "moved"))
     world.go_to(40)
@@ -203,7 +203,7 @@ def test_a_reader_neither_blocks_nor_breaks_publishing(world, read_only):
 
 def test_nothing_is_sent_anywhere_else(world):
     from pipeline_assets.orchestration.launch import open_instance
-    from resources.published.sql import connect
+    from scrapegate.database import connect
 
     with open_instance(world.project) as instance:
         assert not instance.telemetry_enabled

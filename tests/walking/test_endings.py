@@ -239,7 +239,7 @@ def test_a_damaged_listing_page_is_a_loud_gap(crawl, monkeypatch):
     crawl(shop(25), NEXT)
 
     def damaged(ref):
-        raise DamagedPage("its hash does not match")
+        raise DamagedPage("packs/1.pack", "is damaged")
 
     monkeypatch.setattr(crawl.archive, "body", damaged)
     assert outcome(crawl.replay(crawl.source(NEXT))) == ("incomplete", "damaged")
