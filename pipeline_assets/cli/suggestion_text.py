@@ -1,0 +1,99 @@
+"""How `suggest` words what it found."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from pipeline_assets.cli.output import print_json, say
+from scrapegate.source.model import Source
+from scrapegate.suggest.listings import ListingSuggestion
+from scrapegate.suggest.suggestion import Counted, Suggestion, one_line
+from scrapegate.suggest.trials import Tally
+from scrapegate.values.value import quoted
+
+
+def print_listing(found: ListingSuggestion, about: dict[str, Any], source: Source, as_json: bool) -> None:
+    written = f"listing:\n  {one_line({found.setting: found.value})[1:-1]}\n"
+    if as_json:
+        print_json(about | msgspec.structs.asdict(found) | {"yaml": written})
+        return
+    say(
+        f"\nlisting.{found.setting} has lost the published records. On the listing's first pages, this one finds "
+        f"{found.published} of them, and {found.others} more.\n\n# For {source.path}:\n{written}"
+    )
+    if found.setting == "items":
+        say(f"# Then check the fields with `scrapegate suggest {source.name}` again.")
+    else:
+        say(f"# The pages behind those links are not in the archive, so then `scrapegate run {source.name}`.")
+
+
+def print_suggestions(
+    suggestions: list[Suggestion], about: dict[str, Any], source: Source | None, as_json: bool
+) -> None:
+    for suggestion in suggestions:
+        if as_json:
+            print_json(about | msgspec.structs.asdict(suggestion))
+        else:
+            _print_field(suggestion)
+    if not as_json and (written := "".join(each.yaml for each in suggestions)):
+        where = f"{source.path}, in place of the fields of these names" if source else "a source file"
+        say(f"\n# For {where}:\nfields:\n{written}".rstrip())
+
+
+def _print_field(suggestion: Suggestion) -> None:
+    say(f"\n{suggestion.field} ({suggestion.type})", "cyan")
+    rows = [("new", each) for each in suggestion.proposals] + [("has", each) for each in suggestion.present]
+    if rows:
+        say(f"       {'tier':>4} {'right':>6} {'wrong':>6} {'missing':>7} {'unchecked':>9}  anchor")
+    for mark, each in rows:
+        counts = each.counts
+        figures = (
+            f"{each.tier:>4} {counts.right:>6} {counts.wrong:>6} {counts.missing:>7} {counts.unchecked:>9}"
+        )
+        say(f"  {mark}  {figures}  {one_line(each.anchor)}{'  (may be a coincidence)' * each.doubtful}")
+    for sentence in _advice(suggestion):
+        say(f"  {sentence}")
+
+
+def _advice(suggestion: Suggestion) -> Iterator[str]:
+    before, after, earlier = suggestion.before, suggestion.after, suggestion.earlier
+    if not suggestion.reads_well:
+        if after and not after.known:
+            yield "None of these records has a known value to look for. Give saved pages and --example."
+        elif before:
+            yield "No anchor finds the known values. If they really changed, `scrapegate accept` publishes them."
+        else:
+            yield "No anchor finds the example. Check its spelling and type, and that the saved page has it."
+    if before:
+        yield f"As it is: {_counts(before)}.{'' if suggestion.yaml else ' No change would do better.'}"
+    for each in suggestion.present:
+        if each.anchor in suggestion.removed:
+            yield f"Remove {one_line(each.anchor)}: it misreads these pages, and no new anchor can outrank it."
+        elif ahead := _ahead_of(each, suggestion):
+            yield (
+                f"Put {one_line(ahead)} before {one_line(each.anchor)}, which misreads these pages. "
+                "Keep that one for earlier days and other tiles."
+            )
+    if after and suggestion.yaml:
+        yield f"As suggested: {_counts(after)}."
+    for mistake in after.mistakes if after else ():
+        expected = "nothing" if mistake.expected is None else quoted(mistake.expected)
+        yield f"  {quoted(mistake.read or '')}, not {expected}: {mistake.place}"
+    if earlier:
+        yield f"On a sample of published pages: {_counts(earlier)}."
+        if earlier.wrong or earlier.missing:
+            yield "It does not read all of those as before, so re-parse only the broken days, with --from."
+
+
+def _ahead_of(old: Counted, suggestion: Suggestion) -> dict[str, Any] | None:
+    """The new anchor of the same tier that works only because it is written first."""
+    earlier = suggestion.anchors[: suggestion.anchors.index(old.anchor)]
+    rivals = (each.anchor for each in suggestion.proposals if each.tier == old.tier)
+    return next((each for each in rivals if each in earlier), None)
+
+
+def _counts(tally: Tally) -> str:
+    text = f"{tally.right} right, {tally.wrong} wrong, {tally.missing} missing"
+    others = tally.unchecked + tally.blank
+    return text + (f"; a value in {tally.unchecked} of the {others} with none to compare" if others else "")
