@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint constraints
+.PHONY: demo test test-cluster lint constraints
 
 demo: .venv/installed
 	$(BIN)/scrapegate demo
 
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal
+
+# Starts PostgreSQL, Redis, an S3 server and two workers on loopback, and stops them afterwards.
+test-cluster: .venv/installed-dev
+	$(BIN)/pytest --exitfirst tests/cluster/test_deployment.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff format --check .

@@ -6,6 +6,9 @@ import dagster as dg
 
 from pipeline_assets.stages.run import Stage
 
+# On the runs that were sent to a cluster's workers.
+CELERY_TASK_TAG = "dagster-celery/task_id"
+
 
 def identifier(source: str) -> str:
     """Dagster's names have no hyphens. Two underscores keep `a-b` apart from `a_b`."""

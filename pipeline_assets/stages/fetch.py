@@ -4,6 +4,7 @@ from datetime import date
 from functools import partial
 
 import msgspec
+from msgspec.structs import replace
 
 from pipeline_assets.stages.work import TileWork
 from resources.archive import Attempt
@@ -14,13 +15,21 @@ def plan_of(attempt_plan: bytes) -> Plan:
     return msgspec.json.decode(attempt_plan, type=Plan)
 
 
+def was_fetched(tile: TileWork, day: date) -> bool:
+    """Whether an earlier try of the same run finished an attempt."""
+    shared = tile.shared
+    return bool(shared.run) and any(
+        plan_of(each.plan).run == shared.run for each in shared.archive.attempts(tile.name, day)
+    )
+
+
 def fetch_day(tile: TileWork, day: date) -> Walk:
     """Makes a new attempt, or resumes the day's unfinished one."""
     shared, source = tile.shared, tile.source
     latest = tile.ledger.published_until(day)
     plan = plan_for(source, tile.name, day, latest[1].watermarks if latest else None)
     session = shared.session
-    writer = shared.archive.begin(tile.name, day, msgspec.json.encode(plan))
+    writer = shared.archive.begin(tile.name, day, msgspec.json.encode(replace(plan, run=shared.run)))
 
     async def crawl() -> Walk:
         fetcher = session.fetcher(source, writer, own_hosts(source))

@@ -11,7 +11,7 @@ from redis.asyncio import Redis
 
 from resources import clock
 from resources.http.budget import CLAIM_SECONDS, GRAIN_SECONDS, POLL_SECONDS, SAME_CLOCK_SECONDS, Wait
-from resources.locks import LEASE_SECONDS
+from resources.leases import LEASE_SECONDS
 from scrapegate.errors import ScrapegateError
 
 _KEPT_SECONDS = 30 * 24 * 3600

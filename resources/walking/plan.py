@@ -29,6 +29,8 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     listing: str
     incremental: str = ""
     watermarks: dict[str, str] = {}
+    # The run that asked for the walk, by which its retries know what has been fetched.
+    run: str = ""
 
     @property
     def template_values(self) -> Values:

@@ -1,0 +1,1 @@
+"""Runs on Celery workers. Only a cluster's `dagster.yaml` and `scrapegate worker` load this package."""
