@@ -55,7 +55,7 @@ def written_in(site: Path) -> set[tuple[str, str, str]]:
     for path in site.glob("post/*/index.html.gz"):
         [block] = re.findall(r"ld\+json>(.*?)</script>", gzip.decompress(path.read_bytes()).decode())
         post = json.loads(block)
-        posts.add((f"post/{path.parent.name}/", post["headline"], post["datePublished"][:10]))
+        posts.add((f"post/{path.parent.name}/", post["headline"].strip(), post["datePublished"][:10]))
     return posts
 
 

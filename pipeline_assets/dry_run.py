@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
@@ -16,7 +17,7 @@ from pipeline_assets.stages.run import REPARSE_STAGES, run_stages
 from pipeline_assets.stages.work import Progress, SourceWork
 from resources.ledger import Day, load_ledger, save_ledger
 from resources.project import Project
-from resources.store import Draft
+from resources.store import Draft, Store
 from resources.tables import Tables
 from scrapegate.rows import VALUE_PARTS, with_fate
 from scrapegate.source.model import Source
@@ -67,6 +68,18 @@ class Forecast(Struct):
     differences: list[Difference] = []
 
 
+class _Private(Project):
+    """Keeps the locks of a dry run to itself: nothing shared is written, so nobody has to wait."""
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(str(self.home / "store"))
+
+    @property
+    def redis_url(self) -> None:
+        return None
+
+
 def dry_run(
     project: Project, source: Source, tiles: Sequence[str], days: Sequence[date], progress: Progress
 ) -> Iterator[Forecast]:
@@ -75,8 +88,7 @@ def dry_run(
         before = {tile: load_ledger(project.store, source.name, tile) for tile in tiles}
         for ledger in before.values():
             save_ledger(draft, ledger)  # so that a run that ends meanwhile does not move the starting point
-        # Its locks are in a project of its own: nothing shared is written, so nobody has to wait.
-        with SourceWork(Project(Path(scratch)), source, draft, progress) as work:
+        with SourceWork(_Private(Path(scratch)), source, draft, progress) as work:
             for result in run_stages(work, tiles, days, REPARSE_STAGES):
                 if not result.gap:
                     tables = Tables(draft, source.name, result.tile)

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
@@ -17,8 +17,12 @@ from resources.published.narrowing import days_needed
 from scrapegate.database import attached, connect, literal
 from scrapegate.errors import ScrapegateError, UsageError
 
-_CURRENT = {"records": Snapshot.records, "evidence": Snapshot.evidence, "quarantine": Snapshot.quarantine}
-_BY_DAY = {
+_CURRENT: dict[str, Callable[[Snapshot], Records | feed.Feed]] = {
+    "records": Snapshot.records,
+    "evidence": Snapshot.evidence,
+    "quarantine": Snapshot.quarantine,
+}
+_BY_DAY: dict[str, Callable[[Snapshot, Chosen], Records | feed.Feed]] = {
     "changes": Snapshot.changes,
     "manifest": Snapshot.manifest,
     "history": Snapshot.history,

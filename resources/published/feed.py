@@ -9,9 +9,8 @@ import pyarrow as pa
 if TYPE_CHECKING:
     import duckdb
 
-# DuckDB's row group: a smaller insert is held in memory until the commit.
-_INSERT_ROWS = 122_880
-_INSERT_TABLES = 1_000
+_GROUP_BYTES = 16_000_000
+_GROUP_TABLES = 1_000
 
 
 @dataclass(frozen=True)
@@ -30,15 +29,21 @@ def create(connection: "duckdb.DuckDBPyConnection", name: str, schema: pa.Schema
 
 
 def insert(connection: "duckdb.DuckDBPyConnection", name: str, tables: Iterable[pa.Table]) -> None:
-    loaded, count = [], 0
+    for rows in regrouped(tables):
+        _execute(connection, f"INSERT INTO {name} FROM loaded", rows)
+
+
+def regrouped(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Small tables together, so that 500 small tiles cost no more than one large one."""
+    waiting, size = [], 0
     for rows in tables:
-        loaded.append(rows)
-        count += len(rows)
-        if count >= _INSERT_ROWS or len(loaded) >= _INSERT_TABLES:
-            _execute(connection, f"INSERT INTO {name} FROM loaded", pa.concat_tables(loaded))
-            loaded, count = [], 0
-    if count:
-        _execute(connection, f"INSERT INTO {name} FROM loaded", pa.concat_tables(loaded))
+        waiting.append(rows)
+        size += rows.get_total_buffer_size()
+        if size >= _GROUP_BYTES or len(waiting) >= _GROUP_TABLES:
+            yield pa.concat_tables(waiting).combine_chunks()
+            waiting, size = [], 0
+    if waiting:
+        yield pa.concat_tables(waiting).combine_chunks()
 
 
 def sync(connection: "duckdb.DuckDBPyConnection", name: str, feed: Feed) -> None:
@@ -59,5 +64,5 @@ def sync(connection: "duckdb.DuckDBPyConnection", name: str, feed: Feed) -> None
 
 def _execute(connection: "duckdb.DuckDBPyConnection", statement: str, rows: pa.Table) -> None:
     """Scraped text and field names reach DuckDB as Arrow, and never as SQL."""
-    connection.register("loaded", rows.combine_chunks().to_reader())
+    connection.register("loaded", rows.to_reader())
     connection.execute(statement).unregister("loaded")

@@ -14,6 +14,8 @@ Connect = Callable[[Path, dict[str, str]], AbstractContextManager[duckdb.DuckDBP
 
 # Older DuckDB clients can open this format.
 _SETTINGS = OFFLINE | {"storage_compatibility_version": "v1.0.0"}
+# Left alone, DuckDB keeps all that it has written in memory, beside the run's own.
+_FRUGAL = "SET memory_limit = '256MB'; SET threads = 1"
 
 
 class RebuildError(StorageError):
@@ -56,7 +58,7 @@ def rebuilt(path: Path, stamp: str, from_copy: bool, connect: Connect) -> Iterat
         if from_copy:
             shutil.copyfile(path, aside)
         with connect(aside, _SETTINGS) as connection:
-            prepare(connection).execute("BEGIN")
+            prepare(connection).execute(_FRUGAL).execute("BEGIN")
             yield connection
             connection.execute(f"COMMENT ON TABLE manifest IS {literal(stamp)}; COMMIT; CHECKPOINT")
         # Read-only, because a writer's log would be replayed onto the next file and make it unopenable.

@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from resources.published.feed import regrouped
+
 # What a spreadsheet would run, also in full-width form.
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
 _NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
-_BATCH_ROWS = 20_000
 
 
 def write_jsonl(tables: Iterable[pa.Table], types: Mapping[str, str], out: BinaryIO) -> int:
@@ -42,30 +43,15 @@ def write_csv(tables: Iterable[pa.Table], names: Sequence[str], out: BinaryIO) -
 def write_parquet(tables: Iterable[pa.Table], schema: pa.Schema, out: BinaryIO) -> int:
     count = 0
     with pq.ParquetWriter(out, schema, compression="zstd") as writer:
-        for rows in _regrouped(tables):
+        for rows in regrouped(tables):
             writer.write_table(rows)
             count += len(rows)
     return count
 
 
-def _regrouped(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """Small tiles together."""
-    waiting, count = [], 0
-    for rows in tables:
-        waiting.append(rows)
-        count += len(rows)
-        if count >= _BATCH_ROWS:
-            yield pa.concat_tables(waiting)
-            waiting, count = [], 0
-    if count:
-        yield pa.concat_tables(waiting)
-
-
 def _as_texts(tables: Iterable[pa.Table]) -> Iterator[pa.RecordBatch]:
-    for rows in _regrouped(tables):
-        yield from (
-            rows.cast(pa.schema(dict.fromkeys(rows.column_names, pa.string()))).combine_chunks().to_batches()
-        )
+    for rows in regrouped(tables):
+        yield from (rows.cast(pa.schema(dict.fromkeys(rows.column_names, pa.string()))).to_batches())
 
 
 def _json(texts: pa.Array, kind: str) -> pa.Array:

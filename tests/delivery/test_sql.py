@@ -1,6 +1,9 @@
+import os
+
 import pytest
 
 from pipeline_assets.published_file import refresh
+from tests.cluster.services import s3_server
 from tests.pipeline.harness import day
 
 
@@ -73,3 +76,16 @@ def test_only_reading_is_allowed_and_mistakes_are_named(world, tmp_path):
         ended = world.cli("sql", "shop", query)
         assert ended.status == 2 and words in ended.err, query
     assert not (tmp_path / "copy.csv").exists()
+
+
+def test_a_store_on_s3(world, tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("AWS_") or name.upper().endswith("_PROXY")]:
+        monkeypatch.delenv(name)
+    with s3_server(tmp_path) as settings:
+        for name, value in settings.items():
+            monkeypatch.setenv(name, value)
+        world.run(1)
+        assert world.cli("sql", "shop", "SELECT count(*) AS n FROM history", "--json").json == [{"n": 40}]
+        assert len(world.cli("export", "shop").json) == 40
+        assert "0 values changed" in world.cli("reparse", "shop", "--dry-run").out
+    assert not (world.project.home / "data" / "store").exists()
