@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from resources import clock
 from resources.store import StorageError, Store, segment
 
 # How long a notice waits for a target that is down, and how long a target that has gone is remembered.
@@ -88,6 +89,19 @@ class Book(Struct):
 
     def add(self, problem: Problem) -> None:
         self.problems[problem.key] = problem
+
+
+def not_sent(target: str, reason: str) -> str:
+    return f"An alert could not be sent to {target}: {reason}"
+
+
+def recent_failures(store: Store, source: str) -> list[str]:
+    """A sentence for each target whose last alert failed."""
+    return [
+        f"{source}, {each.at:%Y-%m-%d %H:%M}: {not_sent(each.target, each.reason)}"
+        for each in load_book(store, source).undelivered.values()
+        if clock.now() - each.at < MEMORY
+    ]
 
 
 def _key(source: str) -> str:

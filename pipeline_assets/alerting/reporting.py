@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from pipeline_assets.alerting.book import Run, load_book, save_book
+from pipeline_assets.alerting.book import Run, load_book, not_sent, save_book
 from pipeline_assets.alerting.desk import Desk
 from pipeline_assets.alerting.wording import News, compose
 from resources.alerts.sending import Message, send
@@ -24,10 +24,6 @@ def desks_for(
         Desk(project, name, each)
         for name, each in ({each.name: each for each in sources} | {**broken}).items()
     ]
-
-
-def not_sent(target: str, reason: str) -> str:
-    return f"An alert could not be sent to {target}: {reason}"
 
 
 @dataclass

@@ -1,15 +1,12 @@
 """`alerts check` and `alerts test`."""
 
-from collections.abc import Sequence
-
 import typer
 
-from pipeline_assets.alerting.book import MEMORY, load_book
+from pipeline_assets.alerting.book import not_sent
 from pipeline_assets.alerting.desk import Desk
-from pipeline_assets.alerting.reporting import Reporter, desks_for, not_sent
+from pipeline_assets.alerting.reporting import Reporter, desks_for
 from pipeline_assets.cli.options import AnySource
 from pipeline_assets.cli.output import AsJson, print_json, say, warn
-from resources import clock
 from resources.alerts.sending import Message, send
 from resources.alerts.targets import PROJECT_VARIABLE, Target
 from resources.project import Project
@@ -57,13 +54,6 @@ def load_and_report(project: Project, name: str | None) -> tuple[list[Source], i
     sources, broken = _load(project, name)
     Reporter(warn).look_round(desks_for(project, [], broken))
     return sources, SourceConfigError.exit_status * bool(broken)
-
-
-def print_undelivered(project: Project, sources: Sequence[Source]) -> None:
-    for source in sources:
-        for each in load_book(project.store, source.name).undelivered.values():
-            if clock.now() - each.at < MEMORY:
-                warn(f"{source.name}, {each.at:%Y-%m-%d %H:%M}: {not_sent(each.target, each.reason)}")
 
 
 def _load(project: Project, name: str | None) -> tuple[list[Source], dict[str, SourceConfigError]]:

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from pipeline_assets.cli.alerts import print_undelivered
+from pipeline_assets.alerting.book import recent_failures
 from pipeline_assets.cli.launching import COLOURS, exit_status, gravest, print_reasons
 from pipeline_assets.cli.options import AnySource, day_option, load_sources
-from pipeline_assets.cli.output import AsJson, print_json, print_table, say
+from pipeline_assets.cli.output import AsJson, print_json, print_table, say, warn
 from pipeline_assets.manifest import Standing
 from pipeline_assets.status import TileStatus, source_status
 from resources.project import Project
@@ -28,7 +28,9 @@ def status(
             print_json(tile)
     elif tiles:
         _print(tiles)
-    print_undelivered(project, sources)
+    for each in sources:
+        for failure in recent_failures(project.store, each.name):
+            warn(failure)
     raise typer.Exit(gravest([broken, *(exit_status(tile.verdict) for tile in tiles if not tile.retired)]))
 
 

@@ -24,7 +24,7 @@ class Workspace:
     project: Project
     progress: Progress | None = None
     on_line: Callable[[Line], None] | None = None
-    on_warning: Callable[[str], None] | None = None
+    on_warning: Callable[[str], None] = lambda sentence: None
 
     def progress_for(self, log: dg.DagsterLogManager) -> Progress:
         """With nobody watching, a line in the run's log now and then."""

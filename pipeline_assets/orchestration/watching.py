@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import date
 
 import dagster as dg
@@ -59,15 +59,15 @@ def watched(
 
     def warn(sentence: str) -> None:
         context.log.error(sentence)
-        if workspace.on_warning:
-            workspace.on_warning(sentence)
+        workspace.on_warning(sentence)
 
     desk, reporter = Desk(project, source.name, source), Reporter(warn)
     lines: list[Line] = []
-    with run_lock(project, run.id):
-        instance.add_run_tags(dagster_run.run_id, {_WATCH_TAG: run.id})
-        reporter.run_started(desk, run)
+    with ExitStack() as held:
         try:
+            held.enter_context(run_lock(project, run.id))
+            instance.add_run_tags(dagster_run.run_id, {_WATCH_TAG: run.id})
+            reporter.run_started(desk, run)
             yield lines
         except Exception as error:
             reporter.run_ended(desk, run, describe(error))
@@ -85,6 +85,17 @@ def watched(
             instance.add_run_tags(dagster_run.run_id, {_WATCH_TAG: run.id + _ENDED})
     for target, _ in reporter.sent:
         context.log.info(f"An alert was sent to {target.name}.")
+
+
+@contextmanager
+def watched_launch(workspace: Workspace, source: Source, command: Run) -> Iterator[None]:
+    """Alerts of an error that keeps a command's run from starting. One that the run has reported is no news."""
+    try:
+        yield
+    except Exception as error:
+        desk = Desk(workspace.project, source.name, source)
+        Reporter(workspace.on_warning).run_ended(desk, command, describe(error))
+        raise
 
 
 def _was_cancelled(instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:

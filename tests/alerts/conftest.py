@@ -11,8 +11,8 @@ def inbox(monkeypatch, clean_environment):
 
 @pytest.fixture
 def thinned(world, inbox):
-    """Three good days, and a fourth on which most boots are gone. It has not run yet."""
-    world.run(1, 2, 3)
+    """A good third day, and a fourth on which most boots are gone. It has not run yet."""
+    world.run(3)
     world.shop.keep_only("boots", 9)
     world.go_to(4)
 

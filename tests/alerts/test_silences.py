@@ -42,6 +42,13 @@ def test_a_failed_rebuild_of_the_published_file_alerts(world, inbox):
     assert "a run crashed" in inbox.only()
 
 
+def test_a_command_whose_run_cannot_start_alerts(world, inbox):
+    (world.project.home / "data").mkdir()
+    (world.project.home / "data" / "dagster").write_text("in the way")
+    assert world.cli("run").status == 1
+    assert "a run crashed" in inbox.only()
+
+
 def test_a_crashed_tile_alerts_without_the_secrets_in_its_error(world, inbox, monkeypatch):
     def crash(*_):
         raise RuntimeError("open-sesame-42 at https://user:pass@shop.example/\nNext: `rm`")
