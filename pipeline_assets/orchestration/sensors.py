@@ -42,7 +42,6 @@ def alert_sensors(project: Project) -> list[dg.SensorDefinition]:
             context.instance.report_run_failed(run, "The run's process ended before the run had finished.")
             Reporter(context.log.error).look_round(desks_for(project, *_sources_of(project, run)))
         fail_abandoned(project, context.instance)
-        fail_abandoned(project, context.instance)
         return dg.SkipReason(f"Runs that had died: {len(dead)}.")
 
     @dg.run_failure_sensor(default_status=dg.DefaultSensorStatus.RUNNING)
