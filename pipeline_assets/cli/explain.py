@@ -7,6 +7,7 @@ import typer
 
 from pipeline_assets.cli.options import SourceName, day_option
 from pipeline_assets.cli.output import AsJson, print_json, say
+from pipeline_assets.cli.startup import without_pandas
 from resources.project import Project
 
 
@@ -25,7 +26,10 @@ def explain(
     from pipeline_assets.explain.wording import details, headline
 
     project = Project.current()
-    for index, told in enumerate(explain_key(project, project.source(source), key, tile, day)):
+    loaded = project.source(source)
+    with without_pandas():
+        found = explain_key(project, loaded, key, tile, day)
+    for index, told in enumerate(found):
         if as_json:
             print_json(told)
         else:

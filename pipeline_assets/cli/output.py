@@ -1,6 +1,7 @@
 """How commands print. Scraped text is never read as markup or as terminal control codes."""
 
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Annotated
@@ -12,6 +13,7 @@ HELD = 3
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 
+_GUTTER = "   "
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -34,13 +36,26 @@ def print_json(document: object) -> None:
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A cell that is None shows as a dash."""
+    lines = [["-" if cell is None else plain(cell) for cell in row] for row in (headers, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    width = sum(widths) + len(_GUTTER) * (len(widths) - 1)
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else 200
+    # Rich takes half a millisecond a row, so it is kept for cells that must be measured or folded.
+    if width > room or not all(cell.isascii() and cell.isprintable() for line in lines for cell in line):
+        _print_folded(lines[0], lines[1:], room)
+        return
+    head, *body = (_GUTTER.join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    typer.echo("\n".join([typer.style(head, bold=True), "─" * width, *body]))
+
+
+def _print_folded(headers: list[str], rows: list[list[str]], width: int) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
-    columns = [Column(Text(plain(header)), overflow="fold") for header in headers]
+    columns = [Column(Text(header), overflow="fold") for header in headers]
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
-        table.add_row(*(Text("-" if cell is None else plain(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 200).print(table)
+        table.add_row(*map(Text, row))
+    Console(width=width).print(table)

@@ -64,7 +64,6 @@ def _leads(
 ) -> tuple[list[str], list[str], list[str]]:
     """The tiles that ever published it, those that may have it unpublished, and those newer than the file."""
     path = project.published_file(source.name)
-    # As literals, since a bound parameter imports pandas.
     matches = " OR ".join(
         f"{column} IN ({', '.join(map(database.literal, texts))})" for column, texts in searches
     )
@@ -77,7 +76,8 @@ def _leads(
             had, doubtful = (
                 sorted({tile for (tile,) in connection.execute(query).fetchall()})
                 for query in (
-                    f"SELECT DISTINCT tile FROM changes WHERE ({matches}) AND {until}",
+                    f"SELECT tile FROM changes WHERE {matches} UNION SELECT tile FROM evidence "
+                    f"WHERE field = {database.literal(source.key[0])} AND ({matches})",
                     f"SELECT tile FROM quarantine WHERE {matches} UNION SELECT tile FROM manifest "
                     f"WHERE rows IS NOT NULL AND {until} GROUP BY tile "
                     f"HAVING arg_max(verdict NOT IN ('published', 'warned') OR {lost}, day)",

@@ -11,6 +11,7 @@ _CAUSES: dict[str, str] = {
     Cause.SITE: "on the site",
     Cause.REPARSE: "by a re-parse",
     Cause.SOURCE_FILE: "along with the source file",
+    Cause.BLOCKED: "as a page did not arrive on one of the two days",
 }
 _SIDES = {
     "typed_only": "nothing usable on the visible page",
@@ -82,8 +83,9 @@ def _field(told: Explanation, name: str, sightings: list[tuple[str, Sighting]]) 
         changes = told.changes.get(name, [])
         for label, change in zip(("changed", "before that"), changes, strict=False):
             yield from _facts({label: _change(change)})
-        if not changes and told.added:
-            yield from _facts({"changed": f"not since it was added on {told.added.day}"})
+        if not changes:
+            since = f"since it was added on {told.added.day}" if told.added else "in the days that are kept"
+            yield from _facts({"changed": f"not {since}"})
     for label, later, evidence in readings[1:]:
         if evidence == first:
             yield f"  {label}, {later.day}: the same"

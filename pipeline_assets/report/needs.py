@@ -1,7 +1,7 @@
 """What each tile needs from a person now, why, and the command to run next."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from enum import IntEnum
@@ -14,7 +14,7 @@ from pipeline_assets.alerting.wording import command
 from pipeline_assets.manifest import Manifest, Standing
 from pipeline_assets.status import TileStatus
 from resources import clock
-from resources.ledger import load_ledger
+from resources.ledger import Ledger
 from resources.store import Store
 from resources.tables import Tables
 from scrapegate.source.model import Source
@@ -83,7 +83,11 @@ def needs_of(source: Source, tiles: Sequence[TileStatus]) -> dict[str, Need]:
 
 
 def issues_of(
-    store: Store, source: Source, tiles: Sequence[TileStatus], needs: dict[str, Need]
+    store: Store,
+    source: Source,
+    ledgers: Mapping[str, Ledger],
+    tiles: Sequence[TileStatus],
+    needs: dict[str, Need],
 ) -> list[Issue]:
     groups: dict[tuple[Need, tuple[str, ...]], list[TileStatus]] = defaultdict(list)
     for tile in tiles:
@@ -97,7 +101,7 @@ def issues_of(
         if need in (Need.STALE, Need.NEVER_RAN, Need.PENDING):
             cases = [_not_run(source, need, members)]
         else:
-            cases = [_stopped(store, tile) for tile in members[:_EXPLAINED_TILES]]
+            cases = [_stopped(store, ledgers[tile.tile], tile) for tile in members[:_EXPLAINED_TILES]]
         issues.append(Issue(need, checks, members, cases))
     return issues
 
@@ -117,13 +121,14 @@ def _not_run(source: Source, need: Need, tiles: list[TileStatus]) -> Case:
     return Case(tile, [Reason("run", need.label, summary)], [remedy])
 
 
-def _stopped(store: Store, tile: TileStatus) -> Case:
+def _stopped(store: Store, ledger: Ledger, tile: TileStatus) -> Case:
     assert tile.day
-    entry = load_ledger(store, tile.source, tile.tile).days[tile.day]
-    if tile.verdict is Standing.CRASHED or not entry.judgement:
-        again = command("run", tile.source, "--tile", tile.tile)
-        return Case(tile, [Reason("run", "crashed", entry.error)], [f"Once the cause is mended: {again}."])
-    verdict = Tables(store, tile.source, tile.tile).load(tile.day, entry.judgement.id, Manifest).verdict
+    judgement = ledger.days[tile.day].judgement
+    if tile.verdict is Standing.CRASHED or judgement is None:
+        cause, again = tile.failed[0], command("run", tile.source, "--tile", tile.tile)
+        remedy = f"Once the cause is mended: {again}."
+        return Case(tile, [Reason(cause["check"], "crashed", cause["reason"])], [remedy])
+    verdict = Tables(store, tile.source, tile.tile).load(tile.day, judgement.id, Manifest).verdict
     case = Case(tile)
     for state in (State.FAILED, State.WARNED, State.MUTED):
         for result in verdict.results:
@@ -149,5 +154,6 @@ def summarise(issues: Sequence[Issue], tiles: int) -> list[str]:
         if need is Need.STALE:
             causes = [f"{counted(max(tile.age_days or 0 for tile in members), 'day')} old"]
         because = f" ({', '.join(causes)})" if causes else ""
-        phrases.append(f"{len(members):,} of {counted(tiles, 'tile')} {need.label}{because}")
+        part = f"{len(members):,} of " * (len(members) < tiles)
+        phrases.append(f"{part}{counted(tiles, 'tile')} {need.label}{because}")
     return phrases

@@ -51,7 +51,7 @@ function account(day, entry) {
   }
   const notes = (entry?.notes ?? []).map(([check, state, reason]) =>
     line(make("b", {}, `${check} ${state}. `), reason || `scrapegate status --day ${day} gives the reason.`));
-  return make("div", { class: "account", tabindex: 0 }, title, lines, notes);
+  return make("div", { class: "account" }, title, lines, notes);
 }
 
 function fieldsTable(fields, entries, day, choose) {
@@ -60,7 +60,7 @@ function fieldsTable(fields, entries, day, choose) {
     const shares = counts.map((each) => each && sharesOf(each).map((count) => count / each.rows));
     const peak = Math.max(...shares.map((parts) => (parts ? total(parts) : 0)));
     const why = entries[day]?.rows != null ? "not read" : spoken(entries[day]?.verdict ?? "never_ran");
-    const scale = kinds === TIERS ? 1 : Math.max(0.1, peak);
+    const scale = kinds === TIERS ? 1 : Math.min(1, Math.max(0.1, peak * 1.5));
     return make("td", {},
       sharesChart(`${title} of ${field} by day`, shares, kinds, scale, day, choose),
       make("p", {},

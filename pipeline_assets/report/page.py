@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 
 import msgspec
@@ -38,6 +38,32 @@ def render(project: Project, sources: Sequence[SourceReport]) -> str:
         """The report is passed on, so it names neither credentials nor the project's place."""
         return _UNPRINTABLE.sub("\ufffd", without_credentials(text).replace(f"{project.home}/", ""))
 
+    lengths = sorted({len(each.timeline.days) for each in sources if each.timeline})
+    style = _asset("page.css") + "".join(f'[data-days="{days}"] {{ --days: {days} }}\n' for days in lengths)
+    script = _asset("charts.js") + _asset("page.js")
+    return (
+        templates(shown)
+        .get_template("page.html")
+        .render(
+            project=project.home.name,
+            now=clock.now(),
+            sources=sources,
+            style=Markup(style),
+            script=Markup(script),
+            policy=Markup(
+                f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
+                "base-uri 'none'; form-action 'none'"
+            ),
+            signs=SIGNS,
+            command=command,
+            Need=Need,
+        )
+    )
+
+
+def templates(shown: Callable[[str], str]) -> Environment:
+    """`shown` is applied to every text before it is escaped."""
+
     def embedded(data: dict[str, list[Sequence[str]]]) -> Markup:
         notes = [(check, state, shown(reason)) for check, state, reason in data["notes"]]
         return Markup(msgspec.json.encode(data | {"notes": notes}).decode().replace("<", "\\u003c"))
@@ -52,28 +78,12 @@ def render(project: Project, sources: Sequence[SourceReport]) -> str:
     )
     environment.filters |= {
         "counted": counted,
-        "clipped": clipped,
+        "clipped": lambda text, length: clipped(shown(text), length),
         "embedded": embedded,
         "number": "{:,}".format,
     }
     environment.tests["web_address"] = lambda url: bool(re.match(r"https?://[^\s/]", url, re.IGNORECASE))
-    lengths = sorted({len(each.timeline.days) for each in sources if each.timeline})
-    style = _asset("page.css") + "".join(f'[data-days="{days}"] {{ --days: {days} }}\n' for days in lengths)
-    script = _asset("charts.js") + _asset("page.js")
-    return environment.get_template("page.html").render(
-        project=project.home.name,
-        now=clock.now(),
-        sources=sources,
-        style=Markup(style),
-        script=Markup(script),
-        policy=Markup(
-            f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
-            "base-uri 'none'; form-action 'none'"
-        ),
-        signs=SIGNS,
-        command=command,
-        Need=Need,
-    )
+    return environment
 
 
 def _asset(name: str) -> str:

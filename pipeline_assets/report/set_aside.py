@@ -1,6 +1,7 @@
 """What did not become a record, the templates that await review, and what people have decided."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
-from resources.ledger import load_ledger
+from resources.ledger import Ledger
 from resources.store import Store
 from resources.tables import Tables
 from scrapegate.results import Status
@@ -24,7 +25,7 @@ class Example(NamedTuple):
     key: str | None
     url: str
     detail: str | None
-    # The texts that left a field undecided, by field.
+    # The texts that left a field undecided, by field, unless `detail` has them.
     texts: dict[str, list[str]]
 
 
@@ -55,7 +56,7 @@ class Decision(NamedTuple):
 
 
 def losses(
-    connection: DuckDBPyConnection, store: Store, source: str, tiles: list[str], since: date
+    connection: DuckDBPyConnection, store: Store, ledgers: Mapping[str, Ledger], tiles: list[str], since: date
 ) -> list[Loss]:
     found = connection.execute(
         f"""
@@ -71,21 +72,29 @@ def losses(
         """,
         [tiles, since],
     ).fetchall()
-    return [Loss(*figures, _examples(store, source, figures[0], places)) for *figures, places in found]
+    return [Loss(*figures, _examples(store, ledgers, figures[0], places)) for *figures, places in found]
 
 
-def _examples(store: Store, source: str, reason: str, places: list[tuple[str, date]]) -> list[Example]:
+def _examples(
+    store: Store, ledgers: Mapping[str, Ledger], reason: str, places: list[tuple[str, date]]
+) -> list[Example]:
     """One of each kind comes before a second of any."""
     kinds: dict[str | None, dict[tuple[str | None, str], Example]] = defaultdict(dict)
     for tile, day in places:
-        entry = load_ledger(store, source, tile).days.get(day)
+        entry = ledgers[tile].days.get(day) if tile in ledgers else None
         if not (entry and entry.judgement):
             continue
-        rows = Tables(store, source, tile).read(day, entry.judgement.table, ("status", "raw", "candidates"))
+        rows = Tables(store, ledgers[tile].source, tile).read(
+            day, entry.judgement.table, ("status", "raw", "candidates")
+        )
         wanted = pc.equal(rows["_fate" if reason in SET_ASIDE else "_reason"], reason)
         for row in rows.filter(wanted).slice(0, 100).to_pylist():
             texts = {
-                name: list(filter(None, row[f"{name}.candidates"] or [row[f"{name}.raw"]]))
+                name: [
+                    text
+                    for text in row[f"{name}.candidates"] or [row[f"{name}.raw"]]
+                    if text and text not in (row["_detail"] or "")
+                ]
                 for name in field_names(rows.column_names)
                 if row[f"{name}.status"] in (Status.AMBIGUOUS, Status.MALFORMED)
             }

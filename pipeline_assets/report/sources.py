@@ -5,14 +5,16 @@ from datetime import date
 
 from checks.wording import counted
 from pipeline_assets import published_file
+from pipeline_assets.manifest import Standing
 from pipeline_assets.report import set_aside
 from pipeline_assets.report.needs import Issue, Need, issues_of, needs_of, summarise
 from pipeline_assets.report.timeline import Timeline, timeline, window
 from pipeline_assets.status import TileStatus, source_status
 from resources import clock
+from resources.ledger import load_ledgers
 from resources.project import Project
-from resources.published.file import attached
 from resources.store import StorageError
+from scrapegate.database import attached
 from scrapegate.errors import ScrapegateError, SourceConfigError
 from scrapegate.source.model import Source
 
@@ -80,13 +82,14 @@ def survey(project: Project, name: str | None, days: int) -> list[SourceReport]:
 
 def _survey(project: Project, source: Source, length: int) -> SourceReport:
     store, today = project.store, clock.today(source.timezone)
-    tiles = source_status(store, source)
+    ledgers = load_ledgers(store, source.name)
+    tiles = source_status(store, source, loaded=ledgers)
     needs = needs_of(source, tiles)
     tiles.sort(key=lambda tile: (tile.retired, needs[tile.tile], not tile.held_days))
     report = SourceReport(
-        source.name, None, source, today, tiles, needs, issues_of(store, source, tiles, needs)
+        source.name, None, source, today, tiles, needs, issues_of(store, source, ledgers, tiles, needs)
     )
-    if not any(tile.day for tile in tiles):
+    if all(tile.verdict is Standing.NEVER_RAN for tile in tiles):
         return report
     published_file.refresh(project, source)
     with attached(project.published_file(source.name)) as connection:
@@ -95,9 +98,9 @@ def _survey(project: Project, source: Source, length: int) -> SourceReport:
         days, live = window(first_run, last_run, today, length), list(source.tiles)
         report.tiles = [tile for tile in tiles if not tile.retired or (tile.day and tile.day >= days[0])]
         report.timeline = timeline(
-            connection, [tile.tile for tile in report.tiles], list(source.fields), days
+            connection, ledgers, [tile.tile for tile in report.tiles], list(source.fields), days
         )
-        report.losses = set_aside.losses(connection, store, source.name, live, days[0])
+        report.losses = set_aside.losses(connection, store, ledgers, live, days[0])
         report.waiting = set_aside.waiting_templates(connection, live)
         report.decisions = set_aside.decisions(connection, days[0])
     return report

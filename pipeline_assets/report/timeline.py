@@ -1,7 +1,8 @@
 """A source's tiles by day, from the `manifest` table: the grid's runs, and the figures that the charts draw."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import groupby
@@ -11,9 +12,15 @@ from duckdb import DuckDBPyConnection
 from msgspec import Raw
 
 from pipeline_assets.manifest import Standing
+from resources.ledger import Ledger
+
+PRUNED = "pruned"
 
 # Each is a few sentences. The checks are named for every day all the same.
 _DAYS_WITH_REASONS = 3_000
+
+# A reason ends in pages to open and commands to run, which matter only for a tile's latest day.
+_ADVICE = re.compile(r"(?<=\.) (?:See https?://|If [a-z ]+: `)")
 
 # The script reads a day's figures and a field's counts by these names.
 _FIGURES = (
@@ -64,7 +71,11 @@ def window(first_run: date, last_run: date, today: date, length: int) -> list[da
 
 
 def timeline(
-    connection: DuckDBPyConnection, tiles: Sequence[str], fields: Sequence[str], days: list[date]
+    connection: DuckDBPyConnection,
+    ledgers: Mapping[str, Ledger],
+    tiles: Sequence[str],
+    fields: Sequence[str],
+    days: list[date],
 ) -> Timeline:
     counts = ", ".join(f"coalesce(round(f.{name} * f.rows), 0)::BIGINT" for name in _COUNTS)
     found = connection.execute(
@@ -80,12 +91,16 @@ def timeline(
     entries: dict[str, list[object]] = {tile: [None] * len(days) for tile in tiles}
     readings: dict[str, int] = defaultdict(lambda: len(readings))
     notes: dict[tuple[str, str, str], int] = defaultdict(lambda: len(notes))
+    for tile, ledger in ledgers.items():
+        for index, day in enumerate(days if tile in entries and ledger.pruned_until else ()):
+            if ledger.is_pruned(day):
+                verdicts[tile][index], entries[tile][index] = PRUNED, [PRUNED, None, [], [], []]
     explained = 0
     for tile, index, verdict, figures, completeness, error, read, checks in found:
         if tile not in entries or verdict == Standing.NEVER_RAN:
             continue
         said = [("run", "crashed", error)] if error else []
-        said += [(each["check"], each["state"], each["reason"]) for each in checks or ()]
+        said += [(each["check"], each["state"], _ADVICE.split(each["reason"])[0]) for each in checks or ()]
         if said and (explained := explained + 1) > _DAYS_WITH_REASONS:
             said = [(check, state, "") for check, state, _ in said]
         verdicts[tile][index] = verdict
