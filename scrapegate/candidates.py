@@ -11,6 +11,7 @@ from scrapegate.anchors.python import from_python
 from scrapegate.hooks import Function, HookError
 from scrapegate.jsonpath import Node, follow
 from scrapegate.markup.jsontext import parse_block
+from scrapegate.patterns import SlowPattern
 from scrapegate.scope import Scope
 from scrapegate.surroundings import find_in_scope, narrow
 from scrapegate.values import clean, is_blank
@@ -18,7 +19,14 @@ from scrapegate.values import clean, is_blank
 
 def find_matches(anchor: Anchor, scope: Scope) -> list[Match]:
     """Everything that the anchor matched. Those not `skipped` are candidates, with a scalar or a `problem`."""
-    return find_in_scope(anchor, scope, _find) if anchor.scope else _find(anchor, scope)
+    stalled = scope.document.stalled
+    if stalled and anchor.name in stalled:
+        return [Match("", problem=stalled[anchor.name])]
+    try:
+        return find_in_scope(anchor, scope, _find) if anchor.scope else _find(anchor, scope)
+    except SlowPattern as error:
+        stalled[anchor.name] = str(error)
+        return [Match("", problem=str(error))]
 
 
 def find_raw(anchor: Anchor, scope: Scope) -> list[Match]:

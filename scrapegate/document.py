@@ -3,6 +3,8 @@
 from functools import cached_property
 from urllib.parse import urljoin
 
+from w3lib.encoding import html_encoding
+
 from scrapegate.jsonpath import Node
 from scrapegate.markup import Element
 from scrapegate.markup.parsing import Kind, UnreadablePage, parse
@@ -25,10 +27,12 @@ class Document(Scope):
         except UnreadablePage as error:
             self.problem = str(error)
         super().__init__(None, content if isinstance(content, Element) else Node(content))
-        self.locale = locale or (None if self.element is None else self.element.get("lang"))
+        self.locale = locale or (None if self.element is None else _language(self.element))
         # What reading has touched so far: the elements behind rendered values, and the fetch time.
         self.matched: list[Element] = []
         self.timed = False
+        # By anchor, the note of a regex that ran out of time. It is not tried again on the page's other items.
+        self.stalled: dict[str, str] = {}
 
     @property
     def root(self) -> Element | None:
@@ -43,6 +47,15 @@ class Document(Scope):
         return Styles(self.element) if self.kind == "html" and self.element is not None else None
 
     @cached_property
+    def is_misencoded(self) -> bool:
+        """Whether decoding had to replace bytes."""
+        try:
+            self.page.body.decode(html_encoding(self.page.content_type, self.page.body))
+        except (UnicodeError, LookupError):
+            return True
+        return False
+
+    @cached_property
     def base_url(self) -> str:
         """The page's URL, or its `<base>`."""
         for base in () if self.element is None else self.element.iter("base"):
@@ -52,3 +65,13 @@ class Document(Scope):
                 except ValueError:
                     break
         return self.page.url
+
+
+def _language(root: Element) -> str | None:
+    """The page's `lang`, or what HTML takes in its place."""
+    if lang := root.get("lang") or root.get("xml:lang"):
+        return lang
+    for tag in root.iterfind("head/meta[@http-equiv]"):
+        if tag.get("http-equiv", "").lower() == "content-language":
+            return tag.get("content")
+    return None

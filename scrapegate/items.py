@@ -1,9 +1,11 @@
 """The items of a response that holds many: cards, table rows, or elements of JSON or XML."""
 
+from collections.abc import Iterable
+
 from lxml import etree
 
 from scrapegate.anchors import Anchor
-from scrapegate.anchors.elements import Css, grid_of
+from scrapegate.anchors.elements import Column, Css, grid_of
 from scrapegate.candidates import find_raw
 from scrapegate.document import Document
 from scrapegate.jsonpath import Node, follow
@@ -11,13 +13,17 @@ from scrapegate.markup import Element
 from scrapegate.markup.parsing import UnreadablePage
 from scrapegate.markup.queries import REASON
 from scrapegate.markup.styles import Look
-from scrapegate.markup.tables import is_header_row
+from scrapegate.markup.tables import is_header_row, table_of
 from scrapegate.scope import Scope
+from scrapegate.source.fields import FieldSpec
 from scrapegate.source.items import Items, TableRows
 
 
-def find_items(document: Document, items: Items) -> list[Scope]:
-    """In the page's order. Raises `UnreadablePage` where the page or the data that holds them is."""
+def find_items(document: Document, items: Items, fields: Iterable[FieldSpec] = ()) -> list[Scope]:
+    """In the page's order. Raises `UnreadablePage` where the page or the data that holds them is.
+
+    A row of `td` cells is no item if it holds the header that a `column` anchor of the `fields` names.
+    """
     if document.problem:
         raise UnreadablePage(document.problem)
     try:
@@ -27,6 +33,8 @@ def find_items(document: Document, items: Items) -> list[Scope]:
             f"`items` does not suit this {document.kind.upper()} response: {error}"
         ) from error
     scopes = [Scope(document, place) for place in places]
+    if headers := [each.target for spec in fields for each in spec.anchors if isinstance(each, Column)]:
+        scopes = [scope for scope in scopes if not _heads_a_table(scope, headers)]
     occupied: set[Element] = set()
     regions: dict[Element, Scope] = {}
     for scope in scopes:
@@ -36,6 +44,13 @@ def find_items(document: Document, items: Items) -> list[Scope]:
             occupied.add(element)
             element = element.getparent()
     return scopes
+
+
+def _heads_a_table(item: Scope, headers: list[tuple[str, ...]]) -> bool:
+    if (row := item.element) is None or row.tag != "tr" or (table := table_of(row)) is None:
+        return False
+    grid = grid_of(table, item)
+    return any(row in grid.rows[: grid.columns(names)[0] + 1] for names in headers)
 
 
 def _places(document: Document, items: Items) -> list[Element] | list[Node]:
@@ -65,6 +80,8 @@ def _rows(document: Document, headers: tuple[str, ...]) -> list[Element]:
     rows: list[Element] = []
     for table in document.query("table"):
         grid = grid_of(table, document)
+        if grid.problem:
+            raise UnreadablePage(grid.problem)
         header, columns = grid.columns(headers)
         if columns:
             rows += grid.data_rows(header)

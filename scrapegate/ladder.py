@@ -1,5 +1,7 @@
 """How a field is decided from its two sides."""
 
+import re
+
 from scrapegate.anchors import Match
 from scrapegate.candidates import text_of
 from scrapegate.markup.visible import describe
@@ -15,6 +17,10 @@ from scrapegate.values.value import quoted
 MAX_CANDIDATES = 20
 MAX_RAW_LENGTH = 500
 
+_FORMER = re.compile(
+    r"\b(?:was|reg|regular|originally|list|rrp|msrp|uvp|statt|vorher|avant|antes|prima)\b(?: price)?[.:]* ?\S{0,4} ?$",
+    re.IGNORECASE,
+)
 _HINTS = {"struck out": "; `struck: true` reads it", "hidden": "; `hidden: true` reads it"}
 
 
@@ -58,13 +64,25 @@ def _reconcile(typed: Side, rendered: Side, spec: FieldSpec) -> FieldResult:
 
 
 def _contradicts(unusable: Side, usable: Side, spec: FieldSpec) -> bool:
-    """Whether a text such as `Was $70 Now $45`, however it is read, is not the other side's number."""
+    """Whether a text such as `Was $70 Now $45`, however it is read, is not the other side's number.
+
+    A price that the text calls a former one does not confirm it.
+    """
     value = usable.sole and usable.sole.value
     if not value or spec.is_list or spec.type not in ("integer", "decimal", "money"):
         return False
     doubtful = [_raw(each) for each in unusable.failures if each.status is Status.AMBIGUOUS]
-    written = {_figures(number) for text in doubtful for number in NUMBER.findall(plain_digits(text))}
+    written = {_figures(number) for text in doubtful for number in _present_numbers(plain_digits(text))}
     return bool(written) and _figures(value.text) not in written
+
+
+def _present_numbers(text: str) -> list[str]:
+    parts = NUMBER.split(text)
+    present = [
+        number for before, number in zip(parts[::2], parts[1::2], strict=False) if not _FORMER.search(before)
+    ]
+    # `$24 99` may be one amount, with its cents in a box of their own.
+    return [*present, "".join(present)] if present else parts[1::2]
 
 
 def _figures(number: str) -> str:

@@ -32,7 +32,7 @@ def read_items(
 ) -> Reading:
     """The items of a listing, without the fields that are `from: detail`. `link` is called once for each."""
     try:
-        scopes = find_items(document, items)
+        scopes = find_items(document, items, source.fields.values())
     except UnreadablePage as error:
         return Reading([], problem=str(error))
     if link:

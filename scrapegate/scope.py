@@ -1,9 +1,7 @@
 """The part of a page that anchors search: all of it, or one item."""
 
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import urljoin
 
 from lxml import etree
 
@@ -12,14 +10,12 @@ from scrapegate.markup import Element
 from scrapegate.markup.queries import REASON, query
 from scrapegate.markup.visible import Sight
 from scrapegate.values import clean
+from scrapegate.values.links import resolve
 
 if TYPE_CHECKING:
     from scrapegate.document import Document
 
 T = TypeVar("T")
-
-_PLAIN_PATH = re.compile(r"(?:/[\w%~-][\w%~.-]*+)++/?(?:\?[\w%~.=&+-]++)?")
-_ORIGIN = re.compile(r"https?://[\w.:-]+(?=[/?#]|$)")
 
 
 class Scope:
@@ -74,10 +70,8 @@ class Scope:
 
     def absolute(self, href: str) -> str:
         """An empty string for text that is no URL."""
-        if _PLAIN_PATH.fullmatch(href) and (origin := _ORIGIN.match(self.document.base_url)):
-            return origin[0] + href  # urljoin would be half the cost of a listing page
         try:
-            return urljoin(self.document.base_url, href.strip())
+            return resolve(self.document.base_url, href.strip())
         except ValueError:
             return ""
 

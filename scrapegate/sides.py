@@ -9,7 +9,7 @@ from scrapegate.markup.visible import Sight
 from scrapegate.results import Status
 from scrapegate.scope import Scope
 from scrapegate.source.fields import FieldSpec, Rungs
-from scrapegate.titles import same_title, without_site_name
+from scrapegate.titles import same_heading, same_title, without_site_name
 from scrapegate.values import Ambiguous, Context, Malformed, Value, clean, list_of, parse_value, same
 from scrapegate.values.spec import ValueSpec
 from scrapegate.values.value import quoted
@@ -94,7 +94,9 @@ def agreed(a: Value | None, b: Value | None, spec: FieldSpec) -> Value | None:
     """The value that two readings share, if any."""
     if a is None or b is None:
         return None
-    return same(a, b, spec) or (same_title(a, b) if spec.title else None)
+    if value := same(a, b, spec):
+        return value
+    return same_title(a, b) if spec.title else same_heading(a, b) if spec.reads_a_heading else None
 
 
 def _merged(anchor: Anchor, candidates: list[Candidate], spec: FieldSpec) -> Side:
@@ -144,6 +146,8 @@ def _parse(match: Match, spec: ValueSpec, scope: Scope, typed: bool, unit: str |
     base_url = document.base_url if spec.type == "url" else ""
     context = Context(document.locale, document.timezone, base_url, document.page.fetched_at, typed, unit)
     value = parse_value(match.raw, spec, context)  # type: ignore[arg-type]
+    if "\ufffd" in value.text and document.is_misencoded:
+        raise Malformed(f"{quoted(value.text)} has bytes that do not fit the page's encoding")
     document.timed |= value.timed
     return value
 

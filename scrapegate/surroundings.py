@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import partial
-from itertools import takewhile
+from itertools import islice, pairwise, takewhile
 
 from lxml import etree
 
@@ -16,6 +16,9 @@ from scrapegate.markup.visible import describe
 from scrapegate.scope import Scope
 
 Finder = Callable[[Anchor, Scope], list[Match]]
+
+# How far above a match its card may begin.
+_CARD_DEPTH = 8
 
 
 def find_in_scope(anchor: Anchor, scope: Scope, find: Finder) -> list[Match]:
@@ -121,6 +124,7 @@ def narrow(matches: list[Match], anchor: Anchor, scope: Scope) -> None:
         for match, distance in zip(shown, distances, strict=True):
             if distance != nearest:
                 match.skipped = match.skipped or f"not the nearest to {anchor.near}"
+        _skip_cards([match for match in shown if _distance(match.element, steps) == nearest], steps)
     for match in shown:
         if not match.skipped and match.element is not None and anchor.not_named:
             # What also holds the landmark is the page's frame, whatever it is called.
@@ -129,6 +133,33 @@ def narrow(matches: list[Match], anchor: Anchor, scope: Scope) -> None:
             )
             if (named := next(filter(naming(anchor.not_named).covers, around), None)) is not None:
                 match.skipped = f"in {describe(named)}, which not_named rules out"
+
+
+def _skip_cards(matches: list[Match], frame: dict[Element, int]) -> None:
+    """Like siblings, each with a match and a link of its own, are other items, whatever they are called."""
+    inside: dict[Element, list[Match]] = {}
+    for match in matches if len(matches) > 1 else ():
+        assert match.element is not None
+        for box in islice(
+            takewhile(lambda each: each not in frame, match.element.iterancestors()), _CARD_DEPTH
+        ):
+            inside.setdefault(box, []).append(match)
+    alike: dict[object, list[Element]] = {}
+    for box in inside:
+        alike.setdefault((box.getparent(), box.tag, *box.get("class", "").split()[:1]), []).append(box)
+    for boxes in alike.values():
+        links = {box: link for box in boxes if len(boxes) > 1 and (link := _first_link(box))}
+        # Columns of a layout are alike too, but one of them holds far more than the other.
+        sizes = sorted(sum(1 for _ in box.iter()) for box in links)
+        if len(set(links.values())) > 1 and any(b <= a * 1.5 for a, b in pairwise(sizes)):
+            for match in (match for box in links for match in inside[box]):
+                match.skipped = match.skipped or "in one of a row of linked cards"
+
+
+def _first_link(box: Element) -> str:
+    """The page that the box leads to. The chosen one of a row of variants leads nowhere."""
+    link = next((href for each in box.iter("a") if (href := each.get("href"))), "")
+    return "" if link.startswith("javascript:") else link.partition("#")[0].partition("?")[0]
 
 
 def _steps_from(selector: str, scope: Scope) -> dict[Element, int]:

@@ -18,6 +18,13 @@ def same_title(a: Value, b: Value) -> Value | None:
     return shorter if whole.startswith(start) and _SUFFIX.match(whole, len(start)) else None
 
 
+def same_heading(a: Value, b: Value) -> Value | None:
+    """Like `same_title`, but only across a bar, which unlike a dash is hardly ever part of a name."""
+    shorter = same_title(a, b)
+    rest = max(a.text, b.text, key=len)[len(shorter.text) :] if shorter else ""
+    return shorter if rest.lstrip().startswith("|") else None
+
+
 def without_site_name(title: str, scope: Scope) -> str:
     """Where the page says what the site is called, that name after a separator is no part of the title."""
     for tag in meta_tags(scope.document).get("og:site_name", ()):

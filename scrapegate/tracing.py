@@ -46,7 +46,7 @@ def trace(source: "Source", page: Page, items: Items | None = None) -> dict[str,
     problem = document.problem
     if items is not None:
         try:
-            scope = find_items(document, items)[0]
+            scope = find_items(document, items, source.fields.values())[0]
         except IndexError:
             problem = "`items` matched nothing"
         except UnreadablePage as error:

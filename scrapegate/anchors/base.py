@@ -1,9 +1,7 @@
 """What every kind of anchor shares: the options that compose with it, and the matches that it gives."""
 
-import re
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Annotated, Any, ClassVar
 
 from msgspec import Struct
@@ -19,14 +17,17 @@ from pydantic import (
     model_validator,
 )
 
+from scrapegate.anchors.advice import misspelling
 from scrapegate.hooks import Hook
 from scrapegate.jsonpath import JsonPath, Node
 from scrapegate.markup import Element
 from scrapegate.markup.names import naming
 from scrapegate.markup.visible import Sight
+from scrapegate.patterns import checked, occurrences
 from scrapegate.scope import Scope
 from scrapegate.source.section import Section
 from scrapegate.source.selectors import check_syntax, refuse_brittle
+from scrapegate.source.suggestions import choose_from
 from scrapegate.values import clean
 from scrapegate.values.spec import NumberFormat, Written
 
@@ -56,24 +57,11 @@ class Match(Struct, gc=False):
         return cls(node.value, element, typed=True, holder=node.parent)
 
 
-regex = lru_cache(maxsize=4096)(re.compile)
-
-
-def _compiles(pattern: str) -> str:
-    try:
-        regex(pattern)
-    except re.error as error:
-        raise ValueError(
-            f"{pattern!r} is no regular expression: {error}. Mend it, in single quotes."
-        ) from None
-    return pattern
-
-
 def as_sequence(given: object) -> Sequence[object]:
     return given if isinstance(given, list | tuple) else [given]
 
 
-Regex = Annotated[Written, AfterValidator(_compiles)]
+Regex = Annotated[Written, AfterValidator(checked)]
 Names = Annotated[
     tuple[Annotated[Written, Field(min_length=1)], ...], BeforeValidator(as_sequence), Field(min_length=1)
 ]
@@ -83,10 +71,10 @@ Located = Annotated[str, AfterValidator(check_syntax)]
 def captures(pattern: str, text: str, match: Match) -> list[Match]:
     """For each occurrence: the group `value`, else the first group that took part, else all of it."""
     found = []
-    for each in regex(pattern).finditer(text):
+    for each in occurrences(pattern, text):
         named = each.groupdict()
         unit = named.get("unit") or named.get("currency")
-        groups = [group for group in each.groups() if group is not None and group is not unit]
+        groups = [group for group in each.groups() if group is not None and group != unit]
         raw = named.get("value", groups[0] if groups else None) if each.groups() else each[0]
         skipped = match.skipped or ("outside the regex's group" if raw is None else "")
         found.append(
@@ -118,6 +106,12 @@ class Options(Section):
         if not isinstance(given, dict):
             return given
         anchored = [key for key in ("unit", "currency") if isinstance(given.get(key), dict | list)]
+        for key in anchored:
+            if isinstance(given[key], dict) and KINDS.keys().isdisjoint(given[key]):
+                raise ValueError(
+                    f"its {key} is a constant or an anchor. Write `currency: EUR`, `unit: kg` or "
+                    f"`{key}: {{css: .{key}}}`."
+                )
         return {f"{key}_from" if key in anchored else key: value for key, value in given.items()}
 
     @field_validator("brittle", mode="before")
@@ -133,6 +127,11 @@ class Options(Section):
         if given in ("listing", "detail"):
             raise ValueError(
                 f"this chooses a part of a page. To choose the page, give the field `from: {given}`."
+            )
+        if given in ("preceding", "previous", "heading", "ancestor", "document", "root"):
+            raise ValueError(
+                f"{given!r} is no scope. Write `parent` for the heading before an item, `page` for the whole "
+                "response, or a selector."
             )
         return given and sturdy(given, info)
 
@@ -212,10 +211,10 @@ def to_anchor(given: object, info: ValidationInfo) -> Anchor:
         )
     if not kinds:
         written = next((str(key) for key in given if key not in Anchor.model_fields), "")
-        close = get_close_matches(written, KINDS, n=1)
         fault = f"{written!r} is no kind of anchor" if written else "this anchor has no kind"
-        hint = f" Did you mean {close[0]}?" if close else ""
-        raise ValueError(f"{fault}.{hint} Use one of: {', '.join(KINDS)}.")
+        raise ValueError(f"{fault}. {choose_from(written, KINDS)}")
+    if advice := misspelling(kinds[0], given):
+        raise ValueError(advice)
     return KINDS[kinds[0]].model_validate(given, context=info.context)
 
 

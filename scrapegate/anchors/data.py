@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from pydantic import Field, model_validator
 
-from scrapegate.anchors.base import Anchor, Match, Names, regex
+from scrapegate.anchors.base import Anchor, Match, Names
 from scrapegate.jsonpath import JsonPath, Node, follow
 from scrapegate.markup import Element
 from scrapegate.markup.jsontext import parse_block, parse_literal
+from scrapegate.patterns import compiled
 from scrapegate.scope import Scope
 from scrapegate.source.section import Section
 
@@ -84,20 +85,26 @@ class State(Anchor):
                 )
 
 
-_LITERAL = r"(?=[{\[]|JSON\.parse\()"
+_LITERAL = r"(?:Object\.freeze\(\s*)?(?=[{\[]|JSON\.parse\()"
+_SOLE_ASSIGNMENT = re.compile(rf"""\s*+[\w$. \[\]"']++=\s*{_LITERAL}""")
+_COMMENTED_OUT = re.compile(r"(?:(?:^|[\s;])//|/\*\s*+)[\w$. \t]*\Z")
 
 
 def _states(scope: Scope, name: str) -> Iterator[Match]:
     variable = name.removeprefix("window.")
-    assignment = regex(
+    assignment = compiled(
         rf"""{re.escape(variable)}(?<![\w$].{{{len(variable)}}})(?:["']\])?\s*=\s*{_LITERAL}"""
     )
     for script in () if scope.element is None else scope.element.iter("script"):
         text = script.text or ""
         try:
-            starts = [found.end() for found in assignment.finditer(text)]
-            if script.get("id") == name and not starts:
-                sole = regex(rf"""\s*[\w$. \[\]"']+=\s*{_LITERAL}""").match(text)
+            starts = [
+                found.end()
+                for found in assignment.finditer(text)
+                if not _COMMENTED_OUT.search(text, max(found.start() - 40, 0), found.start())
+            ]
+            if script.get("id") == name.removeprefix("#") and not starts:
+                sole = _SOLE_ASSIGNMENT.match(text)
                 values = [parse_literal(text, sole.end())[0]] if sole else parse_block(text)
             else:
                 values = [parse_literal(text, start)[0] for start in starts]

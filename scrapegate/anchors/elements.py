@@ -12,7 +12,7 @@ from scrapegate.markup import Element
 from scrapegate.markup.names import index_names, naming
 from scrapegate.markup.queries import compile_selector
 from scrapegate.markup.tables import Table, table_of
-from scrapegate.markup.visible import NOT_TEXT, Sight
+from scrapegate.markup.visible import NOT_TEXT, Sight, refuse_nesting
 from scrapegate.scope import Scope
 
 
@@ -41,8 +41,11 @@ class Css(Anchor):
         return sturdy(given, info)
 
     def find(self, scope: Scope) -> Iterator[Match]:
-        for found in scope.query(self.target, self.is_xpath):
-            sight = self.sight(scope)
+        if not (selected := scope.query(self.target, self.is_xpath)):
+            return
+        refuse_nesting(selected)
+        sight = self.sight(scope)
+        for found in selected:
             if isinstance(found, etree._Element):
                 yield read_element(found, sight)
             elif not isinstance(found, etree._ElementUnicodeResult) or (parent := found.getparent()) is None:
@@ -73,17 +76,19 @@ class Named(Anchor):
     def find(self, scope: Scope) -> Iterator[Match]:
         if (top := scope.element) is None:
             return
-        fits, sight = naming((self.target,)).fits, self.sight(scope)
-        index = scope.once(Named, lambda: index_names(top))
+        sight = self.sight(scope)
+        for element in scope.once((Named, self.target), lambda: self._outermost(scope, top)):
+            # It serves across sites, whose `lang` often says nothing of how they write numbers.
+            yield replace(read_element(element, sight), typed=None)
+
+    def _outermost(self, scope: Scope, top: Element) -> list[Element]:
+        fits, index = naming((self.target,)).fits, scope.once(Named, lambda: index_names(top))
         places = dict(place for names, places in index.items() if fits(names) for place in places)
         # A wrapper of the whole article, such as `has-price`, is named for something inside it.
         found = {
             places[at]: None for at in sorted(places) if next(places[at].iter("h1"), places[at]) is places[at]
         }
-        for element in found:
-            if found.keys().isdisjoint(element.iterancestors()):
-                # It serves across sites, whose `lang` often says nothing of how they write numbers.
-                yield replace(read_element(element, sight), typed=None)
+        return [element for element in found if found.keys().isdisjoint(element.iterancestors())]
 
 
 def grid_of(table: Element, scope: Scope) -> Table:
@@ -105,7 +110,9 @@ class Column(Anchor):
         for table in element.iter("table") if own is None else [own]:
             grid = grid_of(table, scope)
             header, columns = grid.columns(self.target)
-            if columns:
+            if grid.problem:
+                yield Match("", table, problem=grid.problem)
+            elif columns:
                 for row in grid.data_rows(header) if own is None else [element]:
                     yield from (read_element(cell, self.sight(scope)) for cell in grid.cells(row, columns))
             elif own is not None:

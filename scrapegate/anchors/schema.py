@@ -15,7 +15,7 @@ from scrapegate.markup import Element
 from scrapegate.markup.jsontext import parse_block
 from scrapegate.markup.schema import Graph, Written, short_name, with_subtypes
 from scrapegate.markup.styles import Look, Styles
-from scrapegate.markup.visible import Sight
+from scrapegate.markup.visible import Sight, refuse_nesting
 from scrapegate.scope import Scope
 from scrapegate.values import clean
 
@@ -52,7 +52,9 @@ class SchemaAnchor(Anchor):
         types = with_subtypes(steps[0].keys) or None
         if graph := self.graph(scope, types):
             subjects = scope.once((self.kind, types), lambda: _about_this_page(graph.subjects(types), scope))
-            for node in graph.follow(subjects, steps[1:]):
+            nodes = graph.follow(subjects, steps[1:])
+            refuse_nesting([node.value.element for node in nodes if isinstance(node.value, Written)])
+            for node in nodes:
                 yield self._weighed(_read(node), scope)
 
     def value_in(self, match: Match) -> Match:

@@ -5,6 +5,7 @@ import json
 import re
 from decimal import Decimal
 from typing import Any
+from urllib.parse import unquote
 
 import chompjs
 
@@ -21,7 +22,11 @@ _STRING_OR_NAME = re.compile(rf"{_STRING}|(?<=[:,\[])\s*+({_EXPRESSION})(?=\s*[,
 _CONSTANTS = {"!0": "true", "true": "true", "!1": "false", "false": "false"}
 _STRING_OR_BRACKET = re.compile(rf"{_STRING}|//[^\n]*+|/\*.*?(?:\*/|\Z)|([{{\[])|([}}\]])", re.S)
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|([\"\\/bfnrtu])|(.))", re.S)
-_PARSE_CALL = re.compile(rf"JSON\.parse\(\s*({_STRING})\s*\)", re.S)
+_PARSE_CALL = re.compile(
+    rf"JSON\.parse\(\s*(?P<encoded>decodeURI(?:Component)?\(\s*)?(?P<text>{_STRING})\s*\)", re.S
+)
+# Outside strings: a comma too many, and the no-break spaces that editors indent with.
+_STRING_OR_STRAY = re.compile(rf"({_STRING})|\xa0|,(?=\s*+,\s*+[\"'])", re.S)
 
 
 def parse_json(text: str) -> object:
@@ -36,8 +41,11 @@ def parse_json(text: str) -> object:
 
 def parse_block(text: str) -> list[object]:
     """The values of a script or attribute, whatever comments, CDATA marks and semicolons surround them."""
-    if "&" in text[:200] and '"' not in text:
-        text = html.unescape(text)
+    for _ in range(2):  # templates escape it as HTML, and some do so twice
+        if "&" in text[:200] and '"' not in text:
+            text = html.unescape(text)
+    if text.lstrip().startswith(('"{', '"[')):  # encoded twice
+        text = str(parse_json(text))
     values, position = [], 0
     while leader := _LEADER.match(text, position):
         if leader.end() == len(text):
@@ -50,19 +58,21 @@ def parse_block(text: str) -> list[object]:
 def parse_literal(text: str, start: int) -> tuple[object, int]:
     """The JavaScript object, array or `JSON.parse("...")` at `start`, and its end. Raises ValueError."""
     if call := _PARSE_CALL.match(text, start):
-        inner = _ESCAPE.sub(_json_escape, call[1][1:-1])
-        if call[1][0] == "'":
+        inner = _ESCAPE.sub(_json_escape, call["text"][1:-1])
+        if call["text"][0] == "'":
             inner = re.sub(r'(\\.)|"', lambda found: found[1] or '\\"', inner)
-        return parse_json(str(parse_json(f'"{inner}"'))), call.end()
+        written = str(parse_json(f'"{inner}"'))
+        return parse_json(unquote(written) if call["encoded"] else written), call.end()
     if not text.startswith(("{", "["), start):
         raise ValueError(f"expected an object or an array at {text[start : start + 20]!r}")
     try:
         return _decoder.raw_decode(text, start)
     except (ValueError, RecursionError, ArithmeticError):
         end = _closing_bracket(text, start)
+    literal = _STRING_OR_STRAY.sub(lambda found: found[1] or " ", text[start:end])
     # chompjs would read a variable or a call as a string, which is a value that the page never had.
     literal = _STRING_OR_NAME.sub(
-        lambda found: _CONSTANTS.get(found[1], "null") if found[1] else found[0], text[start:end]
+        lambda found: _CONSTANTS.get(found[1], "null") if found[1] else found[0], literal
     )
     return chompjs.parse_js_object(_ESCAPE.sub(_json_escape, literal), loader=_load), end
 

@@ -106,7 +106,7 @@ def _cell_under(label: Element, row: Element, plain: Sight) -> Element | None:
     if table is None or len(rows) != 2 or rows[0] is not row or rows[1].find("th") is not None:
         return None
     grid = Table(table, plain)
-    columns = [column for column, cell in enumerate(grid.grid[row]) if cell is label]
+    columns = [column for column, cell in enumerate(grid.grid.get(row, ())) if cell is label]
     return (
         next(iter(grid.cells(grid.rows[-1], columns)), None) if len(grid.rows) == len(columns) + 1 else None
     )
@@ -168,9 +168,10 @@ def _heads_a_column(row: Element) -> bool:
         return True
     # A first row of bold cells, above others.
     below = row.getnext()
-    if row.getprevious() is not None or below is None or below.find("td//b") is not None:
+    if row.getprevious() is not None or below is None:
         return False
-    return all(next(cell.iter("b", "strong"), None) is not None for cell in row.iterchildren("td", "th"))
+    is_bold = all(next(cell.iter("b", "strong"), None) is not None for cell in row.iterchildren("td", "th"))
+    return is_bold and below.find("td//b") is None
 
 
 def _ends_in_colon(text: str) -> bool:

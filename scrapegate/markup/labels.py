@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from lxml import etree
+
 from scrapegate.markup import Element
 from scrapegate.markup.label_values import COLON, LONGEST_LABEL, Labelled, Place, after_colon, beside
 from scrapegate.markup.tables import caption_key
 from scrapegate.markup.visible import NOT_TEXT, Sight
 
 MAX_REPEATS = 1000
+_TEXTS = etree.XPath("descendant::text()[normalize-space()]")
 _SEPARATOR = re.compile(r"[|•·;]|,\s|\.\s|\s[/–—-]\s|\n")
 _CONTROLS = ("a", "button", "option", "nav")
 
@@ -19,20 +22,13 @@ class Labels:
 
     def __init__(self, top: Element) -> None:
         self._top = top
-        self._whole: dict[str, list[Place]] = {}
+        self._whole: dict[str, list[etree._ElementUnicodeResult]] = {}
         self._with_colon: list[Place] = []
-        for element in top.iter():
-            if (text := element.text) and not text.isspace() and element.tag not in NOT_TEXT:
-                self._add(Place(element, False, text))
-            if (text := element.tail) and not text.isspace() and element is not top:
-                self._add(Place(element, True, text))
-
-    def _add(self, place: Place) -> None:
-        text = place.text.strip()
-        if len(text) <= LONGEST_LABEL:
-            self._whole.setdefault(caption_key(text), []).append(place)
-        if ":" in text or "：" in text:
-            self._with_colon.append(place)
+        for node in _TEXTS(top):
+            if len(text := node.strip()) <= LONGEST_LABEL:
+                self._whole.setdefault(caption_key(text), []).append(node)
+            if (":" in text or "：" in text) and (place := _place_of(node)):
+                self._with_colon.append(place)
 
     def values(self, label: str, sight: Sight) -> list[Labelled]:
         if len(self._whole.get(caption_key(label), ())) > MAX_REPEATS:
@@ -44,7 +40,7 @@ class Labels:
         plain = Sight(sight.styles, hidden=sight.hidden)
         marked = set()
         for beginning in beginnings:
-            for place in self._whole.get(beginning, ()):
+            for place in filter(None, map(_place_of, self._whole.get(beginning, ()))):
                 element = None if place.is_tail else self._label_element(place.element, key, plain)
                 if element is not None:
                     marked.add(place.element)
@@ -71,6 +67,13 @@ class Labels:
                 break
             element = parent
         return None
+
+
+def _place_of(node: etree._ElementUnicodeResult) -> Place | None:
+    element = node.getparent()
+    if element is None or (not node.is_tail and element.tag in NOT_TEXT):
+        return None
+    return Place(element, node.is_tail, node)
 
 
 @lru_cache(maxsize=1024)

@@ -4,22 +4,28 @@ import re
 from functools import lru_cache
 
 from scrapegate.markup import Element
+from scrapegate.patterns import occurrences
 
 _TEST_HOOKS = ("testid", "test", "test-id", "qa", "cy", "e2e", "hook", "auto", "aut-id", "automation-id")
-_NAMING = frozenset(("class", "id", "itemprop", *(f"data-{hook}" for hook in _TEST_HOOKS)))
+_NAMING = frozenset(("class", "id", "itemprop", "property", *(f"data-{hook}" for hook in _TEST_HOOKS)))
+_LONGEST_NAME = 200
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[-_]+")
 
 
 class Naming:
-    """Regexes on each name of an element: each class, its id, itemprop and test id, and its tag."""
+    """Regexes on each name of an element: each class, its id, itemprop, property and test id, and its tag."""
 
     def __init__(self, patterns: tuple[str, ...]) -> None:
-        self._patterns = [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
+        self._patterns = [f"(?i){pattern}" for pattern in patterns]
+        self._fits_one = lru_cache(maxsize=32768)(self._search)
         self.fits = lru_cache(maxsize=32768)(self._fits)
 
     def _fits(self, names: str) -> bool:
-        spelt = [_WORD_BREAK.sub(" ", name) for name in names.split()]
-        return any(pattern.search(name) for pattern in self._patterns for name in spelt)
+        return any(map(self._fits_one, names.split()))
+
+    def _search(self, name: str) -> bool:
+        spelt = _WORD_BREAK.sub(" ", name[:_LONGEST_NAME])
+        return any(occurrences(pattern, spelt) for pattern in self._patterns)
 
     def covers(self, element: Element) -> bool:
         for attribute, names in element.items():

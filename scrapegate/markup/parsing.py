@@ -2,6 +2,7 @@
 
 import re
 import threading
+from contextlib import suppress
 from typing import Literal
 
 from lxml import etree
@@ -20,6 +21,7 @@ MAX_DEPTH = 2048  # libxml2's, with `huge_tree`
 _JSON_START = re.compile(rb"\s*(?:\{\s*[\"}]|\[\s*(?:[\[\]{\"\d-]|true|false|null))")
 _XML_START = re.compile(rb"\s*<(?:\?xml|rss\b|feed\b|urlset\b|sitemapindex\b)")
 _HTML_ROOT = re.compile(rb"<(?:!doctype\s+)?html[\s>]", re.IGNORECASE)
+_FIRST_TAG = re.compile(rb"\s*<(?!html)([A-Za-z_][\w:.]*)[\s>]")
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -59,7 +61,20 @@ def parse(page: Page) -> tuple[Kind, object]:
     declared_xml = media_type.endswith("xml") and "html" not in media_type
     if (declared_xml or _XML_START.match(head)) and not _HTML_ROOT.search(head):
         return "xml", _xml(body)
+    if "html" not in media_type and _has_a_foreign_root(head):
+        with suppress(UnreadablePage):
+            return "xml", _xml(body)
     return "html", _html(body)
+
+
+def _has_a_foreign_root(head: bytes) -> bool:
+    """XML need not declare itself. `<products>` is no HTML tag, and a custom element has a hyphen."""
+    if not (root := _FIRST_TAG.match(head)):
+        return False
+    from lxml.html.defs import tags
+
+    name = root[1].decode().lower()
+    return name not in tags and name not in ("main", "picture", "template", "dialog", "search")
 
 
 def _as_utf8(page: Page) -> bytes:

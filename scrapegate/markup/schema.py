@@ -7,6 +7,7 @@ from msgspec import Struct
 from scrapegate.jsonpath import Node, Step, elements, take
 from scrapegate.markup import Element
 from scrapegate.markup.subtypes import SUBTYPES
+from scrapegate.markup.visible import Sight
 
 # Properties that lead to things which the page is not about.
 _OTHER_THINGS = frozenset(
@@ -17,9 +18,15 @@ _OTHER_THINGS = frozenset(
 class Written(Struct, gc=False):
     """A microdata value. It is `typed` if it came from an attribute, and not from text meant for people."""
 
-    text: str
+    given: str
     element: Element
     typed: bool
+    sight: Sight
+
+    @property
+    def text(self) -> str:
+        """Most properties are never asked for, and one may hold the whole page."""
+        return self.given or self.sight.text(self.element)
 
     def __str__(self) -> str:
         return self.text
@@ -56,7 +63,8 @@ class Graph:
                     self._by_id[identifier] = value | self._by_id.get(identifier, {})
                     if aside:
                         self._aside_ids.add(identifier)
-                if written := value.get("@type"):
+                # schema.org's context lets `type` stand for `@type`.
+                if written := value.get("@type") or ("@context" in value and value.get("type")):
                     names = written if isinstance(written, list) else [written]
                     self._things.append((node, {short_name(str(name)) for name in names}, depth, aside))
                 for key, member in reversed(value.items()):

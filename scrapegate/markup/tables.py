@@ -8,6 +8,7 @@ from scrapegate.markup.visible import Sight
 from scrapegate.values import clean
 
 MAX_COLUMNS = 1000  # also HTML's own limit on colspan
+MAX_SPANNED_PLACES = 500_000
 _ROWS_ABOVE_A_HEADER = 5
 
 
@@ -36,13 +37,21 @@ class Table:
         self._columns: dict[tuple[str, ...], tuple[int, list[int]]] = {}
         self._keys: dict[Element, str] = {}
         spanning: dict[int, tuple[Element, int]] = {}
-        section = None
+        section, spanned = None, 0
+        self.problem = ""
         for row in table.iter("tr"):
             parent = row.getparent()
             if table_of(row) is table:
                 if parent is not section:
                     section, spanning = parent, {}
                 self.grid[row] = _lay_out(row, spanning)
+                spanned += len(self.grid[row]) - len(row)
+                if spanned > MAX_SPANNED_PLACES:
+                    self.problem = (
+                        f"a table's spans cover over {MAX_SPANNED_PLACES:,} places, which is the limit"
+                    )
+                    self.grid = {}
+                    break
         self.rows = list(self.grid)
         self._headings = self._heading_rows()
 
@@ -123,8 +132,8 @@ def is_header_row(row: Element) -> bool:
 def _is_marked_header(row: Element) -> bool:
     if _lies_in(row, "thead"):
         return True
-    return row.find("th") is not None and not any(
-        "".join(cell.itertext()).strip() or len(cell) for cell in row.iterchildren("td")
+    return next(row.iterchildren("th"), None) is not None and not any(
+        len(cell) or (cell.text or "").strip() for cell in row.iterchildren("td")
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from lxml import etree
 from msgspec import Struct
@@ -17,6 +18,8 @@ BLOCKS = frozenset(
     "tfoot th thead tr ul".split()
 )
 NOT_TEXT = frozenset(("script", "style", "template", "title", "iframe", "datalist", "rp", "rt"))
+
+MAX_NESTED_MATCHES = 500
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _CENTS_CLASS = re.compile(r"cents?\b|fraction|decimal|penn(?:y|ies)|pence|\bsup", re.IGNORECASE)
@@ -105,6 +108,15 @@ def _set_apart(element: Element, digits: str, before: list[str]) -> str:
     # Editors split a plain number over bare spans, and there it stays whole.
     in_a_price = any(unicodedata.category(sign) == "Sc" for sign in "".join(before[-2:])[-12:] + digits[:12])
     return f" {digits}" if classes or in_a_price or element.tag == "sup" else digits
+
+
+def refuse_nesting(found: Sequence[object]) -> None:
+    """Raises RecursionError for matches that lie hundreds deep in each other, whose texts take quadratic time."""
+    if len(found) > MAX_NESTED_MATCHES:
+        elements = [each for each in found if isinstance(each, etree._Element)]
+        among = set(elements)
+        if any(len(among.intersection(each.iterancestors())) > MAX_NESTED_MATCHES for each in elements[::50]):
+            raise RecursionError
 
 
 def describe(element: Element) -> str:

@@ -1,33 +1,60 @@
 description: A shop's product page, by schema.org data, Open Graph tags and the names that shops give their markup.
 
 # An amount with its currency, unless words beside it make it a former price, a saving, a floor or a rate.
+# Digits that may belong to the amount are taken with it, so that it is read whole or not at all.
 x-amount: &amount |-
   (?xi)
-    \b(?: was | save | saving | rrp | msrp | uvp | statt | list\ price | over | under | from | ab | spend )\b [^\d]{0,8} \d[\d.,]*
-  | \+ [^\d]{0,5} \d[\d.,]*
+    \b(?: was | reg\. | rrp | msrp | uvp | statt | antes | list\ price | au\ lieu\ de
+        | save | savings? | sparen | économisez | ahorras? | risparmi
+        | over | under | spend | up\ to | from | starting\ at | as\ low\ as | ab | desde | partir\ de | vanaf | от
+        | zzgl | (?:shipping|delivery): | (?:payments|instal+ments)\ of | \d+\ ?x )(?![^\W\d]) \D{0,8} \d[\d.,]*
+  | \+ \D{0,5} \d[\d.,]*
   | (?P<value> (?<![\d.,]) (?! \D{0,4} 0 (?:[.,]00)? (?![\d.,]) )
-      (?> (?: -? (?-i:\b[A-Z]{1,2})? [$£€¥₹₽₺₩₪₫₴฿₱₦]
-            | \b(?-i: USD|EUR|GBP|CHF|AUD|CAD|NZD|SGD|AED|SAR|QAR|KWD|EGP|INR|PKR|KES|SEK|NOK|DKK|Rs\.?|Rp|RM|KSh|[Kk]r\.? ) )
-          \ ? \d+ (?: [.,'’]\d+ | \ \d{3}\b )* (?: [.,]?\ ?[⁰¹²³⁴-⁹]{2} )?
-          (?: \ (?-i: USD|CAD|AUD|NZD|MXN|SGD|HKD )\b | (?-i:[KMBkm]|bn)\b | \ [mb]illion | \ ?[-–]\ ?\d[\d.,]*+(?!\ ?%) )?
-        | (?: \d[\d.,]*\ ?[-–]\ ? | - )? \d+ (?: [.,'’]\d+ | \ \d{3}(?!\d) ){0,6} (?: [.,]?\ ?[⁰¹²³⁴-⁹]{2} | [.,:][-–] )? \ ?
-          (?: [$£€¥₹₽₺₪₫₴₸฿円元원] (?:[⁰¹²³⁴-⁹]{2})? (?!\d) | ر\.س | د\.إ
-            | (?: USD|EUR|GBP|CHF|PLN|CZK|HUF|RON|HRK|RSD|BGN|SEK|NOK|DKK|AED|SAR|TL|kr|zł|Kč|lei|Ft|kn|руб|р|грн|лв )\b )
+      (?> (?: -? (?-i:\b[A-Z]{1,2})? (?!¢)\p{Sc} | \b(?-i: (?&code) | Rs\.? | Rp\.? | RM | R | KSh | Fr\. | S/ | [Kk]r\.? ) )
+          \ ? (?&number)
+          (?: \ (?&code) | (?-i:[KMBkm]|bn)\b | \ [mb]illion | \+(?!\ ?\w) | \ ?[-–]\ ?\d[\d.,]*+(?!\ ?%) )?
+        | (?: \d[\d.,]*\ ?[-–]\ ? | - )? (?&number) \ ?
+          (?: € \ ?\d\d $ | [\p{Sc}円元원] (?:[⁰¹²³⁴-⁹]{2})? (?!\d) | ر\.س | د\.إ | (?<=:-) | (?&code)
+            | (?: euros? | TL | kr | zł | Kč | lei | Ft | kn | руб | р | грн | лв | đ )\b )
         | ^ \d[\d.,]*[.,]\d\d $ ) )
-    (?! \ ?(?:/\ ?|per\ |a\ ) (?: mo | week | k?g\b | m?l\b | oz | ounce | count | \d ) | \ (?: off | delivery | shipping )\b )
+    (?! \ ?(?:/\ ?|per\ |a\ ) (?: mo | week | k?g\b | m?l\b | oz | ounce | count | \d )
+      | \ (?: off | delivery | shipping )\b(?!:) )
+  # No amount, but this is where the price stands, so one further off is another product's.
+  | ^ \D{0,5} [1-9][\d.,\ ]* [^\d%]{0,6} $ | \b(?: call\ for | on\ request | auf\ anfrage | sur\ demande )\b
+  (?(DEFINE)
+    (?P<number> \d++ (?: [.,'’]\d{3}(?!\d) | \ \d{3}(?!\d) ){0,6}
+      (?: [.,]\d++ | [.,]?\ ?[⁰¹²³⁴-⁹]{2} | [.,:][-–] | (?:\ [.,]?|[.,]\ )\d\d(?![\d.,]|\ ?%|\ \w{4}) )? )
+    (?P<code> (?-i: USD|EUR|GBP|CHF|AUD|CAD|NZD|SGD|HKD|JPY|CNY|KRW|TWD|THB|MYR|IDR|PHP|VND|INR|PKR|AED|SAR|QAR|KWD|EGP
+      |ILS|KES|NGN|ZAR|MXN|BRL|ARS|CLP|COP|SEK|NOK|DKK|PLN|CZK|HUF|RON|HRK|RSD|BGN|UAH|RUB ) (?![a-z]) ) )
 
 # The names of whatever is about another product or the shop, or is an amount but not the price.
+# A product's own box may have its categories and tags among its classes.
 x-not-the-price: &not_the_price |-
-  (?x) ^(nav|header|footer|a)$ | \bmenu | \bmodal | \bfooter | filter | total | ^(?!.*\b(add|to)\b).*\b(cart|basket)\b
-  | related | recommend | similar | up\ ?sell | cross\ ?sell | carousel | recently | viewed | accessor | bundle | sponsor
-  | product\ ?(card|tile|grid) | teaser
-  | ^(?!.*\b(has|with|no|incl?|including)\b).*
+  (?x) ^(?! product\ (cat|tag|brand)\b | category\ | tag\ | shipping\ taxable ) (?:
+    (nav|header|footer|a)$ | (?!.*\b(add|to)\b).*\b(cart|basket)\b
+  | .*( \bmenu | \bmodal | \bfooter | filter | total | related | recommend | similar | up\ ?sell | cross\ ?sell
+      | carousel | recently | viewed | accessor | bundle | sponsor | product\ ?(card|tile|grid) | teaser )
+  | (?!.*\b(has|with|no|incl?|including)\b).*
     ( \bold | priceold | \bwas\b | \bbefore | \bprev | original | compare | crossed | strike | \bbarre
-    | list\ ?price | \brrp | \bmsrp | \buvp | \bsaving | \bsave
-    | \b(ex|excl|excluding|without)\ (tax|vat) | price\ (tax|vat)\b | unit\ price | price\ (per|unit)
-    | shipping | delivery | instal+ment | financ | monthly | warranty )
+    | list\ ?price | \brrp | \bmsrp | \buvp | \bsaving | \bsave | (discount|reduction)\ (amount|percent)
+    | price\ (tax|vat)\b | eco\ ?(tax|part) | \bfees?\b | unit\ price | price\ (per|unit) | \btier
+    | shipping | delivery | instal+ment | financ | monthly | warranty ) )
 
-x-price-names: &price 'price|preis|prix|precio|prezzo|prijs|\bcena'
+# Such a price is the price, unless another stands beside it.
+x-second-best: &second_best |-
+  (?x) regular | (full|normal|standard|retail)\ ?price | price\ (full|normal|standard|retail)
+  | \b(ex|excl|excluding|without)\ (tax|vat)
+
+x-price-names: &price 'price|preis|prix|precio|prezzo|prijs|\b(?:cena|pris|preco|pret|fiyat|hinta|harga)\b'
+
+x-price-labels: &price_labels [Price, Our price, Sale price, Preis, Prix, Precio, Prezzo, Prijs, Preço, Pris, Cena, Цена]
+
+# Words for stock at the start of a text. `In stock soon` and `Available in stores` are neither.
+x-stock: &stock |-
+  (?xi) ^(?: availability:\ ? | (?:only\ )?[1-9]\d*\+?\ (?:left\ )? )?
+  ( (?:not\ )?in\ stock | out\ of\ stock | sold\ out | currently\ unavailable | (?:nicht\ )?auf\ lager | ausverkauft
+  | en\ stock | rupture\ de\ stock | agotado | em\ stock | esgotado | esaurito | (?:niet\ )?op\ voorraad
+  | (?:нет\ )?в\ наличии | skladem | skladom )\b (?!\ (?:in|at|soon|on|ab|le|el|dans|vanaf)\b | \ ?[:?] )
 
 fields:
   name:
@@ -56,10 +83,9 @@ fields:
       # A range is a price only where its ends meet, or where the page shows one of them as the price.
       - jsonld: Product.offers[highPrice].lowPrice|highPrice
       - microdata: Product.offers[highPrice].lowPrice|highPrice
-      # A regular price is the price, unless another stands beside it.
-      - {named: *price, near: h1, match: *amount, not_named: [*not_the_price, 'regular|(full|normal|standard|retail) ?price']}
+      - {named: *price, near: h1, match: *amount, not_named: [*not_the_price, *second_best]}
       - {named: *price, near: h1, match: *amount, not_named: *not_the_price}
-      - {label: [Price, Our price, Sale price], near: h1, match: *amount, not_named: *not_the_price}
+      - {label: *price_labels, near: h1, match: *amount, not_named: *not_the_price}
 
   sku:
     anchors:
@@ -68,8 +94,9 @@ fields:
       - jsonld: Product.offers.sku
       - microdata: Product.offers.sku
       - meta: product:retailer_item_id
-      - label: [SKU, Item number, Item no., Item code, Product code, Product number, Article number]
-        match: '^#? ?([\w./-]*\d[\w./-]*|[A-Z-]{3,})$'
+      - label: [SKU, Item number, Item no., 'Item #', Item code, Product code, Product number, Article number,
+                Artikelnummer, Artikel-Nr., Art.-Nr., Référence, Réf., Referencia, Codice articolo, Артикул]
+        match: '^#? ?([\w./-]*\d[\w./-]*|[A-Z-]{3,}|\w+(?:-\w+)+)$'
 
   gtin:
     shape: '\d{8}|\d{12,14}'
@@ -85,13 +112,14 @@ fields:
       - jsonld: Product.brand
       - microdata: Product.brand
       - meta: [product:brand, og:brand]
-      - label: Brand
+      - label: [Brand, Marke, Marque, Marca, Merk, Бренд]
 
   availability:
     type: enum
     values:
-      InStock: [Available]
-      OutOfStock: [oos, SoldOut, Unavailable, Currently unavailable]
+      InStock: [Available, Auf Lager, En stock, Em stock, Op voorraad, В наличии, Skladem, Skladom]
+      OutOfStock: [oos, SoldOut, Unavailable, Currently unavailable, Not in stock, Nicht auf Lager, Ausverkauft,
+                   Rupture de stock, Agotado, Esgotado, Esaurito, Niet op voorraad, Нет в наличии]
       PreOrder: [PreSale]
       BackOrder:
       LimitedAvailability:
@@ -110,4 +138,5 @@ fields:
       - named: 'availability|stock'
         near: h1
         not_named: 'related|recommend|similar|carousel|notify|store'
-        match: '(?i)^(?:availability: ?)?(in stock|out of stock|sold out|currently unavailable)\b(?! (?:in|at|soon|on)\b)'
+        match: *stock
+      - {label: Availability, near: h1, match: *stock}

@@ -14,6 +14,7 @@ _COLUMN_BESIDE = {"money": "unit", "quantity": "unit", "datetime": "zone"}
 
 def inconsistencies(source: Source) -> Iterator[Mistake]:
     yield from _field_names(source)
+    yield from _pages_never_read(source)
     for at, name in enumerate(source.key):
         if name not in source.fields:
             yield Mistake(("key", at), f"{name!r} is no field. {choose_from(name, source.fields)}")
@@ -44,6 +45,24 @@ def obstacles_to_a_run(source: Source) -> Iterator[Mistake]:
     if not source.key:
         yield Mistake(
             ("key",), f"a run needs it. Name what identifies a record, from: {', '.join(source.fields)}."
+        )
+
+
+def _pages_never_read(source: Source) -> Iterator[Mistake]:
+    if (listing := source.listing) is None:
+        return
+    for name, spec in source.fields.items():
+        if spec.read_from == "listing" and not listing.items:
+            lacking = "`listing.items`"
+        elif (
+            spec.read_from == "detail" and listing.items and not (listing.detail_links or listing.detail_url)
+        ):
+            lacking = "`listing.detail_links`"
+        else:
+            continue
+        yield Mistake(
+            ("fields", name, "from"),
+            f"without {lacking} the field would always be missing. Add that, or remove `from`.",
         )
 
 

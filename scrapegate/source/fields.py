@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from scrapegate.anchors import Anchor, Anchors
-from scrapegate.anchors.base import Options, as_sequence
+from scrapegate.anchors.base import KINDS, Options, as_sequence
 from scrapegate.source.thresholds import FieldThresholds
 from scrapegate.values.spec import ValueSpec
 
@@ -23,6 +23,13 @@ class FieldSpec(Options, ValueSpec):
     title: bool = False
     checks: FieldThresholds = FieldThresholds()
     anchors: Anchors
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_anchors(cls, given: object) -> object:
+        if isinstance(given, dict) and "anchors" not in given and (kinds := KINDS.keys() & given):
+            raise ValueError(f"its anchors go in a list. Write `anchors: [{{{min(kinds)}: ...}}]`.")
+        return given
 
     @field_validator("anchors", mode="before")
     @classmethod
@@ -53,6 +60,11 @@ class FieldSpec(Options, ValueSpec):
         """The typed side's anchors and the rendered side's, each with the options for parsing its text."""
         rungs = [(anchor, self._parsing(anchor)) for anchor in self.anchors]
         return [rung for rung in rungs if rung[0].tier == 1], [rung for rung in rungs if rung[0].tier > 1]
+
+    @cached_property
+    def reads_a_heading(self) -> bool:
+        headings = ("css: h1", "css: title", "meta: og:title", "meta: twitter:title")
+        return self.type_name == "text" and any(anchor.name in headings for anchor in self.anchors)
 
     def _parsing(self, anchor: Anchor) -> ValueSpec | None:
         if not anchor.formats:

@@ -20,6 +20,8 @@ class TableRows(Section):
 def _validate(given: object, info: ValidationInfo) -> str | TableRows | Anchor:
     if isinstance(given, str):
         return check_selector(given)
+    if isinstance(given, dict) and isinstance(given.get("table"), dict):
+        raise ValueError("`table` takes one of the table's headers. Write it like {table: Health board}.")
     if isinstance(given, TableRows) or (isinstance(given, dict) and "table" in given):
         return TableRows.model_validate(given)
     if isinstance(given, Anchor) or (

@@ -10,7 +10,9 @@ _ALIASES = {
     "text": "str string", "integer": "int", "decimal": "float number double", "boolean": "bool",
     "money": "price currency", "datetime": "timestamp", "url": "link uri", "pattern": "regex",
     "css": "selector", "anchors": "selectors", "schedule": "cron", "key": "id primary_key",
-    "locale": "lang language",
+    "locale": "lang language", "match": "regex re", "shape": "pattern regex", "min": "minimum bounds range",
+    "max": "maximum", "list": "many multiple multi", "number_format": "decimal locale", "group": "thousands",
+    "brittle": "reason allow_positional allow_brittle allow_fragile fragile positional", "ordered": "sort sorted",
 }  # fmt: skip
 
 
@@ -18,7 +20,7 @@ def nearest(given: object, known: Iterable[str]) -> str | None:
     names = {name.casefold(): name for name in known}
     written = clean(str(given)[:100]).casefold()
     near = [name for name in names if written in _ALIASES.get(name, "").split()]
-    near += get_close_matches(written, names, 1, 0.7)
+    near += get_close_matches(written, names, 1, 0.7 if len(written) > 3 else 0.6)
     return names[near[0]] if near else None
 
 

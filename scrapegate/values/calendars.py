@@ -48,7 +48,7 @@ def _any_of(words: dict[str, int] | dict[str, list[int]]) -> str:
 @lru_cache(maxsize=512)
 def calendar_of(locale_name: str | None) -> Calendar:
     locale = locale_of(locale_name)
-    months = {"sept": 9}
+    months = {"sept": 9, "mrz": 3}
     periods = {"a.m": list(range(12)), "p.m": list(range(12, 24))}
     for each in languages(locale_name):
         for use in ("stand-alone", "format"):

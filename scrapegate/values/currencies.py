@@ -69,6 +69,11 @@ def decimals_of(code: str | None) -> int:
     return int(fractions.get(code or "DEFAULT", fractions["DEFAULT"])[0])
 
 
+def tender_of(country: str | None) -> list[str]:
+    history = get_global("territory_currencies").get(country or "", ())
+    return [code for code, _, until, legal in history if legal and until is None]
+
+
 def merge(one: Currency, other: Currency) -> Currency | None:
     """What two statements about one amount come to. None if they conflict."""
     for exact, loose in ((one, other), (other, one)):
@@ -125,8 +130,7 @@ def _table(locale_name: str | None) -> dict[str, Currency]:
 
     locale = locale_of(locale_name)
     country = country_of(locale)
-    tender = get_global("territory_currencies").get(country or "", ())
-    local = [code for code, _, until, legal in tender if legal and until is None]
+    local = tender_of(country)
     codes = {sign: code for code, signs in _SIGNS.items() for sign in signs.split()}
     codes |= {code.lower(): code for code in _LOWER_CASE_CODES.split()}
     for each in languages(locale_name):

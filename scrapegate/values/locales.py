@@ -4,9 +4,11 @@ from functools import lru_cache
 
 from babel import Locale, UnknownLocaleError
 from babel.core import get_global
+from babel.localedata import exists
 
 # Written in countries that differ in their marks, currency or order of dates.
 _WIDESPREAD = frozenset({"ar", "en", "es", "fr", "pt"})
+_DIVIDED = frozenset({"ar", "es"})
 
 
 @lru_cache(maxsize=512)
@@ -27,6 +29,18 @@ def locale_of(name: str | None) -> Locale | None:
 def languages(name: str | None) -> list[Locale]:
     """Whose words a page may use: English, then its own, so that its own win in a table built in order."""
     return [each for each in (find_locale("en"), locale_of(name)) if each]
+
+
+def divided_regions(name: str | None) -> list[str]:
+    """For a language alone that large countries write with different decimal marks, its countries' locales."""
+    locale = locale_of(name)
+    if locale is None or locale.territory or locale.language not in _DIVIDED:
+        return []
+    spoken = get_global("territory_languages")
+    regions = (
+        f"{locale.language}_{country}" for country in sorted(spoken) if locale.language in spoken[country]
+    )
+    return [region for region in regions if exists(region)]
 
 
 def country_of(locale: Locale | None) -> str | None:

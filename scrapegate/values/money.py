@@ -5,7 +5,10 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from scrapegate.values.currencies import Currency, beginning, decimals_of, ending, merge, named
+from msgspec.structs import replace
+
+from scrapegate.values.currencies import Currency, beginning, decimals_of, ending, merge, named, tender_of
+from scrapegate.values.locales import divided_regions
 from scrapegate.values.numerals import (
     NUMBER,
     RANGE_WORD,
@@ -28,13 +31,21 @@ if TYPE_CHECKING:
     from scrapegate.values.spec import ValueSpec
 
 _NO_CENTS = re.compile(r"[.,:][-–—=]{1,2}|/-")
+# The mark of `1.299,-` is the decimal one, so the other groups.
+_GROUPED_BEFORE_A_DASH = re.compile(r"[1-9][0-9]{0,2}(?:\.[0-9]{3},|,[0-9]{3}\.)[-–—=]")
 _CENTS_APART = re.compile(r"(?<![0-9.,])([0-9]+) ?€ ?([0-9]{2})$")
 _CENTS_RAISED = re.compile(r"(?<=[0-9])( ?[€$£]|) ?[.,]? ?([⁰¹²³⁴-⁹]{2})")
-_CENTS_STYLED = re.compile(r"[⁰¹²³⁴-⁹]|€ ?[0-9]{2}$| [.,][0-9]")
+_CENTS_STYLED = re.compile(r"[⁰¹²³⁴-⁹]|€ ?[0-9]{2}$| [.,][0-9]|[.,] [0-9]")
+# Cents in a box of their own: `$24 .99`, or `24, 99 €` where that is the whole text.
 _CENTS_SPACED = re.compile(r"(?<=[0-9]) (?=[.,][0-9]{2}(?![0-9]))")
+_CENTS_AFTER_A_GAP = re.compile(r"^([^0-9]{0,4}[0-9]+(?:[., ][0-9]{3})*[.,]) ([0-9]{2}(?: ?[^0-9 ]{1,3})?)$")
 _LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _SUBUNIT = re.compile(r" ?(?:¢|(?:c|p|ct|cts|cents?|pence)\b(?![./]\w))", re.IGNORECASE)
 _JOINS = re.compile(rf"[ .,]*(?:{RANGE_WORD}|now|jetzt|nu|ahora|agora|ora|maintenant)? ?", re.IGNORECASE)
+# `(36,22 € / kg)`, `($0.42 per oz)` or `(1 l = 2 €)`, beside the price itself.
+_UNIT_PRICE = re.compile(
+    r" ?\((?=[^()]*[0-9])[^()]*?(?:(?:/|\b(?:per|pro|je|par|al|le) ) ?[0-9]* ?[^\W\d]|[^\W\d] ?=)[^()]*\)"
+)
 _TWO_DECIMALS = re.compile(r"[.,][0-9]{2}$")
 
 
@@ -50,15 +61,45 @@ class _Setting(NamedTuple):
 def parse_money(raw: str | int | Decimal, spec: "ValueSpec", context: Context) -> Value:
     if isinstance(raw, str):
         token, negative, written = _amount(raw, context.locale)
-        number = read_number(token, spec, context)
     else:
         token, negative, written = from_json(raw), False, Currency()
-        number = token
     currency = _currency(written, context.unit, spec.currency or spec.unit, context.locale)
+    number = _read_amount(token, currency, spec, context) if isinstance(raw, str) else token
     if number[-4:-3] == "." and THOUSANDS_LIKE.fullmatch(token) and not spec.number_format:
         _refuse_thousands(token, number, currency, context, isinstance(raw, str))
     number = negated(number) if negative else number
     return value_of(number, currency.code, normal=normal(number), sign=currency.sign)
+
+
+def _read_amount(token: str, currency: Currency, spec: "ValueSpec", context: Context) -> str:
+    """Where the locale leaves `5.000` open, the currency may settle it."""
+    if context.typed or spec.number_format or not THOUSANDS_LIKE.fullmatch(token):
+        return read_number(token, spec, context)
+    marks = marks_of(context.locale)
+    if (
+        currency.code
+        and not currency.sign
+        and not decimals_of(currency.code)
+        and not (marks and marks.strict)
+    ):
+        return token[:-4] + token[-3:]
+    regions = _regions(context.locale, currency)
+    if len({each.decimal for each in map(marks_of, regions) if each}) > 1:
+        raise Ambiguous(
+            f"{quoted(token)} has decimals in some countries that write {context.locale}, and thousands in "
+            f"others; set locale to one, like {regions[0]}"
+        )
+    return read_number(token, spec, replace(context, locale=regions[0]) if regions else context)
+
+
+@lru_cache(maxsize=512)
+def _regions(locale: str | None, currency: Currency) -> list[str]:
+    """Of a language's countries that differ on the decimal mark, those that pay in this currency."""
+    return [
+        region
+        for region in divided_regions(locale)
+        if any(map(currency.allows, tender_of(region.partition("_")[2])))
+    ]
 
 
 def _refuse_thousands(token: str, number: str, currency: Currency, context: Context, is_text: bool) -> None:
@@ -88,18 +129,25 @@ def _amount(text: str, locale: str | None) -> tuple[str, bool, Currency]:
     """The digits of the one amount in `text`, whether it is negative, and its currency."""
     plain = plain_digits(text)
     if _CENTS_STYLED.search(plain):
-        plain = _CENTS_SPACED.sub("", plain)
+        plain = _CENTS_AFTER_A_GAP.sub(r"\1\2", _CENTS_SPACED.sub("", plain))
         # ٫ is a decimal mark in every locale.
         plain = _CENTS_APART.sub(r"\1٫\2 €", plain)
         plain = _CENTS_RAISED.sub(lambda cents: f"٫{cents[2].translate(_LOWERED)}{cents[1]}", plain)
     parts = NUMBER.split(plain)
+    if ")" in plain:
+        rest = NUMBER.split(_UNIT_PRICE.sub("", plain).strip())
+        if any(_setting(rest[at - 1], rest[at + 1], locale).currency for at in range(1, len(rest), 2)):
+            parts = rest
     if len(parts) == 1:
         raise Malformed(f"there is no amount in {quoted(text)}")
     at = 1 if len(parts) == 3 else _choose(text, parts, locale)
     setting = _setting(parts[at - 1], parts[at + 1], locale)
     if setting.before or setting.after:
         _refuse_surroundings(setting, bool(_TWO_DECIMALS.search(parts[at])), locale)
-    return parts[at], setting.negative, setting.currency or Currency()
+    token = parts[at]
+    if parts[at + 1][:1] in (",", ".") and _GROUPED_BEFORE_A_DASH.match(token + parts[at + 1]):
+        token = token[:-4] + token[-3:]
+    return token, setting.negative, setting.currency or Currency()
 
 
 def _choose(text: str, parts: list[str], locale: str | None) -> int:

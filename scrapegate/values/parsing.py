@@ -1,6 +1,5 @@
 """Reading one value, comparing two, and joining several into a list."""
 
-import re
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from decimal import Decimal
@@ -8,6 +7,7 @@ from urllib.parse import unquote
 
 import msgspec
 
+from scrapegate.patterns import SlowPattern, fits_whole
 from scrapegate.values.currencies import Currency, merge
 from scrapegate.values.numerals import normal
 from scrapegate.values.spec import ValueSpec, comparable
@@ -37,8 +37,11 @@ def parse_value(raw: str | int | float | Decimal | bool, spec: ValueSpec, contex
     elif isinstance(raw, float):
         raw = Decimal(str(raw))
     value = kind.parse(raw, spec, context)
-    if spec.shape and not re.fullmatch(spec.shape, value.text):
-        raise Malformed(f"{quoted(value.text)} does not have the shape {spec.shape}")
+    try:
+        if spec.shape and not fits_whole(spec.shape, value.text):
+            raise Malformed(f"{quoted(value.text)} does not have the shape {spec.shape}")
+    except SlowPattern as error:
+        raise Malformed(str(error)) from None
     if spec.min or spec.max:
         (low, high), found = spec.bounds, comparable(value.text, spec.type)
         if low is not None and found < low:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
+from scrapegate.patterns import checked
 from scrapegate.source.section import Section
 from scrapegate.values.currencies import iso_codes
 from scrapegate.values.dates import EPOCH_FORMATS
@@ -112,6 +113,15 @@ class ValueSpec(Section):
             return given | {"type": inner[1], "list": True}
         return given
 
+    @field_validator("type", mode="before")
+    @classmethod
+    def _is_no_other_list(cls, given: object) -> object:
+        if re.match(r"(?:list|set|array)\b|.*\]", str(given)):
+            raise ValueError(
+                f"{given!r} is no type. Write a list like 'list[text]', with `ordered: false` for a set."
+            )
+        return given
+
     @field_validator(*_TYPES_TAKING)
     @classmethod
     def _suits_type(cls, given: object, info: ValidationInfo) -> object:
@@ -141,11 +151,7 @@ class ValueSpec(Section):
     @field_validator("shape")
     @classmethod
     def _is_regex(cls, given: str | None) -> str | None:
-        try:
-            re.compile(given or "")
-        except re.error as error:
-            raise ValueError(f"this is no regular expression: {error}. Mend it, in single quotes.") from None
-        return given
+        return given and checked(given)
 
     @field_validator("date_format")
     @classmethod

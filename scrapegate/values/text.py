@@ -9,7 +9,7 @@ _INVISIBLE = re.compile("[\0\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u206
 _WIDTH_FORMS = re.compile("[\uff01-\uffee]+")
 _PLACEHOLDER = re.compile(
     r"[-‐–—―_?.… ]*|#?n ?/ ?[ad]\.?|[nk]\. ?[ad]\.|tb[acd]|undefined|\(null\)|\[object object\]"
-    r"|not (?:applicable|specified|provided)|\{\{[^{}]*\}\}|(?-i:null|NULL|NaN)",
+    r"|not (?:applicable|specified|provided)|\{\{[^{}]*\}\}|\$\{[^{}]*\}|(?-i:null|NULL|NaN)",
     re.IGNORECASE,
 )
 _TYPOGRAPHY = str.maketrans("‘’‚“”„‐‑–—", "'''\"\"\"----")

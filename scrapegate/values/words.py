@@ -3,8 +3,9 @@
 import re
 from decimal import Decimal
 from typing import TYPE_CHECKING
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 
+from scrapegate.values.links import resolve
 from scrapegate.values.numerals import from_json
 from scrapegate.values.text import clean
 from scrapegate.values.value import Context, Malformed, Value, quoted, value_of
@@ -63,7 +64,7 @@ def parse_url(raw: str | int | Decimal, spec: "ValueSpec", context: Context) -> 
     if not isinstance(raw, str) or text in ("", "#") or (" " in text and not re.search(r"[/?]|\.\w", text)):
         raise Malformed(f"{quoted(text)} is no URL")
     try:
-        parts = urlsplit(urljoin(context.base_url, text))
+        parts = urlsplit(resolve(context.base_url, text))
         host, _ = parts.hostname, parts.port
     except ValueError as error:
         raise Malformed(f"{quoted(text)} is no URL: {error}") from None
