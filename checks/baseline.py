@@ -57,6 +57,8 @@ class Baseline(Struct, frozen=True, omit_defaults=True):
     fates: tuple[Tally, ...] = ()
     changes: tuple[Tally, ...] = ()
     key: tuple[str, ...] = ()
+    # A checksum of each day's values.
+    checksums: tuple[tuple[date, int], ...] = ()
     fields: dict[str, FieldHistory] = {}
     templates: dict[str, Fingerprint] = {}
     # What someone accepted, until the site recovers: a share of rows lost, and a walk's ending and shortfall.

@@ -84,6 +84,11 @@ class Day:
     def fates(self) -> Counter[str]:
         return counts_of(self.rows["_fate"])
 
+    @property
+    def found(self) -> int:
+        """The distinct items that the walk found, whatever became of them."""
+        return len(self.rows) - self.fates[Fate.DUPLICATE]
+
     @cached_property
     def records(self) -> pa.Table:
         return with_fate(self.rows, Fate.RECORD)

@@ -9,6 +9,7 @@ from checks.assessment import Assessment
 from checks.baseline import Baseline, Tally, extended
 from checks.day import Day, among, counts_of, pages_of
 from checks.surprise import rise_of
+from checks.unseen import listing_tally, unseen_items
 from checks.verdict import Finding, State
 from checks.wording import counted, part_of, percent
 from scrapegate.results import Status
@@ -20,21 +21,23 @@ ABSENT = (Status.MISSING, Status.AMBIGUOUS, Status.MALFORMED, Status.BLOCKED)
 A_FEW = 5
 
 
-def allowed_loss(day: Day) -> int:
-    """How many of the rows that the walk found may be lost or quarantined."""
-    found = len(day.rows) - day.fates[Fate.DUPLICATE]
+def allowed_loss(day: Day, unseen: int = 0) -> int:
+    """How many of the rows that the walk found, and of those it should have, may be lost or quarantined."""
+    found = day.found + unseen
     return int(day.baseline.accepted_thinning * found + max(1, day.limits.max_thinning * found) + 1e-9)
 
 
 def null_rates(day: Day) -> Assessment:
-    lost = sum(day.fates[fate] for fate in LOST)
-    fates = {"rows": day.fates[Fate.RECORD] + lost, "quarantined": day.fates[Fate.QUARANTINED]}
-    thinning = lost / fates["rows"] if lost else 0.0
+    unseen = unseen_items(day)
+    lost, allowed = sum(day.fates[fate] for fate in LOST) + unseen, allowed_loss(day, unseen)
+    fates = {"rows": day.found, "quarantined": day.fates[Fate.QUARANTINED]} | listing_tally(day)
+    thinning = lost / (day.found + unseen) if lost else 0.0
     findings = [finding for name in day.extraction.fields for finding in _absences(day, name)]
-    seen = part_of(lost, fates["rows"], "row")
-    summary = f"{seen} are lost or quarantined; at most {allowed_loss(day):,} expected"
-    if lost > allowed_loss(day):
-        findings.insert(0, _loss(day, "thinning", summary, thinning))
+    summary = (
+        f"{part_of(lost, day.found + unseen, 'row')} are lost or quarantined; at most {allowed:,} expected"
+    )
+    if lost > allowed:
+        findings.insert(0, _loss(day, "thinning", summary, thinning, unseen))
     elif rise := rise_of("quarantined", "rows", fates, day.baseline.fates, day.limits.max_null_rise):
         findings.insert(0, _loss(day, "quarantined", f"Quarantine has {rise.worded('row')}", rise.share))
 
@@ -49,9 +52,12 @@ def null_rates(day: Day) -> Assessment:
     return Assessment(findings, f"{summary}.", remember)
 
 
-def _loss(day: Day, kind: str, summary: str, size: float) -> Finding:
+def _loss(day: Day, kind: str, summary: str, size: float, unseen: int = 0) -> Finding:
     mask = among(day.rows["_fate"], *LOST)
     reasons = counts_of(pc.coalesce(day.rows["_reason"], day.rows["_fate"]).filter(mask))
+    if unseen:
+        by_total = day.extraction.walk.stated_total is not None
+        reasons["short of the site's total" if by_total else "displaced by repeats on the listing"] = unseen
     causes = ", ".join(
         f"{count:,} {reason}" for reason, count in sorted(reasons.items(), key=lambda r: (-r[1], r[0]))
     )
@@ -63,7 +69,8 @@ def _loss(day: Day, kind: str, summary: str, size: float) -> Finding:
     remedy = (
         day.remedies.mend(worst) if 2 * gaps.get(worst, 0) >= reasons.total() else day.remedies.run_again()
     )
-    return Finding(kind, State.FAILED, f"{summary} ({causes}).", size, None, pages_of(day.rows, mask), remedy)
+    pages = pages_of(day.rows, mask) or day.listing_pages
+    return Finding(kind, State.FAILED, f"{summary} ({causes}).", size, None, pages, remedy)
 
 
 def _absences(day: Day, name: str) -> Iterator[Finding]:

@@ -32,6 +32,6 @@ def _remedies(findings: Sequence[Finding], remedies: Remedies) -> list[str]:
     mends = [remedies.mend(field) for field in broken]
     merged = [remedy for remedy in given if remedy not in mends]
     if broken:
-        merged.append(remedies.mend(broken[0], broken[1:]))
+        merged.append(remedies.mend(*broken))
     last = [accept] if any(remedy.endswith(accept) for remedy in merged) else []
     return [remedy.removesuffix(accept).rstrip() for remedy in merged] + last

@@ -27,6 +27,8 @@ BLOCKING = tuple(name for name in CHECKS if name != "tier_drift")
 CRASHED = "crashed"
 # The kind that only `approve` settles.
 AWAITS_APPROVAL = "awaits_approval"
+# The kind that `volume` leaves when an increment is far smaller than usual.
+SLUMP = "slump"
 
 
 class Outcome(StrEnum):
@@ -175,6 +177,12 @@ class Verdict(Struct, frozen=True):
     @property
     def failed(self) -> tuple[CheckResult, ...]:
         return tuple(result for result in self.results if result.state is State.FAILED)
+
+    @property
+    def slumped(self) -> bool:
+        """Whether the increment may have left items out, and nobody has accepted that it did not."""
+        findings = (finding for result in self.results for finding in result.findings)
+        return any(each.kind == SLUMP and each.state is not State.ACCEPTED for each in findings)
 
 
 def accept(verdict: Verdict, extraction: Extraction, who: str, when: datetime, why: str) -> Acceptance:

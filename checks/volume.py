@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from checks.assessment import Assessment
 from checks.band import COUNT_WINDOW, NOISY, Band, band_for
 from checks.baseline import Baseline, Count, VolumeHistory
-from checks.verdict import Finding, State
+from checks.verdict import SLUMP, Finding, State
 from checks.wording import Remedies, counted, percent
 from scrapegate.source.thresholds import Thresholds
 
@@ -122,7 +122,8 @@ class Volume:
         if len(usual) < 3:
             return None
         if self.rows < band.low and median(usual) >= BUSY:
-            return self._finding("fall", False, f"{seen} in this increment.", 1 - self.rows / band.expected)
+            summary = f"{seen} in this increment. The next run asks again from the same watermark."
+            return self._finding(SLUMP, False, summary, 1 - self.rows / band.expected)
         if self.rows > max(BUSY, band.ceiling * elapsed):
             return self._finding(
                 "rise", False, f"{seen} in this increment.", self.rows / max(1, band.expected)

@@ -51,10 +51,10 @@ class Remedies:
     def verify(self) -> str:
         return f"`{_command('verify', self.source)}` names all that is damaged, and says what to do."
 
-    def mend(self, field: str, others: Sequence[str] = ()) -> str:
-        suggest = _command("suggest", self.source, "--field", field, "--tile", self.tile)
-        likewise = f" (and likewise for {', '.join(others)})" if others else ""
-        return f"If the page changed: `{suggest}`{likewise}, then `{self.reparse()}`. {self.accept()}"
+    def mend(self, *fields: str) -> str:
+        options = (word for field in fields for word in ("--field", field))
+        suggest = _command("suggest", self.source, *options, "--tile", self.tile)
+        return f"If the page changed: `{suggest}`, then `{self.reparse()}`. {self.accept()}"
 
     def approve(self, template: str) -> str:
         return f"If its records are right: `{_command('approve', self.source, template)}`."

@@ -81,6 +81,8 @@ class Fingerprint(Struct, frozen=True, array_like=True, gc=False):
 
     frame: tuple[int, ...] = ()
     content: tuple[int, ...] = ()
+    # The content again, as if no `div` were there.
+    unwrapped: tuple[int, ...] = ()
 
 
 class Item(Struct, array_like=True, gc=False):

@@ -22,6 +22,7 @@ CONTENT_DEPTH = 5
 # How far above the heading the main content may begin.
 CONTENT_CLIMB = 3
 MAX_LANDMARKS = 40
+TELLING_PATHS = 5
 
 _NOT_TAGS: frozenset[object] = frozenset({Comment, Entity, ProcessingInstruction})
 _UNSEEN = _NOT_TAGS | frozenset(
@@ -71,12 +72,17 @@ def fingerprint(root: "Element", elements: Iterable["Element"]) -> Fingerprint:
 def _hashed(frame: frozenset[str], content: frozenset[str], landmarks: frozenset[str]) -> Fingerprint:
     """Landmarks are kept among the content's paths as negative numbers."""
 
-    def hashes(paths: frozenset[str]) -> list[int]:
+    def hashes(paths: Iterable[str]) -> list[int]:
         return sorted({crc32(path.encode()) for path in paths})
 
-    return Fingerprint(
-        tuple(hashes(frame)), (*(~each for each in reversed(hashes(landmarks))), *hashes(content))
-    )
+    def marked(content: Iterable[str], landmarks: Iterable[str]) -> tuple[int, ...]:
+        return (*(~each for each in reversed(hashes(landmarks))), *hashes(content))
+
+    def unwrapped(paths: Iterable[str]) -> list[str]:
+        return [path.replace("/div", "") for path in paths]
+
+    bare = unwrapped(path for path in content if not path.endswith("/div"))
+    return Fingerprint(tuple(hashes(frame)), marked(content, landmarks), marked(bare, unwrapped(landmarks)))
 
 
 def _is_in_content(heading: "Element") -> bool:
@@ -129,10 +135,21 @@ class Layout:
         self.frame = set(fingerprint.frame)
         self.content = {path for path in fingerprint.content if path >= 0}
         self.landmarks = {path for path in fingerprint.content if path < 0}
+        self.unwrapped = set(fingerprint.unwrapped)
 
     def matches(self, other: "Layout") -> bool:
         if not self.frame or not other.frame:
             return self.frame == other.frame
+        return self._is_alike(other) or self._is_rewrapped(other)
+
+    def _is_rewrapped(self, other: "Layout") -> bool:
+        """A wrapping `div` changes every path below it. Content with few other tags cannot show that."""
+        shared = self.unwrapped & other.unwrapped
+        return sum(path >= 0 for path in shared) >= TELLING_PATHS and len(shared) >= 0.8 * len(
+            self.unwrapped | other.unwrapped
+        )
+
+    def _is_alike(self, other: "Layout") -> bool:
         shared = len(self.frame & other.frame)
         if shared < 0.45 * len(self.frame | other.frame) and _overlap(self.frame, other.frame) < 0.9:
             return False

@@ -8,6 +8,7 @@ from checks.assessment import Assessment
 from checks.baseline import Baseline, extended
 from checks.day import Day
 from checks.values.changes import FieldChanges
+from checks.values.old_copy import checksum_of, old_copy
 from checks.values.pairs import Comparison
 from checks.values.spread import FieldSpread
 from checks.values.turnover import frozen_copy, frozen_field, replaced_keys, turnover_of
@@ -18,7 +19,9 @@ from checks.wording import counted
 def values(day: Day) -> Assessment:
     comparison = Comparison(day)
     turnover = turnover_of(day, comparison)
+    checksum = checksum_of(day)
     findings = [*replaced_keys(day, turnover), *frozen_copy(day, turnover, comparison)]
+    findings += old_copy(day, checksum, turnover.get("touched", 0))
     pairs = {name: comparison.pairs(name) for name in day.extraction.fields}
     judged = {name: (FieldChanges(day, name, each), FieldSpread(day, name)) for name, each in pairs.items()}
     sale = max(changes.sale for changes, _ in judged.values())
@@ -37,7 +40,8 @@ def values(day: Day) -> Assessment:
             if stopped & {name, None}:
                 baseline = baseline.with_field(name, changes=baseline.fields[name].changes[-1:])
         tallies = extended(baseline.changes, turnover, None in stopped) if turnover else baseline.changes
-        return replace(baseline, changes=tallies, key=day.extraction.key)
+        checksums = extended(baseline.checksums, (day.extraction.day, checksum))
+        return replace(baseline, changes=tallies, key=day.extraction.key, checksums=checksums)
 
     compared = f", {day.carried_over:,} of them beside the last published" if comparison.fields else ""
     return Assessment(

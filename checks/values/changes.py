@@ -5,10 +5,12 @@ from functools import cached_property
 from math import exp, log, sqrt
 from statistics import fmean, median, pstdev
 
+import pyarrow.compute as pc
+
 from checks.baseline import Baseline, extended
 from checks.day import EXAMPLES, Day
-from checks.surprise import is_surprising
-from checks.values.pace import pace_of
+from checks.surprise import SURPRISE, is_surprising
+from checks.values.pace import is_beyond_chance, pace_of
 from checks.values.pairs import Pairs
 from checks.values.symptoms import AMOUNTS, NUMBERS, SYMPTOMS, TENTH, Change, Symptom
 from checks.verdict import Finding, State
@@ -70,16 +72,21 @@ class FieldChanges:
         found = [self._symptom(symptom, changes) for symptom, changes in self._shown]
         # An increment holds what was edited, so nearly all of it has changed.
         if self._changes and self._history.changes and not self._day.extraction.incremental:
-            found += [self._shift(), self._upheaval(0 if self._type == "money" else sale)]
+            found += [self._shift(), self._upheaval(0 if self._type == "money" else sale), self._levelled()]
         return [finding for finding in found if finding]
 
     def _symptom(self, symptom: Symptom, changes: list[Change]) -> Finding | None:
         days, size, count = self._day.elapsed_days, self._pairs.size, self._count(changes)
         pace = pace_of(symptom.kind, self._history.changes)
         floor = max(symptom.share, self._limits.max_suspect)
+        if symptom.kind == "cut":
+            floor += self._limits.max_price_cuts
         # Edits add up over a long hold, to what one day's edits never come to.
         accrued = self._pace.expected(days) * (1 - 1 / days)
         if symptom.share:
+            # An increment is made of edits, so they are measured against all that has accumulated.
+            if self._day.extraction.incremental and count <= floor * len(self._day.last_records or ()):
+                return None
             floor += accrued / 2
             if not self._history.changes or not is_surprising(count, size, pace.expected(days), 1000):
                 return None
@@ -96,9 +103,23 @@ class FieldChanges:
         expected = self._pace.expected(days)
         if count / size <= self._pace.limit(days, size, self._limits.max_changed) + sale + 1e-9:
             return None
-        if not is_surprising(count, size, expected, sum(day["pairs"] for day in self._history.changes)):
+        if not is_beyond_chance(count, size, expected, self._history.changes, days):
             return None
         return self._finding("changed", "changed", self._changes, expected, holds=True)
+
+    def _levelled(self) -> Finding | None:
+        """The few exceptions to a common value all go at once, as when everything is suddenly in stock."""
+        count, size = self._count(self._changes), self._pairs.size
+        if count <= size * self._limits.max_suspect or self._limits.max_changed == 1:
+            return None
+        # Half of the usual changes are exceptions that end.
+        expected = self._pace.expected(self._day.elapsed_days) / 2
+        if count * -log(max(0.2, expected * size / count)) <= SURPRISE:
+            return None
+        if pc.count_distinct(self._day.records[f"{self._field}.text"]).as_py() > 1:
+            return None
+        phrase = "now has one value everywhere, having changed to it"
+        return self._finding("levelled", phrase, self._changes, expected, holds=True)
 
     @cached_property
     def _moves(self) -> list[float]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import sqrt
 
 from checks.baseline import Tally
+from checks.surprise import is_surprising
 
 
 @dataclass(frozen=True)
@@ -36,3 +37,10 @@ def pace_of(measure: str, history: Sequence[Tally]) -> Pace:
     if not hits:
         return Pace()
     return Pace(hits / size, min(1.0, (hits + 2 * sqrt(hits)) / size), kept[-1][0])
+
+
+def is_beyond_chance(count: int, size: int, expected: float, history: Sequence[Tally], days: int) -> bool:
+    """A small tile's history may have shown no change at all, and yet changes add up over a long hold."""
+    evidence = sum(day["pairs"] for day in history)
+    unseen = 1 - (1 - 0.5 / evidence) ** (days - 1)
+    return is_surprising(count, size, max(expected, unseen), evidence)

@@ -116,7 +116,7 @@ class Comparison:
         last = self._day.history(field).spreads[-1]
         if last.get("distinct", 0) < 0.6 * last["values"]:
             return
-        alike = Counter(change.new for change in changes)
+        alike = Counter(new for _, new in {(change.old, change.new) for change in changes})
         given_up = {change.old for change in changes}
         for change in changes:
             change.alike, change.from_other_key = alike[change.new], change.new in given_up

@@ -33,7 +33,7 @@ class Change(Struct, gc=False):
     raw: str | None
     # New over old, for numbers that were not zero.
     ratio: float | None = None
-    # Whether the new value was another key's, or another field's, and how many keys changed to it.
+    # Whether the new value was another key's, or another field's, and how many different values became it.
     from_other_key: bool = False
     from_other_field: bool = False
     alike: int = 1
@@ -117,11 +117,14 @@ SYMPTOMS = (
         "same",
         "changed to one and the same amount",
         ("money",),
-        lambda c: c.alike >= 4 and not c.is_cut,
-        share=0.05,
+        lambda c: c.alike >= 5 and not c.is_cut,
     ),
     Symptom(
         "leap", "more than doubled or halved", ("money",), lambda c: c.factor > 1 / DEEPEST_CUT, share=0.10
     ),
     Symptom("raised", "rose by a tenth or more", ("money",), lambda c: (c.ratio or 0) >= TENTH, share=0.12),
+    # Its share is beyond that of a sale.
+    Symptom(
+        "cut", "fell by a tenth or more", ("money",), lambda c: c.is_cut and c.factor >= TENTH, share=0.05
+    ),
 )

@@ -6,8 +6,7 @@ from statistics import fmean, median, pstdev
 
 from checks.baseline import Tally
 from checks.day import Day, pages_of
-from checks.surprise import is_surprising
-from checks.values.pace import pace_of
+from checks.values.pace import is_beyond_chance, pace_of
 from checks.values.pairs import Comparison
 from checks.verdict import Finding, State
 from checks.wording import counted, part_of, percent
@@ -39,10 +38,8 @@ def replaced_keys(day: Day, today: Tally) -> Iterator[Finding]:
     if not (count and history):
         return
     pace, days, size = pace_of("replaced", history), day.elapsed_days, today["pairs"]
-    expected, evidence = pace.expected(days), sum(tally["pairs"] for tally in history)
-    if count / size > pace.limit(days, size, day.limits.max_new_keys) and is_surprising(
-        count, size, expected, evidence
-    ):
+    expected, limit = pace.expected(days), pace.limit(days, size, day.limits.max_new_keys)
+    if count / size > limit and is_beyond_chance(count, size, expected, history, days):
         summary = (
             f"{part_of(count, size, 'key')} were replaced by others since {day.baseline.day}; "
             f"{percent(expected)} expected."

@@ -186,9 +186,60 @@ def test_a_reason_with_several_findings_gives_each_page_and_command_once():
         "brand is missing in 70 of 70 rows (100%); 0% expected. "
         "stock is missing in 70 of 70 rows (100%); 0% expected. "
         "See https://shop.example/p/1 , https://shop.example/p/2 . If the page changed: "
-        "`scrapegate suggest shop --field brand --tile boots` (and likewise for stock), "
+        "`scrapegate suggest shop --field brand --field stock --tile boots`, "
         "then `scrapegate reparse shop --from 2026-11-09`. "
         'If the change is real: `scrapegate accept shop boots --reason "..." --day 2026-11-09`. '
         "name is missing in 40 of 70 rows (57%); 0% expected. "
         "See https://shop.example/p/31 , https://shop.example/p/32 . Muted until 2027-01-01: Known."
     )
+
+
+def test_a_cut_on_half_of_the_prices_shows_where_most_change_daily():
+    shop = warm(edits=45)
+    cut = altered(shop.live(), 35, price=lambda item: times(item["price"], 0.88))
+    assert "price fell by a tenth or more" in reasons(shop.see(cut))["values"]
+    assert reasons(shop.see(altered(shop.live(0), 17, price=lambda item: times(item["price"], 0.8)))) == {}
+
+
+@pytest.mark.parametrize(("sold_out", "outcome"), [(6, Outcome.HELD), (3, Outcome.PUBLISHED)])
+def test_the_few_that_were_sold_out_do_not_all_return_at_once(sold_out, outcome):
+    shop = Shop(churn=0)
+    altered(altered(shop.items, in_stock=True), sold_out, in_stock=False)
+    assert shop.healthy(8).see(altered(shop.live(), in_stock=True)).outcome is outcome
+
+
+def test_a_total_that_is_always_a_little_high_is_no_loss():
+    shop = Shop()
+    for _ in range(4):
+        shop.see(shop.live(), total=73)
+    assert reasons(shop.see(altered(shop.live(), 3, _fate="gone"), total=73)) == {}
+    short = altered(shop.live()[:68], 2, _fate="gone")
+    assert "(2 gone, 2 short of the site's total)" in reasons(shop.see(short, total=73))["null_rates"]
+
+
+def test_a_copy_from_some_days_ago_is_held_unless_the_site_has_cycles():
+    shop = warm(churn=0)
+    older = shop.seen
+    shop.healthy(2).live()
+    assert "All 70 records are again exactly as on 2026-11-08" in reasons(shop.see(older))["values"]
+    shop = Shop(churn=0, edits=1)
+    week = [shop.live() for _ in range(7)]
+    for items in week * 2:
+        shop.live()
+        assert reasons(shop.see(items)) == {}
+
+
+def test_an_increment_may_consist_of_a_sale():
+    shop = Shop(size=200, edits=0, churn=0, incremental=True).healthy()
+    accumulated = shop.rows
+    for factor in (1.02, 0.98, 1.01, 0.7, 1.2):
+        shop.after = (shop.after[0], accumulated)
+        edited = altered(shop.live()[:20], price=lambda item: times(item["price"], factor))  # noqa: B023
+        assert reasons(shop.see(edited)) == {}
+
+
+@pytest.mark.parametrize(("days", "outcome"), [(1, Outcome.HELD), (30, Outcome.PUBLISHED)])
+def test_a_small_tile_that_stood_still_may_have_changed_over_a_long_hold(days, outcome):
+    shop = warm(size=4, edits=0, churn=0)
+    edited = altered(shop.live(days), 3, price=lambda item: times(item["price"], 1.03))
+    assert shop.see(edited).outcome is outcome

@@ -66,6 +66,15 @@ def test_another_layout_gets_another_id(fields):
         assert len(set(ids(page(), other, fields=fields))) == 2, name
 
 
+def test_wrappers_are_no_new_template_unless_there_is_little_else_to_go_by():
+    wrapped = page(PRODUCT.replace("<dl>", "<div><dl>").replace("</dl>", "</dl></div>"))
+    wrapped = wrapped.replace("<body>", "<body><div>").replace("</body>", "</div></body>")
+    assert len(set(ids(page(), wrapped))) == 1
+    plain = '<div><h1>Boot</h1><div><div class="f">£24</div></div></div>'
+    nested = '<div><div><div><h1>Boot</h1></div></div></div><div class="f">£24</div>'
+    assert len(set(ids(page(plain), page(nested)))) == 2
+
+
 def test_an_id_does_not_depend_on_which_page_came_first():
     assert {ids(each)[0] for each in SAME.values()} == set(ids(page()))
 
