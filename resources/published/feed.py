@@ -64,5 +64,6 @@ def sync(connection: "duckdb.DuckDBPyConnection", name: str, feed: Feed) -> None
 
 def _execute(connection: "duckdb.DuckDBPyConnection", statement: str, rows: pa.Table) -> None:
     """Scraped text and field names reach DuckDB as Arrow, and never as SQL."""
-    connection.register("loaded", rows.to_reader())
+    # A transaction keeps whatever was registered in it, and a spent iterator has let go of its rows.
+    connection.register("loaded", pa.RecordBatchReader.from_batches(rows.schema, iter(rows.to_batches())))
     connection.execute(statement).unregister("loaded")
