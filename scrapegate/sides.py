@@ -138,7 +138,9 @@ def normalise(match: Match, anchor: Anchor, spec: ValueSpec, scope: Scope) -> Ca
     except Ambiguous as error:
         return Candidate(match, None, Status.AMBIGUOUS, str(error))
     except Malformed as error:
-        return Candidate(match, None, Status.MALFORMED, str(error))
+        is_stamped = match.typed is False and match.element is not None and match.element.get("datetime")
+        hint = "; end the selector with ::attr(datetime) for the element's own" if is_stamped else ""
+        return Candidate(match, None, Status.MALFORMED, f"{error}{hint}")
 
 
 def _parse(match: Match, spec: ValueSpec, scope: Scope, typed: bool, unit: str | None) -> Value:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 _IN_AN_ATTRIBUTE = "For JSON in an attribute, write {css: '[data-item]::attr(data-item)', path: price}."
 _NOT_A_MAPPING = {
     "json": f"Write a path, like {{json: data.price}}. {_IN_AN_ATTRIBUTE}",
+    "python": "Write the file and the function, like {python: 'hooks.py:read_price'}.",
     "meta": "Write the tag's name or property, like {meta: 'og:title'}.",
     "column": "Write the header, like {column: Cases}. `listing.items: {table: HEADER}` chooses the table.",
 }

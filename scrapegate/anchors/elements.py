@@ -44,6 +44,8 @@ class Css(Anchor):
         if not (selected := scope.query(self.target, self.is_xpath)):
             return
         refuse_nesting(selected)
+        if self.target in ("title", "//title"):  # the page's, and not an icon's
+            selected = [each for each in selected if next(each.iterancestors("svg"), None) is None]
         sight = self.sight(scope)
         for found in selected:
             if isinstance(found, etree._Element):

@@ -54,6 +54,7 @@ def parse(page: Page) -> tuple[Kind, object]:
     if not body or body.isspace():
         raise UnreadablePage("the page is empty")
     media_type = page.content_type.partition(";")[0].strip().lower()
+    body = body.removeprefix(b")]}',").removeprefix(b")]}'")  # an API's guard against being run as a script
     head = body[:1024]
     # Servers mislabel all three kinds, so the first bytes outrank the header.
     if _JSON_START.match(head) or (media_type.endswith("json") and not head.lstrip().startswith(b"<")):
@@ -100,6 +101,10 @@ def _html(body: bytes) -> Element:
     if root is None:
         raise UnreadablePage("the page is empty")
     root.extend(list(root.itersiblings()))  # whatever followed </html>
+    # Minifiers leave out end tags, and libxml2 then puts each `dd` inside the one before it.
+    for entry in list(root.iter("dd", "dt")):
+        while len(entry) and entry[-1].tag in ("dd", "dt"):
+            entry.addnext(entry[-1])
     return root
 
 

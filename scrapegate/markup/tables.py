@@ -10,12 +10,14 @@ from scrapegate.values import clean
 MAX_COLUMNS = 1000  # also HTML's own limit on colspan
 MAX_SPANNED_PLACES = 500_000
 _ROWS_ABOVE_A_HEADER = 5
+_FOOTNOTE = re.compile(r"(?<=.)\[(?:note )?\d{1,3}\]")
 
 
 @lru_cache(maxsize=16384)
 def caption_key(text: str) -> str:
     """A header or label without its letter case, footnote marks, sort arrows and closing colon."""
-    return clean(text).casefold().rstrip(" :*†‡¹²³⁴⁵⁶⁷⁸⁹▲▼↑↓↕")
+    key = clean(text).casefold()
+    return (_FOOTNOTE.sub("", key) if "]" in key else key).rstrip(" :*†‡¹²³⁴⁵⁶⁷⁸⁹▲▼↑↓↕")
 
 
 @lru_cache(maxsize=1024)

@@ -10,7 +10,7 @@ _ALIASES = {
     "text": "str string", "integer": "int", "decimal": "float number double", "boolean": "bool",
     "money": "price currency", "datetime": "timestamp", "url": "link uri", "pattern": "regex",
     "css": "selector", "anchors": "selectors", "schedule": "cron", "key": "id primary_key",
-    "locale": "lang language", "match": "regex re", "shape": "pattern regex", "min": "minimum bounds range",
+    "locale": "lang language", "match": "regex re split", "shape": "pattern regex", "min": "minimum bounds range",
     "max": "maximum", "list": "many multiple multi", "number_format": "decimal locale", "group": "thousands",
     "brittle": "reason allow_positional allow_brittle allow_fragile fragile positional", "ordered": "sort sorted",
 }  # fmt: skip

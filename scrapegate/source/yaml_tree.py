@@ -100,9 +100,9 @@ def _syntax_error(path: Path, data: bytes, error: yaml.MarkedYAMLError) -> Sourc
     key = found[1] if (found := re.match(r"[\s-]*([\w-]+):(?:\s|$)", line)) else ""
     if re.match(r" *\t", line):
         return place.mistake(key, "it is indented with a tab. Use spaces.")
-    if found := re.search(rb"^[ -]*(?:([\w-]+):)?\xc2\xa0", data, re.MULTILINE):
-        place = place._replace(line=data.count(b"\n", 0, found.start()) + 1)
-        return place.mistake((found[1] or b"").decode(), "the line holds a no-break space. Use a plain one.")
+    if space := re.search(rb"^[ -]*(?:([\w-]+):)?\xc2\xa0", data, re.MULTILINE):
+        place = place._replace(line=data.count(b"\n", 0, space.start()) + 1)
+        return place.mistake((space[1] or b"").decode(), "the line holds a no-break space. Use a plain one.")
     if line.startswith("```"):
         return place.mistake("", "this is a Markdown code fence. Remove it, and the one at the end.")
     fix = next((fix for sign, fix in _FIXES.items() if sign in complaint), _QUOTE_IT)

@@ -99,6 +99,28 @@ def test_a_header_row_of_td_cells_is_no_item():
     assert rows("tr", "board: {anchors: [{column: Board}]}", page) == [("Fife",)]
 
 
+@pytest.mark.parametrize(
+    ("field", "page", "expected"),
+    [
+        (
+            "{list: true, anchors: [{label: Tags}]}",
+            "<dl><dt>Tags<dd>c<dd>b<dd>a<dt>Size<dd>L</dl>",
+            '["c","b","a"]',
+        ),
+        ("anchors: [{column: Cases}]", "<table><tr><th>A<th>Cases<sup>[1]</sup><tr><td>1<td>2</table>", "2"),
+        ("anchors: [{css: title}]", "<title>Kettle</title><svg><title>Icon</title></svg>", "Kettle"),
+        ("anchors: [{json: a}]", ')]}\'\n{"a": 1}', "1"),
+    ],
+)
+def test_markup_as_sites_write_it(field, page, expected):
+    assert shown(read(field, page)) == expected
+
+
+def test_a_time_element_s_stamp_is_pointed_out():
+    result = read("{type: date, anchors: [{css: time}]}", '<time datetime="2024-03-07">March 7</time>')
+    assert result.status == "malformed" and "::attr(datetime)" in result.note
+
+
 def test_xml_without_a_declaration():
     page = "<Shop><Item><link><![CDATA[a]]></link></Item></Shop>"
     assert rows("//Item", "link: {anchors: [{xpath: link}]}", page) == [("a",)]
