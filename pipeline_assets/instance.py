@@ -25,6 +25,7 @@ run_monitoring:
 
 def dagster_home(project: Project) -> Path:
     """The user's own `DAGSTER_HOME`, or else a folder in the project. Settings are written if it has none."""
+    project.store  # noqa: B018 - refuses data of a newer format before Dagster writes or starts anything
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     given = os.environ.get("DAGSTER_HOME")
     home = Path(given).expanduser().resolve() if given else project.local("dagster")

@@ -1,11 +1,13 @@
 """Runs started from the command line. They go into the project's Dagster instance, so the UI shows them."""
 
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
 from uuid import uuid4
 
 import dagster as dg
+from sqlalchemy.exc import OperationalError
 
 from pipeline_assets.alerting.book import Run
 from pipeline_assets.instance import dagster_home
@@ -15,9 +17,11 @@ from pipeline_assets.orchestration.partitions import range_tags
 from pipeline_assets.orchestration.project import build_definitions
 from pipeline_assets.orchestration.resource import Workspace
 from pipeline_assets.orchestration.running import REQUESTED_TAG
+from pipeline_assets.orchestration.storage import create_storage
 from pipeline_assets.orchestration.watching import MORE_TO_COME_TAG, watched_launch
 from resources.locks import local_lock
 from resources.project import Project
+from resources.store import StorageError
 from scrapegate.source.model import Source
 
 # Dagster plans an event for each partition before a run starts.
@@ -27,11 +31,22 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 @contextmanager
 def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
-    # Two processes that both find no instance would both create its tables.
-    with local_lock(project, "dagster"):
-        instance = dg.DagsterInstance.from_config(str(dagster_home(project)))
-    with instance:
-        yield instance
+    home = dagster_home(project)
+    home = dagster_home(project)
+    try:
+        # Two processes that both find no instance would both create its tables.
+        with local_lock(project, "dagster"):
+            if home.is_relative_to(project.home / "data"):
+                create_storage(home)
+            instance = dg.DagsterInstance.from_config(str(home))
+        with instance:
+            yield instance
+    except OperationalError as error:
+        free = shutil.disk_usage(home).free // 1024
+        raise StorageError(
+            f"Dagster could not record the run: {str(error.orig).strip()}. The disk of {home} has {free:,} KB "
+            "free. Nothing that was committed is lost, and the next run carries on from there."
+        ) from error
 
 
 def launch(

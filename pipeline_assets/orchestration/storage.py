@@ -1,7 +1,9 @@
 """The default Dagster instance of a project: Dagster's own SQLite files, with connections kept open."""
 
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
@@ -68,6 +70,22 @@ class PooledStorage(DagsterSqliteStorage):
     @classmethod
     def from_config_value(cls, inst_data: Any, config_value: Any) -> "PooledStorage":
         return cls.from_local(inst_data=inst_data, **config_value)
+
+
+def create_storage(home: Path) -> None:
+    """Makes a new instance's databases aside, and moves them in. Hold a lock.
+
+    Dagster takes a database whose creation was cut short for one of an old version, and never completes it.
+    """
+    if (home / "history").exists():
+        return
+    aside = home / ".building"
+    shutil.rmtree(aside, ignore_errors=True)
+    PooledStorage(str(aside)).dispose()
+    for folder in ("schedules", "history"):
+        if not (home / folder).exists():
+            (aside / folder).rename(home / folder)
+    shutil.rmtree(aside)
 
 
 class Instance(dg.DagsterInstance):

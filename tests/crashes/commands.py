@@ -21,7 +21,12 @@ _FORKS.set_forkserver_preload(
         "pipeline_assets.orchestration.launch",
         "pipeline_assets.upkeep.pruning",
         "resources.http.session",
+        "scrapegate.source.loader",
+        "babel.dates",
+        "pandas",
+        "pyarrow.dataset",
         "pyarrow.parquet",
+        "upath",
         "dagster._core.storage.runs.sqlite.sqlite_run_storage",
         "dagster._core.execution.execute_in_process",
     ]

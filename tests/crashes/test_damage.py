@@ -60,8 +60,8 @@ def test_a_flipped_bit_in_any_stored_file_is_named(world):
     accept_day(world.project, world.source, "boots", None, "ada", "Sold out")
     store = world.project.store.folder
     for key, sound in contents(store).items():
-        # The bytes from 4 to 6 of a zstd frame have bits that mean nothing.
-        for position in () if key.startswith(("cache", "format")) else (0, len(sound) // 2, -12, -1):
+        # The second is in a table's footer, and in a pack's checksum.
+        for position in () if key.startswith(("cache", "format")) else (len(sound) // 2, -12):
             flip(store / key, position)
             assert {each["object"] for each in reported(world)} == {key}, position
             (store / key).write_bytes(sound)

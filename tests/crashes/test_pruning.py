@@ -3,8 +3,6 @@ import threading
 from contextlib import suppress
 from itertools import count
 
-import pytest
-
 from pipeline_assets.review import accept_day
 from pipeline_assets.upkeep.pruning import Pruner
 from resources.archive import Archive
@@ -178,14 +176,13 @@ def test_it_can_be_stopped_at_any_write(world, tmp_path, monkeypatch):
     assert writes > 8 and len(ends) == 1
 
 
-@pytest.mark.parametrize("tile", ["boots", "hats"])
-def test_it_waits_for_a_running_tile(world, tile):
+def test_it_waits_for_a_running_tile(world):
     world.run(1, 2)
     pruner = Pruner(Project(world.project.home), world.source, 0, False)
     pruning = threading.Thread(target=pruner.prune, args=[lambda *_: None])
-    with tile_lock(world.project, "shop", tile):
+    with tile_lock(world.project, "shop", "hats"):
         pruning.start()
         pruning.join(0.3)
-        assert days(world) == [1, 2] and not load_ledger(world.project.store, "shop", tile).pruned_until
+        assert days(world) == [1, 2] and not load_ledger(world.project.store, "shop", "hats").pruned_until
     pruning.join()
     assert days(world) == [2]

@@ -83,6 +83,12 @@ def unfinished_runs(home):
         return runs.execute("SELECT status FROM runs WHERE status NOT IN ('SUCCESS', 'FAILURE')").fetchall()
 
 
+def dagster_schema(home):
+    with closing(sqlite3.connect(home / "data" / "dagster" / "history" / "runs.db")) as runs:
+        query = "SELECT name FROM sqlite_master UNION SELECT version_num FROM alembic_version"
+        return set(runs.execute(query))
+
+
 class Trial:
     """`arguments` on day `number`, in a copy of the project `start`. It is first run whole, to learn its end."""
 
@@ -97,8 +103,11 @@ class Trial:
             building += [self.cpu_seconds] * self.is_building()
         ended = command.wait()
         assert ended.status == 0, ended.output
-        self.writes, self.building_seconds = command.writes.value, max(building) - min(building)
-        self.new, self.new_urls = state_of(home), archived(home)[0]
+        self.writes, self.building_seconds = (
+            command.writes.value,
+            max(building, default=0) - min(building, default=0),
+        )
+        self.new, self.new_urls, self.schema = state_of(home), archived(home)[0], dagster_schema(home)
 
     def reset(self, home=None):
         self.home = home or self.home
@@ -159,13 +168,14 @@ class Trial:
         assert state_of(self.home) == self.new, "it did not end as an undisturbed command does"
         assert not list(verify_source(Project(self.home), "shop", lambda *_: None))
         assert not unfinished_runs(self.home), "Dagster still shows a run as in progress"
+        assert dagster_schema(self.home) == self.schema, "Dagster's tables were left half made"
         assert not self.is_building()
 
     def check_failure(self, ended):
         """Of a command that had too little room. Says whether it was stopped."""
         self.check_whole(ended)
         if ended.status:
-            causes = ("No space left on device", "File too large", "disk is full")
+            causes = ("No space left on device", "File too large", "disk is full", "disk I/O error")
             assert ended.status == 1 and any(cause in ended.output for cause in causes), ended.output
         return bool(ended.status)
 
