@@ -20,6 +20,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
@@ -95,7 +96,9 @@ def generated_rows(source: Source, tile: str, day: date, count: int) -> pa.Table
         info = source.field_info[name]
         found = {"tier": 1, "anchor": f"jsonld: Product.{name}", "element": "script", "agreement": "agree"}
         found |= {"unit": "GBP"} if name == "price" else {}
-        parts = {part: [text and value for text in texts] for part, value in found.items()}
+        parts: dict[str, Sequence[object]] = {
+            part: [text and value for text in texts] for part, value in found.items()
+        }
         parts |= {"text": texts, "raw": texts, "other": texts, "note": [""] * count}
         parts["status"] = ["found" if text else "missing" for text in texts]
         parts["hash"] = [text and hashlib.sha256(text.encode()).hexdigest()[:16] for text in texts]

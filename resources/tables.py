@@ -125,15 +125,13 @@ class Tables:
 
     def find(self, day: date, id: str, column: str, texts: Collection[str]) -> list[dict[str, Any]]:
         """The rows that have one of `texts` in `column`. Nothing else is decoded if there are none."""
+        import pyarrow as pa
         import pyarrow.compute as pc
 
-        # A pattern, since making an Arrow value of a Python one imports pandas.
-        spelt = ("".join(f"\\x{{{ord(letter):x}}}" for letter in text) for text in texts)
-        pattern, found = f"^(?:{'|'.join(spelt)})$", []
-        file = self.parquet(day, id)
+        file, sought, found = self.parquet(day, id), pa.array(texts, pa.string()), []
         for group in range(file.num_row_groups):
             values = file.read_row_group(group, [column], use_threads=False)[column]
-            if pc.any(wanted := pc.match_substring_regex(values, pattern)).as_py():
+            if pc.any(wanted := pc.is_in(values, sought)).as_py():
                 found += file.read_row_group(group, use_threads=False).filter(wanted).to_pylist()
         return found
 

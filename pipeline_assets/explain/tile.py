@@ -224,4 +224,5 @@ def _sighting(row: Row) -> Sighting:
         if row[f"{name}.status"]
     }
     parts = {name: row[f"_{name}"] for name in Sighting.__struct_fields__ if name != "fields"}
-    return Sighting(**parts | {"fetched_at": row["_fetched_at"].replace(tzinfo=UTC), "fields": fields})
+    parts["fetched_at"] = parts["fetched_at"].replace(tzinfo=UTC)
+    return Sighting(**parts, fields=fields)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
@@ -29,15 +28,13 @@ class Example(NamedTuple):
     texts: dict[str, list[str]]
 
 
-@dataclass
-class Loss:
+class Loss(NamedTuple):
     """Rows set aside for one reason: on each tile's latest day, and summed over the report's days."""
 
     reason: str
     now: int
     total: int
-    last_day: date
-    examples: list[Example] = field(default_factory=list)
+    examples: list[Example]
 
 
 class Waiting(NamedTuple):
@@ -66,13 +63,16 @@ def losses(
             ), recursive := true)
             FROM manifest WHERE rows IS NOT NULL AND tile IN (SELECT unnest($1))
         )
-        SELECT reason, sum(if(is_latest, rows, 0)) AS now, sum(if(day >= $2, rows, 0)) AS total, max(day),
+        SELECT reason, sum(if(is_latest, rows, 0)) AS now, sum(if(day >= $2, rows, 0)) AS total,
             list((tile, day) ORDER BY is_latest DESC, day DESC, rows DESC, tile)[:{_EXAMPLES}]
         FROM days WHERE rows > 0 AND (day >= $2 OR is_latest) GROUP BY reason ORDER BY now DESC, total DESC, reason
         """,
         [tiles, since],
     ).fetchall()
-    return [Loss(*figures, _examples(store, ledgers, figures[0], places)) for *figures, places in found]
+    return [
+        Loss(reason, now, total, _examples(store, ledgers, reason, places))
+        for reason, now, total, places in found
+    ]
 
 
 def _examples(

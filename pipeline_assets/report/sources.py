@@ -42,6 +42,11 @@ class SourceReport:
         return [tile for tile in self.tiles if not tile.retired]
 
     @property
+    def held_days(self) -> list[date]:
+        """Before each tile's latest day."""
+        return sorted({day for tile in self.live_tiles for day in tile.held_days})
+
+    @property
     def need(self) -> Need:
         if self.error:
             return Need.BROKEN
@@ -56,7 +61,7 @@ class SourceReport:
         if self.waiting:
             phrases.append(f"{counted(len(self.waiting), 'template')} to review")
         phrases = phrases or [f"{counted(len(self.live_tiles), 'tile')} published"]
-        if held := len({day for tile in self.live_tiles for day in tile.held_days}):
+        if held := len(self.held_days):
             phrases.append(f"{counted(held, 'earlier day')} still held")
         return "; ".join(phrases)
 

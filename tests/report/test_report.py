@@ -62,6 +62,18 @@ def test_a_held_tile_from_the_ranking_down_to_one_day(world, open_report):
     assert strips(open_report("--days", 2))["hats"] == "·×"
 
 
+def test_an_earlier_hold_is_not_forgotten(world, tmp_path):
+    world.run(1)
+    stock = dict(world.shop.stock["hats"])
+    world.shop.keep_only("hats", 2)
+    world.run(2)
+    world.shop.stock["hats"] = stock
+    world.run(3)
+    ended = world.cli("report", "--output", tmp_path / "new" / "r.html")
+    assert ended.status == 0 and "shop: 2 tiles published; 1 earlier day still held" in ended.out
+    assert "scrapegate reparse shop --from 2026-11-02 --dry-run" in (tmp_path / "new" / "r.html").read_text()
+
+
 def test_sources_are_ranked_by_need(world, open_report):
     folder, text = world.path.parent, world.path.read_text()
     world.run(1)
