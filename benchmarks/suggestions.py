@@ -75,7 +75,7 @@ def recipes(folder: Path, show: bool) -> None:
             seconds.append(time.process_time() - start)
             result = outcome(source, body, value)
             if pair["label"] == "redesign":
-                doubtful = result == "right" and suggestion.proposals[0].doubtful
+                doubtful = result == "right" and suggestion.proposals[0].caution
                 title, result = (
                     "later page of a redesign",
                     "right, marked as doubtful" if doubtful else result,

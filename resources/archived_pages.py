@@ -51,8 +51,10 @@ def page_by_key(store: Store, wanted: Wanted, key: str) -> Page:
     archive = Archive(store, wanted.source)
     for day, tile, records in sorted(days, key=lambda each: each[:2], reverse=True):
         rows = Tables(store, wanted.source, tile).read(day, records.id, parts=())
-        if (at := rows["_key"].index(key).as_py()) < 0:
+        keys = rows["_key"].to_pylist()  # Arrow's own search would import pandas
+        if key not in keys:
             continue
+        at = keys.index(key)
         for attempt in archive.attempts(tile, day):
             captures = (entry.capture for entry in archive.entries(attempt) if entry.capture)
             for capture in captures if attempt.id == records.attempt else ():

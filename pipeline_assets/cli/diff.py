@@ -47,7 +47,7 @@ def diff(
 ) -> None:
     """Show what moved between two versions of a page: its fields, its embedded data and its markup."""
     from resources.saved_pages import find_source, read_body
-    from scrapegate.difference.changes import changes, grouped
+    from scrapegate.difference.changes import changes
     from scrapegate.difference.outline import outline
     from scrapegate.document import Document
 
@@ -94,7 +94,7 @@ def diff(
     say(f"{old.name} -> {new.name}" + (f", tile {tile}: {new.page.url}" if tile else ""))
     if source:
         _print_fields(fields, everything)
-    _print_changes(found if everything else grouped(found), everything)
+    _print_changes(found, fields, everything)
     if problems:
         say(f"\nThe pages cannot be compared. {' '.join(problems)}", "red")
     elif not found:
@@ -143,23 +143,23 @@ def _reading(result: FieldResult | None) -> str:
     return f"{value}  ({evidence})" if evidence else value
 
 
-def _print_changes(found: list["Change"], everything: bool) -> None:
+def _print_changes(found: list["Change"], fields: list["FieldChange"], everything: bool) -> None:
+    from scrapegate.difference.changes import most_telling
+
+    values = {
+        side.raw for each in fields[:_LINES_A_KIND] for side in (each.old, each.new) if side and side.raw
+    }
     for part, title in _TITLES.items():
         ours = [each for each in found if each.part == part]
         if ours:
             say(f"\n{title}", "cyan")
         for kind in dict.fromkeys(each.kind for each in ours):
             alike = [each for each in ours if each.kind == kind]
-            # An element with no text says the least.
-            shown = (
-                alike
-                if everything
-                else sorted(alike, key=lambda each: not (each.old or each.new))[:_LINES_A_KIND]
-            )
+            shown = alike if everything else most_telling(alike, values, _LINES_A_KIND)
             for each in shown:
                 say(f"  {kind:<8} {_line(each, everything)}", _COLOURS.get(kind))
-            if len(alike) > len(shown):
-                say(f"  and {len(alike) - len(shown):,} more {kind}; --all shows them")
+            if left := len(alike) - sum(each.count for each in shown):
+                say(f"  and {left:,} more {kind}; --all shows them")
 
 
 def _line(change: "Change", whole: bool) -> str:

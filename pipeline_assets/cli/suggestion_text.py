@@ -51,7 +51,7 @@ def _print_field(suggestion: Suggestion) -> None:
         figures = (
             f"{each.tier:>4} {counts.right:>6} {counts.wrong:>6} {counts.missing:>7} {counts.unchecked:>9}"
         )
-        say(f"  {mark}  {figures}  {one_line(each.anchor)}{'  (may be a coincidence)' * each.doubtful}")
+        say(f"  {mark}  {figures}  {one_line(each.anchor)}{each.caution and f'  ({each.caution})'}")
     for sentence in _advice(suggestion):
         say(f"  {sentence}")
 
@@ -62,7 +62,7 @@ def _advice(suggestion: Suggestion) -> Iterator[str]:
         if after and not after.known:
             yield "None of these records has a known value to look for. Give saved pages and --example."
         elif before:
-            yield "No anchor finds the known values. If they really changed, `scrapegate accept` publishes them."
+            yield "No sound anchor finds the known values. If they really changed, `scrapegate accept` publishes them."
         else:
             yield "No anchor finds the example. Check its spelling and type, and that the saved page has it."
     if before:

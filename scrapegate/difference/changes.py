@@ -1,10 +1,11 @@
 """The differences between two outlines, in time that grows in line with the page."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scrapegate.difference.outline import Entry, Part
 
@@ -54,15 +55,24 @@ def changes(old: list[Entry], new: list[Entry]) -> list[Change]:
     return sorted(found, key=lambda each: (each.part, _ORDER.index(each.kind)))
 
 
-def grouped(found: list[Change]) -> list[Change]:
-    """One for each kind of change in a place."""
+def most_telling(alike: list[Change], values: Collection[str], limit: int) -> list[Change]:
+    """Of too many changes of one kind, one for each place: those with one of the `values`, then texts."""
+    if len(alike) <= limit:
+        return alike
+
+    def rank(change: Change) -> tuple[bool, ...]:
+        texts = [text for text in (change.old, change.new) if text]
+        has_value = any(
+            text == value or (len(value) >= _TELLING_LENGTH and value in text)
+            for text in texts
+            for value in values
+        )
+        return not has_value, not texts, " @" in change.place
+
     groups: dict[Hashable, Change] = {}
-    for each in found:
-        first = groups.setdefault((each.part, each.kind, each.place, each.to), each)
-        if first is not each:
-            first.count += 1
-            first.old, first.new = (first.old, first.new) if first.old or first.new else (each.old, each.new)
-    return list(groups.values())
+    for each in sorted(alike, key=rank):
+        groups.setdefault((each.place, each.to), replace(each, count=0)).count += 1
+    return list(groups.values())[:limit]
 
 
 def _place(entry: Entry) -> str:

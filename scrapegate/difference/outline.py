@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from scrapegate.difference.noise import is_noisy, masked
 from scrapegate.document import Document
+from scrapegate.jsonpath import Node
 from scrapegate.markup import Element
 from scrapegate.markup.styles import Look, Styles
 from scrapegate.suggest.embedded import embedded_json
@@ -51,15 +52,19 @@ def _data(within: str, top: object) -> Iterator[Entry]:
             pending += [(path + (_identity(each, _IDENTIFYING) or "[]"), each) for each in reversed(value)]
         elif isinstance(value, dict):
             members = ((masked(str(key)), each) for key, each in reversed(value.items()))
-            pending += [(f"{path[-300:]}.{key}", each) for key, each in members if not is_noisy(key)]
+            pending += [
+                (f"{path[-300:]}.{key}", each)
+                for key, each in members
+                if not is_noisy(key) and key != "@context"
+            ]
         else:
             text = clean(value) if isinstance(value, str) else str(value).lower().replace("none", "null")
             yield Entry("data", within, path.lstrip(".") or "$", masked(text) or '""')
 
 
 def _identity(value: object, keys: tuple[str, ...]) -> str:
-    for key in keys if isinstance(value, dict) else ():
-        if isinstance(value, dict) and isinstance(mark := value.get(key), str | int):
+    for key in keys:
+        if isinstance(mark := Node(value).get(key), str | int):
             return f"[{masked(clean(str(mark)))[:40]}]"
     return ""
 
@@ -84,7 +89,9 @@ def _markup(root: Element, styles: Styles | None) -> Iterator[Entry]:
                 is_noisy(attribute) or _NAMING.fullmatch(attribute) or written[:2] in ('{"', "[{")
             ):
                 yield Entry("markup", within, f"{name} @{attribute}", masked(clean(written)) or '""')
-        inside = name if (marks or caption or styles is None) and tag not in ("html", "body") else within
+        inside = (
+            name if (marks or caption or styles is None) and tag not in ("html", "head", "body") else within
+        )
         pending += [(child, inside, _caption(child)) for child in reversed(element)]
 
 

@@ -31,7 +31,9 @@ def best_ladder(
         )
 
     misreading = [each for each in field.anchors if _misreads(field, each, today)]
-    ladder, pool = list(field.anchors), list(proposals)
+    # Of two that do equally well, a label outlasts a selector that needs a regex to tell it from its neighbours.
+    pool = sorted(proposals, key=lambda each: each.trial.tier > 1 and "match" in each.anchor)
+    ladder = list(field.anchors)
     reached = first = score(ladder)
     for _ in range(_MOST_CHANGES):
         best, best_score = ladder, reached
@@ -70,7 +72,7 @@ def _changes(
     ladder: list[Draft], pool: Sequence[Proposal], misreading: list[Draft]
 ) -> Iterator[tuple[list[Draft], bool]]:
     """The mildest first, each with whether only more right values can justify it."""
-    fresh = [each for each in pool if each.anchor not in ladder]
+    fresh = [each for each in pool if each.anchor not in ladder and not each.is_former]
     for proposal in fresh:
         is_frail = proposal.doubtful or "pattern" in proposal.anchor
         is_frail |= proposal.trial.spec.type == "text" and "match" in proposal.anchor

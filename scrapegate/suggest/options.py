@@ -19,14 +19,15 @@ from scrapegate.values.dates import EPOCH_FORMATS
 from scrapegate.values.numerals import plain_digits
 from scrapegate.values.text import folded
 
-_NUMBER = r"\d+(?:[.,]\d+)*"
-# How a value of each type looks inside a longer text, from the simplest.
+_NUMBER = r"\d+(?:[.,]\d+| \d{3}\b)*"
+# How a value of each type looks inside a longer text. A shape takes in all of a value that is longer than the
+# example, or it would read `1,299` as 299 and `1 hr 30 mins` as an hour.
 _SHAPES = {
-    "integer": (r"\d+", _NUMBER),
+    "integer": (_NUMBER,),
     "decimal": (_NUMBER,),
     "money": (rf"[$£€¥₹] ?{_NUMBER}", rf"{_NUMBER} ?(?:[$£€¥₹]|[A-Z]{{3}}\b|kr|zł|Kč)", _NUMBER),
     "quantity": (rf"{_NUMBER} ?[^\s\d,;)]+", _NUMBER),
-    "duration": (r"\d+ ?[^\W\d]+(?:,? ?\d+ ?[^\W\d]*)?", r"\d+ ?[^\W\d]+"),
+    "duration": (r"\d[\d.,]* ?[^\W\d]+(?:,? ?(?:and )?\d+ ?[^\W\d]*)*",),
     "date": (r"\d+[./-]\d+[./-]\d+", r"\d+\w*\.? \w+\.?,? \d{4}", r"\w+\.? \d+\w*,? \d{4}"),
     "datetime": (r"\d+[./-]\d+[./-]\d+[T ,]+\d+:\d[\d:.+Z-]*", r"\d+ \w+ \d{4}\D{1,5}\d+:[\d:]+"),
 }
@@ -40,6 +41,8 @@ _FORMATS: dict[str, list[Draft]] = {
 _COUNTING = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine", "Ten")
 _CARRIED = ("match", "map", "unit", "currency", "number_format", "date_format")
 _WORD_BEFORE = re.compile(r"(?<![\w-])([^\W\d][^\W\d]*(?:-[^\W\d]+)*)([^\w]{0,4})$")
+# `Total Time: `, whose last word `Prep Time: ` has too.
+_LABEL_BEFORE = re.compile(r"(?<!\d )\b([A-Z][a-z]+ [^\W\d]+): ?$")
 _WORD_AFTER = re.compile(r"([^\w]{0,3})([^\W\d]+)(?!\w)")
 _SEPARATOR = r"[|•·»:(–—-]"
 
@@ -133,9 +136,10 @@ class Reader:
         for shape in _SHAPES.get(self._type, ()):
             for found in re.finditer(shape, text):
                 before, after = text[: found.start()], text[found.end() :]
-                in_a_number = re.search(r"\d[.,]$", before) or re.match(r"[.,]\d", after)
-                in_a_code = re.search(r"(?<!\bPT)(?<=[A-Za-z_=])$|[A-Za-z]-$", before)
-                if (before or after) and not in_a_number and not in_a_code:
+                in_a_code = found[0][0].isdecimal() and re.search(
+                    r"(?<!\bPT)(?<=[A-Za-z_=])$|[A-Za-z]-$", before
+                )
+                if (before or after) and not in_a_code:
                     for options in self._formatted(replace(match, raw=found[0])):
                         yield from ({"match": each} | options for each in _round(before, shape, after))
 
@@ -168,7 +172,7 @@ def _escaped(text: str) -> str:
 
 def _round(before: str, shape: str, after: str) -> Iterator[str]:
     """Regexes that find the shape by the word or the edge beside it. None has a digit of the page's."""
-    if word := _WORD_BEFORE.search(before):
+    if word := _LABEL_BEFORE.search(before) or _WORD_BEFORE.search(before):
         yield rf"\b{_escaped(word[0])}({shape})" if word[1].isascii() else f"{_escaped(word[0])}({shape})"
     if word := _WORD_AFTER.match(after):
         yield f"({shape}){_escaped(word[0])}"

@@ -10,7 +10,7 @@ import msgspec
 
 from scrapegate.candidates import text_of
 from scrapegate.scope import Scope
-from scrapegate.suggest.naming import affinity
+from scrapegate.suggest.naming import affinity, words_of
 from scrapegate.suggest.options import Reader
 from scrapegate.suggest.rendered import rendered_spots
 from scrapegate.suggest.selectors import Selectors
@@ -26,6 +26,10 @@ _TRIES_A_KIND = 24
 _PROPOSALS = 6
 # With this many distinct values right, an anchor is no coincidence.
 _CONVINCING = 3
+_UNNAMED = re.compile(r" \+ | (?:p|div|span|b|strong)$")
+# Things that describe the page or its media. Its subject, such as a Recipe or a Product, has another type.
+_ABOUT_THE_PAGE = re.compile(r"(?:Web\w+|\w*Article|BlogPosting|\w+Object|CreativeWork\w*)\.")
+_FORMER = {"was", "old", "previous", "former", "original", "before", "compare", "rrp", "msrp", "strike"}
 
 
 class Proposal(NamedTuple):
@@ -36,6 +40,19 @@ class Proposal(NamedTuple):
     @property
     def anchor(self) -> Draft:
         return self.trial.anchors[0]
+
+    @property
+    def is_former(self) -> bool:
+        """A sale's `was` price is the last published one, and would hide the very change that it marks."""
+        field = self.trial.field
+        words = set(words_of(f"{self.anchor} {self.trial.evidence}")) - set(
+            words_of(f"{field.name} {field.anchors}")
+        )
+        return bool(field.anchors and field.base.type in ("money", "decimal") and words & _FORMER)
+
+    @property
+    def caution(self) -> str:
+        return "may be a former value" if self.is_former else "may be a coincidence" * self.doubtful
 
 
 def propose(field: Field, cases: Sequence[Case]) -> list[Proposal]:
@@ -66,6 +83,7 @@ def ranked(proposals: Iterable[Proposal]) -> list[Proposal]:
     def rank(proposal: Proposal) -> tuple[int, ...]:
         trial, anchor = proposal.trial, proposal.anchor
         return (
+            proposal.is_former,
             -trial.tally.net,
             proposal.doubtful,
             -trial.tally.unchecked,
@@ -77,6 +95,7 @@ def ranked(proposals: Iterable[Proposal]) -> list[Proposal]:
             anchor != {"css": "h1"},
             not _affinity(trial.field, anchor),
             "meta" in anchor,  # written for other sites to show, so often shortened or branded
+            bool(_ABOUT_THE_PAGE.match(anchor.get("jsonld") or anchor.get("microdata") or "")),
             -_affinity(trial.field, anchor),
         )
 
@@ -86,9 +105,27 @@ def ranked(proposals: Iterable[Proposal]) -> list[Proposal]:
 def _varied(proposals: list[Proposal]) -> list[Proposal]:
     """Each tier's best has a place, so that a field can be read on both sides."""
     sound = [each for each in proposals if not each.doubtful] or proposals
+    direct = [each.trial for each in sound if not _by_neighbours(each.anchor) and not each.is_former]
+    # Words and neighbours do not tell a former price from the present one.
+    has_former = any(each.is_former for each in sound)
+    sound = [
+        each
+        for each in sound
+        if not _by_neighbours(each.anchor)
+        or not (has_former or any(_does_as_well(other, each.trial) for other in direct))
+    ]
     best = list({each.trial.tier: each for each in reversed(sound)}.values())
     chosen = [*best, *(each for each in sound if each not in best)][:_PROPOSALS]
     return [each for each in sound if each in chosen]
+
+
+def _by_neighbours(anchor: Draft) -> bool:
+    return "match" in anchor or "pattern" in anchor or bool(_UNNAMED.search(anchor.get("css", "")))
+
+
+def _does_as_well(one: Trial, other: Trial) -> bool:
+    ours, theirs = one.tally, other.tally
+    return one.tier == other.tier and ours.net >= theirs.net and ours.unchecked >= theirs.unchecked
 
 
 def _options_in(anchor: Draft) -> int:

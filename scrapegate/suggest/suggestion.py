@@ -19,7 +19,7 @@ class Counted(Struct):
     anchor: Draft
     tier: int
     counts: Tally
-    doubtful: bool = False
+    caution: str = ""
 
 
 class Suggestion(Struct):
@@ -77,8 +77,8 @@ class Check:
         return Suggestion(
             field.name,
             field.base.type_name,
-            [_counted(each.trial, each.doubtful) for each in ranked(self._proposals)],
-            [_counted(each, False) for each in self._present],
+            [_counted(each.trial, each.caution) for each in ranked(self._proposals)],
+            [_counted(each) for each in self._present],
             before.tally if before else None,
             ladder,
             added,
@@ -89,8 +89,8 @@ class Check:
         )
 
 
-def _counted(trial: Trial, doubtful: bool) -> Counted:
-    return Counted(trial.anchors[0], trial.tier, trial.tally, doubtful)
+def _counted(trial: Trial, caution: str = "") -> Counted:
+    return Counted(trial.anchors[0], trial.tier, trial.tally, caution)
 
 
 def samples(fields: Sequence[Field], cases: Iterable[Case]) -> dict[str, list[Case]]:

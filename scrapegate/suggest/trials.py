@@ -103,6 +103,8 @@ class Trial:
         # Right values that are spelt as known, and values by their agreement and their tier.
         self.exact = self.agreements = self.disagreements = 0
         self.tiers: list[int] = []
+        # The element and the text behind the last right value.
+        self.evidence = ""
         for case in cases:
             self.add(case)
 
@@ -140,6 +142,7 @@ class Trial:
         if outcome == "right" and known and result.tier:
             self.exact += self.spec.type != "text" or result.text == known.text
             self.tiers.append(result.tier)
+            self.evidence = f"{result.element} {result.raw}"
         elif outcome == "wrong" and len(self.tally.mistakes) < _MISTAKES_KEPT:
             self.tally.mistakes.append(Mistake(case.place, known.text if known else None, result.text))
 

@@ -92,6 +92,14 @@ def test_a_large_change_stays_short_and_stays_text(diff):
     assert len(diff(old, new, "--all").out.splitlines()) > 1000
 
 
+def test_a_fields_value_is_shown_however_much_else_changed(world, tmp_path):
+    for name, mark in (("a.html", "price"), ("b.html", "cost")):
+        rest = "".join(f'<p data-testid="{mark}{n}">text {n}</p>' for n in range(50))
+        (tmp_path / name).write_text(f'{rest}<b data-testid="{mark}">£5.00</b>', encoding="utf-8")
+    out = world.cli("diff", "shop", tmp_path / "a.html", tmp_path / "b.html").out
+    assert "b[data-testid=price] -> b[data-testid=cost]: '£5.00'" in out and "and 39 more moved" in out
+
+
 def test_an_unreadable_page_is_named(diff):
     assert "new.html: the page is empty" in diff("<p>a</p>", "").out
 

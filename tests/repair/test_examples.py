@@ -41,6 +41,7 @@ def pasted(tmp_path):
 
 
 FACTS = {"specs": [{"name": "Colour", "value": "Red"}, {"name": "Size", "value": "Large"}]}
+SERVES = r"\bServes (\d+(?:[.,]\d+| \d{3}\b)*)"
 CASES = [
     (
         "time=90",
@@ -59,13 +60,13 @@ CASES = [
     (
         "yields=4",
         '<p id="facts">Serves 4, takes 20</p>',
-        {"css": "#facts", "match": r"\bServes (\d+)"},
+        {"css": "#facts", "match": SERVES},
         "integer",
     ),
     (
         "yields=4",
         "<div><div>Serves 4, takes 20</div></div><div>Bake 5</div>",
-        {"pattern": r"\bServes (\d+)"},
+        {"pattern": SERVES},
         "integer",
     ),
     (
@@ -140,6 +141,18 @@ def test_the_printed_yaml_reads_a_page_that_was_not_shown(suggest, pasted):
     unseen = book("Ulysses", "9.10", "One", related='<p class="cost">£1.00</p><p class="stars Two"></p>')
     assert ended.status == 0
     assert pasted(ended.out, unseen) == {"title": "Ulysses", "price": "9.10", "rating": "1"}
+
+
+@pytest.mark.parametrize(
+    ("example", "shown", "longer", "value"),
+    [
+        ("reviews=12", "4.5 from 12 reviews", "4.5 from 1,299 reviews", "1299"),
+        ("time=20", "Prep 5 mins Total 20 mins", "Prep 5 mins Total 1 hour and 20 mins", "PT1H20M"),
+    ],
+)
+def test_a_regex_takes_the_whole_of_a_longer_value(suggest, pasted, example, shown, longer, value):
+    out = suggest([page(f'<p id="facts">{shown}</p>')], example, options=()).out
+    assert list(pasted(out, page(f'<p id="facts">{longer}</p>')).values()) == [value]
 
 
 def test_proposals_go_by_tier_and_the_ladder_has_both_sides(suggest):

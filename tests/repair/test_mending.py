@@ -69,18 +69,21 @@ def test_a_selector_that_now_reads_another_price(world):
 
 
 def test_an_anchor_that_cannot_be_outranked_goes_and_earlier_days_get_another(world):
-    world.edit("{jsonld: Product.offers.price}, ", "")
-    world.shop.rewrite = lambda category, html: without_data(html).replace("<p>", "<p><b>Ours:</b> ")
+    world.edit(""", {css: '[data-testid="price"]'}""", "")
     world.run(1, 2)
-    old = '<p><span data-testid="price">'
-    new = f"{old}£9.99</span></p><p><span>Total</span><span>"
-    world.shop.rewrite = lambda category, html: without_data(html).replace(old, new)
+
+    def misleading(category, html):
+        return re.sub(r'"price": "[^"]*"', '"price": "9.99"', html).replace(
+            'data-testid="price"', 'id="cost"'
+        )
+
+    world.shop.rewrite = misleading
     world.run(3)
     (found,) = world.cli("suggest", "shop", "--json").json
-    assert found["removed"] == [{"css": '[data-testid="price"]'}]
-    assert found["anchors"] == [{"label": "Total"}, {"label": "Ours"}]
+    assert found["removed"] == [{"jsonld": "Product.offers.price"}]
+    assert found["anchors"] == [{"css": "#cost"}, {"css": '[data-testid="price"]'}]
     assert (counts(found["after"]), counts(found["earlier"])) == ((40, 0, 0), (12, 0, 0))
-    assert """Remove {css: '[data-testid="price"]'}""" in world.cli("suggest", "shop").out
+    assert "Remove {jsonld: Product.offers.price}" in world.cli("suggest", "shop").out
 
 
 def test_a_broken_key_is_matched_by_url(world):
@@ -113,8 +116,20 @@ def test_a_drifting_field_gets_its_tier_back(world):
 def test_a_value_that_left_the_page_gets_no_proposal(world):
     break_boots(world, lambda html: re.sub(r"<p>.*?</p>", "", without_data(html)))
     ended = world.cli("suggest", "shop")
-    assert ended.status == 1 and "No anchor finds the known values" in ended.out
+    assert ended.status == 1 and "No sound anchor finds the known values" in ended.out
     assert "fields:" not in ended.out
+
+
+def test_a_sale_is_not_mended_by_reading_the_former_price(world):
+    def sale(html):
+        now = r'<span data-testid="price">£3.00</span> <b class="was-price">\1</b>'
+        return re.sub(r'<span data-testid="price">(.*?)</span>', now, without_data(html))
+
+    break_boots(world, sale)
+    (found,) = world.cli("suggest", "shop", "--json").json
+    cautions = {str(each["anchor"]): each["caution"] for each in found["proposals"]}
+    assert cautions[str({"css": ".was-price"})] == "may be a former value"
+    assert found["yaml"] == ""
 
 
 def cards(stock, broken):
