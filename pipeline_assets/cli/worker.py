@@ -30,7 +30,7 @@ def worker(
     load_sources(project, None)
     store, home = project.store, dagster_home(project)
     _check_services(project)
-    say(f"Taking up to {runs} runs at a time, for {store.location}. Ctrl-C lets them finish first.")
+    say(f"Taking up to {runs} runs at a time, for {store.location}. SIGTERM lets them finish first.")
     sys.stdout.flush()
     environment = os.environ | {
         "DAGSTER_HOME": str(home),

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
+from pathlib import Path
 from uuid import uuid4
 
 import dagster as dg
@@ -22,6 +23,8 @@ from pipeline_assets.orchestration.watching import MORE_TO_COME_TAG, watched_lau
 from resources.locks import local_lock
 from resources.project import Project
 from resources.store import StorageError
+from scrapegate.credentials import without_credentials
+from scrapegate.errors import UsageError
 from scrapegate.source.model import Source
 
 # Dagster plans an event for each partition before a run starts.
@@ -29,16 +32,29 @@ _PARTITIONS_A_RUN = 1_000
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
+def _load_instance(home: Path) -> dg.DagsterInstance:
+    try:
+        return dg.DagsterInstance.from_config(str(home))
+    except OperationalError:
+        raise
+    except dg.DagsterInvalidConfigError as error:
+        causes = (each.message.partition("\n\nStack Trace")[0] for each in error.errors)
+        raise UsageError(f"{home / 'dagster.yaml'}: {without_credentials(' '.join(causes))}") from error
+    except Exception as error:
+        # A database server's storage has errors of its own, and wraps its driver's in them.
+        cause = without_credentials(str(error.__cause__ or error))
+        raise StorageError(f"Could not open the Dagster instance in {home}: {cause}") from error
+
+
 @contextmanager
 def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
-    home = dagster_home(project)
     home = dagster_home(project)
     try:
         # Two processes that both find no instance would both create its tables.
         with local_lock(project, "dagster"):
             if home.is_relative_to(project.home / "data"):
                 create_storage(home)
-            instance = dg.DagsterInstance.from_config(str(home))
+            instance = _load_instance(home)
         with instance:
             yield instance
     except OperationalError as error:

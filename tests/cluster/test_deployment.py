@@ -131,26 +131,25 @@ def test_a_backfill_gives_the_same_rows_as_one_machine(cluster, sites, sources, 
 
     partitions = [f"{day}|{tile}" for day in [*PAST, TODAY] for tile in stock]
     backfill = cluster.backfill([["shop", stage] for stage in Stage], partitions)
-    published = dg.AssetKey(["shop", "published"])
-    wait_for(
-        lambda: cluster.instance.get_materialized_partitions(published) == set(partitions), "the backfill"
-    )
+    wait_for(lambda: cluster.instance.get_backfill(backfill).backfill_end_timestamp, "the backfill to end")
+    assert cluster.instance.get_backfill(backfill).status is BulkActionStatus.COMPLETED_SUCCESS
+    assert cluster.instance.get_materialized_partitions(dg.AssetKey(["shop", "published"])) == set(partitions)
     runs = cluster.instance.get_runs(dg.RunsFilter.for_backfill(backfill))
     assert all(cluster.ended(run.run_id).is_success for run in runs)
     assert {cluster.machine_of(run.run_id) for run in runs} == set(cluster.worker_machines)
-    assert cluster.instance.get_backfill(backfill).status is not BulkActionStatus.FAILED
     # Today was fetched once, and the other days came from the archive.
     assert set(Counter(server.paths()).values()) == {1}
 
     assert cluster.operator.cli("rebuild", "shop").returncode == 0
     for query, count in {
         "FROM records": 64,
-        "FROM changes": None,
-        "SELECT * EXCLUDE (attempt) FROM manifest": 12,
+        "SELECT * EXCLUDE (_batch) FROM changes": 67,
+        "SELECT * EXCLUDE (_batch, fetched_at) FROM evidence": 192,
+        "SELECT * EXCLUDE (_batch, attempt) FROM manifest": 12,
     }.items():
         rows = sql(cluster.operator, "shop", f"{query} ORDER BY ALL")
         assert rows == sql(alone, "shop", f"{query} ORDER BY ALL")
-        assert rows and count in (None, len(rows))
+        assert len(rows) == count
     for machine in cluster.worker_machines:
         assert not (machine.home / "published").exists() and not (machine.home / "data" / "store").exists()
 

@@ -1,6 +1,7 @@
 """What several machines share: a real Redis for the locks and a real S3 server for the store."""
 
 import os
+import shutil
 import threading
 
 import pytest
@@ -12,6 +13,7 @@ from resources.project import Project
 from resources.s3 import check_settings
 from resources.store import StorageError
 from scrapegate.errors import UsageError
+from tests.cluster.deployment import SETTINGS
 from tests.cluster.services import BUCKET, HOST, free_port
 from tests.pipeline.harness import day
 from tests.server import Reply, Server
@@ -142,6 +144,10 @@ def test_a_worker_needs_the_clusters_settings(shared, monkeypatch):
     monkeypatch.setenv("DAGSTER_HOME", str(shared.project.home / "dagster"))
     ended = shared.cli("worker")
     assert ended.status == 2 and "sends no runs to workers" in " ".join(ended.err.split())
+    shutil.copy(SETTINGS, shared.project.home / "dagster")
+    monkeypatch.delenv("DAGSTER_POSTGRES_URL", raising=False)
+    ended = shared.cli("worker")
+    assert ended.status == 2 and "DAGSTER_POSTGRES_URL" in ended.err and "Stack Trace" not in ended.err
 
 
 @pytest.mark.parametrize(
