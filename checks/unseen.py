@@ -27,11 +27,9 @@ def unseen_items(day: Day) -> int:
     def usual(measure: str) -> int:
         return round(median([tally.get(measure, 0) for tally in history] or [0]))
 
-    if walk.completeness is Completeness.INCOMPLETE:
-        # `completeness` has said so already.
+    # `completeness` judges an incomplete walk, and an increment's gap keeps its watermark back.
+    if walk.completeness is Completeness.INCOMPLETE or day.extraction.incremental:
         return 0
     if walk.stated_total is not None:
         return max(0, today.get("short", 0) - usual("short"))
-    if day.extraction.incremental:
-        return 0
     return max(0, min(today.get("repeats", 0) - usual("repeats"), usual("rows") - day.found))
