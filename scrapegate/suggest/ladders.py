@@ -73,6 +73,10 @@ def _changes(
 ) -> Iterator[tuple[list[Draft], bool]]:
     """The mildest first, each with whether only more right values can justify it."""
     fresh = [each for each in pool if each.anchor not in ladder and not each.is_former]
+    most = max(
+        (each.trial.tally.right for each in pool if each.trial.tier < 4 and not each.is_former), default=0
+    )
+    fresh = [each for each in fresh if each.trial.tier < 4 or each.trial.tally.right > most]
     for proposal in fresh:
         is_frail = proposal.doubtful or "pattern" in proposal.anchor
         is_frail |= proposal.trial.spec.type == "text" and "match" in proposal.anchor
