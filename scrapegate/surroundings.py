@@ -124,7 +124,7 @@ def narrow(matches: list[Match], anchor: Anchor, scope: Scope) -> None:
         for match, distance in zip(shown, distances, strict=True):
             if distance != nearest:
                 match.skipped = match.skipped or f"not the nearest to {anchor.near}"
-        _skip_cards([match for match in shown if _distance(match.element, steps) == nearest], steps)
+        _skip_cards([match for match in shown if not match.skipped], steps)
     for match in shown:
         if not match.skipped and match.element is not None and anchor.not_named:
             # What also holds the landmark is the page's frame, whatever it is called.
@@ -136,7 +136,7 @@ def narrow(matches: list[Match], anchor: Anchor, scope: Scope) -> None:
 
 
 def _skip_cards(matches: list[Match], frame: dict[Element, int]) -> None:
-    """Like siblings, each with a match and a link of its own, are other items, whatever they are called."""
+    """Like siblings, each with a candidate and a link of its own, are other items, whatever they are called."""
     inside: dict[Element, list[Match]] = {}
     for match in matches if len(matches) > 1 else ():
         assert match.element is not None
@@ -153,7 +153,7 @@ def _skip_cards(matches: list[Match], frame: dict[Element, int]) -> None:
         sizes = sorted(sum(1 for _ in box.iter()) for box in links)
         if len(set(links.values())) > 1 and any(b <= a * 1.5 for a, b in pairwise(sizes)):
             for match in (match for box in links for match in inside[box]):
-                match.skipped = match.skipped or "in one of a row of linked cards"
+                match.skipped = "in one of a row of linked cards"
 
 
 def _first_link(box: Element) -> str:

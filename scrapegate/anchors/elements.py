@@ -84,12 +84,11 @@ class Named(Anchor):
             yield replace(read_element(element, sight), typed=None)
 
     def _outermost(self, scope: Scope, top: Element) -> list[Element]:
-        fits, index = naming((self.target,)).fits, scope.once(Named, lambda: index_names(top))
-        places = dict(place for names, places in index.items() if fits(names) for place in places)
+        elements, index = scope.once(Named, lambda: index_names(top))
+        places = {place for names in filter(naming((self.target,)).fits, index) for place in index[names]}
+        named = [elements[place] for place in sorted(places)]
         # A wrapper of the whole article, such as `has-price`, is named for something inside it.
-        found = {
-            places[at]: None for at in sorted(places) if next(places[at].iter("h1"), places[at]) is places[at]
-        }
+        found = dict.fromkeys(element for element in named if next(element.iter("h1"), element) is element)
         return [element for element in found if found.keys().isdisjoint(element.iterancestors())]
 
 

@@ -29,6 +29,7 @@ class Labels:
                 self._whole.setdefault(caption_key(text), []).append(node)
             if (":" in text or "：" in text) and (place := _place_of(node)):
                 self._with_colon.append(place)
+        self._colon_text = " ".join([place.text for place in self._with_colon]).casefold()
 
     def values(self, label: str, sight: Sight) -> list[Labelled]:
         if len(self._whole.get(caption_key(label), ())) > MAX_REPEATS:
@@ -45,7 +46,7 @@ class Labels:
                 if element is not None:
                     marked.add(place.element)
                     yield from beside(element, self._top, sight, plain)
-        for place in self._with_colon:
+        for place in self._with_colon if beginnings[-1] in self._colon_text else ():
             if place.is_tail or place.element not in marked:
                 for found in inline.finditer(place.text):
                     if _starts_a_label(place.text[max(found.start() - 200, 0) : found.start()]):

@@ -1,6 +1,7 @@
 """What a page's author called its elements, as plain words: `ProductPrice_old` is `product price old`."""
 
 import re
+from collections import defaultdict
 from functools import lru_cache
 
 from scrapegate.markup import Element
@@ -37,12 +38,12 @@ class Naming:
 naming = lru_cache(maxsize=256)(Naming)
 
 
-def index_names(top: Element) -> dict[str, list[tuple[int, Element]]]:
-    """The elements that bear each name, with their places in the page."""
-    index: dict[str, list[tuple[int, Element]]] = {}
-    for place in enumerate(top.iter()):
-        element = place[1]
+def index_names(top: Element) -> tuple[list[Element], dict[str, list[int]]]:
+    """The elements in the page's order, and the places among them of those that bear each name."""
+    elements = list(top.iter())
+    index: dict[str, list[int]] = defaultdict(list)
+    for place, element in enumerate(elements):
         for attribute in element.keys():  # noqa: SIM118 (an element is no dict)
             if attribute in _NAMING:
-                index.setdefault(element.get(attribute, ""), []).append(place)
-    return index
+                index[element.get(attribute, "")].append(place)
+    return elements, index
