@@ -24,9 +24,9 @@ from pipeline_assets.stages.run import Stage
 Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
 
 
-def as_text(text: str) -> str:
-    """The UI renders descriptions as Markdown, and a reason can quote a page."""
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+def _as_text(text: str) -> str:
+    """A reason can quote a page. One view renders it as Markdown and another does not, so escapes are few."""
+    return re.sub(r"[\\\[<*~]", r"\\\g<0>", text)
 
 
 def materialisation(
@@ -80,7 +80,7 @@ def _evaluations(
                 severity=dg.AssetCheckSeverity.WARN
                 if each.state in (State.WARNED, State.MUTED)
                 else dg.AssetCheckSeverity.ERROR,
-                description=as_text(each.reason),
+                description=_as_text(each.reason),
                 metadata=metadata.check(each, verdict),
                 blocking=each.check in BLOCKING,
                 partition=partition,

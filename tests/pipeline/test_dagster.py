@@ -114,6 +114,16 @@ def test_a_check_that_raises_publishes_nothing(world, materialise, monkeypatch, 
     assert materialise(2, selection=only("published")).success
 
 
+def test_a_reason_that_quotes_a_page_is_no_markdown(world, materialise):
+    world.run(1, 2, 3)
+    world.shop.stock["boots"] = {
+        sku: ("![x](y) <b>", price) for sku, (_, price) in world.shop.stock["boots"].items()
+    }
+    world.go_to(4)
+    failed = [each for each in materialise(4).get_asset_check_evaluations() if not each.passed]
+    assert r"!\[x](y) \<b>" in failed[0].description
+
+
 def test_each_asset_can_be_materialised_alone(world, instance, materialise):
     assert not materialise(1, selection=only("published")).success
     for stage in Stage:
