@@ -95,6 +95,8 @@ class Shop(ThreadingHTTPServer):
         self.breaks_on = breaks_on
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests: list[str] = []
+        # It stands in for the team's chat too: the messages that were posted to it.
+        self.alerts: list[str] = []
 
     def start(self) -> None:
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -119,8 +121,15 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def do_POST(self) -> None:
+        posted = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.alerts.append(f"{posted['title']}\n{posted['message']}")
+        self._send("Thank you")
+
     def do_GET(self) -> None:
-        page = self.server.answer(self.path)
+        self._send(self.server.answer(self.path))
+
+    def _send(self, page: str | None) -> None:
         body = (page or "Not found").encode()
         self.send_response_only(200 if page else 404)
         self.send_header("Content-Type", "text/html; charset=utf-8")

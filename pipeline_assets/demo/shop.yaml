@@ -2,6 +2,7 @@ start_date: START_DATE
 schedule: "0 3 * * *"
 locale: en_GB
 politeness: {requests_per_minute: 60000, concurrency: 4}   # only because the shop is our own
+alerts: SHOP_URL/alerts
 tiles:
   boots: {category: boots}
   jackets: {category: jackets}

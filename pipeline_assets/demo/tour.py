@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from datetime import date, timedelta
 from pathlib import Path
+from textwrap import indent
 
 from pipeline_assets.cli.output import HELD, print_table, say
 from pipeline_assets.demo.project import clear, write_project
@@ -30,7 +31,7 @@ class Tour:
 
     def give(self) -> None:
         clear(self._home)
-        # The tour must not reach the user's own store, cluster or Dagster instance.
+        # The tour must not reach the user's own store, alert targets or Dagster instance.
         for name in [name for name in os.environ if name.startswith(("SCRAPEGATE_", "DAGSTER_HOME"))]:
             del os.environ[name]
         os.environ["SCRAPEGATE_HOME"] = str(self._home)
@@ -38,10 +39,12 @@ class Tour:
             shop.start()
             write_project(self._home, shop, self._today - timedelta(HEALTHY_DAYS))
             self._healthy_days(shop)
-            self._break()
+            self._break(shop)
             self._repair(shop)
             shop.shutdown()
-        _chapter("See it in the Dagster UI, where you can also materialise today again:")
+        _chapter("7. The report tells whoever receives the data how complete it is.")
+        self._command("report", "--output", str(self._home / "report.html"))
+        _chapter("See it all in the Dagster UI, where you can also materialise today again:")
         say(f"  SCRAPEGATE_HOME={shlex.quote(str(self._home))} {shlex.quote(_program())} ui")
 
     def _healthy_days(self, shop: Shop) -> None:
@@ -50,25 +53,33 @@ class Tour:
             _set_day(self._today - timedelta(ago))
             self._command("run")
 
-    def _break(self) -> None:
+    def _break(self, shop: Shop) -> None:
         _chapter(
             f"2. Overnight the {BROKEN_CATEGORY} pages change. Every page is a 200, and the selector still finds\n"
             "   a plausible price: the monthly instalment."
         )
         _set_day(self._today)
         self._command("run", expected=HELD)
-        _chapter("3. The tile is held. Its last good rows stay, and its neighbours moved on.")
+        _chapter(
+            "3. The tile is held. Its last good rows stay, its neighbours move on, and a webhook hears of it."
+        )
         self._show_published()
+        _show_alerts(shop)
 
     def _repair(self, shop: Shop) -> None:
-        _chapter("4. One line mends the source file. A re-parse publishes the day from the archive.")
+        requests = len(shop.requests)
+        _chapter("4. Yesterday's prices are looked for in today's archived pages.")
+        self._command("suggest", "shop")
+        _chapter("5. That one line mends the source file. A dry run shows what it would do to history.")
         path = self._home / "sources" / "shop.yaml"
         path.write_text(path.read_text("utf-8").replace(_OLD_ANCHOR, _NEW_ANCHOR + _OLD_ANCHOR), "utf-8")
         say(f"+{_NEW_ANCHOR.rstrip()}", "green")
-        before = len(shop.requests)
-        self._command("reparse", "shop", "--from", self._today.isoformat())
-        say(f"Requests that the shop received meanwhile: {len(shop.requests) - before}\n")
+        self._command("reparse", "shop", "--tile", BROKEN_CATEGORY, "--dry-run")
+        _chapter("6. A re-parse publishes the day from the archive.")
+        self._command("reparse", "shop", "--tile", BROKEN_CATEGORY)
+        say(f"Requests that the shop received meanwhile: {len(shop.requests) - requests}\n")
         self._show_published()
+        _show_alerts(shop)
 
     def _command(self, *arguments: str, expected: int = 0) -> None:
         say(f"$ scrapegate {shlex.join(arguments)}", "cyan")
@@ -89,7 +100,12 @@ class Tour:
 
 
 def _chapter(text: str) -> None:
-    say(f"\n{text}", "bright_white")
+    say(f"\n{text}", "magenta")
+
+
+def _show_alerts(shop: Shop) -> None:
+    while shop.alerts:
+        say("\n" + indent(shop.alerts.pop(0).strip(), "  | ", lambda _: True))
 
 
 def _set_day(day: date) -> None:
