@@ -1,7 +1,9 @@
 """A tile's last page readings, so that no page is parsed twice by one version of a source file."""
 
 import hashlib
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 
 import msgspec
@@ -10,7 +12,7 @@ import zstandard
 from resources.captures import Capture, Fetcher
 from resources.store import Store, digest, segment
 from resources.versions import extractor_version
-from resources.workers import Workers
+from resources.workers import Answer, Workers
 from scrapegate.listing import ListingReading, read_listing
 from scrapegate.results import Reading
 from scrapegate.source.listing import Listing
@@ -57,6 +59,7 @@ class Readings:
         self._use_dictionary()
         self._used: set[bytes] = set()
         self._changed = False
+        self._ahead: deque[tuple[list[Capture], Future[list[Answer]]]] = deque()
         self.parsed = 0
 
     def listing(self, fetcher: Fetcher, listing: Listing, capture: Capture) -> ListingReading:
@@ -68,8 +71,24 @@ class Readings:
         self._keep(name, capture, msgspec.msgpack.encode(reading), reading.timed)
         return reading
 
+    def read_ahead(self, captures: Sequence[Capture]) -> None:
+        """Lets workers start on detail pages that `details` will be asked for."""
+        self._collect(wait=False)
+        batch = [each for each in captures if self._recall(self._name(each), each) is None]
+        if batch and self._workers.worth_it(batch):
+            self._ahead.append((batch, self._workers.submit(batch)))
+
+    def _collect(self, wait: bool) -> None:
+        while self._ahead and (wait or self._ahead[0][1].done()):
+            batch, answers = self._ahead.popleft()
+            # What went wrong here is met again, and reported, when `details` asks for those pages.
+            for capture, answer in () if answers.exception() else zip(batch, answers.result(), strict=True):
+                if isinstance(answer, bytes):
+                    self._keep(self._name(capture), capture, answer, _DETAIL.decode(answer).timed)
+
     def details(self, captures: Sequence[Capture]) -> Iterator[Reading | str]:
         """For each capture in order, its reading, or why the archive cannot give the page."""
+        self._collect(wait=True)
         names = [self._name(capture) for capture in captures]
         known = [self._recall(name, each) is not None for name, each in zip(names, captures, strict=True)]
         answers = self._workers.read([each for each, seen in zip(captures, known, strict=True) if not seen])

@@ -32,7 +32,7 @@ Answer = bytes | str
 # Starting workers takes about half a second, which is the time that this much work takes without them.
 _WORTH_WORKERS_BYTES = 40_000_000
 _OVERHEAD_BYTES_A_PAGE = 60_000
-_BATCH_PAGES = 32
+BATCH_PAGES = 32
 
 
 def _read(source: Source, archive: Archive, capture: Capture) -> Answer:
@@ -62,16 +62,23 @@ class Workers:
         self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
         self._threads = ThreadPoolExecutor(self._count)
 
+    def worth_it(self, captures: Sequence[Capture]) -> bool:
+        """Counts these pages as work, and says whether other processes should have them."""
+        self._work_bytes += sum(each.body.size + _OVERHEAD_BYTES_A_PAGE for each in captures if each.body)
+        return self._count > 1 and self._work_bytes >= _WORTH_WORKERS_BYTES
+
+    def submit(self, batch: Sequence[Capture]) -> Future[list[Answer]]:
+        return self._threads.submit(self._ask, batch)
+
     def read(self, captures: Sequence[Capture]) -> Iterator[Answer]:
         """An answer for each capture, in order."""
-        self._work_bytes += sum(each.body.size + _OVERHEAD_BYTES_A_PAGE for each in captures if each.body)
-        if self._count == 1 or self._work_bytes < _WORTH_WORKERS_BYTES:
+        if not self.worth_it(captures):
             yield from (_read(self._source, self._archive, capture) for capture in captures)
             return
-        size = max(1, min(_BATCH_PAGES, len(captures) // (2 * self._count)))
+        size = max(1, min(BATCH_PAGES, len(captures) // (2 * self._count)))
         pending: deque[Future[list[Answer]]] = deque()
         for start in range(0, len(captures), size):
-            pending.append(self._threads.submit(self._ask, captures[start : start + size]))
+            pending.append(self.submit(captures[start : start + size]))
             if len(pending) > 8 * self._count:
                 yield from pending.popleft().result()
         while pending:

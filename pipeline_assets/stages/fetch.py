@@ -1,5 +1,6 @@
 """`raw_pages`: a tile's walk, live into a new attempt or replayed from an archived one."""
 
+from collections import deque
 from datetime import date
 from functools import partial
 
@@ -8,7 +9,9 @@ from msgspec.structs import replace
 
 from pipeline_assets.stages.work import TileWork
 from resources.archive import Attempt
+from resources.captures import Capture, Outcome
 from resources.walking import Plan, Walk, own_hosts, plan_for, replay_tile, walk_tile
+from resources.workers import BATCH_PAGES
 
 
 def plan_of(attempt_plan: bytes) -> Plan:
@@ -23,18 +26,34 @@ def was_fetched(tile: TileWork, day: date) -> bool:
     )
 
 
-def fetch_day(tile: TileWork, day: date) -> Walk:
-    """Makes a new attempt, or resumes the day's unfinished one."""
+def fetch_day(tile: TileWork, day: date, read_ahead: bool) -> Walk:
+    """Makes a new attempt, or resumes the day's unfinished one. Other cores may `read_ahead` meanwhile."""
     shared, source = tile.shared, tile.source
     latest = tile.ledger.published_until(day)
     plan = plan_for(source, tile.name, day, latest[1].watermarks if latest else None)
     session = shared.session
     writer = shared.archive.begin(tile.name, day, msgspec.json.encode(replace(plan, run=shared.run)))
 
+    arrived: deque[Capture] = deque()
+
+    def on_detail(capture: Capture) -> None:
+        if capture.outcome is Outcome.OK:
+            arrived.append(capture)
+        if len(arrived) >= BATCH_PAGES and (last := arrived[BATCH_PAGES - 1].body) and writer.is_sealed(last):
+            batch = [arrived.popleft() for _ in range(BATCH_PAGES)]
+            tile.readings.read_ahead([each for each in batch if each.body and writer.is_sealed(each.body)])
+
     async def crawl() -> Walk:
         fetcher = session.fetcher(source, writer, own_hosts(source))
         read = partial(tile.readings.listing, fetcher)
-        return await walk_tile(source, plan_of(writer.plan), fetcher, read, tile.progress("Fetching"))
+        return await walk_tile(
+            source,
+            plan_of(writer.plan),
+            fetcher,
+            read,
+            tile.progress("Fetching"),
+            on_detail if read_ahead else None,
+        )
 
     try:
         walk = shared.loop.run(crawl())

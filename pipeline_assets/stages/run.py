@@ -109,7 +109,7 @@ def _run_day(tile: TileWork, result: Result, stages: Collection[Stage], fetch: b
     if Stage.RAW_PAGES in stages or Stage.RECORDS in stages:
         parsed = tile.readings.parsed
         if fetch and Stage.RAW_PAGES in stages and not was_fetched(tile, day):
-            walk, result.fetched = fetch_day(tile, day), True
+            walk, result.fetched = fetch_day(tile, day, read_ahead=Stage.RECORDS in stages), True
         if not (attempts := tile.shared.archive.attempts(tile.name, day)):
             if (entry := tile.ledger.days.get(day)) and entry.newest_attempt:
                 raise tile.shared.archive.missing(tile.name, day, entry.newest_attempt)

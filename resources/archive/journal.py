@@ -57,12 +57,13 @@ class Journal:
             self._frames += frame
             return self._part, len(self._frames) - len(frame)
 
+    def is_sealed(self, ref: BodyRef) -> bool:
+        return ref.pack != self._part
+
     def open_frame(self, ref: BodyRef) -> bytes | None:
         """The frame of a body whose pack is not sealed yet."""
         with self._buffers:
-            return (
-                bytes(self._frames[ref.offset : ref.offset + ref.length]) if ref.pack == self._part else None
-            )
+            return None if self.is_sealed(ref) else bytes(self._frames[ref.offset : ref.offset + ref.length])
 
     def add_line(self, line: bytes) -> None:
         if self._failure:

@@ -60,6 +60,10 @@ class AttemptWriter:
         frame = self._journal.open_frame(ref)
         return self._bodies.read(ref) if frame is None else self._bodies.unpack(ref, frame)
 
+    def is_sealed(self, ref: BodyRef) -> bool:
+        """Whether `Archive.body` can read it already, in any process."""
+        return self._journal.is_sealed(ref)
+
     def add_response(self, response: Response) -> None:
         self._journal.add_line(encode_entry(Entry(response=response)))
         self._count(response)

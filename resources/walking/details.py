@@ -27,6 +27,8 @@ async def fetch_all(visitor: Visitor, requests: list[Request]) -> list[Capture]:
 
     async def fetch(index: int) -> None:
         answers[index] = await visitor.fetch(requests[index])
+        if visitor.on_detail:
+            visitor.on_detail(answers[index])
 
     visitor.foresee(len(requests))
     await visitor.each(range(len(requests)), fetch)

@@ -16,6 +16,8 @@ from scrapegate.source.listing import Listing
 Read = Callable[[Listing, Capture], ListingReading]
 # Called with the requests answered so far, and the number known to be needed.
 Progress = Callable[[int, int], None]
+# Called with the answer for each detail page, as it comes.
+OnDetail = Callable[[Capture], None]
 T = TypeVar("T")
 
 _BY_REASON: dict[str, Name] = {"budget": "budget", "not_archived": "not_archived"}
@@ -38,8 +40,14 @@ class Visit(Struct, frozen=True):
 
 class Visitor:
     def __init__(
-        self, fetcher: Fetcher, read: Read, key: tuple[str, ...], on_progress: Progress | None
+        self,
+        fetcher: Fetcher,
+        read: Read,
+        key: tuple[str, ...],
+        on_progress: Progress | None,
+        on_detail: OnDetail | None = None,
     ) -> None:
+        self.on_detail = on_detail
         self._key = key
         self.requests = 0
         self.oldest_copy_seconds: int | None = None

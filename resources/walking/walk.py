@@ -12,7 +12,7 @@ from resources.walking.parts import walk_in_parts
 from resources.walking.plan import Plan, Route, listing_of, routes, stored_listing
 from resources.walking.rounds import walk_route
 from resources.walking.sitemaps import walk_sitemaps
-from resources.walking.visits import Progress, Read, Visitor
+from resources.walking.visits import OnDetail, Progress, Read, Visitor
 from scrapegate.source.listing import Listing
 from scrapegate.source.model import Source
 from scrapegate.source.pagination import Position
@@ -29,13 +29,18 @@ class Walk(Struct, frozen=True):
 
 
 async def walk_tile(
-    source: Source, plan: Plan, fetcher: Fetcher, read: Read, on_progress: Progress | None = None
+    source: Source,
+    plan: Plan,
+    fetcher: Fetcher,
+    read: Read,
+    on_progress: Progress | None = None,
+    on_detail: OnDetail | None = None,
 ) -> Walk:
     """Walks the plan's listing, and then fetches the detail pages without parsing them."""
     listing = listing_of(source)
     if listing.definition != plan.listing:
         listing = _as_planned(source, plan) or listing
-    return await _walk(Visitor(fetcher, read, source.key, on_progress), plan, listing)
+    return await _walk(Visitor(fetcher, read, source.key, on_progress, on_detail), plan, listing)
 
 
 async def replay_tile(source: Source, stored_plan: Plan, fetcher: Fetcher, read: Read) -> Walk:

@@ -8,6 +8,7 @@ import pytest
 
 from pipeline_assets.cli.main import COMMANDS
 from pipeline_assets.orchestration.launch import open_instance
+from resources.workers import Workers
 from tests.pipeline.harness import SOURCE, day, product_page
 
 
@@ -119,6 +120,21 @@ def test_workers_give_the_same_rows_whatever_a_hook_prints(world, monkeypatch):
     shared = world.reparse(1)[0].day_rows.rows
     assert shared.select(alone.column_names).equals(alone)
     assert not {None, str(os.getpid())} & set(shared["pid.text"].to_pylist())
+
+
+def test_pages_are_read_while_the_walk_goes_on_and_only_once(world, monkeypatch):
+    world.shop.stock["boots"] = {f"B{n}": (f"boots {n}", f"{20 + n}.50") for n in range(96)}
+    monkeypatch.setattr("resources.archive.journal.PART_BYTES", 5_000)
+    monkeypatch.setattr("resources.workers._WORTH_WORKERS_BYTES", 0)
+    monkeypatch.setenv("SCRAPEGATE_WORKERS", "2")
+    submit, requests_by_then = Workers.submit, []
+    monkeypatch.setattr(
+        Workers, "submit", lambda *given: requests_by_then.append(len(world.server.log)) or submit(*given)
+    )
+    (result,) = world.stages([1], tiles=["boots"])
+    assert requests_by_then[0] < len(world.server.log)
+    assert result.pages_parsed == 96 + 12
+    assert result.day_rows.rows["price.text"].to_pylist() == [f"{20 + n}.50" for n in range(96)]
 
 
 @pytest.mark.parametrize(
