@@ -8,6 +8,7 @@ from pathlib import Path
 from uuid import uuid4
 
 import dagster as dg
+from dagster._core.instance import InstanceRef
 from sqlalchemy.exc import OperationalError
 
 from pipeline_assets.alerting.book import Run
@@ -30,11 +31,18 @@ from scrapegate.source.model import Source
 # Dagster plans an event for each partition before a run starts.
 _PARTITIONS_A_RUN = 1_000
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+# Dagster would send the command's output through files and `tail`, and no progress bar would see a terminal.
+_UNCAPTURED = {
+    "compute_logs": {
+        "module": "dagster._core.storage.noop_compute_log_manager",
+        "class": "NoOpComputeLogManager",
+    }
+}
 
 
 def _load_instance(home: Path) -> dg.DagsterInstance:
     try:
-        return dg.DagsterInstance.from_config(str(home))
+        return dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(home), overrides=_UNCAPTURED))
     except OperationalError:
         raise
     except dg.DagsterInvalidConfigError as error:

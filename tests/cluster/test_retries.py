@@ -38,7 +38,7 @@ def test_a_retry_after_midnight_fetches_only_what_the_first_try_did_not(world, l
         patch.setattr("pipeline_assets.stages.run.extract_day", lambda *_: 1 / 0)
         patch.setattr(
             "pipeline_assets.stages.run.fetch_day",
-            lambda tile, day: fetch_day(tile, day) if tile.name == "boots" else 1 / 0,
+            lambda tile, day, **how: fetch_day(tile, day, **how) if tile.name == "boots" else 1 / 0,
         )
         first = launch()
     assert first.is_failure and WORTH_A_RETRY not in first.tags
