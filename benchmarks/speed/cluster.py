@@ -15,7 +15,6 @@ from measuring import FOLDERS, SCRAPEGATE, measure, write_source
 from redis import Redis
 from shop import serving
 
-from pipeline_assets.orchestration.launch import open_instance
 from resources.project import Project
 from tests.cluster.deployment import SETTINGS
 from tests.cluster.services import postgres_server, redis_server, s3_server
@@ -63,8 +62,7 @@ def main(data, folder):
             return path, cost_of(folder, name, "run")
 
     shutil.copy(SETTINGS, Project(folder).local("dagster"))
-    with open_instance(Project(folder)):
-        pass  # creates the tables
+    crawl("warm-up", "small", FEW_PAGES)  # creates Dagster's tables
     _, floor = crawl("floor", "small", FEW_PAGES)
     show(f"a run of one tile of {FEW_PAGES} pages", floor)
     show("each further tile", crawl("tiles", "small", FEW_PAGES, 1 + TILES)[1], floor, TILES)
