@@ -101,7 +101,8 @@ class FieldChanges:
     def _upheaval(self, sale: float) -> Finding | None:
         days, size, count = self._day.elapsed_days, self._pairs.size, self._count(self._changes)
         expected = self._pace.expected(days)
-        if count / size <= self._pace.limit(days, size, self._limits.max_changed) + sale + 1e-9:
+        room = self._limits.max_changed
+        if count / size <= max(self._pace.most + room, self._pace.limit(days, size, room)) + sale + 1e-9:
             return None
         if not is_beyond_chance(count, size, expected, self._history.changes, days):
             return None
