@@ -23,7 +23,7 @@ def init(
     if project.home.is_file():
         raise UsageError(f"{project.home} is a file. Give a folder for the project.")
     example = files(__package__).joinpath("example_source.yaml").read_text(encoding="utf-8")
-    wanted = {".gitignore": "/data/\n/published/\n/report.html\n"}
+    wanted = {".gitignore": "/data/\n/published/\n/exports/\n/report.html\n"}
     if not project.source_files():
         wanted["sources/example.yaml"] = example.replace("START_DATE", clock.today("UTC").isoformat())
     for name in ("sources", "fixtures"):
