@@ -1,7 +1,7 @@
 """Takes tiles and days through the chosen stages. Whatever is chosen, publishing demands the verdict."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from datetime import date
 from enum import StrEnum
 from itertools import pairwise
@@ -83,13 +83,7 @@ def _run_tile(
         result = Result(tile.name, day, rejudged=day not in asked)
         try:
             if Stage.PUBLISHED in stages:
-                # A new attempt does not need the day's last one.
-                with (
-                    suppress(DamagedObject)
-                    if day == requested_on and Stage.RAW_PAGES in stages
-                    else nullcontext()
-                ):
-                    mend_day(tile, day)
+                _mend(tile, day, fetch=day == requested_on and Stage.RAW_PAGES in stages)
             if result.rejudged:
                 _judge_and_publish(tile, result, publish=True)
             else:
@@ -102,6 +96,15 @@ def _run_tile(
         yield result
     if "readings" in vars(tile):
         tile.readings.save()
+
+
+def _mend(tile: TileWork, day: date, fetch: bool) -> None:
+    try:
+        mend_day(tile, day)
+    except DamagedObject:
+        # A new attempt does not need the day's last one.
+        if not fetch:
+            raise
 
 
 def _run_day(tile: TileWork, result: Result, stages: Collection[Stage], fetch: bool) -> None:

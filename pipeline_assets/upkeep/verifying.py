@@ -69,12 +69,12 @@ def _archive_remedy(source: str, damage: Damage) -> str:
 def _of_tile(store: Store, archive: Archive, source: str, key: str) -> Iterator[Problem]:
     try:
         ledger = ledger_at(store, key)
-    except DamagedObject as error:
+    except DamagedObject as lost:
         remedy = (
             f"So is its spare. {_RESTORE} Or {_command('reparse', source)} makes it anew from the archive."
         )
         folder = key.rpartition("/")[2].removesuffix(".json.zst")
-        yield Problem(source, folder, None, None, key, error.problem, remedy)
+        yield Problem(source, folder, None, None, key, lost.problem, remedy)
         return
     if ledger is None:
         return
