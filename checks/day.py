@@ -56,7 +56,7 @@ class Day:
 
     @cached_property
     def remedies(self) -> Remedies:
-        return Remedies(self.extraction.source, self.extraction.tile, self.extraction.day)
+        return Remedies(self.extraction.source, self.extraction.tile, self.extraction.day, self.baseline.day)
 
     @property
     def elapsed_days(self) -> int:

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 
 def percent(share: float) -> str:
@@ -38,6 +38,8 @@ class Remedies:
     source: str
     tile: str
     day: date
+    # The tile's last published day. A repair starts after it, since a hold may have lasted.
+    published: date | None = None
 
     def accept(self) -> str:
         """Names the day, since a reason is still read after later days have run."""
@@ -60,7 +62,8 @@ class Remedies:
         return f"If its records are right: `{_command('approve', self.source, template)}`."
 
     def reparse(self) -> str:
-        return _command("reparse", self.source, "--from", self.day.isoformat())
+        since = ("--from", str(self.published + timedelta(days=1))) if self.published else ()
+        return _command("reparse", self.source, *since)
 
 
 def _command(*words: str) -> str:
