@@ -17,11 +17,13 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import aiohttp
+import msgspec
 
 from resources.archive import Archive
 from resources.http import Session
 from resources.http.walls import wall
 from resources.project import Project
+from resources.walking import Plan
 from resources.warc import export_warc
 from scrapegate.page import Request
 from scrapegate.source.loader import load_source
@@ -79,7 +81,7 @@ async def bare(host, count):
 
 
 async def archived(project, host, count, day):
-    writer = Archive(project.store, "shop").begin("all", day, b"{}")
+    writer = Archive(project.store, "shop").begin("all", day, msgspec.json.encode(Plan("all", day, {}, "{}")))
     async with Session(project) as session:
         fetcher = session.fetcher(load_source(project.home / "shop.yaml"), writer, {host})
         await in_parallel(lambda url: fetcher.fetch(Request(url)), host, count)

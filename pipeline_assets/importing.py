@@ -6,13 +6,14 @@ from datetime import date
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from resources.archive import Archive
 from resources.ledger import load_ledger
 from resources.locks import tile_lock
 from resources.project import Project
 from resources.walking import Plan, first_requests, plan_for
-from resources.warc import import_warc
+from resources.warc import Start, import_warc
 from scrapegate.page import Request
 from scrapegate.source.model import Source
 
@@ -37,14 +38,14 @@ def import_files(
 
     with ExitStack() as locks:
 
-        def tiles_for(day: date, has: Callable[[Request], bool]) -> dict[str, bytes]:
+        def tiles_for(day: date, has: Callable[[Request], bool], stated: list[Start]) -> dict[str, bytes]:
             locks.close()  # the day before is written
             plans, lacking[day] = {}, {}
             # In one order, so that two imports cannot wait for each other.
             for tile in sorted(tiles):
                 starts = [
                     (plan, first_requests(plan, source.path.parent))
-                    for plan in _plans(project, source, tile, day)
+                    for plan in _plans(project, source, tile, day, stated)
                 ]
                 if plan := next((plan for plan, first in starts if any(map(has, first))), None):
                     locks.enter_context(tile_lock(project, source.name, tile))
@@ -67,8 +68,10 @@ def import_files(
     ]
 
 
-def _plans(project: Project, source: Source, tile: str, day: date) -> Iterator[Plan]:
+def _plans(project: Project, source: Source, tile: str, day: date, stated: list[Start]) -> Iterator[Plan]:
     """Another crawler may have asked for everything, or only for what was new, as we would have."""
+    if source.incremental and (runs := [start.watermarks for start in stated if start.tile == tile]):
+        yield replace(plan_for(source, tile, day, runs[-1]), earlier_watermarks=tuple(runs[:-1]))
     yield plan_for(source, tile, day)
     if source.incremental and (last := load_ledger(project.store, source.name, tile).published_before(day)):
         yield plan_for(source, tile, day, last[1].watermarks)

@@ -49,6 +49,9 @@ def _find(anchor: Anchor, scope: Scope) -> list[Match]:
     matches = [
         _make_scalar(anchor.value_in(match) if isinstance(match.raw, dict) else match) for match in matches
     ]
+    if anchor.match or anchor.map or anchor.parser:
+        for match in matches:
+            match.said = text_of(match.raw)
     if anchor.match:
         matches = [part for match in matches for part in _matched(match, anchor.match)]
     if anchor.map:

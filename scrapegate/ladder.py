@@ -134,7 +134,7 @@ def _found(
         side.anchor.tier,
         side.anchor.name,
         None if element is None else describe(element),
-        _raw(candidate),
+        _said(candidate),
         agreement,
         other,
         note=note,
@@ -150,7 +150,7 @@ def _undecided(sides: list[Side], spec: FieldSpec, agreement: Agreement | None, 
         tier=sides[0].anchor.tier,
         anchor=sides[0].anchor.name,
         element=None if first.match.element is None else describe(first.match.element),
-        raw=_raw(first),
+        raw=_said(first),
         agreement=agreement,
         other=_raw(sides[1].first) if len(sides) > 1 else None,
         candidates=tuple(dict.fromkeys(raw for each in candidates if (raw := _raw(each)))),
@@ -160,6 +160,12 @@ def _undecided(sides: list[Side], spec: FieldSpec, agreement: Agreement | None, 
 
 def _raw(candidate: Candidate) -> str:
     return text_of(candidate.match.raw)[:MAX_RAW_LENGTH]
+
+
+def _said(candidate: Candidate) -> str:
+    """The page's own words. Of a text too long to keep, the part that was read says more than its start."""
+    said = candidate.match.said
+    return said if said and len(said) <= MAX_RAW_LENGTH else _raw(candidate)
 
 
 def _listing(side: Side) -> str:

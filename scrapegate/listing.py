@@ -11,6 +11,7 @@ from scrapegate.document import Document
 from scrapegate.jsonpath import Node, compile_path, take
 from scrapegate.ladder import read_field
 from scrapegate.page import Page
+from scrapegate.patterns import SlowPattern, occurrences
 from scrapegate.pointers import page_links, values_at
 from scrapegate.reading import read_items
 from scrapegate.results import Reading, Status
@@ -40,6 +41,8 @@ class ListingReading(Struct, frozen=True, omit_defaults=True):
     at_least: bool = False
     # Whether the site itself says that there is nothing here.
     empty: bool = False
+    # Whether there is no body at all, which is how some sites answer past the end, and others when in trouble.
+    bodiless: bool = False
     # Why the page cannot be taken for a part of the listing.
     problem: str = ""
 
@@ -52,6 +55,8 @@ def read_listing(source: "Source", listing: Listing, page: Page) -> ListingReadi
     """Pure. Links that `detail_url` builds still hold the tile's placeholders."""
     if listing.sitemap:
         return _read_sitemap(listing.sitemap, page)
+    if not page.body or page.body.isspace():
+        return ListingReading(bodiless=True)
     document = Document(page, source.locale, source.timezone)
     if document.problem:
         return ListingReading(problem=document.problem)
@@ -81,12 +86,16 @@ def read_listing(source: "Source", listing: Listing, page: Page) -> ListingReadi
 
 def _read_sitemap(sitemap: Sitemap, page: Page) -> ListingReading:
     found = read_sitemap(page)
-    return ListingReading(
-        links=[disarm(url) for url in found.pages if not sitemap.match or sitemap.match.search(url)],
-        sitemaps=[disarm(url) for url in found.sitemaps if not sitemap.follow or sitemap.follow.search(url)],
-        empty=not found.pages and not found.sitemaps,
-        problem=found.problem,
-    )
+    try:
+        links, sitemaps = _matching(sitemap.match, found.pages), _matching(sitemap.follow, found.sitemaps)
+    except SlowPattern as error:
+        return ListingReading(problem=str(error))
+    empty = not found.pages and not found.sitemaps
+    return ListingReading(links=links, sitemaps=sitemaps, empty=empty, problem=found.problem)
+
+
+def _matching(pattern: str | None, urls: list[str]) -> list[str]:
+    return [disarm(url) for url in urls if not pattern or occurrences(pattern, url)]
 
 
 def _links(scope: Scope, selector: str) -> list[str]:

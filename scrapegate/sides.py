@@ -69,6 +69,7 @@ def matches_for(spec: FieldSpec, anchor: Anchor, scope: Scope) -> list[Match]:
     matches = find_matches(anchor, scope)
     if spec.title:
         for match in matches:
+            match.said = match.said or text_of(match.raw)
             match.raw = without_site_name(text_of(match.raw), scope)
     if spec.type == "url" and anchor.tier > 1 and not (anchor.match or anchor.map or anchor.parser):
         return [link for match in matches for link in _links_in(match, anchor.sight(scope))]
@@ -120,6 +121,7 @@ def _merged(anchor: Anchor, candidates: list[Candidate], spec: FieldSpec) -> Sid
 
 def _listed(anchor: Anchor, candidates: list[Candidate], spec: FieldSpec) -> Side:
     whole = Match(" | ".join(text_of(each.match.raw) for each in candidates), candidates[0].match.element)
+    whole.said = " | ".join(dict.fromkeys(each.match.said for each in candidates if each.match.said))
     try:
         value = list_of([each.value for each in candidates if each.value], spec)
     except Ambiguous as error:

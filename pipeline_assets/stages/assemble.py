@@ -1,7 +1,7 @@
 """From a walk's leads and their pages' readings to a row for each lead, with its fate."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime
 from itertools import islice
 from typing import NamedTuple
@@ -12,7 +12,7 @@ import pyarrow as pa
 from resources.captures import Capture, Outcome
 from resources.walking import Lead
 from scrapegate.reading import join
-from scrapegate.results import FieldResult, Fingerprint, Item, Reading, Status
+from scrapegate.results import FieldResult, Item, Reading, Status
 from scrapegate.rows import FIELD_PARTS, ROW_COLUMNS, schema
 from scrapegate.source.model import Source
 from scrapegate.summary import Fate
@@ -38,6 +38,11 @@ class _Row(NamedTuple):
     sha256: str | None
     fetched_at: datetime
     template: str | None
+
+
+def key_of(texts: Sequence[str | None]) -> str | None:
+    """A row's `_key`, from the texts of its key fields."""
+    return None if None in texts else texts[0] if len(texts) == 1 else msgspec.json.encode(texts).decode()
 
 
 def wants_reading(lead: Lead) -> bool:
@@ -89,9 +94,10 @@ class Assembler:
         lacking = next((name for name in self._needed if fields[name].status is not Status.FOUND), None)
 
         # A listing's item can stand without its page, unless the site says that the page is gone.
-        if loss and (lacking or loss.fate is Fate.GONE):
+        # Where records accumulate it would never be mended: the watermark would move past it.
+        if loss and (lacking or loss.fate is Fate.GONE or source.incremental):
             assert lead.detail
-            ruling, page, fingerprint = loss, lead.detail, Fingerprint()
+            ruling, page = loss, lead.detail
         elif problem:
             ruling = Ruling(Fate.QUARANTINED, "unreadable_page", f"The page could not be read: {problem}")
         elif wrong_item:
@@ -99,13 +105,13 @@ class Assembler:
         else:
             ruling = self._lacks(lacking, fields[lacking]) if lacking else _RECORD
 
-        texts = [fields[name].text for name in source.key]
-        key = None if None in texts else texts[0] if len(texts) == 1 else msgspec.json.encode(texts).decode()
+        key = key_of([fields[name].text for name in source.key])
         url = (lead.detail or lead.listing).request.url
         if ruling is _RECORD and key is not None:
             self._note_key(key, url, fields)
         self._rulings.append(ruling)
-        template = self.templates.assign(fingerprint) if ruling is not loss else None
+        # A listing's item that stands without its page has no layout to compare with the other rows'.
+        template = None if loss else self.templates.assign(fingerprint)
         fetched_at = page.fetched_at.astimezone(UTC).replace(tzinfo=None)
         sha256 = page.body.sha256 if page.body else None
         return _Row(key, url, lead.listing.request.url, sha256, fetched_at, template), fields

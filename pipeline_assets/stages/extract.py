@@ -132,7 +132,10 @@ def _with_damage(summary: WalkSummary, reason: str) -> WalkSummary:
 
 def _with_earlier(extraction: Extraction, rows: pa.Table, earlier: DayRows) -> tuple[Extraction, pa.Table]:
     """A later run of an incremental day starts from a later watermark. It supersedes only the keys it saw."""
-    kept = absent(with_fate(earlier.rows, Fate.RECORD), with_fate(rows, Fate.RECORD))
+    set_aside = with_fate(earlier.rows, Fate.QUARANTINED)
+    kept = stack(
+        [absent(with_fate(earlier.rows, Fate.RECORD), with_fate(rows, Fate.RECORD)), absent(set_aside, rows)]
+    )
     walk = replace(extraction.walk, found=extraction.walk.found + len(kept))
     if _is_damaged(earlier.extraction):
         walk = _with_damage(walk, earlier.extraction.walk.reason)

@@ -29,6 +29,8 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     listing: str
     incremental: str = ""
     watermarks: dict[str, str] = {}
+    # An imported day may hold several runs' walks. These are the watermarks of those before the last.
+    earlier_watermarks: tuple[dict[str, str], ...] = ()
     # The run that asked for the walk, by which its retries know what has been fetched.
     run: str = ""
 
@@ -79,21 +81,26 @@ def stored_listing(plan: Plan, folder: Path) -> Listing:
 
 def routes(plan: Plan, listing: Listing) -> list[Route]:
     """One for each of the listing's URLs. An incremental tile walks for edits, then for new items."""
-    values = plan.template_values
     if not plan.incremental:
+        values = plan.template_values
         return [Route(listing, url, values) for url in dict.fromkeys(listing.starts)]
+    runs = (*plan.earlier_watermarks, plan.watermarks)
+    return [route for reached in runs for route in _routes_from(reached, plan, listing)]
+
+
+def _routes_from(reached: dict[str, str], plan: Plan, listing: Listing) -> list[Route]:
     marks = Incremental.model_validate_json(plan.incremental).watermarks
     unset = dict.fromkeys(mark.param for mark in marks.values() if mark.param)
     found: list[Route] = []
     for name, mark in reversed(marks.items()):
-        since = asking_point(mark, plan.watermarks.get(mark.field))
+        since = asking_point(mark, reached.get(mark.field))
         # The first walk for new items sees every item as it is now.
-        if name == "edited" and "new" in marks and since is None and not plan.watermarks:
+        if name == "edited" and "new" in marks and since is None and not reached:
             continue
         params = unset | ({mark.param: since} if mark.param else {})
         known_below = None if mark.param or since is None else (mark.field, since)
         starts = [mark.url] if mark.url else dict.fromkeys(listing.starts)
-        found += [Route(listing, url, values, params, known_below) for url in starts]
+        found += [Route(listing, url, plan.template_values, params, known_below) for url in starts]
     return found
 
 

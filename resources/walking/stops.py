@@ -28,7 +28,8 @@ def fruitless(trail: Trail, visit: Visit) -> Stop:
     if visit.page.empty or count:
         return Stop(ending, "always")
     if counts:
-        return Stop(ending, "perhaps" if "json" in visit.capture.content_type else "always")
+        in_doubt = visit.page.bodiless or "json" in visit.capture.content_type
+        return Stop(ending, "perhaps" if in_doubt else "always")
     return Stop(ending, "if_confirmed")
 
 

@@ -2,10 +2,11 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -18,10 +19,11 @@ from resources.http.encoding import GZIP_START
 from resources.http.reach import Reach, host_of, origin_of, parse
 from resources.http.secrets import Secrets
 from resources.store import compress, decompress
-from resources.warc.exporting import CAPTURE_TYPE, FLAW_HEADER, ROUND_HEADER
+from resources.warc.exporting import CAPTURE_TYPE, FLAW_HEADER, ROUND_HEADER, START_TYPE, Start
 from resources.warc.records import Record, read_records, unchunk
 from scrapegate.errors import UsageError
 from scrapegate.page import Request
+from scrapegate.source.incremental import parse_mark
 
 if TYPE_CHECKING:
     from scrapegate.source.model import Source
@@ -56,9 +58,12 @@ class Exchanges:
         self._originals: dict[str, Exchange] = {}
         # Requests that scrapegate's own export lists as not sent or not answered.
         self.unanswered: list[Capture] = []
+        self.starts: dict[date, list[Start]] = defaultdict(list)
 
     def read(self, path: Path) -> None:
         for record in read_records(path, self._http.max_body_bytes):
+            if record.fields.get("content-type") == START_TYPE:
+                self._note_start(record)
             url = parse(record.fields.get("warc-target-uri", ""))
             if not url or not self._reach.allows(host_of(origin_of(url))):
                 continue
@@ -71,6 +76,14 @@ class Exchanges:
                     capture = msgspec.json.decode(record.payload, type=Capture)
                     if capture.outcome is not Outcome.OK and not capture.body:
                         self.unanswered.append(capture)
+
+    def _note_start(self, record: Record) -> None:
+        with suppress(msgspec.DecodeError, ValueError):
+            start = msgspec.json.decode(record.payload, type=Start)
+            for text in start.watermarks.values():
+                parse_mark(text)
+            if start not in self.starts[start.day]:
+                self.starts[start.day].append(start)
 
     def _clean(self, text: str) -> str:
         """Masks the source's secrets, and other credentials such as a login form's password."""

@@ -1,8 +1,8 @@
 """Writes attempts as a WARC file in which every response stands by itself."""
 
 import io
-from collections.abc import Iterable
-from datetime import UTC, datetime
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime
 from importlib.metadata import version
 from typing import Any, BinaryIO
 from urllib.parse import quote, urlsplit
@@ -14,20 +14,37 @@ from warcio.warcwriter import WARCWriter
 from resources.archive import Archive, Attempt, Response
 from resources.captures import Capture
 from resources.http.answers import FRAMING, describe
+from resources.walking import Plan
 from scrapegate.page import Request
 
 ROUND_HEADER = "Scrapegate-Round"
 FLAW_HEADER = "Scrapegate-Flaw"
 CAPTURE_TYPE = "application/x-scrapegate-capture+json"
+START_TYPE = "application/x-scrapegate-watermarks+json"
 _TRUNCATED = {"cut_off": "disconnect", "too_large": "length", "undecodable": "unspecified"}
 
 
-def export_warc(archive: Archive, attempts: Iterable[Attempt], out: BinaryIO, *, gzip: bool = True) -> int:
+class Start(msgspec.Struct):
+    """Where an incremental walk took up. No other project could work that out before it had read each day."""
+
+    tile: str
+    day: date
+    watermarks: dict[str, str]
+
+
+def export_warc(archive: Archive, attempts: Sequence[Attempt], out: BinaryIO, *, gzip: bool = True) -> int:
     """Returns the number of responses. Raises `DamagedPage` rather than leave one out."""
     writer = WARCWriter(out, gzip=gzip, warc_version="1.1")
     writer.write_record(
         writer.create_warcinfo_record("", {"software": f"scrapegate/{version('scrapegate')}"})
     )
+    for start in _starts(attempts):
+        note = msgspec.json.encode(start)
+        writer.write_record(
+            writer.create_warc_record(
+                "urn:scrapegate:watermarks", "metadata", io.BytesIO(note), len(note), START_TYPE
+            )
+        )
     count = 0
     # Tiles that were imported together have one id.
     for attempt in {attempt.id: attempt for attempt in attempts}.values():
@@ -46,6 +63,13 @@ def export_warc(archive: Archive, attempts: Iterable[Attempt], out: BinaryIO, *,
                 _write_response(writer, response, archive.body(response.body))
                 count += 1
     return count
+
+
+def _starts(attempts: Sequence[Attempt]) -> Iterator[Start]:
+    for attempt in attempts:
+        plan = msgspec.json.decode(attempt.plan, type=Plan)
+        for watermarks in (*plan.earlier_watermarks, plan.watermarks) if plan.incremental else ():
+            yield Start(attempt.tile, attempt.day, watermarks)
 
 
 def _as_200(response: Response, capture: Capture) -> Response:

@@ -20,14 +20,16 @@ from resources.http.answers import MAX_REDIRECTS, capture_of, miss_of, redirect,
 from resources.http.reach import Reach
 from resources.walking import own_hosts
 from resources.warc.exchanges import Exchange, Exchanges
+from resources.warc.exporting import Start
 from scrapegate.page import Request
 from scrapegate.source.fetching import Http
 
 if TYPE_CHECKING:
     from scrapegate.source.model import Source
 
-# Given a day, and a test of whether the files answer a request on that day: the plan of each tile to import.
-TilesFor = Callable[[date, Callable[[Request], bool]], Mapping[str, bytes]]
+# Given a day, a test of whether the files answer a request on that day, and where they say that its incremental
+# walks took up: the plan of each tile to import.
+TilesFor = Callable[[date, Callable[[Request], bool], list[Start]], Mapping[str, bytes]]
 
 
 class ImportedDay(Struct, frozen=True):
@@ -65,7 +67,7 @@ def _import_day(
     tiles_for: TilesFor,
 ) -> ImportedDay:
     last = _last_answers(found)
-    plans = tiles_for(day, lambda request: loosely(request) in last)
+    plans = tiles_for(day, lambda request: loosely(request) in last, exchanges.starts[day])
     hashes = {msgspec.json.encode((each.request, each.when, each.status, each.sha256)) for each in found}
     digest = hashlib.sha256(b"".join(sorted(hashes))).hexdigest()
     known = {

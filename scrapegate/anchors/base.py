@@ -51,6 +51,8 @@ class Match(Struct, gc=False):
     skipped: str = ""
     # Why it cannot be read. If it is also skipped, that counts only where its side has nothing else.
     problem: str = ""
+    # What the page said, where `match`, `map`, `parser` or `title` may have made `raw` something else.
+    said: str | None = None
 
     @classmethod
     def of(cls, node: Node, element: Element | None = None) -> "Match":

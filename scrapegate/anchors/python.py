@@ -25,7 +25,7 @@ def from_python(value: object, match: Match) -> Match:
         value = Decimal(str(value))
     elif isinstance(value, str):
         value = str(value)  # not lxml's subclass, which holds the whole tree
-    return Match(value, match.element, typed, match.holder, match.unit)
+    return Match(value, match.element, typed, match.holder, match.unit, said=match.said)
 
 
 class Python(Anchor):

@@ -1,7 +1,6 @@
 """`listing:`, which says where a tile's items are listed and how to get from one page to the next."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -14,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from scrapegate.anchors.base import Regex
 from scrapegate.page import Request
 from scrapegate.source.fields import Anchors
 from scrapegate.source.items import Items
@@ -28,8 +28,8 @@ from scrapegate.source.splitting import Split
 class Sitemap(Section):
     url: str
     # Searched for in each page's URL, and in the URL of each sitemap that an index lists.
-    match: re.Pattern[str] | None = None
-    follow: re.Pattern[str] | None = None
+    match: Regex | None = None
+    follow: Regex | None = None
 
     @model_validator(mode="before")
     @classmethod

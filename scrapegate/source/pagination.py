@@ -198,7 +198,7 @@ class KeyCursor(Paginator):
 
     @classmethod
     def _is_short(cls, written: object) -> bool:
-        return True
+        return not (isinstance(written, dict) and isinstance(written.get("params"), dict))
 
     def first(self) -> Position:
         return Position(dict.fromkeys(self.params))

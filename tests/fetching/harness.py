@@ -4,9 +4,12 @@ import asyncio
 import json
 from datetime import date
 
+import msgspec
+
 from resources.archive import Archive
 from resources.http import Session
 from resources.project import Project
+from resources.walking import Plan
 from scrapegate.page import Request
 from scrapegate.source.loader import load_source
 
@@ -50,7 +53,7 @@ class Shop:
         )
 
     async def crawl(self, session, targets, tile="all", day=DAY, together=False, hosts=()):
-        writer = self.archive.begin(tile, day, b"{}")
+        writer = self.archive.begin(tile, day, msgspec.json.encode(Plan(tile, day, {}, "{}")))
         fetcher = session.fetcher(self.source, writer, {self.url.partition("//")[2], *hosts})
         fetches = (fetcher.fetch(self.request(target)) for target in targets)
         captures = await asyncio.gather(*fetches) if together else [await each for each in fetches]

@@ -40,7 +40,7 @@ def load(shop, data, starts=None):
     path = shop.project.home / "pages.warc"
     path.write_bytes(data)
 
-    def tiles_for(day, has):
+    def tiles_for(day, has, _stated):
         return {tile: b"{}" for tile, start in (starts or {"all": "/"}).items() if has(shop.request(start))}
 
     days = import_warc(shop.archive, shop.source, [path], tiles_for)
