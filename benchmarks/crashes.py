@@ -21,7 +21,8 @@ from pathlib import Path
 from tests.crashes.trials import SlowShop, Trials
 from tests.server import Server
 
-# A kill comes at a random share of the command's CPU time, of its writes, or of its rebuild of the file.
+# A kill comes at a random share of the command's CPU time, of its writes, of its rebuild of the file,
+# or of the second after it has started a worker.
 KILLS = [
     ("first run", "time"),
     ("first run", "time"),
@@ -30,7 +31,7 @@ KILLS = [
     ("run", "writes"),
     ("run", "writes"),
     ("run", "file"),
-    ("run with workers", "time"),
+    ("run with workers", "workers"),
     ("reparse", "time"),
     ("reparse", "writes"),
     ("reparse", "file"),

@@ -1,12 +1,13 @@
 """A user's project: its folder, its source files and its store."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from resources.store import Store
+from resources.store import StorageError, Store
 from scrapegate.errors import SourceConfigError, UsageError
 
 if TYPE_CHECKING:
@@ -25,6 +26,11 @@ class Project:
     @cached_property
     def store(self) -> Store:
         return Store(os.environ.get("SCRAPEGATE_STORE") or str(self.home / "data" / "store"))
+
+    def refuse_newer_format(self) -> None:
+        """Raises `UsageError` before anything is started. Other trouble is left to whatever uses the store."""
+        with suppress(StorageError):
+            self.store  # noqa: B018
 
     @property
     def redis_url(self) -> str | None:

@@ -62,6 +62,7 @@ def _load(project: Project, name: str | None) -> tuple[list[Source], dict[str, S
     except SourceConfigError as error:
         assert name
         sources, broken = [], {name: error}
+    project.refuse_newer_format()
     for each in broken.values():
         warn(each)
     return sources, broken

@@ -30,6 +30,7 @@ SomeTiles = Annotated[list[str] | None, typer.Option("--tile", help="Only this t
 def load_sources(project: Project, name: str | None) -> tuple[list[Source], int]:
     """Prints what is wrong with those that do not load, and gives the exit status that they call for."""
     sources, broken = project.sources(name)
+    project.refuse_newer_format()
     for error in broken.values():
         warn(error)
     return sources, max((error.exit_status for error in broken.values()), default=0)

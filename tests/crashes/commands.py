@@ -55,6 +55,13 @@ def _serve(arguments, environment, output, writes, fatal_write, file_size_limit)
     main(arguments)
 
 
+def _words(process):
+    """Empty once the process has ended."""
+    with suppress(OSError):
+        return (process / "cmdline").read_bytes()
+    return b""
+
+
 @dataclass
 class Ended:
     status: int
@@ -74,7 +81,7 @@ class Command:
         environment = {"SCRAPEGATE_HOME": str(home), "SCRAPEGATE_NOW": now, "SCRAPEGATE_WORKERS": "2"}
         self._output, theirs = _FORKS.Pipe(duplex=False)
         self.writes = _FORKS.RawValue("i")
-        self._text = b""
+        self._text, self._orphans = b"", {}
         self._process = _FORKS.Process(
             target=_serve, args=(arguments, environment, theirs, self.writes, fatal_write, file_size_limit)
         )
@@ -90,15 +97,19 @@ class Command:
                 if not self._read(0.002):
                     return
 
-    @property
-    def has_children(self):
+    def children(self):
+        """The command line of each process that it has started, by its folder in /proc."""
+        found = {}
         with suppress(OSError):
-            return any(
-                each.read_text() for each in Path(f"/proc/{self._process.pid}/task").glob("*/children")
-            )
-        return False
+            for listing in Path(f"/proc/{self._process.pid}/task").glob("*/children"):
+                found |= {(each := Path("/proc", pid)): _words(each) for pid in listing.read_text().split()}
+        return found
+
+    def has_workers(self):
+        return any(b"resources.workers" in words for words in self.children().values())
 
     def kill(self):
+        self._orphans = self.children()
         self._process.kill()
 
     def _read(self, seconds):
@@ -114,7 +125,7 @@ class Command:
             pass
         self._process.join()
         deadline = time.monotonic() + 30
-        while (open_ := self._read(0.05)) and time.monotonic() < deadline:
-            pass
+        while (open_ := self._read(0.05) or any(map(_words, self._orphans))) and time.monotonic() < deadline:
+            time.sleep(0.01)
         self._output.close()
         return Ended(self._process.exitcode, self._text.decode(errors="replace"), open_)

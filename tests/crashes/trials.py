@@ -122,17 +122,23 @@ class Trial:
         return (self.home / "published" / ".shop.building").exists()
 
     def kill(self, moment, share):
-        """Kills the command `share` of the way through its `time`, its `writes` or the rebuild of the `file`."""
+        """Kills the command `share` of the way through its `time`, its `writes` or the rebuild of the `file`.
+
+        With `workers`, it is killed `share` of a second after it has started one.
+        """
         self.reset()
         self.had_workers = False
         if moment == "writes":
             return self.launch(fatal_write=1 + int(share * self.writes)).wait()
         command, due = self.launch(), share * self.cpu_seconds if moment == "time" else None
         for used in command.moments():
-            if due is None and self.is_building():
+            if moment == "workers" and command.has_workers():
+                time.sleep(share)
+                due = used
+            if moment == "file" and due is None and self.is_building():
                 due = used + share * self.building_seconds
             if due is not None and used >= due:
-                self.had_workers = command.has_children
+                self.had_workers = command.has_workers()
                 command.kill()
                 break
         return command.wait()
