@@ -30,6 +30,7 @@ def check_crawl(
     if isinstance(listing.paginate, KeyCursor) and not listing.items:
         raise ValueError("listing.paginate.key_cursor is read from the last item. Add `listing.items`.")
 
+    _refuse_login(listing.detail_url or "")
     urls = url_templates(listing, incremental)
     params = {*listing.paginate.first().params, *(mark.param for mark in watermarks.values() if mark.param)}
     wanted = listing.placeholders(*urls)
@@ -80,7 +81,16 @@ def _check_watermark(key: str, mark: Watermark, fields: Mapping[str, FieldSpec])
         )
 
 
+def _refuse_login(url: str) -> None:
+    if re.match(r"\w+://[^/?#]*@", url):
+        raise ValueError(
+            "listing has a URL with a user or password, and URLs are archived and published. Send them in "
+            'http.headers, as `Authorization: "Basic ${LOGIN}"`, where LOGIN holds USER:PASSWORD in base64.'
+        )
+
+
 def _check_url(url: str) -> None:
+    _refuse_login(url)
     try:
         parts = urlsplit(url)
         sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

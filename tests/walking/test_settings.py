@@ -123,6 +123,7 @@ def test_a_csv_file_that_cannot_be_read_says_why(crawl, tmp_path, saved, says):
         (PLAIN, {"tiles": {"grid": {"west": 1, "south": 0, "east": 0, "north": 9}}}, "Swap them"),
         ({"url": "SITE/{catgory}"}, {"tiles": {"a": {"category": 1}}}, "{catgory}"),
         ({"url": "shop.example/list"}, {}, "https://HOST/PATH"),
+        ({"url": "https://me:${KEY}@shop.example/list"}, {}, "Send them in http.headers"),
         ({"url": "SITE/{max price}"}, {}, "{max price} in a URL, which is no placeholder"),
         (PLAIN | {"paginate": {"next_link": "a["}}, {}, "listing.paginate.next_link"),
         ({"items": "li"}, {}, "exactly one of `url`, `urls` and `sitemap`"),
