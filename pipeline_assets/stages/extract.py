@@ -59,6 +59,18 @@ def rows_until(tile: TileWork, day: date, attempts: Sequence[Attempt], last: str
     return _rows_of(tile, [each for each in attempts if each.id <= last])
 
 
+def records_of(tile: TileWork, day: date, attempt: str) -> Records:
+    """Names the rows that today's source file and code read from that attempt."""
+    source, kept = tile.source, _kept_before(tile, day, attempt)
+    code = extractor_version(), code_version("resources.walking", Assembler.__module__, __name__)
+    return Records(digest(attempt, kept, bool(source.incremental), source.definition, code), attempt)
+
+
+def _kept_before(tile: TileWork, day: date, attempt: str) -> list[str]:
+    published = tile.ledger.days[day].kept_attempts if tile.source.incremental else ()
+    return sorted(id for id in published if id < attempt)
+
+
 def _is_complete(day_rows: DayRows) -> bool:
     return day_rows.extraction.walk.completeness is not Completeness.INCOMPLETE
 
@@ -69,11 +81,9 @@ def _is_damaged(extraction: Extraction) -> bool:
 
 def _rows_of(tile: TileWork, attempts: Sequence[Attempt], walk: Walk | None = None) -> DayRows:
     """Of the last attempt. Nothing is read again if these pages and this source file have met before."""
-    source, (*older, attempt) = tile.source, attempts
-    day, published = attempt.day, tile.ledger.days[attempt.day].kept_attempts
-    kept = sorted(id for id in published if id < attempt.id) if source.incremental else []
-    code = extractor_version(), code_version("resources.walking", Assembler.__module__, __name__)
-    records = Records(digest(attempt.id, kept, bool(source.incremental), source.definition, code), attempt.id)
+    *older, attempt = attempts
+    day = attempt.day
+    records, kept = records_of(tile, day, attempt.id), _kept_before(tile, day, attempt.id)
     with suppress(DamagedObject):
         return stored_rows(tile, day, records)
 

@@ -1,13 +1,16 @@
 """`published`: the only place where a day becomes published."""
 
+from collections import Counter
 from datetime import date
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from pipeline_assets.manifest import Manifest
+from pipeline_assets.stages.assemble import key_of
 from pipeline_assets.stages.changes import Cause, absent, compare, unread
-from pipeline_assets.stages.extract import stored_rows
+from pipeline_assets.stages.extract import records_of, stored_rows
 from pipeline_assets.stages.gate import Judged, history_of, judge_day
 from pipeline_assets.stages.work import TileWork
 from resources import clock
@@ -43,10 +46,10 @@ def _review(tile: TileWork, day: date, standing: Publication, judged: Judged) ->
         judged = judge_day(tile, stored_rows(tile, day, before.records))
     if judged.passed:
         _publish(tile, day, judged)
-    elif judged.judgement.rules == before.rules:
+    elif (before.rules, before.records) == (tile.rules, records_of(tile, day, before.records.attempt)):
         tile.ledger.days[day].publication = None
     else:
-        # The source file changed as well, and an edit replaces published rows only by passing.
+        # Another source file judged or read these rows, and an edit replaces published rows only by passing.
         manifest = tile.tables.load(day, before.id, Manifest)
         kept = replace(before, history=judged.judgement.history)
         _publish(tile, day, Judged(kept, manifest, tile.tables.read(day, before.table)))
@@ -69,6 +72,9 @@ def _publish(tile: TileWork, day: date, judged: Judged) -> None:
         known = with_fate(tables.read(last_day, last.judgement.table, parts), Fate.RECORD)
         if last.carried:
             known = stack([known, tables.read(last_day, last.carried)])
+        key = judged.manifest.verdict.baseline.key
+        if key != tables.load(last_day, last.judgement.id, Manifest).verdict.baseline.key:
+            known = _under_key(known, key)
         marks = last.watermarks
 
     missing = absent(known, records)
@@ -94,6 +100,17 @@ def _publish(tile: TileWork, day: date, judged: Judged) -> None:
     if accumulates and judgement.records.attempt not in entry.kept_attempts:
         entry.kept_attempts += (judgement.records.attempt,)
     entry.publication = publication
+
+
+def _under_key(rows: pa.Table, key: tuple[str, ...]) -> pa.Table:
+    """An edit of `key` makes no item a new one. A row that lacks that key, or would share it, keeps its own."""
+    columns = [f"{name}.text" for name in key]
+    if not set(columns) <= set(rows.column_names):
+        return rows
+    keys = list(map(key_of, zip(*(rows[name].to_pylist() for name in columns), strict=True)))
+    counts = Counter(keys)
+    unique = pa.array([each if counts[each] == 1 else None for each in keys], pa.string())
+    return rows.set_column(rows.schema.get_field_index("_key"), "_key", pc.coalesce(unique, rows["_key"]))
 
 
 def _note_corrections(

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from enum import StrEnum
-from itertools import pairwise
 
 from pipeline_assets.stages.extract import extract_day, stored_rows
 from pipeline_assets.stages.fetch import fetch_day, was_fetched
@@ -67,27 +66,23 @@ def mend_source(work: SourceWork) -> Iterator[Result]:
 def _run_tile(
     tile: TileWork, asked: set[date], stages: Collection[Stage], requested_on: date | None
 ) -> Iterator[Result]:
-    entries, progress, history = tile.ledger.days, tile.progress("Days of"), ""
-    days = sorted(asked.union(entries) if Stage.PUBLISHED in stages else asked)
-    damaged = damaged_history(tile, asked) if Stage.PUBLISHED in stages else set()
-    for done, (before, day) in enumerate(pairwise([date.min, *days])):
-        if before in entries and (publication := entries[before].publication):
-            history = publication.judgement.id
-        if day not in asked and day not in damaged and not entries[day].is_stale(history):
-            continue
+    progress, done = tile.progress("Days of"), 0
+    for day in _days_due(tile, asked) if Stage.PUBLISHED in stages else sorted(asked):
+        if len(asked) > 1:
+            progress(done, len(asked))
+            done += day in asked
         if tile.ledger.is_pruned(day):
             yield Result(tile.name, day, gap=f"{day} is past its retention period, and has been pruned.")
             continue
-        if len(asked) > 1:
-            progress(done, len(days))
         result = Result(tile.name, day, rejudged=day not in asked)
+        fetch = day == requested_on and Stage.RAW_PAGES in stages
         try:
             if Stage.PUBLISHED in stages:
-                _mend(tile, day, fetch=day == requested_on and Stage.RAW_PAGES in stages)
+                _mend(tile, day, fetch)
             if result.rejudged:
                 _judge_and_publish(tile, result, publish=True)
             else:
-                _run_day(tile, result, stages, fetch=day == requested_on)
+                _run_day(tile, result, stages, fetch)
         except UsageError:
             raise
         except Exception as error:
@@ -96,6 +91,17 @@ def _run_tile(
         yield result
     if "readings" in vars(tile):
         tile.readings.save()
+
+
+def _days_due(tile: TileWork, asked: set[date]) -> Iterator[date]:
+    """The `asked` days, their damaged history, and those whose history has changed by the time they come up."""
+    entries, history = tile.ledger.days, ""
+    wanted = asked | damaged_history(tile, asked)
+    for day in sorted(asked.union(entries)):
+        if day in wanted or entries[day].is_stale(history):
+            yield day
+        if day in entries and (publication := entries[day].publication):
+            history = publication.judgement.id
 
 
 def _mend(tile: TileWork, day: date, fetch: bool) -> None:
@@ -111,7 +117,7 @@ def _run_day(tile: TileWork, result: Result, stages: Collection[Stage], fetch: b
     day, walk = result.day, None
     if Stage.RAW_PAGES in stages or Stage.RECORDS in stages:
         parsed = tile.readings.parsed
-        if fetch and Stage.RAW_PAGES in stages and not was_fetched(tile, day):
+        if fetch and not was_fetched(tile, day):
             walk, result.fetched = fetch_day(tile, day, read_ahead=Stage.RECORDS in stages), True
         if not (attempts := tile.shared.archive.attempts(tile.name, day)):
             if (entry := tile.ledger.days.get(day)) and entry.newest_attempt:
