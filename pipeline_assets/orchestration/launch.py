@@ -8,12 +8,13 @@ from pathlib import Path
 from uuid import uuid4
 
 import dagster as dg
+from dagster._core.errors import DagsterExecutionInterruptedError
 from dagster._core.instance import InstanceRef
 from sqlalchemy.exc import OperationalError
 
 from pipeline_assets.alerting.book import Run
 from pipeline_assets.instance import dagster_home
-from pipeline_assets.orchestration.abandoned import attended, fail_abandoned
+from pipeline_assets.orchestration.liveness import Holder, fail_dead_runs, held_by_command
 from pipeline_assets.orchestration.names import job_name
 from pipeline_assets.orchestration.partitions import range_tags
 from pipeline_assets.orchestration.project import build_definitions
@@ -82,7 +83,10 @@ def launch(
     ranges = list(range_tags(source, tiles, first, last, _PARTITIONS_A_RUN))
     command = Run(str(uuid4()), tuple(tiles), first, last, fetches=purpose == "run")
     with watched_launch(workspace, source, command), open_instance(workspace.project) as instance:
-        fail_abandoned(workspace.project, instance)
+        fail_dead_runs(workspace.project, instance, Holder.COMMAND)
         for tags in [*(each | {MORE_TO_COME_TAG: "true"} for each in ranges[:-1]), *ranges[-1:]]:
-            with attended(workspace.project) as (run_id, own), suppress(dg.Failure):
-                job.execute_in_process(_QUIET, instance, tags=tags | requested | own, run_id=run_id)
+            with held_by_command(workspace.project) as (run_id, own), suppress(dg.Failure):
+                try:
+                    job.execute_in_process(_QUIET, instance, tags=tags | requested | own, run_id=run_id)
+                except DagsterExecutionInterruptedError:
+                    raise KeyboardInterrupt from None

@@ -5,14 +5,16 @@ import re
 import dagster as dg
 
 from pipeline_assets.stages.run import Stage
+from resources.store import digest
 
 # On the runs that were sent to a cluster's workers.
 CELERY_TASK_TAG = "dagster-celery/task_id"
 
 
 def identifier(source: str) -> str:
-    """Dagster's names have no hyphens. Two underscores keep `a-b` apart from `a_b`."""
-    return re.sub(r"[^A-Za-z0-9_]", "__", source)
+    """Dagster's names have only ASCII letters, digits and `_`. No two sources get the same one."""
+    name = re.sub(r"[^A-Za-z0-9_]", "__", source)
+    return name if re.fullmatch(r"(?:[_-]?[A-Za-z0-9])+", source) else f"{name}_{digest(source)[:6]}"
 
 
 def asset_key(source: str, stage: Stage) -> dg.AssetKey:

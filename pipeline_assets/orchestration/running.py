@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 import dagster as dg
 
 from pipeline_assets.lines import Line
+from pipeline_assets.manifest import Standing
 from pipeline_assets.orchestration import metadata
 from pipeline_assets.orchestration.events import Event, events_before_publishing, materialisation
 from pipeline_assets.orchestration.names import CELERY_TASK_TAG
@@ -18,6 +19,7 @@ from pipeline_assets.stages.result import Result, describe, line_of
 from pipeline_assets.stages.run import Stage, mend_source, run_stages
 from pipeline_assets.stages.work import SourceWork
 from resources import clock
+from resources.project import Project
 from resources.store import DamagedObject
 from scrapegate.errors import ScrapegateError
 from scrapegate.source.model import Source
@@ -75,16 +77,21 @@ def execute(
                     workspace.on_line(lines[-1])
         # Nobody reads a worker's copy. In a cluster, `scrapegate rebuild` makes the file where it is wanted.
         if Stage.PUBLISHED in stages and CELERY_TASK_TAG not in context.run.tags:
-            try:
-                refresh(project, source, connect_aside)
-            except DamagedObject:
-                with SourceWork(project, source, project.store) as work:
-                    for result in mend_source(work):
-                        _log(context.log, result, line_of(source.name, result))
-                refresh(project, source, connect_aside)
+            _refresh(context.log, project, source)
     # Only now, so that whatever follows a publication finds it in the file.
     yield from published
     _end(context, lines)
+
+
+def _refresh(log: dg.DagsterLogManager, project: Project, source: Source) -> None:
+    """The file draws on days that the run did not look at. If one is damaged, it is mended first."""
+    try:
+        refresh(project, source, connect_aside)
+    except DamagedObject:
+        with SourceWork(project, source, project.store) as work:
+            for result in mend_source(work):
+                _log(log, result, line_of(source.name, result))
+        refresh(project, source, connect_aside)
 
 
 def _log(log: dg.DagsterLogManager, result: Result, line: Line) -> None:
@@ -100,11 +107,11 @@ def _log(log: dg.DagsterLogManager, result: Result, line: Line) -> None:
 
 def _end(context: dg.AssetExecutionContext | dg.OpExecutionContext, lines: list[Line]) -> None:
     problems = [line for line in lines if line.is_problem]
-    if all(line.verdict == "never_ran" for line in lines):
+    if all(line.verdict is Standing.NEVER_RAN for line in lines):
         problems = lines
     if problems:
         more = [f"And {len(problems) - _PROBLEMS_SHOWN} more."] if len(problems) > _PROBLEMS_SHOWN else []
-        crashed = any(line.verdict == "crashed" for line in problems)
+        crashed = any(line.verdict is Standing.CRASHED for line in problems)
         if not crashed:
             forbid_retry(context.instance, context.run)
         raise dg.Failure(

@@ -4,12 +4,11 @@ import dagster as dg
 
 from pipeline_assets.alerting.book import Run
 from pipeline_assets.alerting.reporting import Reporter, desks_for
-from pipeline_assets.orchestration.abandoned import fail_abandoned
 from pipeline_assets.orchestration.jobs import SOURCE_TAG
+from pipeline_assets.orchestration.liveness import Holder, fail_dead_runs, has_died, has_started
 from pipeline_assets.orchestration.names import asset_key, identifier
 from pipeline_assets.orchestration.partitions import days_and_tiles
 from pipeline_assets.orchestration.running import REQUESTED_TAG
-from pipeline_assets.orchestration.watching import has_died, has_started, lock_name
 from pipeline_assets.stages.run import Stage
 from resources import clock
 from resources.project import Project
@@ -36,12 +35,9 @@ def alert_sensors(project: Project) -> list[dg.SensorDefinition]:
     @dg.sensor(minimum_interval_seconds=_DEAD_RUNS_SECONDS, default_status=dg.DefaultSensorStatus.RUNNING)
     def alerts_killed_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         """Fails the runs whose process has died, which would otherwise keep their place in the queue."""
-        active = dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING])
-        dead = [run for run in context.instance.get_runs(active) if has_died(project, context.instance, run)]
+        dead = fail_dead_runs(project, context.instance, *Holder)
         for run in dead:
-            context.instance.report_run_failed(run, "The run's process ended before the run had finished.")
             Reporter(context.log.error).look_round(desks_for(project, *_sources_of(project, run)))
-        fail_abandoned(project, context.instance)
         return dg.SkipReason(f"Runs that had died: {len(dead)}.")
 
     @dg.run_failure_sensor(default_status=dg.DefaultSensorStatus.RUNNING)
@@ -49,7 +45,7 @@ def alert_sensors(project: Project) -> list[dg.SensorDefinition]:
         """Alerts of runs that failed without saying so themselves: those that could not start, or were killed."""
         run, reporter = context.dagster_run, Reporter(context.log.error)
         sources, broken = _sources_of(project, run)
-        if has_died(project, context.instance, run):
+        if has_died(project, context.instance, run, Holder.STAGES):
             reporter.look_round(desks_for(project, sources, broken))
         elif not has_started(project, run):
             for source, desk in zip(sources, desks_for(project, sources, {}), strict=True):
@@ -78,7 +74,7 @@ def _unstarted(project: Project, run: dg.DagsterRun, source: Source) -> Run:
     fetches = REQUESTED_TAG in run.tags or (
         days[-1] == today and asset_key(source.name, Stage.RAW_PAGES) in (run.asset_selection or ())
     )
-    return Run(lock_name(project, run), tuple(tiles), days[0], days[-1], fetches)
+    return Run(Holder.STAGES.lock(project, run.run_id), tuple(tiles), days[0], days[-1], fetches)
 
 
 def _why(context: dg.RunFailureSensorContext) -> str:

@@ -1,4 +1,4 @@
-"""Ties a Dagster run to its alerts, and leaves a sign by which others can tell that its process has died."""
+"""Ties a Dagster run to its alerts."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -12,36 +12,15 @@ from pipeline_assets.alerting.desk import Desk
 from pipeline_assets.alerting.reporting import Reporter
 from pipeline_assets.lines import Line
 from pipeline_assets.manifest import Standing
+from pipeline_assets.orchestration.liveness import Holder, held_by_stages
 from pipeline_assets.orchestration.resource import Workspace
 from pipeline_assets.stages.result import describe
 from resources.ledger import load_ledger
-from resources.locks import is_running, run_lock
 from resources.project import Project
-from resources.store import StorageError, digest
+from resources.store import StorageError
 from scrapegate.source.model import Source
 
 MORE_TO_COME_TAG = "scrapegate/more_to_come"
-# The name of the run's lock while that is held, and with `_ENDED` once the run has dealt with its alerts.
-_WATCH_TAG = "scrapegate/watch"
-_ENDED = " ended"
-
-
-def lock_name(project: Project, run: dg.DagsterRun) -> str:
-    """Tags are copied to a re-execution, and an instance can serve other projects, so it names both."""
-    return digest(project.store.location, run.run_id)
-
-
-def has_started(project: Project, run: dg.DagsterRun) -> bool:
-    return run.tags.get(_WATCH_TAG, "").startswith(lock_name(project, run))
-
-
-def has_died(project: Project, instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:
-    name = lock_name(project, run)
-    if run.tags.get(_WATCH_TAG) != name or is_running(project, name):
-        return False
-    # It may just have ended.
-    fresh = instance.get_run_by_id(run.run_id)
-    return fresh is not None and fresh.tags.get(_WATCH_TAG) == name
 
 
 @contextmanager
@@ -55,7 +34,7 @@ def watched(
 ) -> Iterator[list[Line]]:
     """Yields the list for the run's lines, and sends its one message at the end."""
     project, instance, dagster_run = workspace.project, context.instance, context.run
-    run = Run(lock_name(project, dagster_run), tuple(tiles), min(days), max(days), fetches)
+    run = Run(Holder.STAGES.lock(project, dagster_run.run_id), tuple(tiles), min(days), max(days), fetches)
 
     def warn(sentence: str) -> None:
         context.log.error(sentence)
@@ -65,8 +44,7 @@ def watched(
     lines: list[Line] = []
     with ExitStack() as held:
         try:
-            held.enter_context(run_lock(project, run.id))
-            instance.add_run_tags(dagster_run.run_id, {_WATCH_TAG: run.id})
+            held.enter_context(held_by_stages(project, instance, dagster_run.run_id))
             reporter.run_started(desk, run)
             yield lines
         except Exception as error:
@@ -81,8 +59,6 @@ def watched(
         else:
             more_to_come = MORE_TO_COME_TAG in dagster_run.tags and dagster_run.parent_run_id is None
             reporter.run_ended(desk, run, _unrecorded_crash(project, lines), more_to_come)
-        finally:
-            instance.add_run_tags(dagster_run.run_id, {_WATCH_TAG: run.id + _ENDED})
     for target, _ in reporter.sent:
         context.log.info(f"An alert was sent to {target.name}.")
 

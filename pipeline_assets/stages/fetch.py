@@ -1,6 +1,10 @@
 """`raw_pages`: a tile's walk, live into a new attempt or replayed from an archived one."""
 
+import signal
+import threading
 from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import date
 from functools import partial
 
@@ -56,12 +60,28 @@ def fetch_day(tile: TileWork, day: date, read_ahead: bool) -> Walk:
         )
 
     try:
-        walk = shared.loop.run(crawl())
+        with _interrupts_cancel():
+            walk = shared.loop.run(crawl())
     except BaseException:
         writer.commit()
         raise
     writer.finish()
     return walk
+
+
+@contextmanager
+def _interrupts_cancel() -> Iterator[None]:
+    """With Python's own handler in place, asyncio cancels the crawl and then raises `KeyboardInterrupt`.
+
+    Dagster's raises an error wherever it strikes, and a socket's callback would take that for a lost connection.
+    """
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread() and callable(
+            signal.getsignal(signal.SIGINT)
+        ):
+            previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+            restore.callback(signal.signal, signal.SIGINT, previous)
+        yield
 
 
 def replay_attempt(tile: TileWork, attempt: Attempt) -> Walk:
