@@ -6,6 +6,7 @@ from datetime import date
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from checks.baseline import Baseline
 from checks.judge import judge
 from checks.verdict import Decisions, Outcome, Verdict
 from pipeline_assets.manifest import Manifest
@@ -57,6 +58,13 @@ def judge_day(tile: TileWork, day_rows: DayRows, known: Judgement | None = None)
         last_rows = tables.read(last_day, publication.judgement.table, VALUE_PARTS)
         if publication.accumulates and publication.carried:
             last_rows = stack([last_rows, tables.read(last_day, publication.carried, VALUE_PARTS)])
+    elif standing := tile.ledger.days[day].publication:
+        # With no earlier day, only the rows to be replaced can show that an edit has lost a field.
+        fields = tables.load(day, standing.judgement.id, Manifest).verdict.baseline.fields
+        kept = {name: info.definition for name, info in extraction.fields.items()}
+        baseline = Baseline(
+            fields={name: each for name, each in fields.items() if kept.get(name) != each.definition}
+        )
     verdict = judge(tile.source, extraction, day_rows.rows, baseline, last_rows, decisions)
 
     rows, table = _gated(day_rows.rows, verdict), day_rows.records.id

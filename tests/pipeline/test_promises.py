@@ -114,6 +114,14 @@ def test_a_reparse_that_fails_leaves_the_published_day(world):
     assert world.sql("SELECT count(price) FROM records") == [(40,)]
 
 
+def test_a_reparse_of_all_history_cannot_blank_an_optional_field(world):
+    world.run(1, 2)
+    world.edit("{jsonld: Product.name}, {css: h1}", "{jsonld: Product.nmae}")
+    assert all(result.held for result in world.reparse(1, 2))
+    assert "found in 100% before its definition changed" in world.status(number=1).failed[0]["reason"]
+    assert world.sql("SELECT count(name) FROM records") == [(40,)]
+
+
 def test_stricter_thresholds_withdraw_nothing(world):
     world.run(1, 2, 3)
     world.shop.stock["boots"] |= {f"N{n}": (f"new {n}", f"{30 + n}.50") for n in range(8)}
