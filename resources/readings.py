@@ -24,8 +24,8 @@ _LISTING = msgspec.msgpack.Decoder(ListingReading)
 
 class _Saved(msgspec.Struct):
     version: str
-    # Readings of one tile differ in little, so each is compressed against the first.
-    dictionary: bytes = b""
+    # Readings of one tile differ in little, so each is compressed against the first of its kind.
+    dictionaries: dict[int, bytes] = {}
     readings: dict[bytes, bytes] = {}
 
 
@@ -45,6 +45,13 @@ def cache_is_current(store: Store, source: Source, tile: str) -> bool:
     return False
 
 
+def _codec(first: bytes) -> tuple[zstandard.ZstdCompressor, zstandard.ZstdDecompressor]:
+    dictionary = zstandard.ZstdCompressionDict(first, zstandard.DICT_TYPE_RAWCONTENT)
+    return zstandard.ZstdCompressor(1, dictionary, write_checksum=True), zstandard.ZstdDecompressor(
+        dictionary
+    )
+
+
 class Readings:
     """Only a cache: it can be deleted, and a damaged one is ignored."""
 
@@ -56,7 +63,7 @@ class Readings:
             saved = msgspec.msgpack.decode(store.get(self._key) or b"", type=_Saved)
             if saved.version == self._saved.version:
                 self._saved = saved
-        self._use_dictionary()
+        self._codecs = {kind: _codec(first) for kind, first in self._saved.dictionaries.items()}
         self._used: set[bytes] = set()
         self._changed = False
         self._ahead: deque[tuple[list[Capture], Future[list[Answer]]]] = deque()
@@ -115,9 +122,11 @@ class Readings:
 
     @staticmethod
     def _name(capture: Capture, role: str = "") -> bytes:
+        """Its first byte is the kind of page."""
         assert capture.body
         identity = f"{role}\n{capture.url}\n{capture.content_type}\n{capture.body.sha256}"
-        return hashlib.blake2b(identity.encode(errors="surrogatepass"), digest_size=16).digest()
+        hashed = hashlib.blake2b(identity.encode(errors="surrogatepass"), digest_size=16).digest()
+        return (b"L" if role else b"D") + hashed
 
     @staticmethod
     def _timed(name: bytes, capture: Capture) -> bytes:
@@ -129,24 +138,18 @@ class Readings:
         if name not in readings and (name := self._timed(name, capture)) not in readings:
             return None
         try:
-            reading = self._decompressor.decompress(readings[name])
-        except (zstandard.ZstdError, MemoryError):  # a damaged frame may state a wild size
+            reading = self._codecs[name[0]][1].decompress(readings[name])
+        except (KeyError, zstandard.ZstdError, MemoryError):  # a damaged frame may state a wild size
             return None
         self._used.add(name)
         return reading
 
     def _keep(self, name: bytes, capture: Capture, reading: bytes, timed: bool) -> None:
-        if not self._saved.dictionary:
-            self._saved.dictionary = reading[:100_000]
-            self._use_dictionary()
+        if (kind := name[0]) not in self._codecs:
+            self._codecs[kind] = _codec(self._saved.dictionaries.setdefault(kind, reading[:100_000]))
         name = self._timed(name, capture) if timed else name
         # Copied, since `compress` returns a buffer that still has the size of its input.
-        self._saved.readings[name] = bytes(memoryview(self._compressor.compress(reading)))
+        self._saved.readings[name] = bytes(memoryview(self._codecs[kind][0].compress(reading)))
         self._used.add(name)
         self._changed = True
         self.parsed += 1
-
-    def _use_dictionary(self) -> None:
-        dictionary = zstandard.ZstdCompressionDict(self._saved.dictionary, zstandard.DICT_TYPE_RAWCONTENT)
-        self._compressor = zstandard.ZstdCompressor(1, dictionary, write_checksum=True)
-        self._decompressor = zstandard.ZstdDecompressor(dictionary)

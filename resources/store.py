@@ -59,8 +59,8 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:20]
 
 
-def compress(data: bytes | bytearray) -> bytes:
-    return zstandard.ZstdCompressor(write_checksum=True).compress(data)
+def compress(data: bytes | bytearray, level: int = 3) -> bytes:
+    return zstandard.ZstdCompressor(level, write_checksum=True).compress(data)
 
 
 def decompress(frame: bytes) -> bytes:

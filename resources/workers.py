@@ -33,6 +33,9 @@ Answer = bytes | str
 _WORTH_WORKERS_BYTES = 40_000_000
 _OVERHEAD_BYTES_A_PAGE = 60_000
 BATCH_PAGES = 32
+# A tree is many small blocks, freed together. glibc then does best to merge them at once, and keep the memory.
+_MALLOC = ("mxfast=0", "trim_threshold=0x4000000", "mmap_threshold=0x1000000")
+_ALLOCATOR = {"GLIBC_TUNABLES": ":".join(f"glibc.malloc.{setting}" for setting in _MALLOC)}
 
 
 def _read(source: Source, archive: Archive, capture: Capture) -> Answer:
@@ -90,7 +93,8 @@ class Workers:
         except queue.Empty:
             # -P keeps the current folder, which may be a user's project, off `sys.path`.
             command = [sys.executable, "-P", "-m", __name__]
-            worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            environment = _ALLOCATOR | dict(os.environ)
+            worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
             greeting = pickle.dumps((self._source, self._location))
         assert worker.stdin and worker.stdout
         try:

@@ -58,9 +58,13 @@ def schema(fields: list[str]) -> pa.Schema:
     return pa.schema(ROW_COLUMNS | parts)
 
 
-def with_fate(rows: pa.Table, *fates: Fate) -> pa.Table:
-    wanted = pc.is_in(rows["_fate"], pa.array([fate.value for fate in fates], pa.string()))
+def where(rows: pa.Table, wanted: pa.ChunkedArray) -> pa.Table:
+    """Like `filter`, with no copy if all are wanted, as they mostly are."""
     return rows if pc.all(wanted).as_py() else rows.filter(wanted)
+
+
+def with_fate(rows: pa.Table, *fates: Fate) -> pa.Table:
+    return where(rows, pc.is_in(rows["_fate"], pa.array([fate.value for fate in fates], pa.string())))
 
 
 def stack(tables: list[pa.Table]) -> pa.Table:

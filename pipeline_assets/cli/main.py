@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns errors into sentences and exit statuses."""
 
+import gc
 import sys
 from importlib import import_module
 
@@ -59,7 +60,10 @@ def build_app(wanted: str | None = None) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Imports and large tiles make objects that stay, and looking through them for cycles finds none.
+        gc.set_threshold(50_000)
     try:
         build_app(arguments[0] if arguments else None)(arguments, prog_name="scrapegate")
     except ScrapegateError as error:

@@ -13,12 +13,12 @@ from resources.captures import Capture, Outcome
 from resources.walking import Lead
 from scrapegate.reading import join
 from scrapegate.results import FieldResult, Item, Reading, Status
-from scrapegate.rows import FIELD_PARTS, ROW_COLUMNS, schema
+from scrapegate.rows import FIELD_PARTS, schema
 from scrapegate.source.model import Source
 from scrapegate.summary import Fate
 from scrapegate.templates import Templates
 
-_BATCH_ROWS = 5_000
+_BATCH_ROWS = 2_000
 _LOST = {Outcome.GONE: Fate.GONE, Outcome.BLOCKED: Fate.BLOCKED, Outcome.FAILED: Fate.FAILED}
 
 
@@ -58,6 +58,7 @@ class Assembler:
         self._firsts: dict[str, tuple[int, str, int]] = {}
         self._later: list[tuple[int, str]] = []
         self._conflicts: dict[str, str] = {}
+        self._uniform: dict[tuple[object, int, pa.DataType], pa.Array] = {}
         self.templates = Templates()
 
     @property
@@ -156,21 +157,28 @@ class Assembler:
             self._rulings[position] = ruling
 
     def _batch(self, batch: list[tuple[_Row, dict[str, FieldResult]]], layout: pa.Schema) -> pa.RecordBatch:
-        def constant(value: object, kind: pa.DataType) -> pa.Array:
-            return pa.repeat(pa.scalar(value, kind), len(batch))
-
-        listed = dict(zip(_Row._fields, zip(*(row for row, _ in batch), strict=True), strict=True))
-        fixed = {"_tile": self._tile, "_day": self._day}
-        columns = [
-            pa.array(listed[name[1:]], kind) if name[1:] in listed else constant(fixed.get(name), kind)
-            for name, kind in ROW_COLUMNS.items()
-        ]
+        listed = zip(_Row._fields, zip(*(row for row, _ in batch), strict=True), strict=True)
+        columns: dict[str, tuple[object, ...]] = {f"_{name}": values for name, values in listed}
+        constants: dict[str, object] = {"_tile": self._tile, "_day": self._day}
         for name, info in self._source.field_info.items():
             results = zip(*(msgspec.structs.astuple(fields[name]) for _, fields in batch), strict=True)
-            parts = dict(zip(FieldResult.__struct_fields__, results, strict=True))
-            columns += [pa.array(parts[part], kind) for part, kind in FIELD_PARTS.items()]
-            columns += [constant(info.type, pa.string()), constant(info.definition, pa.string())]
-        return pa.record_batch(columns, schema=layout)
+            parts = zip(FieldResult.__struct_fields__, results, strict=True)
+            columns |= {f"{name}.{part}": values for part, values in parts if part in FIELD_PARTS}
+            constants |= {f"{name}.type": info.type, f"{name}.definition": info.definition}
+        arrays = [
+            self._array(columns.get(field.name) or (constants.get(field.name),) * len(batch), field.type)
+            for field in layout
+        ]
+        return pa.record_batch(arrays, schema=layout)
+
+    def _array(self, values: tuple[object, ...], kind: pa.DataType) -> pa.Array:
+        """Most columns hold one value throughout, such as a status. Those share one array among all batches."""
+        if values[0] != values[-1] or values.count(values[0]) < len(values):
+            return pa.array(values, kind)
+        name = (values[0], len(values), kind)
+        if name not in self._uniform:
+            self._uniform[name] = pa.repeat(pa.scalar(values[0], kind), len(values))
+        return self._uniform[name]
 
 
 def _loss(detail: Capture | None, reading: Reading | str | None) -> Ruling | None:

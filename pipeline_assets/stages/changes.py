@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scrapegate.rows import field_names, with_fate
+from scrapegate.rows import field_names, where, with_fate
 from scrapegate.summary import SET_ASIDE
 
 _SIDES = {
@@ -33,7 +33,7 @@ class Cause(StrEnum):
 
 def absent(known: pa.Table, records: pa.Table) -> pa.Table:
     """The rows of `known` whose key is not among `records`."""
-    return known.filter(pc.invert(pc.is_in(known["_key"], records["_key"].combine_chunks())))
+    return where(known, pc.invert(pc.is_in(known["_key"], records["_key"].combine_chunks())))
 
 
 def unread(missing: pa.Table, rows: pa.Table) -> pa.Table:
@@ -71,8 +71,6 @@ def _resembling(missing: pa.Table, keyless: pa.Table) -> pa.Array:
 def compare(old: pa.Table, new: pa.Table, removed: pa.Table, stamp: dict[str, Any]) -> pa.Table:
     """Events from `old` to `new` records. `stamp` gives their `tile`, `day` and `cause`."""
     position = pc.index_in(new["_key"], old["_key"].combine_chunks())
-    seen = pc.is_valid(position)
-    before, after = old.take(position.filter(seen)), new.filter(seen)
     added = absent(new, old)
     events = [
         _events(added, stamp | {"event": "added"} | _rekeyed(added, removed, stamp)),
@@ -80,7 +78,7 @@ def compare(old: pa.Table, new: pa.Table, removed: pa.Table, stamp: dict[str, An
     ]
     for name in field_names(new.column_names):
         if f"{name}.status" in old.column_names:
-            events.append(_field_events(name, before, after, stamp))
+            events.append(_field_events(name, old, new, position, stamp))
     return pa.concat_tables([CHANGES.empty_table(), *(each for each in events if each)])
 
 
@@ -103,12 +101,20 @@ def _differs(before: pa.Table, after: pa.Table, column: str) -> pa.ChunkedArray:
     return pc.not_equal(before[column].fill_null(""), after[column].fill_null(""))
 
 
-def _field_events(name: str, before: pa.Table, after: pa.Table, stamp: dict[str, Any]) -> pa.Table | None:
-    # A null status marks a row that was carried from a day without this field.
-    changed = pc.and_(_differs(before, after, f"{name}.hash"), pc.is_valid(before[f"{name}.status"]))
+def _field_events(
+    name: str, old: pa.Table, new: pa.Table, position: pa.ChunkedArray, stamp: dict[str, Any]
+) -> pa.Table | None:
+    """`position` says where each row of `new` is in `old`."""
+    before = old.select([f"{name}.hash", f"{name}.status"]).take(position)
+    # A null status marks a new key, or a row that was carried from a day without this field.
+    changed = pc.and_(_differs(before, new, f"{name}.hash"), pc.is_valid(before[f"{name}.status"]))
     if not pc.any(changed).as_py():
         return None
-    before, after = before.filter(changed), after.filter(changed)
+    own = [f"{name}.{part}" for part in ("text", "unit", "status", "definition")]
+    before, after = (
+        old.select(own).take(position.filter(changed)),
+        new.select(["_key", "_url", *own]).filter(changed),
+    )
     columns = {
         column: (before if column.startswith("old") else after)[f"{name}.{part}"]
         for column, part in _SIDES.items()

@@ -89,8 +89,6 @@ def _run_tile(
             result.error = error
         _commit(tile, result)
         yield result
-    if "readings" in vars(tile):
-        tile.readings.save()
 
 
 def _days_due(tile: TileWork, asked: set[date]) -> Iterator[date]:
@@ -116,7 +114,6 @@ def _mend(tile: TileWork, day: date, fetch: bool) -> None:
 def _run_day(tile: TileWork, result: Result, stages: Collection[Stage], fetch: bool) -> None:
     day, walk = result.day, None
     if Stage.RAW_PAGES in stages or Stage.RECORDS in stages:
-        parsed = tile.readings.parsed
         if fetch and not was_fetched(tile, day):
             walk, result.fetched = fetch_day(tile, day, read_ahead=Stage.RECORDS in stages), True
         if not (attempts := tile.shared.archive.attempts(tile.name, day)):
@@ -129,7 +126,8 @@ def _run_day(tile: TileWork, result: Result, stages: Collection[Stage], fetch: b
         result.attempt = attempts[-1]
         if Stage.RECORDS in stages:
             result.day_rows = extract_day(tile, day, attempts, walk)
-        result.pages_parsed = tile.readings.parsed - parsed
+        # The checks and publishing need the memory that these hold.
+        walk, result.pages_parsed = None, tile.put_readings_away()
     if not GATE_STAGES.isdisjoint(stages):
         entry = tile.ledger.days.get(day)
         if entry is None or entry.records is None:

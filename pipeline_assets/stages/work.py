@@ -101,6 +101,14 @@ class TileWork:
     def readings(self) -> Readings:
         return Readings(self.source, self.name, self.shared.store, self.shared.workers)
 
+    def put_readings_away(self) -> int:
+        """Saves them and lets go of them. Returns how many pages were parsed."""
+        readings: Readings | None = vars(self).pop("readings", None)
+        if readings is None:
+            return 0
+        readings.save()
+        return readings.parsed
+
     @cached_property
     def decisions(self) -> Decisions:
         """Read under the tile's lock, so that a long run does not undo a decision taken meanwhile."""

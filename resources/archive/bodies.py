@@ -13,7 +13,7 @@ from resources.store import DamagedObject, StorageError
 # A zstd skippable frame of 32 bytes, so that a pack stays a valid zstd stream.
 _TRAILER = struct.pack("<II", 0x184D2A50, 32)
 _TRAILER_BYTES = len(_TRAILER) + 32
-# One request to a remote store brings a body's neighbours, which are usually wanted next.
+# One read brings a body's neighbours, which are usually wanted next.
 _BLOCK_BYTES = 512 * 1024
 
 EMPTY = BodyRef(hashlib.sha256().hexdigest(), 0)
@@ -37,7 +37,7 @@ class Bodies:
     def __init__(self, shelf: Shelf) -> None:
         self._shelf = shelf
         self._dictionary = lru_cache(32)(lambda name: as_dictionary(self.dictionary_page(name)))
-        self._block = lru_cache(64)(self._read_block)
+        self._block = lru_cache(8 if shelf.store.folder else 64)(self._read_block)
 
     def read(self, ref: BodyRef) -> bytes:
         if not ref.size:
@@ -45,7 +45,7 @@ class Bodies:
         key = self._shelf.pack_key(ref.pack)
         number, start = divmod(ref.offset, _BLOCK_BYTES)
         try:
-            if self._shelf.store.folder or start + ref.length > _BLOCK_BYTES:
+            if start + ref.length > _BLOCK_BYTES:
                 frame = self._read_range(key, ref.offset, ref.length)
             else:
                 frame = self._block(key, number)[start : start + ref.length]

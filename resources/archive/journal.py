@@ -97,7 +97,8 @@ class Journal:
                 lines, frames = self._lines[self._lines_committed :], self._frames[self._frames_committed :]
             if lines:
                 key = self._shelf.piece_key(self._attempt, self.parts, self._pieces)
-                self._shelf.store.put(key, compress(join_piece(lines, frames)))
+                # The frames are compressed already, and a piece lives for seconds. It needs only the checksum.
+                self._shelf.store.put(key, compress(join_piece(lines, frames), level=-5))
                 self._pieces += 1
                 self._lines_committed += len(lines)
                 self._frames_committed += len(frames)

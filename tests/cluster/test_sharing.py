@@ -135,7 +135,9 @@ def test_keys_that_the_server_refuses_are_named(shared, monkeypatch):
     with Server(lambda hit: refusal) as s3:
         monkeypatch.setenv("AWS_ENDPOINT_URL", s3.url)
         ended = shared.cli("status")
-    assert (ended.status, len(s3.log)) == (1, 1) and "InvalidAccessKeyId" in ended.err
+    assert ended.status == 1 and ended.err.count("InvalidAccessKeyId") == 1
+    # One request to read the tiles and one for failed alerts: a refusal is not tried again.
+    assert len(s3.log) == 2
 
 
 def test_a_worker_needs_the_clusters_settings(shared, monkeypatch):
