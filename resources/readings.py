@@ -113,7 +113,8 @@ class Readings:
     def forget_unused(self) -> None:
         """Keeps only what has been asked for since the last call, so that the cache is one day in size."""
         readings = self._saved.readings
-        self._saved.readings = {name: readings[name] for name in self._used}
+        for name in readings.keys() - self._used:
+            del readings[name]
         self._used = set()
 
     def save(self) -> None:

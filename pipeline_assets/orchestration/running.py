@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, date, datetime
 
 import dagster as dg
-import pyarrow as pa
 
 from pipeline_assets.lines import Line
 from pipeline_assets.manifest import Standing
@@ -76,10 +75,10 @@ def execute(
                 _log(context.log, result, lines[-1])
                 if workspace.on_line:
                     workspace.on_line(lines[-1])
-                del result  # and its rows, before the next are read
+                # Dagster keeps the variables of the frame that first makes an event, so `del` would not free these.
+                result.day_rows = result.judged = None
         # Nobody reads a worker's copy. In a cluster, `scrapegate rebuild` makes the file where it is wanted.
         if Stage.PUBLISHED in stages and CELERY_TASK_TAG not in context.run.tags:
-            pa.default_memory_pool().release_unused()
             _refresh(context.log, project, source)
     # Only now, so that whatever follows a publication finds it in the file.
     yield from published

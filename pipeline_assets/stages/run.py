@@ -11,7 +11,7 @@ from pipeline_assets.stages.gate import judge_day
 from pipeline_assets.stages.mend import damaged_files, damaged_history, mend_day
 from pipeline_assets.stages.publish import publish_day
 from pipeline_assets.stages.result import Result, describe
-from pipeline_assets.stages.work import SourceWork, TileWork
+from pipeline_assets.stages.work import SourceWork, TileWork, reclaim_memory
 from resources.ledger import Day, sound_ledgers
 from resources.store import DamagedObject, StorageError
 from scrapegate.errors import UsageError
@@ -89,6 +89,7 @@ def _run_tile(
             result.error = error
         _commit(tile, result)
         yield result
+        reclaim_memory()
 
 
 def _days_due(tile: TileWork, asked: set[date]) -> Iterator[date]:
@@ -128,6 +129,7 @@ def _run_day(tile: TileWork, result: Result, stages: Collection[Stage], fetch: b
             result.day_rows = extract_day(tile, day, attempts, walk)
         # The checks and publishing need the memory that these hold.
         walk, result.pages_parsed = None, tile.put_readings_away()
+        reclaim_memory()
     if not GATE_STAGES.isdisjoint(stages):
         entry = tile.ledger.days.get(day)
         if entry is None or entry.records is None:
@@ -144,6 +146,7 @@ def _judge_and_publish(tile: TileWork, result: Result, publish: bool) -> None:
     day_rows = result.day_rows or stored_rows(tile, result.day, entry.records)
     result.judged = judge_day(tile, day_rows, entry.judgement)
     entry.judgement = result.judged.judgement
+    reclaim_memory()
     result.published = publish and publish_day(tile, result.day, result.judged)
 
 

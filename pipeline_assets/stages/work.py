@@ -1,12 +1,15 @@
 """What the stages work with: one source's connections and workers, and one tile's lock and ledger."""
 
 import asyncio
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING
+
+import pyarrow as pa
 
 from checks.verdict import Decisions
 from pipeline_assets.decisions import load_decisions
@@ -24,12 +27,22 @@ from scrapegate.source.model import Source
 if TYPE_CHECKING:
     from resources.http import Session
 
+_WORTH_RECLAIMING_BYTES = 50_000_000
+
 # What is being done, how much of it is done, and how much is known to be coming.
 Progress = Callable[[str, int, int], None]
 
 
 def no_progress(doing: str, done: int, total: int) -> None:
     """For callers that nobody watches."""
+
+
+def reclaim_memory() -> None:
+    """A large table is few Python objects, so the collector would not hurry to free one that is in a cycle."""
+    pool = pa.default_memory_pool()
+    if pool.bytes_allocated() > _WORTH_RECLAIMING_BYTES:
+        gc.collect()
+        pool.release_unused()
 
 
 @dataclass

@@ -15,7 +15,7 @@ Connect = Callable[[Path, dict[str, str]], AbstractContextManager[duckdb.DuckDBP
 # Older DuckDB clients can open this format.
 _SETTINGS = OFFLINE | {"storage_compatibility_version": "v1.0.0"}
 # Left alone, DuckDB keeps all that it has written in memory, beside the run's own.
-_FRUGAL = "SET memory_limit = '256MB'; SET threads = 1"
+_FRUGAL = "SET memory_limit = '128MB'; SET threads = 1"
 
 
 class RebuildError(StorageError):
