@@ -131,7 +131,8 @@ def test_the_current_and_the_newest_day_stay_however_old(world):
 
 def test_pages_stay_while_they_are_needed_to_mend_the_history(world):
     world.run(1, 2)
-    flip(files_of(world, 1)[0])
+    verdict = entry_of(world, 1).judgement.id
+    flip(next(path for path in files_of(world, 1) if verdict in path.name))
     ended = world.cli("prune", "--keep-days", 0)
     assert ended.status == 1 and "Tile boots was not pruned" in ended.err
     assert (days(world), days(world, "hats")) == ([1, 2], [2])

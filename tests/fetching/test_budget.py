@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from email.utils import formatdate
+from itertools import groupby
 from shutil import which
 
 import pytest
@@ -87,7 +88,7 @@ def test_two_processes_keep_to_one_hosts_rate_concurrency_and_retry_after(serve,
     after = [hit.arrived - refusals[0].answered for hit in hits if hit.arrived > refusals[0].answered]
     # A request may have left before the refusal was read.
     assert max(after) >= 1 and not [seconds for seconds in after if 0.3 < seconds < 1]
-    assert {hit.path[1] for hit in hits[:10]} == {"a", "b"}
+    assert len(list(groupby(hit.path[1] for hit in hits))) > 2, "the two crawls did not overlap"
 
 
 @pytest.mark.parametrize("as_date", [False, True])
