@@ -20,6 +20,8 @@ from tests.server import Reply, Server
 
 KEYS = {"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy"}
 
+pytestmark = pytest.mark.skipif(not shutil.which("redis-server"), reason="needs redis-server on PATH")
+
 
 @pytest.fixture
 def shared(world, shared_services, monkeypatch, tmp_path):

@@ -22,6 +22,8 @@ def open_report(world, tmp_path):
     # Not before the test's runs are over, since Playwright keeps an event loop running.
     @cache
     def browser():
+        if not shutil.which("chromium"):
+            pytest.skip("needs chromium on PATH")
         return stack.enter_context(sync_playwright()).chromium.launch(
             executable_path=shutil.which("chromium")
         )
