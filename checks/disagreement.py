@@ -4,8 +4,8 @@ from checks.assessment import Assessment
 from checks.day import Day, among, pages_of
 from checks.surprise import Rise, is_surprising, rise_of
 from checks.verdict import Finding, State
-from checks.wording import counted
 from scrapegate.results import Agreement
+from scrapegate.wording import counted
 
 
 def disagreement(day: Day) -> Assessment:

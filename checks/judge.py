@@ -31,8 +31,8 @@ from checks.verdict import (
     outcome_of,
 )
 from checks.volume import Volume
-from checks.wording import counted
 from scrapegate.summary import Extraction, Fate
+from scrapegate.wording import counted
 
 if TYPE_CHECKING:
     from scrapegate.source.model import Source
@@ -150,7 +150,7 @@ def _result(day: Day, check: str, assessment: Assessment, review: Review) -> Che
 def _crashed(day: Day, check: str, error: Exception) -> CheckResult:
     summary = f"The check raised {type(error).__name__}: {error}."
     finding = Finding(
-        CRASHED, State.FAILED, summary, remedy=f"Once that is mended: `{day.remedies.reparse()}`."
+        CRASHED, State.FAILED, summary, remedy=f"Once that is mended: {day.remedies.reparse()}."
     )
     return CheckResult(check, State.FAILED, finding.reason, (finding,))
 

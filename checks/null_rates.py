@@ -11,9 +11,10 @@ from checks.day import Day, among, counts_of, pages_of
 from checks.surprise import rise_of
 from checks.unseen import listing_tally, unseen_items
 from checks.verdict import Finding, State
-from checks.wording import counted, part_of, percent
+from checks.wording import part_of, percent
 from scrapegate.results import Status
 from scrapegate.summary import Fate
+from scrapegate.wording import counted
 
 LOST = (Fate.QUARANTINED, Fate.GONE, Fate.BLOCKED, Fate.FAILED)
 ABSENT = (Status.MISSING, Status.AMBIGUOUS, Status.MALFORMED, Status.BLOCKED)

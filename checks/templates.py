@@ -12,10 +12,11 @@ from checks.baseline import Baseline
 from checks.day import Day, among, counts_of, pages_of
 from checks.null_rates import allowed_loss
 from checks.verdict import AWAITS_APPROVAL, Approval, Finding, State, Waiting
-from checks.wording import counted, part_of
+from checks.wording import part_of
 from scrapegate.results import Status
 from scrapegate.summary import Fate
 from scrapegate.templates import Layout
+from scrapegate.wording import counted
 
 NEW_TEMPLATE = "new_template"
 # A site in disarray has a layout for every page. The reason names the commonest.
@@ -126,7 +127,7 @@ class Survey:
             summary += f" Quarantine keeps its {counted(self._records[name], 'record')}."
         remedy = day.remedies.approve(name)
         if self._records[name] < count:
-            remedy += f" If the source file needs mending, follow that with `{day.remedies.reparse()}`."
+            remedy += f" If the source file needs mending, follow that with {day.remedies.reparse()}."
         # The size is that of all unseen templates, whose ids can change in a re-parse.
         size = sum(self._rows[each] for each in self.unseen) / len(day.read)
         kind, state = (NEW_TEMPLATE, State.FAILED) if self.is_large else (AWAITS_APPROVAL, State.WARNED)

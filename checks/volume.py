@@ -14,8 +14,9 @@ from checks.assessment import Assessment
 from checks.band import COUNT_WINDOW, NOISY, Band, band_for
 from checks.baseline import Baseline, Count, VolumeHistory
 from checks.verdict import SLUMP, Finding, State
-from checks.wording import Remedies, counted, percent
+from checks.wording import Remedies, percent
 from scrapegate.source.thresholds import Thresholds
+from scrapegate.wording import counted
 
 SATURDAY = 5
 # An incremental tile that usually gains fewer rows than this may have a day with none.

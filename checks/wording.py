@@ -1,9 +1,10 @@
 """The figures and commands that reasons are made of."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+
+from scrapegate.wording import command, counted
 
 
 def percent(share: float) -> str:
@@ -11,10 +12,6 @@ def percent(share: float) -> str:
     if 0 < share < 0.01 or 0.99 < share < 1:
         return f"{min(max(share, 0.001), 0.999):.1%}"
     return f"{share:.0%}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def part_of(part: int, whole: int, noun: str) -> str:
@@ -43,28 +40,24 @@ class Remedies:
 
     def accept(self) -> str:
         """Names the day, since a reason is still read after later days have run."""
-        accept = _command("accept", self.source, self.tile)
-        return f'If the change is real: `{accept} --reason "..." --day {self.day}`.'
+        accept = command("accept", self.source, self.tile).removesuffix("`")
+        return f'If the change is real: {accept} --reason "..." --day {self.day}`.'
 
     def run_again(self) -> str:
-        run = _command("run", self.source, "--tile", self.tile)
-        return f"If the site has recovered: `{run}`. {self.accept()}"
+        run = command("run", self.source, "--tile", self.tile)
+        return f"If the site has recovered: {run}. {self.accept()}"
 
     def verify(self) -> str:
-        return f"`{_command('verify', self.source)}` names all that is damaged, and says what to do."
+        return f"{command('verify', self.source)} names all that is damaged, and says what to do."
 
     def mend(self, *fields: str) -> str:
         options = (word for field in fields for word in ("--field", field))
-        suggest = _command("suggest", self.source, *options, "--tile", self.tile)
-        return f"If the page changed: `{suggest}`, then `{self.reparse()}`. {self.accept()}"
+        suggest = command("suggest", self.source, *options, "--tile", self.tile)
+        return f"If the page changed: {suggest}, then {self.reparse()}. {self.accept()}"
 
     def approve(self, template: str) -> str:
-        return f"If its records are right: `{_command('approve', self.source, template)}`."
+        return f"If its records are right: {command('approve', self.source, template)}."
 
     def reparse(self) -> str:
         since = ("--from", str(self.published + timedelta(days=1))) if self.published else ()
-        return _command("reparse", self.source, *since)
-
-
-def _command(*words: str) -> str:
-    return shlex.join(("scrapegate", *words))
+        return command("reparse", self.source, *since)

@@ -13,7 +13,7 @@ from checks.values.pairs import Comparison
 from checks.values.spread import FieldSpread
 from checks.values.turnover import frozen_copy, frozen_field, replaced_keys, turnover_of
 from checks.verdict import Finding, State
-from checks.wording import counted
+from scrapegate.wording import counted
 
 
 def values(day: Day) -> Assessment:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from checks.day import Day, pages_of
 from checks.verdict import Finding, State
-from checks.wording import counted
+from scrapegate.wording import counted
 
 # A timetable or a menu may well come round again after this long.
 WEEK = 7

@@ -9,7 +9,8 @@ from checks.day import Day, pages_of
 from checks.values.pace import is_beyond_chance, pace_of
 from checks.values.pairs import Comparison
 from checks.verdict import Finding, State
-from checks.wording import counted, part_of, percent
+from checks.wording import part_of, percent
+from scrapegate.wording import counted
 
 # Any six days running include a weekend's.
 DAYS_TO_KNOW_A_PACE = 6

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from pipeline_assets.alerting.book import MEMORY, Book, Kind, Problem, Run, Told, Undelivered, load_book
 from pipeline_assets.alerting.survey import Survey, cause_of
-from pipeline_assets.alerting.wording import News, clipped, command, span
+from pipeline_assets.alerting.wording import News, clipped, span
 from resources import clock
 from resources.alerts.targets import Target, targets_for
 from resources.http.secrets import Secrets
@@ -18,6 +18,7 @@ from scrapegate.credentials import without_credentials
 from scrapegate.errors import SourceConfigError
 from scrapegate.source.alerts import salvage_alerts
 from scrapegate.source.model import Source
+from scrapegate.wording import command
 
 _KILLED = "Its process ended before it had finished: it was killed, ran out of memory, or lost its machine."
 

@@ -6,15 +6,15 @@ from datetime import date, datetime, timedelta
 from itertools import islice, takewhile
 
 from checks.verdict import State
-from checks.wording import counted
 from pipeline_assets.alerting.book import Book, Kind, Problem, Run
 from pipeline_assets.alerting.schedules import due_before
-from pipeline_assets.alerting.wording import clipped, command, span
+from pipeline_assets.alerting.wording import clipped, span
 from pipeline_assets.manifest import Manifest, Standing, standing_of
 from resources.ledger import Ledger, load_ledgers
 from resources.store import Store, digest
 from resources.tables import Tables
 from scrapegate.source.model import Source
+from scrapegate.wording import command, counted
 
 _GAP_DAYS_COUNTED = 366
 

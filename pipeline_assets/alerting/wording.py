@@ -1,14 +1,13 @@
 """One message of bounded length for all the news that a target has."""
 
-import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from checks.wording import counted
 from pipeline_assets.alerting.book import Kind, Problem, Told
 from resources.alerts.sending import Message
+from scrapegate.wording import command, counted
 
 # In characters, for the paragraphs that give reasons and for the lines that only give names.
 _DETAIL_BUDGET = 2_400
@@ -34,10 +33,6 @@ _MENDED = {
 class News(NamedTuple):
     problems: list[Problem]
     recovered: list[Told]
-
-
-def command(*words: str) -> str:
-    return f"`{shlex.join(('scrapegate', *words))}`"
 
 
 def span(first: date, last: date) -> str:

@@ -13,11 +13,11 @@ from checks.backtest import Replayed, replay_counts, replay_history
 from checks.counts import read_counts
 from checks.limits import limits_of
 from checks.verdict import Outcome
-from checks.wording import counted
 from pipeline_assets.cli.output import AsJson, print_json, print_table, say, warn
 from resources.project import Project
 from scrapegate.errors import SourceConfigError, UsageError
 from scrapegate.source.thresholds import Thresholds
+from scrapegate.wording import counted
 
 if TYPE_CHECKING:
     from scrapegate.source.model import Source

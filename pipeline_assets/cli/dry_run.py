@@ -12,6 +12,7 @@ from pipeline_assets.manifest import Standing
 from resources.project import Project
 from scrapegate.source.model import Source
 from scrapegate.values.value import quoted
+from scrapegate.wording import counted
 
 
 def show_dry_run(
@@ -65,7 +66,7 @@ def _edit(edit: FieldEdit) -> str:
     if edit.new_type is None:
         return f"{edit.field}: field removed"
     what = f"retyped from {edit.old_type} to" if edit.old_type else "added as"
-    return f"{edit.field}: field {what} {edit.new_type}, with {_count(edit.found, 'value')}"
+    return f"{edit.field}: field {what} {edit.new_type}, with {counted(edit.found, 'value')}"
 
 
 def _print_difference(difference: Difference) -> None:
@@ -79,10 +80,10 @@ def _print_difference(difference: Difference) -> None:
         keys = [str(each["key"]) for each in difference.examples] + ["..."] * (
             difference.count > len(difference.examples)
         )
-        say(f"  {_count(difference.count, 'record')} {difference.kind}: {', '.join(keys)}")
+        say(f"  {counted(difference.count, 'record')} {difference.kind}: {', '.join(keys)}")
         return
     noun = "gap" if difference.kind == "filled" else "value"
-    say(f"  {difference.field}: {_count(difference.count, noun)} {difference.kind}")
+    say(f"  {difference.field}: {counted(difference.count, noun)} {difference.kind}")
     for each in difference.examples:
         say(f"    {each['key']}: {side(each, 'old')} -> {side(each, 'new')}")
 
@@ -95,12 +96,8 @@ def _summary(forecasts: list[Forecast]) -> str:
         ("record", "gained"): sum(each.records_gained for each in forecasts),
         ("record", "lost"): sum(each.records_lost for each in forecasts),
     }
-    figures = ", ".join(f"{_count(count, noun)} {verb}" for (noun, verb), count in totals.items())
+    figures = ", ".join(f"{counted(count, noun)} {verb}" for (noun, verb), count in totals.items())
     verdicts = ", ".join(
         f"{count:,} {name}" for name, count in Counter(each.verdict for each in forecasts).items()
     )
-    return f"In {_count(len(forecasts), 'tile-day')} ({verdicts}): {figures}."
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"In {counted(len(forecasts), 'tile-day')} ({verdicts}): {figures}."

@@ -20,6 +20,7 @@ from resources.ledger import load_ledgers
 from resources.project import Project, chosen_tiles
 from resources.published.delivery import deliver, manifest_path
 from scrapegate.errors import UsageError
+from scrapegate.wording import counted
 
 _SUFFIXES = {each: f".{each}" for each in Format} | {Format.WARC: ".warc.gz"}
 _TILES_SHOWN = 20
@@ -68,7 +69,7 @@ def export(
                 print_json({"file": str(path), "manifest": str(manifest_path(path)), "rows": rows})
             else:
                 unit = "response" if job.format is Format.WARC else "row"
-                say(f"Wrote {rows:,} {unit}{'s' * (rows != 1)} to {path}, with {manifest_path(path).name}.")
+                say(f"Wrote {counted(rows, unit)} to {path}, with {manifest_path(path).name}.")
     behind = [] if job.format is Format.WARC else job.behind
     for tile in behind[:_TILES_SHOWN]:
         warn(_shortfall(tile))

@@ -9,6 +9,7 @@ from pipeline_assets.cli.options import SomeTiles, SourceName
 from pipeline_assets.cli.output import AsJson, print_json, say
 from resources.project import Project, chosen_tiles
 from scrapegate.errors import UsageError
+from scrapegate.wording import counted
 
 if TYPE_CHECKING:
     from pipeline_assets.importing import Import
@@ -54,7 +55,7 @@ def _print(day: "Import") -> None:
         more = f" and {len(tiles) - _TILES_SHOWN} more" if len(tiles) > _TILES_SHOWN else ""
         return ", ".join(tiles[:_TILES_SHOWN]) + more
 
-    say(f"{day.source} {day.day}: {day.responses:,} response{'s' * (day.responses != 1)} from its hosts")
+    say(f"{day.source} {day.day}: {counted(day.responses, 'response')} from its hosts")
     if day.added:
         say(f"  Imported into: {listed(day.added)}", "green")
     if day.known:

@@ -10,6 +10,7 @@ from pipeline_assets.manifest import Standing
 from resources.project import Project
 from scrapegate.errors import ScrapegateError
 from scrapegate.source.model import Source
+from scrapegate.wording import counted
 
 COLOURS = {
     Standing.PUBLISHED: "green",
@@ -36,7 +37,7 @@ def print_reasons(failed: list[dict[str, str]], warnings: list[dict[str, str]]) 
 
 
 def print_line(line: Line) -> None:
-    figures = [] if line.rows is None else [f"{line.rows:,} row{'s' * (line.rows != 1)}"]
+    figures = [] if line.rows is None else [counted(line.rows, "row")]
     figures += [f"{count:,} {fate}" for fate, count in line.lost.items()] + ["warming up"] * line.warming_up
     verdict = line.verdict.replace("_", " ")
     say(f"{line.source} {line.tile} {line.day}: {', '.join([verdict, *figures])}", COLOURS.get(line.verdict))

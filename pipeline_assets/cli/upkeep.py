@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from checks.wording import counted
 from pipeline_assets.cli.launching import gravest
 from pipeline_assets.cli.options import AnySource, load_sources
 from pipeline_assets.cli.output import AsJson, print_json, say, warn
 from pipeline_assets.cli.progress import progress_bars
 from pipeline_assets.upkeep.verifying import Problem, verify_source
 from resources.project import Project
+from scrapegate.wording import counted
 
 _PLACES_SHOWN = 20
 

@@ -8,9 +8,7 @@ from enum import IntEnum
 from zoneinfo import ZoneInfo
 
 from checks.verdict import State
-from checks.wording import counted
 from pipeline_assets.alerting.schedules import due_before
-from pipeline_assets.alerting.wording import command
 from pipeline_assets.manifest import Manifest, Standing
 from pipeline_assets.status import TileStatus
 from resources import clock
@@ -18,6 +16,7 @@ from resources.ledger import Ledger
 from resources.store import Store
 from resources.tables import Tables
 from scrapegate.source.model import Source
+from scrapegate.wording import command, counted
 
 _UNSCHEDULED_STALE_DAYS = 7
 _EXPLAINED_TILES = 3

@@ -10,14 +10,14 @@ import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from checks.wording import counted
-from pipeline_assets.alerting.wording import clipped, command
+from pipeline_assets.alerting.wording import clipped
 from pipeline_assets.manifest import Standing
 from pipeline_assets.report.needs import Need
 from pipeline_assets.report.sources import SourceReport
 from resources import clock
 from resources.project import Project
 from scrapegate.credentials import without_credentials
+from scrapegate.wording import command, counted
 
 # Each verdict has a sign as well as a colour. A day without a verdict is a dash.
 SIGNS = {

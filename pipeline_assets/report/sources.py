@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from datetime import date
 
-from checks.wording import counted
 from pipeline_assets import published_file
 from pipeline_assets.manifest import Standing
 from pipeline_assets.report import set_aside
@@ -17,6 +16,7 @@ from resources.store import StorageError
 from scrapegate.database import attached
 from scrapegate.errors import ScrapegateError, SourceConfigError
 from scrapegate.source.model import Source
+from scrapegate.wording import counted
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """Reads back everything that a source has stored, and says what to do about each damaged object."""
 
-import shlex
 from collections.abc import Callable, Iterator
 from datetime import date
 
@@ -13,6 +12,7 @@ from resources.locks import upkeep_lock
 from resources.project import Project
 from resources.store import DamagedObject, Store
 from resources.tables import Tables
+from scrapegate.wording import command
 
 Progress = Callable[[str, int, int], None]
 
@@ -54,16 +54,12 @@ def verify_source(project: Project, source: str, progress: Progress) -> Iterator
     yield from _of_published_file(project, source)
 
 
-def _command(*words: object) -> str:
-    return f"`{shlex.join(['scrapegate', *map(str, words)])}`"
-
-
 def _archive_remedy(source: str, damage: Damage) -> str:
     if damage.is_loss:
         return _PAGES_LOST
     if damage.key.endswith(".pack"):
         return f"No page is lost. {_RESTORE}"
-    return f"It belongs to a fetch that never finished. {_command('prune', source)} drops it."
+    return f"It belongs to a fetch that never finished. {command('prune', source)} drops it."
 
 
 def _of_tile(store: Store, archive: Archive, source: str, key: str) -> Iterator[Problem]:
@@ -71,7 +67,7 @@ def _of_tile(store: Store, archive: Archive, source: str, key: str) -> Iterator[
         ledger = ledger_at(store, key)
     except DamagedObject as lost:
         remedy = (
-            f"So is its spare. {_RESTORE} Or {_command('reparse', source)} makes it anew from the archive."
+            f"So is its spare. {_RESTORE} Or {command('reparse', source)} makes it anew from the archive."
         )
         folder = key.rpartition("/")[2].removesuffix(".json.zst")
         yield Problem(source, folder, None, None, key, lost.problem, remedy)
@@ -79,13 +75,13 @@ def _of_tile(store: Store, archive: Archive, source: str, key: str) -> Iterator[
     if ledger is None:
         return
     for error in _damaged_copies(store, key):
-        remedy = f"Its other copy is sound. The tile's next run, or {_command('reparse', source)}, mends it."
+        remedy = f"Its other copy is sound. The tile's next run, or {command('reparse', source)}, mends it."
         yield Problem(source, ledger.tile, None, None, error.key, error.problem, remedy)
     for day, error in missing_attempts(archive, ledger):
         yield Problem(source, ledger.tile, day, None, error.key, error.problem, _PAGES_LOST)
     tables = Tables(store, source, ledger.tile)
     for day, entry in sorted(ledger.days.items()):
-        reparse = _command("reparse", source, "--tile", ledger.tile, "--from", day, "--to", day)
+        reparse = command("reparse", source, "--tile", ledger.tile, "--from", day, "--to", day)
         for error in tables.damage(sorted(tables.files_of(day, entry))).values():
             if entry.pruned:
                 remedy = f"{_RESTORE} The day's pages were pruned, and the next day was judged against it."
@@ -123,5 +119,5 @@ def _of_published_file(project: Project, source: str) -> Iterator[Problem]:
         from resources.published.file import stamp_of
 
         if not stamp_of(path, verify=True):
-            remedy = f"{_command('rebuild', source)} makes it again."
+            remedy = f"{command('rebuild', source)} makes it again."
             yield Problem(source, None, None, None, str(path), "cannot be read whole", remedy)

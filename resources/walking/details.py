@@ -3,11 +3,12 @@
 from collections import Counter
 
 from resources.captures import Capture, Outcome
-from resources.walking.endings import TOLERANCE, Ending, counted
+from resources.walking.endings import TOLERANCE, Ending
 from resources.walking.leads import Lead
 from resources.walking.visits import Visitor, cause, failure_name
 from scrapegate.page import Request
 from scrapegate.source.placeholders import Values, fill_url
+from scrapegate.wording import counted
 
 
 async def fetch_details(visitor: Visitor, leads: list[Lead], values: Values | None) -> list[Capture]:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from resources.walking.leads import Leads
 from scrapegate.summary import Completeness, ListingPage
+from scrapegate.wording import counted
 
 # The share of a tile that may be missing from a walk that is not `incomplete`.
 TOLERANCE = 0.05
@@ -81,7 +82,3 @@ def by_shortfall(missing: int, whole: int) -> Completeness:
 def shortfall(found: int, total: int) -> str:
     items = counted(found, "distinct item")
     return f"{items} of the {total:,} that the site states ({1 - found / total:.1%} short)"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

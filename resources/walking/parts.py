@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from resources.walking.endings import TOLERANCE, Ending, Haul, by_shortfall, counted, shortfall, worst
+from resources.walking.endings import TOLERANCE, Ending, Haul, by_shortfall, shortfall, worst
 from resources.walking.leads import Leads
 from resources.walking.plan import Route
 from resources.walking.rounds import walk_route
@@ -10,6 +10,7 @@ from resources.walking.tally import is_round
 from resources.walking.visits import Visitor
 from scrapegate.source.splitting import Part, Split
 from scrapegate.summary import Completeness, ListingPage
+from scrapegate.wording import counted
 
 MAX_PARTS = 20_000
 # With no total to go by, a tile of this many items is split once, to see whether its parts hold more.

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from resources.walking.endings import Ending, Haul, counted, worst
+from resources.walking.endings import Ending, Haul, worst
 from resources.walking.plan import Route
 from resources.walking.sweep import Sweep
 from resources.walking.visits import Visitor
 from scrapegate.summary import Completeness
+from scrapegate.wording import counted
 
 MAX_ROUNDS = 3
 # The endings that movement alone can bring about. Another pass mends no other.

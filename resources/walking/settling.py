@@ -2,8 +2,9 @@
 
 from msgspec.structs import replace
 
-from resources.walking.endings import TOLERANCE, by_shortfall, counted, shortfall
+from resources.walking.endings import TOLERANCE, by_shortfall, shortfall
 from scrapegate.summary import Completeness, WalkSummary
+from scrapegate.wording import counted
 
 
 def settle(summary: WalkSummary, records: int, duplicates: int, largest_group: int = 0) -> WalkSummary:

@@ -1,12 +1,13 @@
 """A walk through a sitemap, and through every sitemap that it lists."""
 
-from resources.walking.endings import Ending, Haul, counted
+from resources.walking.endings import Ending, Haul
 from resources.walking.leads import Leads
 from resources.walking.plan import Route
 from resources.walking.visits import Visitor
 from scrapegate.page import Request
 from scrapegate.source.pagination import Position
 from scrapegate.summary import Completeness, ListingPage
+from scrapegate.wording import counted
 
 
 async def walk_sitemaps(visitor: Visitor, route: Route) -> Haul:

@@ -1,10 +1,11 @@
 """What it means when a listing page brings nothing new, or leads nowhere."""
 
 from resources.captures import Capture, Outcome
-from resources.walking.endings import Ending, counted
+from resources.walking.endings import Ending
 from resources.walking.trail import Stop, Trail
 from resources.walking.visits import Visit
 from scrapegate.page import Request
+from scrapegate.wording import counted
 
 # How APIs refuse a page past the end, or an offset that they do not take.
 _OUT_OF_RANGE = (400, 416, 422)

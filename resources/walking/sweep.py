@@ -1,7 +1,7 @@
 """One pass along a route, from its first page until there is no way on."""
 
 from resources.walking import stops
-from resources.walking.endings import Ending, Haul, counted
+from resources.walking.endings import Ending, Haul
 from resources.walking.plan import Route
 from resources.walking.tally import tally
 from resources.walking.trail import Stop, Trail
@@ -10,6 +10,7 @@ from resources.walking.watermarks import has_passed
 from scrapegate.page import Request
 from scrapegate.source.pagination import Arrival, Position
 from scrapegate.summary import Completeness
+from scrapegate.wording import counted
 
 # How many empty pages in a row a site's own links are followed through. They are followed much further
 # while more is promised, or the selector may be at fault and the archive should have what a mended one needs.

@@ -2,10 +2,11 @@
 
 from msgspec.structs import replace
 
-from resources.walking.endings import TOLERANCE, Ending, Haul, by_shortfall, counted, shortfall, worst
+from resources.walking.endings import TOLERANCE, Ending, Haul, by_shortfall, shortfall, worst
 from resources.walking.trail import Stop, Trail
 from scrapegate.source.pagination import Offset
 from scrapegate.summary import Completeness, ListingPage
+from scrapegate.wording import counted
 
 # What search engines and APIs give at most, unless told otherwise.
 _COMMON_CAPS = (1_000, 10_000)

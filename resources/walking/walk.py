@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from resources.captures import Fetcher
 from resources.walking.details import fetch_all, fetch_details, lost_details
-from resources.walking.endings import Ending, Haul, counted, severity, worst
+from resources.walking.endings import Ending, Haul, severity, worst
 from resources.walking.leads import Lead, Leads
 from resources.walking.parts import walk_in_parts
 from resources.walking.plan import Plan, Route, listing_of, routes, stored_listing
@@ -17,6 +17,7 @@ from scrapegate.source.listing import Listing
 from scrapegate.source.model import Source
 from scrapegate.source.pagination import Position
 from scrapegate.summary import Completeness, WalkSummary
+from scrapegate.wording import counted
 
 
 class Walk(Struct, frozen=True):
