@@ -8,17 +8,21 @@ from datetime import UTC, date, datetime, time
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from checks.assessment import Settled
 from checks.baseline import Baseline
-from checks.verdict import CRASHED, Decisions, Finding, Outcome, State, accept, outcome_of
+from checks.messages import summary
+from checks.repeats import said_once
+from checks.verdict import CRASHED, Decisions, Finding, Outcome, State, Verdict, outcome_of
 from checks.volume import Volume
-from checks.wording import Remedies
 from scrapegate.source.thresholds import Thresholds
 from scrapegate.summary import Extraction
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from checks.day import Past
     from scrapegate.source.model import Source
 
 LASTING_DAYS = 3
@@ -40,7 +44,7 @@ class _Hold:
         self._days: list[tuple[int, set[tuple[str, str | None]]]] = []
 
     def has_lasted(self, rows: int, findings: Iterable[Finding]) -> bool:
-        failed = {(finding.kind, finding.field) for finding in findings if finding.state is State.FAILED}
+        failed = {(finding.measure, finding.field) for finding in findings if finding.state is State.FAILED}
         earlier = [
             (then, kinds) for then, kinds in self._days if kinds == failed and rows / 2 <= then <= rows * 2
         ]
@@ -55,14 +59,13 @@ def replay_counts(tile: str, counts: Mapping[date, int], limits: Thresholds) -> 
     """`volume` alone. A day that is not in `counts` is a gap, and no zero."""
     baseline, hold = Baseline(), _Hold()
     for day, rows in sorted(counts.items()):
-        assessment = Volume(
-            baseline.volume, day, rows, limits, Remedies("", tile, day), counts_alone=True
-        ).assess()
-        findings = assessment.findings
+        assessment = Volume(baseline.volume, day, rows, limits, counts_alone=True).assess()
+        findings, warned = said_once(assessment.findings, baseline.warned)
         lasted = hold.has_lasted(rows, findings)
         outcome = Outcome.WARNED if lasted else outcome_of(finding.state for finding in findings)
         if outcome is not Outcome.HELD:
-            baseline = assessment.remember(baseline, findings if lasted else ())
+            accepted = frozenset(finding.id for finding in findings if lasted)
+            baseline = replace(assessment.remember(baseline, Settled(accepted)), warned=warned)
         yield Replayed(tile, day, outcome, rows, {"volume": _summary(findings, lasted)} if findings else {})
 
 
@@ -70,28 +73,51 @@ def replay_history(
     source: "Source", days: Iterable[tuple[Extraction, "pa.Table"]], decisions: Decisions
 ) -> Iterator[Replayed]:
     """Every check, on one tile's stored days, oldest first. Decisions that people took still count."""
+    from checks.day import Past
+    from checks.edits import rekeyed
     from checks.judge import judge
 
-    baseline, last_rows, hold = None, None, _Hold()
+    past, hold = Past(), _Hold()
     for extraction, rows in days:
-        verdict = judge(source, extraction, rows, baseline, last_rows, decisions)
-        raised = [result for result in verdict.results if result.state in (State.FAILED, State.WARNED)]
-        lasted = hold.has_lasted(
-            verdict.figures.rows, (each for result in raised for each in result.findings)
-        )
-        if lasted:
-            assumed = accept(
-                verdict, extraction, "backtest", datetime.combine(extraction.day, time(), UTC), "lasted"
-            )
-            with_assumed = Decisions((*decisions.acceptances, assumed), decisions.approvals)
-            verdict = judge(source, extraction, rows, baseline, last_rows, with_assumed)
-        if verdict.outcome is not Outcome.HELD:
-            baseline, last_rows = verdict.baseline, rows
+        past = rekeyed(past, extraction.key)
+        ruling = judge(source, extraction, rows, past, decisions)
+        raised = [each for each in ruling.verdict.results if each.state in (State.FAILED, State.WARNED)]
+        if lasted := hold.has_lasted(ruling.verdict.figures.rows, ruling.verdict.findings):
+            decisions = _with_assumed(decisions, ruling.verdict, extraction)
+            ruling = judge(source, extraction, rows, past, decisions)
+        past, verdict = ruling.after(past), ruling.verdict
         reasons = {result.check: _summary(result.findings, lasted) for result in raised}
         outcome = Outcome.WARNED if lasted else verdict.outcome
         yield Replayed(extraction.tile, extraction.day, outcome, verdict.figures.rows, reasons)
 
 
+def relearned(source: "Source", days: Iterable[tuple[Extraction, "pa.Table"]]) -> "Past":
+    """What these published days leave behind. Whatever would now hold one of them is taken as accepted."""
+    from checks.day import Past
+    from checks.edits import rekeyed
+    from checks.judge import judge
+
+    past = Past()
+    for extraction, rows in days:
+        past = rekeyed(past, extraction.key)
+        ruling = judge(source, extraction, rows, past, Decisions())
+        if ruling.verdict.outcome is Outcome.HELD:
+            ruling = judge(
+                source, extraction, rows, past, _with_assumed(Decisions(), ruling.verdict, extraction)
+            )
+        past = ruling.after(past)
+    return past
+
+
+def _with_assumed(decisions: Decisions, verdict: Verdict, extraction: Extraction) -> Decisions:
+    from checks.review import accept
+
+    assumed = accept(
+        verdict, extraction, "backtest", datetime.combine(extraction.day, time(), UTC), "assumed"
+    )
+    return replace(decisions, acceptances=(*decisions.acceptances, assumed))
+
+
 def _summary(findings: Sequence[Finding], lasted: bool) -> str:
     assumed = [f"Taken as accepted, having lasted {LASTING_DAYS} days."] if lasted else []
-    return " ".join([finding.summary for finding in findings] + assumed)
+    return " ".join([summary(findings), *assumed])

@@ -17,6 +17,8 @@ COUNT_WINDOW = 56
 # A tile whose count moves by more than this from day to day is a flow of events and not a stock.
 NOISY = 0.08
 ERRATIC = 0.35
+# No rise to this many rows is a flood.
+A_DOZEN = 12
 
 
 class Band(NamedTuple):
@@ -31,7 +33,8 @@ class Band(NamedTuple):
     weekday_effect: float
 
 
-def band_for(counts: Sequence[Count], day: date, limits: Thresholds) -> Band:
+def band_for(counts: Sequence[Count], day: date, limits: Thresholds, skipped: int) -> Band:
+    """`skipped` days since the last published one have given the count time to wander."""
     logs = [log1p(count.rows * count.scale) for count in counts]
     effects = _weekday_effects(counts, logs)
     levels = [each - effects.get(count.day.weekday(), 0.0) for count, each in zip(counts, logs, strict=True)]
@@ -40,7 +43,6 @@ def band_for(counts: Sequence[Count], day: date, limits: Thresholds) -> Band:
     expected = max(0.0, expm1(level + effect))
 
     # A stock wanders further the longer it has been since the last published day.
-    skipped = max(0, (day - counts[-1].day).days - 1)
     wander = hypot(1, 0.5 * sqrt(min(skipped, 3) if noise > NOISY else skipped))
     # Until a weekday has been seen three times, its effect may have been chance.
     sure = sum(count.day.weekday() == day.weekday() for count in counts) >= 3
@@ -56,7 +58,7 @@ def band_for(counts: Sequence[Count], day: date, limits: Thresholds) -> Band:
 
     growth = exp(min(5, max(0, levels[-1] - levels[0]) / max(7, len(levels)) * skipped))
     highest = max(count.rows for count in counts)
-    ceiling = max(high, expected * limits.max_rise_factor * growth, expected + 5, highest + margin)
+    ceiling = max(high, expected * limits.max_rise_factor * growth, expected + 5, A_DOZEN, highest + margin)
     edges = max(0, ceil(low - 1e-6)), floor(high + 1e-6), floor(ceiling + 1e-6)
     return Band(expected, *edges, noise, levels, effect)
 

@@ -1,20 +1,10 @@
 """What a tile's published days leave behind for the next verdict. Its size does not grow with them."""
 
 from datetime import date
-from typing import TypeVar
 
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec import Struct, field
 
 from scrapegate.results import Fingerprint
-
-T = TypeVar("T")
-
-# A day's counts by measure, such as {"rows": 70, "missing": 2}. Zeros are left out.
-Tally = dict[str, int]
-
-# How many published days of tallies are kept.
-WINDOW = 14
 
 
 class Count(Struct, frozen=True, array_like=True):
@@ -30,22 +20,48 @@ class VolumeHistory(Struct, frozen=True, omit_defaults=True):
     reference: float = 0.0
 
 
-class FieldHistory(Struct, frozen=True, omit_defaults=True):
-    """One field's recent published days, oldest first, all under one `definition`."""
+class Series(Struct, frozen=True, omit_defaults=True):
+    """One measure's daily growth, oldest first, from the first day on which it had any."""
 
-    definition: str
-    # Its statuses, tiers and agreement; what its values were like; and how they had changed.
-    rates: tuple[Tally, ...] = ()
-    spreads: tuple[Tally, ...] = ()
-    changes: tuple[Tally, ...] = ()
+    growth: tuple[float, ...] = ()
+    # Growth that a mute let through. It counts as today's until it is taken back or accepted.
+    excused: float = 0.0
+    # How many of the newest days a stretch may reach back over. An acceptance settles those before it.
+    unsettled: int | None = None
+    # For a share of all rows: the highest of late, and its age in days.
+    high: float = 0.0
+    high_age: int = 0
+    # How many days ago it last found new suspect values, for the last few such days.
+    sightings: tuple[int, ...] = ()
+
+
+class History(Struct, frozen=True, omit_defaults=True):
+    """Of one field, or of the tile's keys."""
+
+    # The days since the first that it covers.
+    days: int = 0
+    series: dict[str, Series] = {}
+    # What the field's values are like: their units, the tenth and ninetieth percentiles, and the usual tier.
     units: tuple[str, ...] = ()
-    # Of a number's positive values: each day's median, and the last tenth and ninetieth percentiles.
-    medians: tuple[float, ...] = ()
     usual_range: tuple[float, float] | None = None
-    # Each day's mean change of a number, as a logarithm.
-    moves: tuple[float, ...] = ()
-    # The share of prices that a sale cut, and that may go up again.
-    on_sale: float = 0.0
+    tier: int | None = None
+
+
+class Activity(Struct, frozen=True, array_like=True):
+    """How a published day differed from the one before."""
+
+    day: date
+    # The shares of the records that changed in any way, that were new, and that had left.
+    touched: float
+    new: float
+    gone: float
+    # The fields that changed in most records.
+    busy: tuple[str, ...]
+    # By field, a checksum of its values.
+    checksums: dict[str, int]
+    # Of the pages' bytes, and what `listing.updated` read.
+    pages: int
+    updated: str | None
 
 
 class Baseline(Struct, frozen=True, omit_defaults=True):
@@ -53,22 +69,22 @@ class Baseline(Struct, frozen=True, omit_defaults=True):
     day: date | None = None
     days: int = 0
     volume: VolumeHistory = VolumeHistory()
-    # The rows' fates, and how the keys and records had changed since the day before.
-    fates: tuple[Tally, ...] = ()
-    changes: tuple[Tally, ...] = ()
+    # The last few days' rows, shortfall from the site's total, and repeats.
+    listings: tuple[dict[str, int], ...] = field(default=(), name="fates")
     key: tuple[str, ...] = ()
-    # A checksum of each day's values.
-    checksums: tuple[tuple[date, int], ...] = ()
-    fields: dict[str, FieldHistory] = {}
+    # By field. The keys' own is under the empty name.
+    histories: dict[str, History] = {}
+    # Empty in a baseline of format 1, which has no histories either.
+    activity: tuple[Activity, ...] = ()
     templates: dict[str, Fingerprint] = {}
-    # What someone accepted, until the site recovers: a share of rows lost, and a walk's ending and shortfall.
-    accepted_thinning: float = 0.0
+    # A walk's ending and shortfall that someone accepted, until the site recovers.
     accepted_walk: tuple[str, float] | None = None
+    # By finding, the size at which it was last warned of.
+    warned: dict[str, float] = {}
 
-    def with_field(self, name: str, **parts: object) -> "Baseline":
-        return replace(self, fields=self.fields | {name: replace(self.fields[name], **parts)})
+    def series(self, field: str | None, measure: str) -> Series:
+        history = self.histories.get(field or "")
+        return history.series.get(measure, _NO_SERIES) if history else _NO_SERIES
 
 
-def extended(window: tuple[T, ...], today: T, rebase: bool = False) -> tuple[T, ...]:
-    """`window` with `today` added, or with `today` alone if the earlier days no longer count."""
-    return (today,) if rebase else (*window, today)[-WINDOW:]
+_NO_SERIES = Series()

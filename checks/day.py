@@ -1,18 +1,19 @@
 """One tile's day as the checks see it. Whatever two checks need is worked out once."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from checks.baseline import Baseline, FieldHistory, Tally
+from checks.baseline import Baseline
 from checks.limits import limits_of
-from checks.verdict import FieldFigures
-from checks.wording import Remedies
-from scrapegate.rows import with_fate
+from checks.symptoms import Indices, Mask
+from checks.verdict import FieldFigures, Hold
+from scrapegate.rows import stack, with_fate
 from scrapegate.source.thresholds import Thresholds
 from scrapegate.summary import Extraction, Fate
 
@@ -32,6 +33,24 @@ def among(column: pa.ChunkedArray, *texts: str) -> pa.ChunkedArray:
     return pc.is_in(column, pa.array(texts, pa.string()))
 
 
+def mask_of(flags: pa.ChunkedArray) -> Mask:
+    """A null counts as false."""
+    return np.asarray(flags.fill_null(False).to_numpy(), bool)
+
+
+def positions(keys: pa.ChunkedArray, others: pa.ChunkedArray) -> Indices:
+    """Where each of `keys` is among `others`, or -1."""
+    found = pc.index_in(keys, value_set=others.combine_chunks(), skip_nulls=True)
+    return np.asarray(found.fill_null(-1).to_numpy(), np.intp)
+
+
+def taken(rows: pa.Table, column: str, at: Indices) -> pa.ChunkedArray:
+    """Null where `at` is -1, and for a field that `rows` lack."""
+    if column not in rows.schema.names:
+        return pa.chunked_array([pa.nulls(len(at), pa.string())])
+    return rows[column].take(pa.array(at, mask=at < 0))
+
+
 def pages_of(rows: pa.Table, mask: pa.ChunkedArray | None = None) -> tuple[str, ...]:
     """A few pages to open, of the rows that `mask` picks."""
     urls = rows["_url"] if mask is None else rows["_url"].filter(mask)
@@ -39,46 +58,62 @@ def pages_of(rows: pa.Table, mask: pa.ChunkedArray | None = None) -> tuple[str, 
 
 
 @dataclass(frozen=True)
+class Past:
+    """What a day is judged against: what the tile's last published day left."""
+
+    baseline: Baseline = field(default_factory=Baseline)
+    # That day's records, in the listing's order, and those of earlier days that it still carried.
+    records: pa.Table | None = None
+    carried: pa.Table | None = None
+    # The values that are trusted in place of published ones. See `checks.trusted`.
+    trusted: pa.Table | None = None
+    # `Verdict.holding` of the day before, if that was held.
+    holding: dict[str, Hold] = field(default_factory=dict)
+
+    @cached_property
+    def known(self) -> pa.Table:
+        """Each key's last published record."""
+        return stack([each for each in (self.records, self.carried) if each is not None])
+
+
+@dataclass(frozen=True)
 class Day:
     source: "Source"
     extraction: Extraction
     rows: pa.Table
-    baseline: Baseline
-    last_rows: pa.Table | None
+    past: Past
+
+    @property
+    def baseline(self) -> Baseline:
+        return self.past.baseline
 
     @cached_property
     def limits(self) -> Thresholds:
         return limits_of(self.source, self.extraction.tile)
 
-    def limits_for(self, field: str) -> Thresholds:
-        spec = self.source.fields.get(field)
+    def limits_for(self, field: str | None) -> Thresholds:
+        spec = self.source.fields.get(field or "")
         return self.limits.overridden_by(spec.checks) if spec else self.limits
-
-    @cached_property
-    def remedies(self) -> Remedies:
-        return Remedies(self.extraction.source, self.extraction.tile, self.extraction.day, self.baseline.day)
 
     @property
     def elapsed_days(self) -> int:
-        """Since the last published day."""
-        return max(1, (self.extraction.day - self.baseline.day).days) if self.baseline.day else 1
+        """Since the last published day. Zero for a second run on a tile's first day."""
+        return (self.extraction.day - self.baseline.day).days if self.baseline.day else 0
+
+    def still_holds(self, finding: str, size: float) -> bool:
+        """What holds a tile does so until it has halved, however long that takes."""
+        return finding in self.past.holding and size > self.past.holding[finding].size / 2
+
+    @property
+    def earlier_days(self) -> int:
+        """How many days were published before this one."""
+        return self.baseline.days - (self.baseline.day == self.extraction.day)
 
     @property
     def listing_pages(self) -> tuple[str, ...]:
         """The walk's last page, where trouble usually shows, and its first."""
         pages = self.extraction.walk.pages
         return tuple(dict.fromkeys(page.url for page in (*pages[-1:], *pages[:1])))
-
-    def history(self, field: str) -> FieldHistory:
-        """Empty if the field was read by another definition on the last published day."""
-        definition = self.extraction.fields[field].definition
-        known = self.baseline.fields.get(field)
-        return known if known and known.definition == definition else FieldHistory(definition)
-
-    def former_history(self, field: str) -> FieldHistory | None:
-        """The history under an earlier definition, until the present one has read some rows."""
-        known = self.baseline.fields.get(field)
-        return known if known and known.definition != self.extraction.fields[field].definition else None
 
     @cached_property
     def fates(self) -> Counter[str]:
@@ -88,6 +123,12 @@ class Day:
     def found(self) -> int:
         """The distinct items that the walk found, whatever became of them."""
         return len(self.rows) - self.fates[Fate.DUPLICATE]
+
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether the site's own total says that there are about this many records."""
+        total, rows = self.extraction.walk.stated_total, len(self.records)
+        return total is not None and abs(total - rows) <= (max(1, 0.05 * total) if rows else 0)
 
     @cached_property
     def records(self) -> pa.Table:
@@ -99,18 +140,23 @@ class Day:
         return with_fate(self.rows, Fate.RECORD, Fate.QUARANTINED)
 
     @cached_property
-    def last_records(self) -> pa.Table | None:
-        return None if self.last_rows is None else with_fate(self.last_rows, Fate.RECORD)
+    def last_positions(self) -> Indices:
+        """Where each record's key is among `past.known`, or -1 if it is new."""
+        return positions(self.records["_key"], self.past.known["_key"])
 
     @cached_property
-    def last_positions(self) -> pa.ChunkedArray:
-        """Where each record's key is among `last_records`, or null if it is new."""
-        last = pa.array([], pa.string()) if self.last_records is None else self.last_records["_key"]
-        return pc.index_in(self.records["_key"], value_set=last)
+    def carried_over(self) -> int:
+        return int((self.last_positions >= 0).sum())
+
+    @cached_property
+    def departed(self) -> int:
+        """How many of the last published day's records are not among today's."""
+        last = len(self.past.records or ())
+        return last - int(((self.last_positions >= 0) & (self.last_positions < last)).sum())
 
     @property
-    def carried_over(self) -> int:
-        return len(self.records) - int(self.last_positions.null_count)
+    def departed_share(self) -> float:
+        return self.departed / max(1, len(self.past.records or ()))
 
     @cached_property
     def field_figures(self) -> dict[str, FieldFigures]:
@@ -121,8 +167,3 @@ class Day:
             )
             for name in self.extraction.fields
         }
-
-    def rates(self, field: str) -> Tally:
-        figures = self.field_figures[field]
-        tiers = {f"tier{tier}": count for tier, count in figures.tiers.items()}
-        return {"rows": figures.rows} | figures.statuses | tiers | figures.agreements

@@ -2,22 +2,25 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from statistics import fmean, median
+from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
 from msgspec.structs import replace
 
-from checks.assessment import Assessment
-from checks.baseline import Baseline, extended
+from checks.assessment import Assessment, Settled
 from checks.completeness import completeness
-from checks.day import Day, among, counts_of
-from checks.disagreement import disagreement
-from checks.null_rates import null_rates
-from checks.reasons import reason_for
-from checks.review import Review, signed
-from checks.templates import Survey
-from checks.tier_drift import tier_drift
-from checks.values import values
+from checks.day import Day, Past, among, counts_of
+from checks.edits import Edit
+from checks.freshness import freshness
+from checks.growth import WEEK
+from checks.measuring import Measurements
+from checks.messages import signed
+from checks.repeats import said_once
+from checks.review import SAME_SIZE, Review
+from checks.templates import NEW_TEMPLATE, Survey, quarantined
+from checks.thinning import thinning
+from checks.trusted import NONE
 from checks.verdict import (
     CHECKS,
     CRASHED,
@@ -25,12 +28,16 @@ from checks.verdict import (
     Decisions,
     Figures,
     Finding,
+    Hold,
     Outcome,
+    Place,
     State,
+    Step,
     Verdict,
     outcome_of,
 )
 from checks.volume import Volume
+from scrapegate.rows import with_fate
 from scrapegate.summary import Extraction, Fate
 from scrapegate.wording import counted
 
@@ -40,132 +47,171 @@ if TYPE_CHECKING:
 WARM_DAYS = 3
 
 
+class Ruling(NamedTuple):
+    verdict: Verdict
+    # The day's rows, with the records of unseen templates in quarantine.
+    rows: pa.Table
+    # The trusted table, if the day is published.
+    trusted: pa.Table
+
+    def after(self, past: Past) -> Past:
+        """What the next day is judged against, for callers that keep no ledger."""
+        if self.verdict.outcome is Outcome.HELD:
+            return dataclasses.replace(past, holding=self.verdict.holding)
+        return Past(self.verdict.baseline, with_fate(self.rows, Fate.RECORD), trusted=self.trusted)
+
+
 def judge(
     source: "Source",
     extraction: Extraction,
     rows: pa.Table,
-    baseline: Baseline | None,
-    last_rows: pa.Table | None,
+    past: Past,
     decisions: Decisions,
-) -> Verdict:
-    """Pure. `baseline` and `last_rows` are those of the tile's previous published day.
+    edit: Edit | None = None,
+) -> Ruling:
+    """Pure. `edit` is given where the source file has changed since the tile's rows were published.
 
     Never raises: a check that does fails with the error, and neither an acceptance nor a mute lets it pass.
     """
-    day = Day(source, extraction, rows, baseline or Baseline(), last_rows)
+    day, place = (
+        Day(source, extraction, rows, past),
+        Place(extraction.source, extraction.tile, extraction.day),
+    )
     try:
-        return _judge(day, decisions)
+        return _judge(day, place, decisions, edit)
     except Exception as error:
-        return Verdict(
-            Outcome.HELD, tuple(_crashed(day, check, error) for check in CHECKS), Figures(), day.baseline
-        )
+        results = tuple(CheckResult(check, State.FAILED, "", (_crashed(error),)) for check in CHECKS)
+        verdict = Verdict(Outcome.HELD, results, Figures(), day.baseline, place=place, holding=past.holding)
+        return Ruling(verdict, rows, NONE)
 
 
-def _judge(given: Day, decisions: Decisions) -> Verdict:
+def _judge(given: Day, place: Place, decisions: Decisions, edit: Edit | None) -> Ruling:
     review, survey = Review(given, decisions.acceptances), Survey(given, decisions.approvals)
     waiting = {} if review.mute_for("templates") else survey.waiting
-    thinned = dataclasses.replace(given, rows=survey.quarantined()) if waiting else given
+    thinned = (
+        dataclasses.replace(given, rows=quarantined(given.rows, place.source, waiting)) if waiting else given
+    )
     # A large share is published whole or not at all, so its records are judged with the rest.
     day = given if survey.is_large else thinned
-    volume = _volume(day)
-    checks: dict[str, Callable[[Day], Assessment]] = {
-        "completeness": completeness,
-        "volume": lambda _: volume.assess(),
-        "null_rates": null_rates,
-        "disagreement": disagreement,
-        "templates": lambda _: survey.assess(),
-        "values": values,
-        "tier_drift": tier_drift,
-    }
+    volume, measured = _volume(day), Measurements(day)
 
-    histories = {name: day.history(name) for name in day.extraction.fields}
-    if not len(day.read):
-        # A new definition has yet to show what it reads.
-        histories = day.baseline.fields
-    baseline = replace(day.baseline, day=day.extraction.day, days=day.baseline.days + 1, fields=histories)
-    results: dict[str, CheckResult] = {}
+    def values() -> Assessment:
+        fresh = freshness(day, measured.changed)
+        compared = f", {day.carried_over:,} of them beside their trusted values" if day.carried_over else ""
+        all_well = f"The values of {counted(len(day.records), 'record')} are plausible{compared}."
+        return Assessment([*(edit.findings(day) if edit else ()), *fresh.findings], all_well, fresh.remember)
+
+    def disagreement() -> Assessment:
+        conflicts = sum(figures.disagreements for figures in day.field_figures.values())
+        return Assessment([], f"{counted(conflicts, 'conflict')} in {counted(len(day.read), 'row')}.")
+
+    # What each check sees for itself. The measures add their findings to these.
+    checks: dict[str, Callable[[], Assessment]] = {
+        "completeness": lambda: completeness(day),
+        "volume": volume.assess,
+        "null_rates": lambda: thinning(day),
+        "disagreement": disagreement,
+        "templates": survey.assess,
+        "values": values,
+        "tier_drift": lambda: Assessment(
+            [], "Every field is read at its usual tier, and from as many sides as usual."
+        ),
+    }
+    assessments, results = [], []
+    warned: dict[str, float] = {}
     for name, check in checks.items():
         try:
-            assessment = check(day)
-            results[name] = _result(day, name, assessment, review)
-            baseline = assessment.remember(baseline, _accepted(results[name]))
+            assessment = check()
+            found = [review.settle(name, each) for each in (*assessment.findings, *measured.findings(name))]
         except Exception as error:
-            results[name] = _crashed(day, name, error)
+            assessment, found = Assessment([]), [_crashed(error)]
+        found, sizes = said_once(found, day.baseline.warned)
+        warned |= sizes
+        assessments.append(assessment)
+        results.append(_result(day, name, assessment, found))
+
+    findings = [finding for result in results for finding in result.findings]
+    accepted = frozenset(each.id for each in findings if each.state is State.ACCEPTED)
+    settled = Settled(accepted - review.excused, frozenset(review.excused))
+    outcome, baseline, trusted = outcome_of(result.state for result in results), day.baseline, NONE
+    if outcome is not Outcome.HELD:
+        baseline = replace(
+            baseline, day=place.day, days=day.earlier_days + 1, key=day.extraction.key, warned=warned
+        )
+        for remember in (*(each.remember for each in assessments), measured.remember):
+            baseline = remember(baseline, settled)
+        trusted = measured.trusted(settled)
 
     enrolled = tuple(survey.enrolled)
-    if _accepted(results["templates"]):
+    if NEW_TEMPLATE in accepted:
         enrolled, waiting, thinned = (*enrolled, *survey.with_records), {}, given
-    taken = [finding.remedy for finding in _accepted(*results.values())] + list(map(signed, survey.approvals))
-    return Verdict(
-        outcome=outcome_of(result.state for result in results.values()),
-        results=tuple(results.values()),
+    taken = [signed(each.accepted) for each in findings if each.accepted] + list(
+        map(signed, survey.approvals)
+    )
+    verdict = Verdict(
+        outcome=outcome,
+        results=tuple(results),
         figures=_figures(thinned, volume),
-        baseline=_with_rates(baseline, day, results),
-        warming_up=day.baseline.days < WARM_DAYS,
-        baseline_day=day.baseline.day,
-        baseline_days=day.baseline.days,
+        baseline=baseline,
+        warming_up=day.earlier_days < WARM_DAYS,
+        baseline_day=day.baseline.day if day.earlier_days else None,
+        baseline_days=day.earlier_days,
         waiting=waiting,
         enrolled=enrolled,
         mutes=review.mutes,
         decisions=tuple(dict.fromkeys(taken)),
-        content=review.content if any(result.findings for result in results.values()) else "",
+        content=review.content if findings else "",
+        place=place,
+        holding=_holding(day, findings, measured) if outcome is Outcome.HELD else {},
     )
+    return Ruling(verdict, thinned.rows, trusted)
 
 
 def _volume(day: Day) -> Volume:
+    # The first day's keys are all new.
+    days = day.baseline.activity[1:]
+    new = [each.new for each in days]
     return Volume(
         day.baseline.volume,
         day.extraction.day,
         len(day.records),
         day.limits,
-        day.remedies,
         stated_total=day.extraction.walk.stated_total,
-        stock=_is_stock(day),
+        confirmed=day.is_confirmed,
+        stock=median(new) < 0.5 if new else day.carried_over > 0 or not len(day.records),
+        turnover=fmean(new) if new else None,
+        usual_departures=len(new) >= WEEK
+        and day.departed_share <= SAME_SIZE * max(each.gone for each in days),
         incremental=day.extraction.incremental,
-        examples=day.listing_pages,
+        pages=day.listing_pages,
+        still_holds=day.still_holds,
     )
 
 
-def _is_stock(day: Day) -> bool:
-    """Whether the tile's keys mostly carry over from day to day, as a catalogue's do and a feed's do not."""
-    if changes := day.baseline.changes:
-        return 2 * sum(tally.get("replaced", 0) for tally in changes) < sum(
-            tally["pairs"] for tally in changes
-        )
-    return day.carried_over > 0 or not len(day.records)
-
-
-def _result(day: Day, check: str, assessment: Assessment, review: Review) -> CheckResult:
+def _result(day: Day, check: str, assessment: Assessment, findings: Sequence[Finding]) -> CheckResult:
     gravity = list(State).index
-    findings = [review.settle(check, finding) for finding in assessment.findings]
-    findings.sort(key=lambda finding: -gravity(finding.state))
-    if findings:
-        return CheckResult(check, findings[0].state, reason_for(findings, day.remedies), tuple(findings))
-    if assessment.needs_history and day.baseline.days < WARM_DAYS:
-        warming = f"The tile is warming up, with {counted(day.baseline.days, 'published day')} of history."
+    if ordered := sorted(findings, key=lambda finding: -gravity(finding.state)):
+        return CheckResult(check, ordered[0].state, "", tuple(ordered))
+    if assessment.needs_history and day.earlier_days < WARM_DAYS:
+        warming = f"The tile is warming up, with {counted(day.earlier_days, 'published day')} of history."
         return CheckResult(check, State.WARMING_UP, f"{assessment.all_well} {warming}")
     return CheckResult(check, State.PASSED, assessment.all_well)
 
 
-def _crashed(day: Day, check: str, error: Exception) -> CheckResult:
-    summary = f"The check raised {type(error).__name__}: {error}."
-    finding = Finding(
-        CRASHED, State.FAILED, summary, remedy=f"Once that is mended: {day.remedies.reparse()}."
+def _crashed(error: Exception) -> Finding:
+    return Finding(
+        CRASHED, State.FAILED, figures={"error": f"{type(error).__name__}: {error}"}, step=Step.REPARSE
     )
-    return CheckResult(check, State.FAILED, finding.reason, (finding,))
 
 
-def _accepted(*results: CheckResult) -> Sequence[Finding]:
-    return [finding for result in results for finding in result.findings if finding.state is State.ACCEPTED]
-
-
-def _with_rates(baseline: Baseline, day: Day, results: dict[str, CheckResult]) -> Baseline:
-    """Adds each field's rates, which three checks share. A day with no rows says nothing of them."""
-    accepted = _accepted(results["null_rates"], results["disagreement"], results["tier_drift"])
-    for name in day.extraction.fields if len(day.read) else ():
-        rebase = any(finding.field == name for finding in accepted)
-        baseline = baseline.with_field(name, rates=extended(day.history(name).rates, day.rates(name), rebase))
-    return baseline
+def _holding(day: Day, findings: Sequence[Finding], measured: Measurements) -> dict[str, Hold]:
+    """A day that is held for something else may have too few rows to show that an earlier fault is over."""
+    holding = dict(day.past.holding)
+    for each in findings:
+        if each.state is State.FAILED and each.measure != CRASHED:
+            known = holding.get(each.id) or Hold(0, measured.keys_showing(each), each.factor)
+            holding[each.id] = replace(known, size=max(each.size, known.size))
+    return holding
 
 
 def _figures(day: Day, volume: Volume) -> Figures:

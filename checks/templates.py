@@ -1,18 +1,18 @@
 """`templates`: records from a page layout that nobody has seen wait in quarantine."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
-from checks.assessment import Assessment
+from checks.assessment import Assessment, Settled
 from checks.baseline import Baseline
-from checks.day import Day, among, counts_of, pages_of
-from checks.null_rates import allowed_loss
-from checks.verdict import AWAITS_APPROVAL, Approval, Finding, State, Waiting
-from checks.wording import part_of
+from checks.day import Day, among, counts_of, mask_of, pages_of
+from checks.messages import awaits_approval
+from checks.thinning import allowed_loss
+from checks.verdict import AWAITS_APPROVAL, Approval, Finding, State, Step, Waiting
 from scrapegate.results import Status
 from scrapegate.summary import Fate
 from scrapegate.templates import Layout
@@ -39,7 +39,7 @@ class Survey:
             layout = Layout(day.extraction.templates[name])
             if not layout.frame or any(map(layout.matches, known)):
                 continue
-            if not known and self._is_sound(name):
+            if self._reads_as_before(name) if known else self._is_sound(name):
                 self.enrolled.append(name)
             elif approval := next((each for each, other in approved if layout.matches(other)), None):
                 self.approvals.append(approval)
@@ -59,6 +59,17 @@ class Survey:
                 return True
         return False
 
+    def _reads_as_before(self, template: str) -> bool:
+        """Whether it is the listing's own page, and most of its rows are records that were published before.
+
+        Their values are then compared key by key, which says more than the page round them can.
+        """
+        records = self._day.records
+        listed = pc.and_(
+            among(records["_template"], template), pc.equal(records["_url"], records["_listing_url"])
+        )
+        return bool(2 * (mask_of(listed) & (self._day.last_positions >= 0)).sum() > self._rows[template])
+
     @property
     def with_records(self) -> list[str]:
         """The unseen templates that an acceptance enrols."""
@@ -71,37 +82,21 @@ class Survey:
     @cached_property
     def waiting(self) -> dict[str, Waiting]:
         """Those that gave records, and in a large share also those that will once the source file is mended."""
-        waiting = {}
-        for name in (name for name in self.unseen if self.is_large or self._records[name]):
-            reason = f"Template {name} has not been seen before. {self._day.remedies.approve(name)}"
-            waiting[name] = Waiting(self._records[name], self._pages(name), reason)
-        return waiting
+        names = (name for name in self.unseen if self.is_large or self._records[name])
+        return {name: Waiting(self._records[name], self._pages(name)) for name in names}
 
     def _pages(self, template: str) -> tuple[str, ...]:
         return pages_of(self._day.read, among(self._day.read["_template"], template))
 
-    def quarantined(self) -> pa.Table:
-        """The day's rows, with the waiting records in quarantine."""
-        rows = self._day.rows
-        waits = pc.and_(among(rows["_template"], *self.waiting), among(rows["_fate"], Fate.RECORD))
-        for column, text in (("_fate", Fate.QUARANTINED.value), ("_reason", NEW_TEMPLATE)):
-            rows = rows.set_column(
-                rows.column_names.index(column), column, pc.if_else(waits, text, rows[column])
-            )
-        return rows
-
     def assess(self) -> Assessment:
-        day = self._day
-        names = list(self.waiting)
+        day, names = self._day, list(self.waiting)
         findings = [self._finding(name) for name in names[:NAMED]]
-        if len(names) > NAMED:
-            rest = sum(self._rows[name] for name in names[NAMED:])
-            summary = (
-                f"{counted(rest, 'more row')} come from {counted(len(names) - NAMED, 'other template')}."
-            )
-            findings.append(replace(findings[-1], summary=summary, examples=(), remedy=""))
+        if rest := names[NAMED:]:
+            others = {"templates": len(rest), "count": sum(self._rows[name] for name in rest)}
+            findings.append(replace(findings[-1], figures=others, pages=(), step=Step.NOTHING))
 
-        def remember(baseline: Baseline, accepted: Sequence[Finding]) -> Baseline:
+        def remember(baseline: Baseline, settled: Settled) -> Baseline:
+            accepted = NEW_TEMPLATE in settled.accepted
             templates = dict(baseline.templates)
             for name in self.enrolled + (self.with_records if accepted else []):
                 # Two layouts can have one id on different days.
@@ -116,19 +111,30 @@ class Survey:
         return Assessment(findings, all_well, remember, needs_history=False)
 
     def _finding(self, name: str) -> Finding:
-        day, count = self._day, self._rows[name]
-        summary = f"The unseen template {name} is on {part_of(count, len(day.read), 'row')}; "
-        summary += (
-            f"at most {allowed_loss(day):,} expected from unseen templates."
-            if self.is_large
-            else "none expected."
-        )
-        if self._records[name]:
-            summary += f" Quarantine keeps its {counted(self._records[name], 'record')}."
-        remedy = day.remedies.approve(name)
-        if self._records[name] < count:
-            remedy += f" If the source file needs mending, follow that with {day.remedies.reparse()}."
+        day = self._day
+        figures: dict[str, int | float | str] = {
+            "template": name,
+            "count": self._rows[name],
+            "among": len(day.read),
+        }
+        figures |= {"records": self._records[name], "allowed": allowed_loss(day) if self.is_large else 0}
         # The size is that of all unseen templates, whose ids can change in a re-parse.
         size = sum(self._rows[each] for each in self.unseen) / len(day.read)
-        kind, state = (NEW_TEMPLATE, State.FAILED) if self.is_large else (AWAITS_APPROVAL, State.WARNED)
-        return Finding(kind, state, summary, size, None, self._pages(name), remedy)
+        measure, state = (NEW_TEMPLATE, State.FAILED) if self.is_large else (AWAITS_APPROVAL, State.WARNED)
+        return Finding(measure, state, size, None, figures, (), self._pages(name), Step.APPROVE)
+
+
+def quarantined(rows: pa.Table, source: str, templates: Iterable[str]) -> pa.Table:
+    """`rows`, with the records of these templates in quarantine."""
+    for template in templates:
+        waits = pc.and_(among(rows["_template"], template), among(rows["_fate"], Fate.RECORD))
+        ruling = {
+            "_fate": Fate.QUARANTINED.value,
+            "_reason": NEW_TEMPLATE,
+            "_detail": awaits_approval(source, template),
+        }
+        for name, value in ruling.items():
+            rows = rows.set_column(
+                rows.schema.get_field_index(name), name, pc.if_else(waits, value, rows[name])
+            )
+    return rows

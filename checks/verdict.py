@@ -4,21 +4,19 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from enum import StrEnum
 
+import msgspec
 from msgspec import Struct
 
 from checks.baseline import Baseline
-from checks.wording import pages_to_open
-from scrapegate.errors import UsageError
 from scrapegate.results import Fingerprint
-from scrapegate.summary import Extraction
 
 CHECKS = {
     "completeness": "The walk reached the end of the listing, and found what the site says it has.",
-    "volume": "The number of records is within the tile's own band, and is not slowly decaying.",
+    "volume": "The number of records is within the tile's own band, and no group or stretch of them has vanished.",
     "null_rates": "No field is absent more often than usual, and few rows are lost or quarantined.",
     "disagreement": "The site's data and its visible page conflict no more often than usual.",
     "templates": "Records come from page layouts that were enrolled or approved.",
-    "values": "Values are plausible beside each key's last published record and each field's history.",
+    "values": "Values are plausible beside each key's trusted ones, and no edit changes published values.",
     "tier_drift": "Fields are read at their usual tier, and from as many sides as usual.",
 }
 BLOCKING = tuple(name for name in CHECKS if name != "tier_drift")
@@ -29,6 +27,8 @@ CRASHED = "crashed"
 AWAITS_APPROVAL = "awaits_approval"
 # The kind that `volume` leaves when an increment is far smaller than usual.
 SLUMP = "slump"
+# The kinds that an edit of the source file leaves when it changes or loses published values.
+EDIT_CHANGES, EDIT_LOSES = EDITS = "edit_changes", "edit_loses"
 
 
 class Outcome(StrEnum):
@@ -43,6 +43,7 @@ class State(StrEnum):
     PASSED = "passed"
     WARMING_UP = "warming_up"
     ACCEPTED = "accepted"
+    ONGOING = "ongoing"  # a warning that was given on an earlier day, and is no worse
     MUTED = "muted"
     WARNED = "warned"
     FAILED = "failed"
@@ -55,28 +56,70 @@ def outcome_of(states: Iterable[State]) -> Outcome:
     return Outcome.WARNED if seen & {State.WARNED, State.MUTED} else Outcome.PUBLISHED
 
 
-class Finding(Struct, frozen=True, omit_defaults=True):
-    """One thing that a check saw. `size` grows as it gets worse, so that an acceptance has a limit."""
+class Step(StrEnum):
+    """What to do about a finding."""
 
-    kind: str
+    NOTHING = ""
+    ACCEPT = "accept"
+    RUN_AGAIN = "run_again"
+    REPAIR = "repair"
+    APPROVE = "approve"
+    ACCEPT_EDIT = "accept_edit"
+    REPARSE = "reparse"
+    VERIFY = "verify"
+
+
+class Example(Struct, frozen=True, omit_defaults=True):
+    key: str | None
+    before: str | None = None
+    after: str | None = None
+
+
+class Finding(Struct, frozen=True, omit_defaults=True):
+    """One thing that a check saw, as data. `checks.messages` words it."""
+
+    measure: str = msgspec.field(name="kind")
     state: State
-    summary: str
+    # It grows as the finding gets worse, so that an acceptance has a limit.
     size: float = 0.0
     field: str | None = None
-    examples: tuple[str, ...] = ()
-    # What to do, with the command. Once accepted or muted, who did so and why.
+    figures: dict[str, int | float | str] = {}
+    examples: tuple[Example, ...] = msgspec.field(default=(), name="keys")
+    pages: tuple[str, ...] = msgspec.field(default=(), name="examples")
+    step: Step = Step.NOTHING
+    # What lets it pass.
+    accepted: "Signature | None" = None
+    muted: "Muted | None" = None
+    # Format 1 stored a finding in words.
+    summary: str = ""
     remedy: str = ""
 
     @property
-    def reason(self) -> str:
-        return " ".join(part for part in (self.summary, pages_to_open(self.examples), self.remedy) if part)
+    def factor(self) -> float | None:
+        """By what factor the values moved, for a finding about numbers."""
+        return float(self.figures["factor"]) if "factor" in self.figures else None
+
+    @property
+    def id(self) -> str:
+        return finding_id(self.measure, self.field)
+
+
+def finding_id(measure: str, field: str | None) -> str:
+    return f"{measure} {field}" if field else measure
 
 
 class CheckResult(Struct, frozen=True):
     check: str
     state: State
-    reason: str
+    # What there is to say if there are no findings.
+    all_well: str = msgspec.field(name="reason")
     findings: tuple[Finding, ...] = ()
+
+
+class Place(Struct, frozen=True):
+    source: str
+    tile: str
+    day: date
 
 
 class FieldFigures(Struct, frozen=True):
@@ -110,7 +153,6 @@ class Waiting(Struct, frozen=True):
 
     rows: int
     examples: tuple[str, ...]
-    reason: str
 
 
 class Muted(Struct, frozen=True):
@@ -120,21 +162,41 @@ class Muted(Struct, frozen=True):
     field: str | None = None
 
 
+class Signature(Struct, frozen=True):
+    who: str
+    when: datetime
+    why: str
+
+
 class Reviewed(Struct, frozen=True):
     check: str
-    kind: str
+    measure: str = msgspec.field(name="kind")
     field: str | None
     size: float
+    # As in the finding's figures: by what factor its values moved, and how many rows a fall left.
+    factor: float | None = None
+    rows: int | None = None
 
 
 class Acceptance(Struct, frozen=True):
-    """Covers these findings, or milder ones, in this attempt or in another with the very same rows."""
+    """Covers these very rows, and findings of the same kind and size from this day on."""
 
     tile: str
     day: date
     attempt: str
     content: str
     findings: tuple[Reviewed, ...]
+    who: str
+    when: datetime
+    why: str
+    # The tile's newest published day at the time, if that was a later one. The site had moved on by then.
+    superseded_until: date | None = None
+
+
+class EditAcceptance(Struct, frozen=True):
+    """Lets one version of a source file, read by one version of scrapegate, change published values."""
+
+    version: str
     who: str
     when: datetime
     why: str
@@ -153,6 +215,18 @@ class Approval(Struct, frozen=True):
 class Decisions(Struct, frozen=True):
     acceptances: tuple[Acceptance, ...] = ()
     approvals: tuple[Approval, ...] = ()
+    # The source's newest.
+    edit: EditAcceptance | None = None
+
+
+class Hold(Struct, frozen=True, omit_defaults=True):
+    """What later days need in order to tell that a finding is over."""
+
+    # The largest that it has been.
+    size: float
+    # Some of the keys whose values first showed it, and by what factor those had moved.
+    keys: tuple[str, ...] = ()
+    factor: float | None = None
 
 
 class Verdict(Struct, frozen=True):
@@ -173,6 +247,14 @@ class Verdict(Struct, frozen=True):
     decisions: tuple[str, ...] = ()
     # A hash of the rows, where there is a finding to accept.
     content: str = ""
+    # None in a verdict of format 1.
+    place: Place | None = None
+    # By id, each finding that has held the tile since its last published day.
+    holding: dict[str, Hold] = {}
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for result in self.results for finding in result.findings]
 
     @property
     def failed(self) -> tuple[CheckResult, ...]:
@@ -181,36 +263,4 @@ class Verdict(Struct, frozen=True):
     @property
     def slumped(self) -> bool:
         """Whether the increment may have left items out, and nobody has accepted that it did not."""
-        findings = (finding for result in self.results for finding in result.findings)
-        return any(each.kind == SLUMP and each.state is not State.ACCEPTED for each in findings)
-
-
-def accept(verdict: Verdict, extraction: Extraction, who: str, when: datetime, why: str) -> Acceptance:
-    """Accepts all that `verdict` holds or warns of. Raises `UsageError` if that cannot publish the day."""
-    place = f"{extraction.source}, tile {extraction.tile}, {extraction.day}"
-    findings = [(result.check, finding) for result in verdict.results for finding in result.findings]
-    if not why.strip():
-        raise UsageError("An acceptance needs a reason. Say with --reason why the change is real.")
-    for check, finding in findings:
-        if finding.kind == CRASHED:
-            raise UsageError(f"{place} cannot be accepted, since {check} did not run. {finding.reason}")
-    reviewed = tuple(
-        Reviewed(check, finding.kind, finding.field, finding.size)
-        for check, finding in findings
-        if finding.state in (State.FAILED, State.WARNED) and finding.kind != AWAITS_APPROVAL
-    )
-    if not reviewed:
-        raise UsageError(f"There is nothing to accept in {place}: no check holds it.")
-    return Acceptance(
-        extraction.tile, extraction.day, extraction.attempt, verdict.content, reviewed, who, when, why.strip()
-    )
-
-
-def approve(template: str, extraction: Extraction, who: str, when: datetime, why: str) -> Approval:
-    """Approves the layout that has the id `template` in `extraction`."""
-    if template not in extraction.templates:
-        raise UsageError(
-            f"{extraction.source}, tile {extraction.tile}, has no template {template!r} on {extraction.day}. "
-            f"Its templates are: {', '.join(extraction.templates) or 'none'}."
-        )
-    return Approval(template, extraction.templates[template], who, when, why.strip())
+        return any(each.measure == SLUMP and each.state is not State.ACCEPTED for each in self.findings)

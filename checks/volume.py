@@ -1,26 +1,30 @@
 """`volume`: a tile's count against its own band, and against a reference that does not follow it down."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from itertools import pairwise
-from math import exp, expm1, log1p, sqrt
+from itertools import groupby
+from math import exp, expm1, floor, log1p, sqrt
 from statistics import median
 
 from msgspec.structs import replace
 
-from checks.assessment import Assessment
+from checks.assessment import Assessment, Settled
 from checks.band import COUNT_WINDOW, NOISY, Band, band_for
 from checks.baseline import Baseline, Count, VolumeHistory
-from checks.verdict import SLUMP, Finding, State
-from checks.wording import Remedies, percent
+from checks.verdict import SLUMP, Finding, State, Step
 from scrapegate.source.thresholds import Thresholds
 from scrapegate.wording import counted
 
 SATURDAY = 5
 # An incremental tile that usually gains fewer rows than this may have a day with none.
 BUSY = 20
+# Where items come and go, a slow decline is usually real. So only a tile with next to no turnover is held for
+# one, and a tile with a brisk turnover is not warned of it as soon.
+DECAY_WARNING, MAX_DECAY, FIXED, BRISK = 0.07, 0.16, 0.005, 0.03
+# A tile has collapsed when it is down to this share of its usual count.
+COLLAPSED = 0.1
 
 
 @dataclass(frozen=True)
@@ -31,91 +35,106 @@ class Volume:
     day: date
     rows: int
     limits: Thresholds
-    remedies: Remedies
     stated_total: int | None = None
+    confirmed: bool = False
     # Whether most keys carry over from one day to the next, as in a catalogue.
     stock: bool = False
+    # The share of its keys that are new on an average day, if that is known.
+    turnover: float | None = None
+    # Whether no more keys have left than on other days, so that a fall comes of few arrivals.
+    usual_departures: bool = False
     incremental: bool = False
     counts_alone: bool = False
-    examples: tuple[str, ...] = ()
+    pages: tuple[str, ...] = ()
+    # As `Day.still_holds`.
+    still_holds: Callable[[str, float], bool] = lambda finding, size: False
 
     @cached_property
     def band(self) -> Band | None:
         if not self.history.counts:
             return None
-        band = band_for(self.history.counts, self.day, self.limits)
-        return band._replace(low=max(1, band.low)) if self._vanished else band
-
-    @property
-    def confirmed(self) -> bool:
-        total = self.stated_total
-        return total is not None and abs(total - self.rows) <= (max(1, 0.05 * total) if self.rows else 0)
+        counts = self.history.counts
+        band = band_for(counts, self.day, self.limits, 0)
+        fall = self.rows < band.expected
+        finding, size = ("fall", self._lost(band)) if fall else ("rise", self.rows / max(1, band.expected))
+        days = 1 if self.still_holds(finding, size) else (self.day - counts[-1].day).days
+        band = band_for(counts, self.day, self.limits, days - 1) if days > 1 else band
+        return band._replace(low=max(self._least, band.low))
 
     def assess(self) -> Assessment:
         band = self.band
         if band is None:
             return Assessment(self._first_day(), f"{counted(self.rows, 'row')}.", self._remember)
-        seen = f"{counted(self.rows, 'row')}; {band.low:,} to {band.high:,} expected"
         if self.incremental:
-            finding = self._increment(band, seen)
+            finding = self._increment(band)
         elif self.rows < band.low:
-            finding = self._fall(band, seen)
+            finding = self._fall(band)
         else:
-            finding = self._rise(band, seen) if self.rows > band.high else None
+            finding = self._rise(band) if self.rows > band.high else None
         findings = [finding] if finding else []
         if not (self.incremental or (finding and finding.state is State.FAILED)):
             findings += self._decay(band)
-        return Assessment(findings, f"{seen}.", self._remember)
+        all_well = f"{counted(self.rows, 'row')}; {band.low:,} to {band.high:,} expected."
+        return Assessment(findings, all_well, self._remember)
 
-    def _finding(self, kind: str, holds: bool, summary: str, size: float) -> Finding:
-        remedy = self.remedies.run_again() if holds else self.remedies.accept()
-        state = State.FAILED if holds else State.WARNED
-        return Finding(kind, state, summary, size, examples=self.examples, remedy=remedy)
+    def _finding(self, measure: str, holds: bool, size: float, **figures: int | float | str) -> Finding:
+        seen: dict[str, int | float | str] = {"rows": self.rows}
+        if band := self.band:
+            seen |= {"low": band.low, "high": band.high}
+        if self.stated_total is not None:
+            seen["confirmed" if self.confirmed else "stated"] = self.stated_total
+        state, step = (State.FAILED, Step.RUN_AGAIN) if holds else (State.WARNED, Step.ACCEPT)
+        return Finding(measure, state, size, None, seen | figures, (), self.pages, step)
 
     def _first_day(self) -> list[Finding]:
         if self.rows or self.confirmed or self.incremental or self.counts_alone:
             return []
-        summary = "0 rows; at least 1 expected, since the site does not say that the tile is empty."
-        return [self._finding("fall", True, summary, 1)]
+        return [self._finding("fall", True, 1)]
 
     @property
-    def _vanished(self) -> bool:
-        """However noisy a tile is, it is not empty if it never comes near that, nor for longer than ever."""
+    def _least(self) -> int:
+        """However noisy a tile is, it does not collapse if it never comes near that, nor for longer than ever."""
         counts = [count.rows * count.scale for count in self.history.counts]
-        if self.rows or median(counts) < 3:
-            return False
-        empty_twice = [not (earlier or later) for earlier, later in pairwise(counts)]
-        return min(counts) >= 8 or (any(empty_twice[-1:]) and not any(empty_twice[:-1]))
+        usual = median(counts)
+        low = floor(COLLAPSED * usual) if usual >= BUSY and len(counts) >= 14 else 0
+        if usual < 3 or self.rows > low:
+            return 0
+        spells = [
+            len(list(days)) for collapsed, days in groupby(counts, lambda rows: rows <= low) if collapsed
+        ]
+        so_far = spells.pop() if counts[-1] <= low else 0
+        never_near = min(counts) >= max(8, low + 1)
+        longest = max(spells, default=0)
+        return low + 1 if never_near or (so_far > longest if low else so_far == 2 > longest) else 0
 
-    def _fall(self, band: Band, seen: str) -> Finding:
-        lost = band.expected - self.rows
-        share = lost / band.expected if self.rows else 1.0
-        summary = f"{seen}, a fall of {percent(share)}"
+    def _lost(self, band: Band) -> float:
+        return 1 - self.rows / band.expected if self.rows else 1.0
+
+    def _fall(self, band: Band) -> Finding:
+        share = self._lost(band)
         if self.confirmed:
             # A capped site can state a capped total.
-            holds = share > self.limits.max_confirmed_fall + 1e-9 and lost > 3 + 1e-9
-            summary += f" that the site's own total of {self.stated_total:,} confirms"
-            summary += f", but more than {percent(self.limits.max_confirmed_fall)}" if holds else ""
-            return self._finding("fall", holds, f"{summary}.", share)
+            most = self.limits.max_confirmed_fall
+            holds = share > most + 1e-9 and band.expected - self.rows > 3 + 1e-9
+            return self._finding("fall", holds, share, **({"allowed": most} if holds else {}))
+        if self.stock and self.usual_departures and share < 0.2:
+            return self._finding("fall", False, share, arrivals="few")
         if self.day.weekday() >= SATURDAY and self._new_weekday:
-            return self._finding("fall", False, f"{summary}, on the tile's first {self.day:%A}.", share)
+            return self._finding("fall", False, share, first=f"{self.day:%A}")
         if not self.stock and len(self.history.counts) < 4 and share < 0.35:
-            return self._finding("fall", False, f"{summary}, before the tile's noise is known.", share)
-        if self.stated_total is not None:
-            summary += f", while the site states {self.stated_total:,}"
-        return self._finding("fall", True, f"{summary}.", share)
+            return self._finding("fall", False, share, first="days")
+        return self._finding("fall", True, share)
 
-    def _rise(self, band: Band, seen: str) -> Finding:
-        factor = self.rows / max(1, band.expected)
+    def _rise(self, band: Band) -> Finding:
         holds = self.rows > band.ceiling and not (self._new_weekday and len(self.history.counts) < 7)
-        return self._finding("rise", holds, f"{seen}, {factor:.1f} times the usual count.", factor)
+        return self._finding("rise", holds, self.rows / max(1, band.expected))
 
     @property
     def _new_weekday(self) -> bool:
         """A flow's weekdays can be learnt only from days that were published."""
         return not self.stock and all(c.day.weekday() != self.day.weekday() for c in self.history.counts)
 
-    def _increment(self, band: Band, seen: str) -> Finding | None:
+    def _increment(self, band: Band) -> Finding | None:
         """An increment removes nothing, and holding it would only make the next one larger."""
         elapsed = (self.day - self.history.counts[-1].day).days
         # The first day's rows are the backlog.
@@ -123,15 +142,11 @@ class Volume:
         if len(usual) < 3:
             return None
         if self.rows < band.low and median(usual) >= BUSY:
-            summary = f"{seen} in this increment. The next run asks again from the same watermark."
-            return self._finding(SLUMP, False, summary, 1 - self.rows / band.expected)
+            return self._finding(SLUMP, False, self._lost(band))
         if self.rows > max(BUSY, band.ceiling * elapsed):
-            return self._finding(
-                "rise", False, f"{seen} in this increment.", self.rows / max(1, band.expected)
-            )
+            return self._finding("rise", False, self.rows / max(1, band.expected))
         if not self.rows and len(usual) >= 13 and not any(usual[-6:]) and median(usual[:-6]) >= 1:
-            summary = f"No rows on 7 published days running; about {median(usual[:-6]):,.0f} a day expected."
-            return self._finding("quiet", False, summary, 1)
+            return self._finding("quiet", False, 1, days=7, usual=round(median(usual[:-6])))
         return None
 
     def _decay(self, band: Band) -> list[Finding]:
@@ -144,32 +159,35 @@ class Volume:
             return []
         share = 1 - level / reference
         doubt = band.noise / sqrt(min(days, len(band.levels)))
-        if share <= max(self.limits.decay_warning, 1 - exp(-5 * doubt)):
+        if (least := self.limits.decay_warning) is None:
+            least = DECAY_WARNING * (2 if (self.turnover or 0) > BRISK else 1)
+        if share <= max(least, 1 - exp(-5 * doubt)):
             return []
-        holds = share > max(self.limits.max_decay, 1 - exp(-8 * doubt))
-        summary = (
-            f"The level has decayed to {counted(round(level), 'row')}; about {reference:,.0f} expected, "
-            f"a loss of {percent(share)}{' that the total on the site confirms' if self.confirmed else ''}."
-        )
-        return [self._finding("decay", holds and not (self.confirmed or self.counts_alone), summary, share)]
+        most = self.limits.max_decay
+        if most is None:
+            most = MAX_DECAY if self.turnover is not None and self.turnover < FIXED else 1.0
+        holds = share > max(most, 1 - exp(-8 * doubt)) and not (self.confirmed or self.counts_alone)
+        return [self._finding("decay", holds, share, level=round(level), usual=round(reference))]
 
-    def _remember(self, baseline: Baseline, accepted: Sequence[Finding]) -> Baseline:
+    def _remember(self, baseline: Baseline, settled: Settled) -> Baseline:
+        if settled.excused & {"fall", "rise"}:
+            return baseline
         counts, reference, band = self.history.counts, self.history.reference, self.band
         if band is not None and not self.incremental:
             today = expm1(log1p(self.rows) - band.weekday_effect)
-            if any(finding.kind != "decay" for finding in accepted):
+            if settled.accepted & {"fall", "rise"}:
                 counts, reference = self._rescaled(band), today
-            elif accepted:
+            elif "decay" in settled.accepted:
                 reference = today
             elif self._is_back(band):
                 counts = tuple(replace(count, scale=1.0) for count in counts)
             else:
                 # The highest level that has lasted. A noisy tile takes longer to show one.
-                days, settled = (COUNT_WINDOW, COUNT_WINDOW) if band.noise > NOISY else (14, 7)
+                days, lasted = (COUNT_WINDOW, COUNT_WINDOW) if band.noise > NOISY else (14, 7)
                 level = expm1(median(band.levels[-days:]))
-                reference = max(reference, level) if len(counts) >= settled else level
-        history = VolumeHistory((*counts, Count(self.day, self.rows))[-COUNT_WINDOW:], round(reference, 2))
-        return replace(baseline, volume=history)
+                reference = max(reference, level) if len(counts) >= lasted else level
+        counts = (*(count for count in counts if count.day < self.day), Count(self.day, self.rows))
+        return replace(baseline, volume=VolumeHistory(counts[-COUNT_WINDOW:], round(reference, 2)))
 
     def _rescaled(self, band: Band) -> tuple[Count, ...]:
         """The earlier days at today's level, so that their noise and weekdays still count."""

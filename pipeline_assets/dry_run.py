@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -50,8 +51,8 @@ class Forecast(Struct):
     day: date
     verdict_before: Standing
     verdict: Standing
-    failed: list[dict[str, str]]
-    warnings: list[dict[str, str]]
+    failed: list[dict[str, Any]]
+    warnings: list[dict[str, Any]]
     # It was not asked for, and would be judged again because the days before it change.
     rejudged: bool
     # Whether the day has published rows now, and whether it would afterwards.

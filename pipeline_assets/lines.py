@@ -1,6 +1,7 @@
 """One line on what a run did with a tile's day, for the terminal, the run's log and alerts."""
 
 from datetime import date
+from typing import Any
 
 from msgspec import Struct
 
@@ -13,8 +14,8 @@ class Line(Struct, frozen=True):
     day: date
     verdict: Standing
     published_day: date | None
-    failed: list[dict[str, str]] = []
-    warnings: list[dict[str, str]] = []
+    failed: list[dict[str, Any]] = []
+    warnings: list[dict[str, Any]] = []
     rows: int | None = None
     # How many of the things that the walk found became no record, by fate.
     lost: dict[str, int] = {}

@@ -5,9 +5,10 @@ from datetime import date
 from enum import StrEnum
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, json
 
-from checks.verdict import FieldFigures, State, Verdict
+from checks.messages import reason, summary
+from checks.verdict import FieldFigures, Finding, State, Verdict
 from resources.ledger import Day, Ledger
 from resources.store import Store
 from resources.tables import Tables
@@ -62,8 +63,29 @@ def field_rates(figures: FieldFigures) -> dict[str, Any]:
     }
 
 
-def findings(verdict: Verdict, *states: State) -> list[dict[str, str]]:
-    return [{"check": each.check, "reason": each.reason} for each in verdict.results if each.state in states]
+def findings(verdict: Verdict, *states: State) -> list[dict[str, Any]]:
+    """Each check that is in one of `states`, with its reason in words and its findings as data."""
+    return [
+        {
+            "check": result.check,
+            "reason": reason(verdict, result),
+            "findings": list(map(_as_data, result.findings)),
+        }
+        for result in verdict.results
+        if result.state in states
+    ]
+
+
+def _as_data(finding: Finding) -> dict[str, Any]:
+    return {
+        "measure": finding.measure,
+        "field": finding.field,
+        "state": finding.state.value,
+        "figures": finding.figures,
+        "keys": [each.key for each in finding.examples],
+        "pages": list(finding.pages),
+        "next_step": finding.step.value or None,
+    }
 
 
 def manifest_row(store: Store, source: str, tile: str, day: date | None, entry: Day | None) -> dict[str, Any]:
@@ -108,8 +130,18 @@ def describe_manifest(manifest: Manifest) -> dict[str, Any]:
         "quarantine_reasons": [{"reason": name, "rows": rows} for name, rows in figures.quarantine.items()],
         "fields": [{"field": name, **field_rates(each)} for name, each in figures.fields.items()],
         "checks": [
-            {"check": each.check, "state": each.state.value, "reason": each.reason}
+            {
+                "check": each.check,
+                "state": each.state.value,
+                "reason": reason(verdict, each),
+                "summary": summary(each.findings),
+            }
             for each in verdict.results
+        ],
+        "findings": [
+            {"check": result.check} | _as_data(each) | {"figures": json.encode(each.figures).decode()}
+            for result in verdict.results
+            for each in result.findings
         ],
         "enrolled_templates": list(verdict.enrolled),
         "waiting_templates": [

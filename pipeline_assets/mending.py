@@ -126,10 +126,7 @@ def _troubles(store: Store, ledger: Ledger, day: date) -> set[str] | None:
     if judgement is None or judgement.outcome == "published":
         return None
     verdict = tables.load(day, judgement.id, Manifest).verdict
-    findings = [
-        each for result in verdict.results for each in result.findings if each.state is not State.ACCEPTED
-    ]
-    names = {each.field for each in findings if each.field}
+    names = {each.field for each in verdict.findings if each.field and each.state is not State.ACCEPTED}
     if last := ledger.published_before(day):
         before = tables.load(last[0], last[1].judgement.id, Manifest).verdict.figures.fields
         for name, now in verdict.figures.fields.items():

@@ -12,7 +12,7 @@ from resources.store import digest
 from scrapegate.source.model import Source
 
 # Raise this when a table's columns change, so that older files are built afresh.
-LAYOUT = 2
+LAYOUT = 3
 
 
 def stamp_for(snapshot: Snapshot) -> str:
@@ -52,5 +52,6 @@ def _build(path: Path, snapshot: Snapshot, connect: file.Connect, from_copy: boo
         feed.insert(connection, "records", records.typed())
         feed.sync(connection, "evidence", snapshot.evidence())
         feed.sync(connection, "quarantine", snapshot.quarantine())
+        feed.sync(connection, "suspects", snapshot.suspects())
         feed.sync(connection, "changes", snapshot.changes())
         feed.sync(connection, "manifest", snapshot.manifest())

@@ -14,6 +14,7 @@ from resources.published.columns import Records
 from resources.published.evidence import EVIDENCE, QUARANTINE, evidence, quarantine
 from resources.published.feed import Feed
 from resources.published.records import StoredRows, publications_of, stored_records, tiles_on
+from resources.published.suspects import SUSPECTS, suspects
 from resources.store import Store, digest
 from resources.tables import Tables
 from scrapegate.results import Status
@@ -43,7 +44,12 @@ MANIFEST = pa.schema(
         "listing_pages": _list_of(url=_TEXT, expected=_COUNT, seen=_COUNT),
         "quarantine_reasons": _list_of(reason=_TEXT, rows=_COUNT),
         "fields": _list_of(field=_TEXT, rows=_COUNT, **dict.fromkeys(map(str, _RATES), pa.float64())),
-        "checks": _list_of(check=_TEXT, state=_TEXT, reason=_TEXT),
+        "checks": _list_of(check=_TEXT, state=_TEXT, reason=_TEXT, summary=_TEXT),
+        "findings": _list_of(
+            **dict.fromkeys(["check", "measure", "field", "state", "figures", "next_step"], _TEXT),
+            keys=pa.list_(_TEXT),
+            pages=pa.list_(_TEXT),
+        ),
         "enrolled_templates": pa.list_(_TEXT),
         "waiting_templates": _list_of(template=_TEXT, rows=_COUNT, examples=pa.list_(_TEXT)),
         "mutes": _list_of(check=_TEXT, field=_TEXT, reason=_TEXT, until=_DAY),
@@ -79,6 +85,17 @@ class Snapshot:
         judged = self._days(lambda tile, each: tile in tiles and each <= (day or date.max))
         newest = {tables.tile: each for tables, each, entry in judged if entry.judgement}
         return self.quarantine_history(lambda tile, each: newest.get(tile) == each)
+
+    def suspects(self) -> Feed:
+        """Of the records as they stand."""
+        batches = {
+            digest(tile, day, judgement.id): partial(
+                suspects, Tables(self.store, self.source.name, tile), day, judgement.id
+            )
+            for tile, (day, publication) in publications_of(self.source, self.ledgers).items()
+            if (judgement := publication.judgement).trusted
+        }
+        return Feed(SUSPECTS, batches)
 
     def changes(self, chosen: Chosen = every_day) -> Feed:
         batches = {

@@ -21,6 +21,7 @@ _CURRENT: dict[str, Callable[[Snapshot], Records | feed.Feed]] = {
     "records": Snapshot.records,
     "evidence": Snapshot.evidence,
     "quarantine": Snapshot.quarantine,
+    "suspects": Snapshot.suspects,
 }
 _BY_DAY: dict[str, Callable[[Snapshot, Chosen], Records | feed.Feed]] = {
     "changes": Snapshot.changes,

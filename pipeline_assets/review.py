@@ -3,10 +3,13 @@
 from datetime import date
 from typing import NamedTuple
 
-from checks.verdict import accept, approve
-from pipeline_assets.decisions import save_decision
+from checks.review import accept, approve, required_reason
+from checks.verdict import EditAcceptance
+from pipeline_assets.decisions import edit_version, save_decision
 from pipeline_assets.manifest import Manifest
+from pipeline_assets.stages.renames import follow_renames
 from resources import clock
+from resources.archive import Archive
 from resources.ledger import load_ledger, load_ledgers
 from resources.project import Project, chosen_tiles
 from resources.tables import Tables
@@ -25,7 +28,9 @@ class Reviewed(NamedTuple):
 def accept_day(project: Project, source: Source, tile: str, day: date | None, who: str, why: str) -> Reviewed:
     """Accepts the verdict that `status` shows for `day`, by default the tile's latest."""
     chosen_tiles(source, [tile])
-    days = load_ledger(project.store, source.name, tile).days
+    follow_renames(project, source)
+    ledger = load_ledger(project.store, source.name, tile)
+    days, newest = ledger.days, ledger.published_until()
     day = day or max((each for each in days if days[each].judgement), default=None)
     judgement = days[day].judgement if day in days else None
     if day is None or judgement is None:
@@ -37,12 +42,28 @@ def accept_day(project: Project, source: Source, tile: str, day: date | None, wh
         tables.load(day, judgement.id, Manifest).verdict,
         tables.load(day, judgement.records.id, Extraction),
     )
-    save_decision(project.store, source.name, accept(verdict, extraction, _named(who), clock.now(), why))
+    acceptance = accept(verdict, extraction, _named(who), clock.now(), why, newest and newest[0])
+    save_decision(project.store, source.name, acceptance)
     return Reviewed([tile], [day])
+
+
+def accept_edit(project: Project, source: Source, who: str, why: str) -> None:
+    """Lets the source file, as it is now, change published values in every tile and day."""
+    acceptance = EditAcceptance(
+        edit_version(source.definition), _named(who), clock.now(), required_reason(why)
+    )
+    save_decision(project.store, source.name, acceptance)
+
+
+def archived_days(project: Project, source: Source, tiles: list[str] | None = None) -> dict[str, list[date]]:
+    """By tile, the days that a re-parse can read."""
+    archive = Archive(project.store, source.name)
+    return {tile: archive.days(tile) for tile in chosen_tiles(source, tiles)}
 
 
 def approve_template(project: Project, source: Source, template: str, who: str, why: str) -> Reviewed:
     """Approves a template whose records wait in quarantine, on any day of any tile."""
+    follow_renames(project, source)
     waiting: dict[str, list[tuple[date, str, str]]] = {}
     for tile, ledger in load_ledgers(project.store, source.name).items():
         for day, entry in ledger.days.items() if tile in source.tiles else ():

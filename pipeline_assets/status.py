@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from typing import Any
 
 from msgspec import Struct
 
@@ -20,8 +21,8 @@ class TileStatus(Struct):
     day: date | None
     verdict: Standing
     published_day: date | None = None
-    failed: list[dict[str, str]] = []
-    warnings: list[dict[str, str]] = []
+    failed: list[dict[str, Any]] = []
+    warnings: list[dict[str, Any]] = []
     # The records read on `day`, and those published on `published_day`.
     rows: int | None = None
     published_rows: int | None = None
@@ -63,7 +64,7 @@ def _tile_status(store: Store, ledger: Ledger, asked: date | None, today: date, 
     status.held_days = sorted(
         earlier
         for earlier, each in ledger.days.items()
-        if each.judgement and each.judgement.outcome == "held" and earlier < day
+        if each.judgement and each.judgement.outcome == "held" and not each.pruned and earlier < day
     )
     if current := ledger.published_until(day):
         status.published_day, status.published_rows = current[0], current[1].judgement.rows

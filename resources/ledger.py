@@ -3,6 +3,7 @@
 Everything that a ledger names is an immutable file of `resources.tables`.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 
@@ -34,6 +35,10 @@ class Judgement(Struct, frozen=True, omit_defaults=True, gc=False):
     # Digests of the source file and code that judged, and of the decisions that people had made.
     rules: str
     decisions: str
+    # The id of the judgement that last held the tile since that day. Format 1 did not go by it.
+    hold: str | None = None
+    # Whether a table of trusted values is stored under this id.
+    trusted: bool = False
 
 
 class Publication(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -65,10 +70,14 @@ class Day(Struct, omit_defaults=True, gc=False):
     # The day is past its retention period. Its publication stays, as it is, as the history of later days.
     pruned: bool = False
 
-    def is_stale(self, history: str) -> bool:
-        """Whether the day was judged against a history that has changed since."""
-        judgements = (self.judgement, self.publication and self.publication.judgement)
-        return not self.pruned and any(each.history != history for each in judgements if each)
+    @property
+    def hold(self) -> Judgement | None:
+        """The judgement that holds pages of this day that were never published."""
+        judgement, publication = self.judgement, self.publication
+        if judgement is None or judgement.outcome != "held":
+            return None
+        same_pages = publication and publication.judgement.records.attempt == judgement.records.attempt
+        return None if same_pages else judgement
 
 
 class Ledger(Struct):
@@ -83,12 +92,42 @@ class Ledger(Struct):
             return self.days[day].pruned
         return self.pruned_until is not None and day <= self.pruned_until
 
+    def is_stale(self, day: date) -> bool:
+        """Whether the day was judged against earlier days that have changed since."""
+        entry = self.days[day]
+        history, hold = self.basis_of(day)
+        if entry.pruned:
+            return False
+        if entry.publication and entry.publication.judgement.history != history:
+            return True
+        judgement = entry.judgement
+        return judgement is not None and (judgement.history != history or judgement.hold not in (None, hold))
+
+    def basis_of(self, day: date) -> tuple[str, str]:
+        """The `history` and `hold` of a judgement of `day`. Each judgement names the ones before it."""
+        published, held = self.published_before(day), self.held_before(day)
+        return published[1].judgement.id if published else "", held[1].id if held else ""
+
+    def _back_from(self, day: date) -> Iterator[tuple[date, Day]]:
+        """The days up to `day`, newest first. Most look-ups end at the first, so that one needs no sorting."""
+        if day in self.days:
+            yield day, self.days[day]
+        yield from ((each, self.days[each]) for each in sorted(self.days, reverse=True) if each < day)
+
+    def held_before(self, day: date) -> tuple[date, Judgement] | None:
+        """The last hold before `day`, unless a later day has been published."""
+        for each, entry in self._back_from(day - timedelta(days=1)):
+            if entry.hold:
+                return each, entry.hold
+            if entry.publication:
+                break
+        return None
+
     def published_until(self, day: date = date.max) -> tuple[date, Publication] | None:
         """The newest published day up to `day`. It is derived, so an older day cannot replace a newer one."""
-        for each in sorted(self.days, reverse=True):
-            if each <= day and (publication := self.days[each].publication):
-                return each, publication
-        return None
+        return next(
+            ((each, entry.publication) for each, entry in self._back_from(day) if entry.publication), None
+        )
 
     def published_before(self, day: date) -> tuple[date, Publication] | None:
         return self.published_until(day - timedelta(days=1))
@@ -149,3 +188,10 @@ def save_ledger(store: Store, ledger: Ledger) -> None:
     key, data = ledger_key(ledger.source, ledger.tile), compress(msgspec.json.encode(ledger))
     store.put(key, data)
     store.put(spare_key(key), data)
+
+
+def delete_ledger(store: Store, ledger: Ledger) -> None:
+    """The caller holds the tile's lock."""
+    key = ledger_key(ledger.source, ledger.tile)
+    store.delete(spare_key(key))
+    store.delete(key)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2
 _FORMAT_KEY = "format.json"
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 
@@ -109,7 +109,8 @@ class Store:
                 f"{location}/{_FORMAT_KEY} {error.problem}. Restore it, or delete it if no newer scrapegate "
                 "has written here."
             ) from error
-        self._marked = found is not None
+        # An older format is read as it is, and marked as this one by the first write.
+        self._marked = found is not None and found.format == FORMAT
         if not found and not self.folder:
             # A missing bucket answers a read just as an empty one does.
             self.folders("")

@@ -98,7 +98,7 @@ class Tables:
                 keys |= {self.document_key(day, part.id), self.table_key(day, part.id)}
             elif isinstance(part, Judgement):
                 keys |= {self.document_key(day, part.id)} | self.files_of(day, part.records)
-                tables = [part.table]
+                tables = [part.table, part.id] if part.trusted else [part.table]
             elif isinstance(part, Publication):
                 keys |= self.files_of(day, part.judgement)
                 tables = [part.carried, part.changes]

@@ -10,7 +10,7 @@ import pyarrow as pa
 from scrapegate.database import attached
 from scrapegate.errors import ScrapegateError, UsageError
 
-_TABLES = ("records", "quarantine", "manifest", "changes", "evidence")
+_TABLES = ("records", "quarantine", "manifest", "changes", "evidence", "suspects")
 _NULLABLE = {pa.int8(): pd.Int8Dtype(), pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
 

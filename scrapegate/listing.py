@@ -39,6 +39,8 @@ class ListingReading(Struct, frozen=True, omit_defaults=True):
     total: int | None = None
     # Whether the total is only a floor, as in "1,000+ results".
     at_least: bool = False
+    # When the site says that it was last updated, as it writes that.
+    updated: str | None = None
     # Whether the site itself says that there is nothing here.
     empty: bool = False
     # Whether there is no body at all, which is how some sites answer past the end, and others when in trouble.
@@ -79,6 +81,7 @@ def read_listing(source: "Source", listing: Listing, page: Page) -> ListingReadi
         signposts=listing.paginate.read(document, scopes),
         total=total,
         at_least=at_least,
+        updated=_read_updated(document, listing.updated) if listing.updated else None,
         empty=bare and (total == 0 or (total is None and _says_empty(document, listing))),
         problem=(reading.problem if reading else "") or _api_error(document, bare),
     )
@@ -132,6 +135,12 @@ def _read_total(document: Document, anchors: Anchors, page: Page) -> tuple[int |
     if len(totals) != 1 or (total := totals.pop()) < 0:
         return None, False
     return total, total > 0 and total % 10 == 0 and _is_floor(total, page.body)
+
+
+def _read_updated(document: Document, anchors: Anchors) -> str | None:
+    """As text, so that any format will do: all that matters is whether it moves."""
+    result = read_field(document, FieldSpec.model_validate({"anchors": anchors}))
+    return (result.text or " | ".join(result.candidates))[:200] or None
 
 
 def _is_floor(total: int, body: bytes) -> bool:

@@ -4,6 +4,9 @@ Columns that start with `_` describe the row. Each field has one column for each
 named `<field>.<part>`. Values are canonical text, so that a stored day outlives a change of type.
 """
 
+from collections.abc import Sequence
+
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -46,6 +49,15 @@ FIELD_LABELS = {"type": pa.string(), "definition": pa.string()}
 
 # What is needed of a field to deliver or compare it, without the evidence.
 VALUE_PARTS = ("status", "text", "unit", "hash", *FIELD_LABELS)
+
+
+def key_of(texts: Sequence[str | None]) -> str | None:
+    """A row's `_key`, from the texts of its key fields."""
+    return None if None in texts else texts[0] if len(texts) == 1 else msgspec.json.encode(texts).decode()
+
+
+def with_unit(text: str | None, unit: str | None) -> str | None:
+    return f"{text} {unit}" if text and unit else text
 
 
 def field_names(columns: list[str]) -> list[str]:

@@ -56,6 +56,8 @@ class WalkSummary(Struct, frozen=True):
     requests: int = 0
     # The largest `Age` header among the responses.
     oldest_copy_seconds: int | None = None
+    # What `listing.updated` read on the first page that has it.
+    updated: str | None = None
 
 
 class FieldInfo(Struct, frozen=True):
@@ -79,3 +81,5 @@ class Extraction(Struct, frozen=True):
     # By the ids in the rows' `_template` column.
     templates: dict[str, Fingerprint]
     incremental: bool = False
+    # `Source.definition` of the file that read the rows. Format 1 did not store it.
+    definition: str = ""

@@ -34,8 +34,8 @@ def next_link_lost(shop):
 
 @fault()
 def capped(shop):
-    """Results stop at 50"""
-    shop.listed = shop.truth[:50]
+    """The last seventh of the results is cut off"""
+    shop.listed = shop.truth[: len(shop.truth) * 6 // 7]
 
 
 @fault()
@@ -185,6 +185,6 @@ def frozen(shop):
 
 @fault(paces=("busy",))
 def old_snapshot(shop):
-    """The site is restored from a copy that is four days old"""
-    shop.listed = catalogue(shop.site.seed, shop.site.pace, shop.site.size, shop.day - 4)
+    """The site is restored from a copy that is seven days old"""
+    shop.listed = catalogue(shop.site.seed, shop.site.pace, shop.site.size, shop.day - 7)
     shop.total = len(shop.listed)

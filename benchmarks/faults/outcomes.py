@@ -62,8 +62,5 @@ class Outcome:
     @property
     def summary(self):
         status = self.changed.status
-        checks = ", ".join(f"`{each['check']}`" for each in status.failed or status.warnings)
-        flaws = {"wrong": self.changed.wrong, "not published": self.changed.lacking}
-        parts = [f"{status.verdict} by {checks}" if checks else status.verdict]
-        parts += [f"{count} {flaw}" for flaw, count in flaws.items() if count]
-        return (f"**{self.failure}**: " if self.failure else "") + "; ".join(parts)
+        first = next((f" by `{each['check']}`" for each in status.failed or status.warnings), "")
+        return f"**{self.failure}**" if self.failure else f"{status.verdict}{first}"

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import date, datetime, timedelta
 from itertools import islice, takewhile
 
+from checks.messages import next_steps, summary, telling
 from checks.verdict import State
 from pipeline_assets.alerting.book import Book, Kind, Problem, Run
 from pipeline_assets.alerting.schedules import due_before
@@ -73,16 +74,16 @@ class Survey:
         failed = [
             (result.check, each)
             for result in verdict.failed
-            for each in result.findings
+            for each in telling(result.findings)
             if each.state is State.FAILED
         ]
-        said = [f"{check}: {clipped(each.summary)}" for check, each in failed]
-        examples = [f"See {clipped(url)}" for _, each in failed for url in each.examples]
-        remedies = [*dict.fromkeys(clipped(each.remedy) for _, each in failed if each.remedy)]
+        said = [f"{check}: {clipped(summary([each]))}" for check, each in failed]
+        examples = [f"See {clipped(url)}" for _, each in failed for url in each.pages]
+        remedies = list(map(clipped, next_steps(verdict, [each for _, each in failed])))
         more = [f"And {counted(len(said) - 4, 'more reason')}."] * (len(said) > 4)
-        causes = frozenset(f"{check} {each.kind} {each.field}" for check, each in failed)
+        causes = frozenset(f"{check} {each.measure} {each.field}" for check, each in failed)
         return Problem(
-            Kind.HELD, day, causes, (*said[:4], *more, *examples[:1], published, *remedies[:2]), ledger.tile
+            Kind.HELD, day, causes, (*said[:4], *more, *examples[:1], published, *remedies), ledger.tile
         )
 
     def _stale(self, ledger: Ledger) -> Problem | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date
+from typing import Any
 
 from pipeline_assets.cli.output import HELD, print_json, say, warn
 from pipeline_assets.cli.progress import progress_bars
@@ -29,11 +30,9 @@ def exit_status(verdict: Standing) -> int:
     return {Standing.HELD: HELD, Standing.CRASHED: 1}.get(verdict, 0)
 
 
-def print_reasons(failed: list[dict[str, str]], warnings: list[dict[str, str]]) -> None:
-    for each in failed:
-        say(f"  {each['check']}: {each['reason']}")
-    for each in warnings:
-        say(f"  {each['check']} (warning): {each['reason']}")
+def print_reasons(failed: list[dict[str, Any]], warnings: list[dict[str, str]]) -> None:
+    for label, each in [*(("", each) for each in failed), *((" (warning)", each) for each in warnings)]:
+        say(f"  {each['check']}{label}: {each['reason']}".replace("\n", "\n    "))
 
 
 def print_line(line: Line) -> None:

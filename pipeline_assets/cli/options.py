@@ -24,6 +24,7 @@ def day_option(flag: str, help: str) -> typer.models.OptionInfo:
 
 SourceName = Annotated[str, typer.Argument(metavar="SOURCE", help="The name of a file in sources/.")]
 AnySource = Annotated[str | None, typer.Argument(metavar="[SOURCE]", help="By default, every source.")]
+Who = Annotated[str | None, typer.Option("--by", help="Who decides. By default, your login name.")]
 SomeTiles = Annotated[list[str] | None, typer.Option("--tile", help="Only this tile. Can be repeated.")]
 
 

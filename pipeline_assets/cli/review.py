@@ -7,12 +7,9 @@ from typing import Annotated
 import typer
 
 from pipeline_assets.cli.launching import launch_and_print
-from pipeline_assets.cli.options import SourceName, day_option
+from pipeline_assets.cli.options import SourceName, Who, day_option
 from pipeline_assets.cli.output import AsJson
-from pipeline_assets.review import accept_day, approve_template
 from resources.project import Project
-
-Who = Annotated[str | None, typer.Option("--by", help="Who decides. By default, your login name.")]
 
 
 def accept(
@@ -23,7 +20,9 @@ def accept(
     who: Who = None,
     as_json: AsJson = False,
 ) -> None:
-    """Publish a held day whose change is real, and rebase the checks that held it."""
+    """Publish a held day whose change is real, and let such a change pass from now on."""
+    from pipeline_assets.review import accept_day
+
     project = Project.current()
     loaded = project.source(source)
     reviewed = accept_day(project, loaded, tile, day, who or getpass.getuser(), reason)
@@ -38,6 +37,8 @@ def approve(
     as_json: AsJson = False,
 ) -> None:
     """Approve a page layout that you have reviewed, and release its records."""
+    from pipeline_assets.review import approve_template
+
     project = Project.current()
     loaded = project.source(source)
     reviewed = approve_template(project, loaded, template, who or getpass.getuser(), reason)

@@ -1,5 +1,6 @@
 """`run` and `reparse`."""
 
+import getpass
 from datetime import date
 from typing import Annotated
 
@@ -7,10 +8,9 @@ import typer
 
 from pipeline_assets.cli.alerts import load_and_report
 from pipeline_assets.cli.launching import gravest, launch_and_print
-from pipeline_assets.cli.options import AnySource, SomeTiles, SourceName, day_option
+from pipeline_assets.cli.options import AnySource, SomeTiles, SourceName, Who, day_option
 from pipeline_assets.cli.output import AsJson
 from resources import clock
-from resources.archive import Archive
 from resources.project import Project, chosen_tiles
 from scrapegate.errors import UsageError
 
@@ -42,15 +42,27 @@ def reparse(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")
     ] = False,
+    accept: Annotated[
+        str | None, typer.Option(metavar="REASON", help="Let the edited source file change published values.")
+    ] = None,
+    who: Who = None,
     as_json: AsJson = False,
 ) -> None:
     """Read archived days through today's source file, with no request."""
+    from pipeline_assets.review import accept_edit, archived_days
+    from pipeline_assets.stages.renames import follow_renames
+
     project = Project.current()
     loaded = project.source(source)
+    if dry_run and accept is not None:
+        raise UsageError(
+            "--dry-run writes nothing, so it cannot accept an edit. Look first, then use --accept."
+        )
     if first and last and first > last:
         raise UsageError(f"--from {first} is after --to {last}. Swap them.")
-    archive = Archive(project.store, loaded.name)
-    archived = {tile: archive.days(tile) for tile in chosen_tiles(loaded, tiles)}
+    if not dry_run:
+        follow_renames(project, loaded)
+    archived = archived_days(project, loaded, tiles)
     every_day = sorted({day for each in archived.values() for day in each})
     days = [day for day in every_day if (first or date.min) <= day <= (last or date.max)]
     if not days:
@@ -65,4 +77,6 @@ def reparse(
         from pipeline_assets.cli.dry_run import show_dry_run
 
         raise typer.Exit(show_dry_run(project, loaded, chosen, days, as_json))
+    if accept is not None:
+        accept_edit(project, loaded, who or getpass.getuser(), accept)
     raise typer.Exit(launch_and_print(project, loaded, "reparse", chosen, days, as_json))

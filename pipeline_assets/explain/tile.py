@@ -79,7 +79,7 @@ class Explanation(Struct):
     day: date
     verdict: Standing
     published_day: date | None
-    failed: list[dict[str, str]] = []
+    failed: list[dict[str, Any]] = []
     # The record as it was last published, and the rows since that are not published as records.
     published: Sighting | None = None
     unpublished: list[Sighting] = []

@@ -1,4 +1,4 @@
-"""`accept` and `approve` as jobs, for the Launchpad of the Dagster UI."""
+"""`accept`, `approve` and `reparse --accept` as jobs, for the Launchpad of the Dagster UI."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -10,8 +10,8 @@ from checks.verdict import CHECKS
 from pipeline_assets.orchestration.events import Event
 from pipeline_assets.orchestration.resource import Workspace
 from pipeline_assets.orchestration.running import execute
-from pipeline_assets.review import Reviewed, accept_day, approve_template
-from pipeline_assets.stages.run import GATE_STAGES
+from pipeline_assets.review import Reviewed, accept_day, accept_edit, approve_template, archived_days
+from pipeline_assets.stages.run import GATE_STAGES, REPARSE_STAGES
 from scrapegate.errors import UsageError
 from scrapegate.source.model import Source
 
@@ -59,7 +59,28 @@ def approve_waiting_template(
     yield from _publish(context, workspace, source, reviewed)
 
 
-@dg.job(description="Publishes a held day whose change is real, and rebases the checks that held it.")
+@dg.op(out={})
+def accept_source_edit(
+    context: dg.OpExecutionContext, config: Decision, workspace: dg.ResourceParam[Workspace]
+) -> Iterator[Event]:
+    project, source = workspace.project, workspace.project.source(config.source)
+    accept_edit(project, source, config.who, config.reason)
+    archived = {tile: days for tile, days in archived_days(project, source).items() if days}
+    if not archived:
+        raise UsageError(f"Nothing is archived for {source.name} yet, so there is nothing to read again.")
+    days = sorted({day for each in archived.values() for day in each})
+    yield from execute(context, workspace, source, days, list(archived), REPARSE_STAGES, CHECKS)
+
+
+@dg.job(
+    name="accept_edit",
+    description="Lets an edited source file change published values, and re-parses every day.",
+)
+def accept_edit_job() -> None:
+    accept_source_edit()
+
+
+@dg.job(description="Publishes a held day whose change is real, and lets such a change pass from now on.")
 def accept() -> None:
     accept_held_day()
 

@@ -14,6 +14,7 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
     AssetCheckEvaluationTargetMaterializationData as Target,
 )
 
+from checks.messages import reason
 from checks.verdict import BLOCKING, State
 from pipeline_assets.orchestration import metadata
 from pipeline_assets.orchestration.names import asset_key
@@ -80,7 +81,7 @@ def _evaluations(
                 severity=dg.AssetCheckSeverity.WARN
                 if each.state in (State.WARNED, State.MUTED)
                 else dg.AssetCheckSeverity.ERROR,
-                description=_as_text(each.reason),
+                description=_as_text(reason(verdict, each)),
                 metadata=metadata.check(each, verdict),
                 blocking=each.check in BLOCKING,
                 partition=partition,

@@ -6,6 +6,7 @@ from typing import Any
 import dagster as dg
 import pyarrow as pa
 
+from checks.messages import reason
 from checks.verdict import CheckResult, Verdict
 from pipeline_assets.manifest import describe_manifest
 from pipeline_assets.stages.result import Result
@@ -94,7 +95,8 @@ def manifest(result: Result) -> Metadata:
     return _known(
         {
             "verdict": verdict.outcome.value + (" (warming up)" if verdict.warming_up else ""),
-            "held because": " ".join(f"{each.check}: {each.reason}" for each in verdict.failed) or None,
+            "held because": " ".join(f"{each.check}: {reason(verdict, each)}" for each in verdict.failed)
+            or None,
             "rows": row["rows"],
             "expected rows": _band(verdict),
             "walk": f"{row['completeness']}: {row['ending_reason']}",
@@ -124,7 +126,7 @@ def check(result: CheckResult, verdict: Verdict) -> Metadata:
     figures = (
         {"rows": verdict.figures.rows, "expected rows": _band(verdict)} if result.check == "volume" else {}
     )
-    return _known({"state": result.state.value, "reason": result.reason, **figures})
+    return _known({"state": result.state.value, "reason": reason(verdict, result), **figures})
 
 
 def _band(verdict: Verdict) -> str | None:

@@ -37,6 +37,7 @@ def build_definitions(
         jobs=[
             *(job for each in sources for job in source_jobs(each)),
             decision_jobs.accept,
+            decision_jobs.accept_edit_job,
             decision_jobs.approve,
         ],
         schedules=[source_schedule(each, each.schedule) for each in sources if each.schedule],

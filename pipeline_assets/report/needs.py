@@ -1,12 +1,13 @@
 """What each tile needs from a person now, why, and the command to run next."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from enum import IntEnum
 from zoneinfo import ZoneInfo
 
+from checks.messages import next_steps, summary, telling
 from checks.verdict import State
 from pipeline_assets.alerting.schedules import due_before
 from pipeline_assets.manifest import Manifest, Standing
@@ -108,16 +109,16 @@ def issues_of(
 def _not_run(source: Source, need: Need, tiles: list[TileStatus]) -> Case:
     tile, scope = tiles[0], ("--tile", tiles[0].tile) if len(tiles) == 1 < len(source.tiles) else ()
     run = command("run", source.name, *scope)
-    summary, remedy = "No run has finished.", f"Start one: {run}."
+    said, remedy = "No run has finished.", f"Start one: {run}."
     if need is Need.STALE:
         schedule = f"The schedule is {source.schedule}." if source.schedule else "The source has no schedule."
-        summary = f"The last run was on {tile.day}. {schedule}"
+        said = f"The last run was on {tile.day}. {schedule}"
         remedy = f"Check the daemon or cron, then: {run}."
     elif need is Need.PENDING:
-        summary = f"The run of {tile.day} has not reached the published stage."
+        said = f"The run of {tile.day} has not reached the published stage."
         again = command("reparse", source.name, "--from", str(tile.day))
         remedy = f"If it is no longer running: {again}."
-    return Case(tile, [Reason("run", need.label, summary)], [remedy])
+    return Case(tile, [Reason("run", need.label, said)], [remedy])
 
 
 def _stopped(store: Store, ledger: Ledger, tile: TileStatus) -> Case:
@@ -129,18 +130,14 @@ def _stopped(store: Store, ledger: Ledger, tile: TileStatus) -> Case:
         return Case(tile, [Reason(cause["check"], "crashed", cause["reason"])], [remedy])
     verdict = Tables(store, tile.source, tile.tile).load(tile.day, judgement.id, Manifest).verdict
     case = Case(tile)
+    shown = []
     for state in (State.FAILED, State.WARNED, State.MUTED):
         for result in verdict.results:
-            for each in (each for each in result.findings if each.state is state):
-                case.reasons.append(Reason(result.check, state.value, each.summary, each.examples))
-                case.remedies += _sentences(each.remedy)
-    case.remedies = list(dict.fromkeys(case.remedies))
+            found = [each for each in telling(result.findings) if each.state is state]
+            case.reasons += [Reason(result.check, state.value, summary([each]), each.pages) for each in found]
+            shown += found
+    case.remedies = next_steps(verdict, shown)
     return case
-
-
-def _sentences(remedy: str) -> Iterator[str]:
-    """Findings share some of their commands, and each is given once."""
-    return filter(None, remedy.replace("`. If ", "`.\nIf ").split("\n"))
 
 
 def summarise(issues: Sequence[Issue], tiles: int) -> list[str]:

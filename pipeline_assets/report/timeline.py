@@ -1,6 +1,5 @@
 """A source's tiles by day, from the `manifest` table: the grid's runs, and the figures that the charts draw."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,9 +17,6 @@ PRUNED = "pruned"
 
 # Each is a few sentences. The checks are named for every day all the same.
 _DAYS_WITH_REASONS = 3_000
-
-# A reason ends in pages to open and commands to run, which matter only for a tile's latest day.
-_ADVICE = re.compile(r"(?<=\.) (?:See https?://|If [a-z ]+: `)")
 
 # The script reads a day's figures and a field's counts by these names.
 _FIGURES = (
@@ -100,7 +96,7 @@ def timeline(
         if tile not in entries or verdict == Standing.NEVER_RAN:
             continue
         said = [("run", "crashed", error)] if error else []
-        said += [(each["check"], each["state"], _ADVICE.split(each["reason"])[0]) for each in checks or ()]
+        said += [(each["check"], each["state"], each["summary"]) for each in checks or ()]
         if said and (explained := explained + 1) > _DAYS_WITH_REASONS:
             said = [(check, state, "") for check, state, _ in said]
         verdicts[tile][index] = verdict

@@ -1,7 +1,7 @@
 """From a walk's leads and their pages' readings to a row for each lead, with its fate."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime
 from itertools import islice
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from resources.captures import Capture, Outcome
 from resources.walking import Lead
 from scrapegate.reading import join
 from scrapegate.results import FieldResult, Item, Reading, Status
-from scrapegate.rows import FIELD_PARTS, schema
+from scrapegate.rows import FIELD_PARTS, key_of, schema
 from scrapegate.source.model import Source
 from scrapegate.summary import Fate
 from scrapegate.templates import Templates
@@ -38,11 +38,6 @@ class _Row(NamedTuple):
     sha256: str | None
     fetched_at: datetime
     template: str | None
-
-
-def key_of(texts: Sequence[str | None]) -> str | None:
-    """A row's `_key`, from the texts of its key fields."""
-    return None if None in texts else texts[0] if len(texts) == 1 else msgspec.json.encode(texts).decode()
 
 
 def wants_reading(lead: Lead) -> bool:

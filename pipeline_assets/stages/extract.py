@@ -43,7 +43,7 @@ def extract_day(tile: TileWork, day: date, attempts: Sequence[Attempt], fresh: W
     if entry.newest_attempt > newest.id:
         raise tile.shared.archive.missing(tile.name, day, entry.newest_attempt)
     chosen = _rows_of(tile, attempts, fresh)
-    if entry.newest_attempt == newest.id and not _is_complete(chosen) and not _is_damaged(chosen.extraction):
+    if entry.newest_attempt == newest.id and not _is_complete(chosen) and not is_damaged(chosen.extraction):
         older = (_rows_of(tile, attempts[:count]) for count in range(len(attempts) - 1, 0, -1))
         chosen = next(filter(_is_complete, older), chosen)
     if chosen.records != entry.records:
@@ -75,7 +75,7 @@ def _is_complete(day_rows: DayRows) -> bool:
     return day_rows.extraction.walk.completeness is not Completeness.INCOMPLETE
 
 
-def _is_damaged(extraction: Extraction) -> bool:
+def is_damaged(extraction: Extraction) -> bool:
     return extraction.walk.ending == DAMAGED
 
 
@@ -90,7 +90,7 @@ def _rows_of(tile: TileWork, attempts: Sequence[Attempt], walk: Walk | None = No
     extraction, rows = _read(tile, attempt, walk or replay_attempt(tile, attempt))
     if kept:
         extraction, rows = _with_earlier(extraction, rows, rows_until(tile, day, older, kept[-1]))
-    if _is_damaged(extraction):
+    if is_damaged(extraction):
         # Under another id, so that the day is read again once the archive has been restored.
         records = replace(records, id=digest(records.id, extraction.walk, rows["_reason"].to_pylist()))
     tile.tables.write(day, records.id, rows)
@@ -131,6 +131,7 @@ def _read(tile: TileWork, attempt: Attempt, walk: Walk) -> tuple[Extraction, pa.
         source.field_info,
         assembler.templates.known,
         incremental=source.incremental is not None,
+        definition=source.definition,
     )
     return extraction, rows
 
@@ -147,7 +148,7 @@ def _with_earlier(extraction: Extraction, rows: pa.Table, earlier: DayRows) -> t
         [absent(with_fate(earlier.rows, Fate.RECORD), with_fate(rows, Fate.RECORD)), absent(set_aside, rows)]
     )
     walk = replace(extraction.walk, found=extraction.walk.found + len(kept))
-    if _is_damaged(earlier.extraction):
+    if is_damaged(earlier.extraction):
         walk = _with_damage(walk, earlier.extraction.walk.reason)
     templates = earlier.extraction.templates | extraction.templates
     return replace(extraction, walk=walk, templates=templates), stack([rows, kept])

@@ -4,6 +4,7 @@ from datetime import date
 
 from msgspec.structs import replace
 
+from checks.messages import summary
 from pipeline_assets.manifest import Manifest
 from pipeline_assets.stages.extract import extract_day, rows_until, stored_rows
 from pipeline_assets.stages.gate import Judged, judge_day
@@ -59,7 +60,7 @@ def _mend_publication(tile: TileWork, day: date, entry: Day, standing: Publicati
     try:
         judged = _judged_again(tile, day, standing, lost)
         if not judged.passed:
-            failed = " ".join(each.reason for each in judged.manifest.verdict.failed)
+            failed = " ".join(summary(each.findings) for each in judged.manifest.verdict.failed)
             raise tile.shared.store.damaged(
                 min(lost), f"what the archive gives instead does not pass. {failed}"
             )
@@ -76,7 +77,7 @@ def _mend_publication(tile: TileWork, day: date, entry: Day, standing: Publicati
 
 def _needed_by_next(tile: TileWork, day: date, standing: Publication) -> set[str]:
     tables, judgement = tile.tables, standing.judgement
-    ids = (judgement.table, standing.carried)
+    ids = (judgement.table, judgement.id, standing.carried)
     return {tables.document_key(day, judgement.id), *(tables.table_key(day, id) for id in ids)}
 
 

@@ -1,21 +1,20 @@
 """`published`: the only place where a day becomes published."""
 
-from collections import Counter
+from contextlib import suppress
 from datetime import date
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec.structs import replace
 
+from checks.edits import under_key
 from pipeline_assets.manifest import Manifest
-from pipeline_assets.stages.assemble import key_of
 from pipeline_assets.stages.changes import Cause, absent, compare, unread
-from pipeline_assets.stages.extract import records_of, stored_rows
-from pipeline_assets.stages.gate import Judged, history_of, judge_day
+from pipeline_assets.stages.extract import records_of, rows_until, stored_rows
+from pipeline_assets.stages.gate import Judged, judge_day
 from pipeline_assets.stages.work import TileWork
 from resources import clock
 from resources.ledger import Publication
-from resources.store import digest
+from resources.store import DamagedObject, digest
 from resources.walking import watermarks_of
 from scrapegate.rows import VALUE_PARTS, stack, with_fate
 from scrapegate.summary import Completeness, Fate
@@ -23,14 +22,30 @@ from scrapegate.summary import Completeness, Fate
 
 def publish_day(tile: TileWork, day: date, judged: Judged) -> bool:
     """Publishes the day's records if they were offered and `judged` passes them. Says whether it did."""
-    entry = tile.ledger.days[day]
-    assert judged.judgement.records == entry.records and judged.judgement.history == history_of(tile, day)
+    entry, (history, _) = tile.ledger.days[day], tile.ledger.basis_of(day)
+    assert judged.judgement.records == entry.records and judged.judgement.history == history
     if entry.offered and judged.passed:
         _publish(tile, day, judged)
         return True
-    if entry.publication and entry.publication.judgement.history != history_of(tile, day):
+    if entry.publication and entry.publication.judgement.history != history:
         _review(tile, day, entry.publication, judged)
     return False
+
+
+def publish_first_run(tile: TileWork, day: date) -> None:
+    """On a tile's first day, the first attempt that passes is what later ones are judged against.
+
+    That is so in a re-parse as it was on the day, so both give the same verdict.
+    """
+    entry = tile.ledger.days[day]
+    if tile.ledger.published_until(day) or tile.source.incremental or entry.records is None:
+        return
+    with suppress(DamagedObject):
+        attempts = tile.shared.archive.attempts(tile.name, day)
+        for attempt in (each for each in attempts if each.id < entry.records.attempt):
+            if (judged := judge_day(tile, rows_until(tile, day, attempts, attempt.id))).passed:
+                _publish(tile, day, judged)
+                break
 
 
 def republish(tile: TileWork, day: date, judged: Judged) -> None:
@@ -44,12 +59,16 @@ def _review(tile: TileWork, day: date, standing: Publication, judged: Judged) ->
     before = standing.judgement
     if before.records != judged.judgement.records:
         judged = judge_day(tile, stored_rows(tile, day, before.records))
+    unedited = (before.rules, before.records) == (tile.rules, records_of(tile, day, before.records.attempt))
+    accepted_late = any(
+        each.day < day <= (each.superseded_until or date.min) for each in tile.decisions.acceptances
+    )
     if judged.passed:
         _publish(tile, day, judged)
-    elif (before.rules, before.records) == (tile.rules, records_of(tile, day, before.records.attempt)):
+    elif unedited and not accepted_late:
         tile.ledger.days[day].publication = None
     else:
-        # Another source file judged or read these rows, and an edit replaces published rows only by passing.
+        # Neither an edit nor the acceptance of an earlier day takes published rows away.
         manifest = tile.tables.load(day, before.id, Manifest)
         kept = replace(before, history=judged.judgement.history)
         _publish(tile, day, Judged(kept, manifest, tile.tables.read(day, before.table)))
@@ -74,7 +93,7 @@ def _publish(tile: TileWork, day: date, judged: Judged) -> None:
             known = stack([known, tables.read(last_day, last.carried)])
         key = judged.manifest.verdict.baseline.key
         if key != tables.load(last_day, last.judgement.id, Manifest).verdict.baseline.key:
-            known = _under_key(known, key)
+            known = under_key(known, key)
         marks = last.watermarks
 
     missing = absent(known, records)
@@ -100,17 +119,6 @@ def _publish(tile: TileWork, day: date, judged: Judged) -> None:
     if accumulates and judgement.records.attempt not in entry.kept_attempts:
         entry.kept_attempts += (judgement.records.attempt,)
     entry.publication = publication
-
-
-def _under_key(rows: pa.Table, key: tuple[str, ...]) -> pa.Table:
-    """An edit of `key` makes no item a new one. A row that lacks that key, or would share it, keeps its own."""
-    columns = [f"{name}.text" for name in key]
-    if not set(columns) <= set(rows.column_names):
-        return rows
-    keys = list(map(key_of, zip(*(rows[name].to_pylist() for name in columns), strict=True)))
-    counts = Counter(keys)
-    unique = pa.array([each if counts[each] == 1 else None for each in keys], pa.string())
-    return rows.set_column(rows.schema.get_field_index("_key"), "_key", pc.coalesce(unique, rows["_key"]))
 
 
 def _note_corrections(

@@ -9,7 +9,8 @@ from pipeline_assets.stages.extract import extract_day, stored_rows
 from pipeline_assets.stages.fetch import fetch_day, was_fetched
 from pipeline_assets.stages.gate import judge_day
 from pipeline_assets.stages.mend import damaged_files, damaged_history, mend_day
-from pipeline_assets.stages.publish import publish_day
+from pipeline_assets.stages.publish import publish_day, publish_first_run
+from pipeline_assets.stages.renames import follow_renames
 from pipeline_assets.stages.result import Result, describe
 from pipeline_assets.stages.work import SourceWork, TileWork, reclaim_memory
 from resources.ledger import Day, sound_ledgers
@@ -42,6 +43,7 @@ def run_stages(
     A `UsageError`, such as a secret that is not set, would be the same for every tile and ends the run.
     """
     asked = set(days)
+    follow_renames(work.project, work.source)
     for done, name in enumerate(tiles):
         work.progress("Tiles", done, len(tiles))
         try:
@@ -94,13 +96,8 @@ def _run_tile(
 
 def _days_due(tile: TileWork, asked: set[date]) -> Iterator[date]:
     """The `asked` days, their damaged history, and those whose history has changed by the time they come up."""
-    entries, history = tile.ledger.days, ""
-    wanted = asked | damaged_history(tile, asked)
-    for day in sorted(asked.union(entries)):
-        if day in wanted or entries[day].is_stale(history):
-            yield day
-        if day in entries and (publication := entries[day].publication):
-            history = publication.judgement.id
+    ledger, wanted = tile.ledger, asked | damaged_history(tile, asked)
+    return (day for day in sorted(asked.union(ledger.days)) if day in wanted or ledger.is_stale(day))
 
 
 def _mend(tile: TileWork, day: date, fetch: bool) -> None:
@@ -144,6 +141,8 @@ def _judge_and_publish(tile: TileWork, result: Result, publish: bool) -> None:
     if entry.records is None:
         raise StorageError(f"The rows of {result.day} were lost. `scrapegate verify` says what to do.")
     day_rows = result.day_rows or stored_rows(tile, result.day, entry.records)
+    if publish and entry.offered:
+        publish_first_run(tile, result.day)
     result.judged = judge_day(tile, day_rows, entry.judgement)
     entry.judgement = result.judged.judgement
     reclaim_memory()

@@ -13,12 +13,13 @@ def retained(ledger: Ledger, archived: Iterable[date], cutoff: date) -> Ledger:
 
     So does the publication that the first remaining day was judged against. It has the baseline, the last rows
     and the carried rows of all the days before it, so every later verdict and change comes out the same.
+    If the tile has been held since, the verdict of the last held day stays as well.
     """
     days = {*ledger.days, *archived}
     if not days:
         return ledger
     # A day that waits to be judged again has no settled history to leave.
-    cutoff = min(cutoff, max(days), _first_stale(ledger))
+    cutoff = min(cutoff, max(days), *filter(ledger.is_stale, ledger.days))
     current = ledger.published_until()
     kept = {day for day in days if day >= cutoff} | ({current[0]} if current else set())
     dropped = {day for day in days - kept if not ledger.is_pruned(day)}
@@ -32,14 +33,7 @@ def retained(ledger: Ledger, archived: Iterable[date], cutoff: date) -> Ledger:
             judgement=publication.judgement, publication=replace(publication, changes=""), pruned=True
         )
         entries = {day: history} | entries
+    if held := ledger.held_before(first):
+        day, judgement = held
+        entries = entries | {day: replace(entries.get(day, Day(pruned=True)), judgement=judgement)}
     return replace(ledger, days=entries, pruned_until=max(*dropped, ledger.pruned_until or date.min))
-
-
-def _first_stale(ledger: Ledger) -> date:
-    history = ""
-    for day, entry in sorted(ledger.days.items()):
-        if entry.is_stale(history):
-            return day
-        if entry.publication:
-            history = entry.publication.judgement.id
-    return date.max

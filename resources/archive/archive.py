@@ -94,6 +94,19 @@ class Archive:
         self._shelf.store.save(self._shelf.attempt_key("attempts", shared), shared)
         return shared
 
+    def copy_attempts(self, tile: str, to: str) -> None:
+        """Files every finished attempt under another tile too. Its pages and its index are not stored again."""
+        shelf = self._shelf
+        for key in shelf.attempt_keys(shelf.folder("attempts", tile)):
+            if attempt := shelf.attempt(key):
+                copy = replace(attempt, tile=to)
+                shelf.store.save(shelf.attempt_key("attempts", copy), copy)
+
+    def forget_attempts(self, tile: str) -> None:
+        """Their pages stay for as long as another tile's attempts need them."""
+        for key in self._shelf.attempt_keys(self._shelf.folder("attempts", tile)):
+            self._shelf.store.delete(key)
+
     def _start(self, attempt: Attempt, history: History) -> AttemptWriter:
         self._shelf.store.save(self._shelf.attempt_key("journals", attempt), attempt)
         return AttemptWriter(self._shelf, attempt, history)

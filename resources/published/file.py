@@ -37,7 +37,9 @@ def stamp_in(connection: duckdb.DuckDBPyConnection) -> str:
 def stamp_of(path: Path, verify: bool = False) -> str:
     """Empty if there is no sound file. `verify` reads every value, and so checks every block's checksum."""
     with suppress(FileNotFoundError, duckdb.Error), attached(path) as connection:
-        for name in ("records", "evidence", "quarantine", "changes", "manifest") if verify else ():
+        for name in (
+            ("records", "evidence", "quarantine", "changes", "manifest", "suspects") if verify else ()
+        ):
             connection.execute(f"SELECT max(hash(COLUMNS(*))) FROM {name}").fetchall()
         return stamp_in(connection)
     return ""

@@ -104,9 +104,12 @@ def _routes_from(reached: dict[str, str], plan: Plan, listing: Listing) -> list[
     return found
 
 
-def first_requests(plan: Plan, folder: Path = Path()) -> list[Request]:
-    """Where the walk begins. `folder` is that of the source file, for a listing that names a hook."""
-    listing = stored_listing(plan, folder)
+def first_requests(plan: Plan, folder: Path = Path(), listing: Listing | None = None) -> list[Request]:
+    """Where the walk begins. `folder` is that of the source file, for a listing that names a hook.
+
+    `listing` spares loading the plan's own again.
+    """
+    listing = listing or stored_listing(plan, folder)
     return [route.request(listing.paginate.first()) for route in routes(plan, listing)]
 
 

@@ -51,6 +51,8 @@ class Visitor:
         self._key = key
         self.requests = 0
         self.oldest_copy_seconds: int | None = None
+        # By URL, what `listing.updated` read.
+        self.updated: dict[str, str] = {}
         self._fetcher, self._read, self._on_progress = fetcher, read, on_progress
         self._foreseen = 0
 
@@ -80,6 +82,8 @@ class Visitor:
             return failed("damaged", f"is damaged in the archive: {error}")
         if page.problem:
             return failed("unreadable", f"cannot be read: {page.problem}")
+        if page.updated:
+            self.updated.setdefault(request.url, page.updated)
         listed = leads_on(capture, page, self._key)
         return Visit(capture, page, listed, [identity for identity, _ in listed])
 

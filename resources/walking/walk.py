@@ -98,6 +98,7 @@ async def _walk(visitor: Visitor, plan: Plan, listing: Listing) -> Walk:
         pages=tuple(haul.pages),
         requests=visitor.requests,
         oldest_copy_seconds=visitor.oldest_copy_seconds,
+        updated=next(filter(None, (visitor.updated.get(page.url) for page in haul.pages)), None),
     )
     return Walk(summary, leads)
 

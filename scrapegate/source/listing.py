@@ -56,6 +56,7 @@ class Listing(Section):
     page_size: int | Literal["varies"] | None = None
     total: Anchors | None = None
     empty: Anchors | None = None
+    updated: Anchors | None = None
     cap: int | None = Field(None, ge=1)
     split: Split | None = None
     walk_twice: bool = False
@@ -134,6 +135,7 @@ class Listing(Section):
             "page_size",
             "total",
             "empty",
+            "updated",
             "cap",
             "split",
             "walk_twice",

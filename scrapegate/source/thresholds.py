@@ -39,12 +39,13 @@ Share = Annotated[float, BeforeValidator(_from_percent), AfterValidator(_up_to_o
 class FieldThresholds(Section):
     """The thresholds that apply to each field, and that a field can therefore set for itself."""
 
-    max_null_rise: Share = 0.05
-    max_disagreement_rise: Share = 0.05
-    max_tier_drift: Share = 0.10
-    max_changed: Share = 0.20
-    max_price_cuts: Share = 0.25
-    max_suspect: Share = 0.01
+    # Each replaces the floors of some of `checks.measures`. Unset, every measure has its own.
+    max_null_rise: Share | None = None
+    max_disagreement_rise: Share | None = None
+    max_tier_drift: Share | None = None
+    max_changed: Share | None = None
+    max_price_cuts: Share | None = None
+    max_suspect: Share | None = None
 
 
 class Thresholds(FieldThresholds):
@@ -55,10 +56,11 @@ class Thresholds(FieldThresholds):
     max_confirmed_fall: Share = 0.30
     max_rise_factor: Annotated[float, Field(gt=1, allow_inf_nan=False)] = 2.0
     noise_deviations: Annotated[float, Field(ge=0, le=100)] = 4.0
-    decay_warning: Share = 0.07
-    max_decay: Share = 0.16
+    # Unset, these two go by the tile's turnover.
+    decay_warning: Share | None = None
+    max_decay: Share | None = None
     max_thinning: Share = 0.05
-    max_new_keys: Share = 0.30
+    max_new_keys: Share | None = None
     # Unset, it goes by how much the tile normally changes.
     max_frozen_days: Annotated[int, Field(ge=0)] | None = None
 

@@ -15,7 +15,7 @@ def test_a_run_sends_one_message_and_accept_sends_the_recovery(world, inbox, thi
     assert world.cli("run").status == 3
     message = inbox.only()
     assert message.startswith(
-        "scrapegate, shop: 1 tile held\nshop, tile boots, 2026-11-04: held\nvolume: 9 rows"
+        "scrapegate, shop: 1 tile held\nshop, tile boots, 2026-11-04: held\nvolume: The tile has 9 rows"
     )
     assert "those of 2026-11-03, 1 day old" in message and "scrapegate accept shop boots --reason" in message
     assert "hats" not in message

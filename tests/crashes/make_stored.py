@@ -40,6 +40,7 @@ def live(world, sites):
     world.run(1, 2)
     # A correction: the name had been read from the wrong element.
     world.write(SOURCE)
+    world.accept_edit()
     world.reparse(1, 2)
 
     # An acceptance, and an approval.
@@ -53,7 +54,8 @@ def live(world, sites):
     approve_template(world.project, world.source, template, "on-call", "A new product page")
     assert all(each.published for each in world.reparse(3))
 
-    # A row in quarantine, and a hold.
+    # A row in quarantine, a suspect value, and a hold.
+    shop.stock["boots"]["B5"] = ("boots 5", "3550.00")
     shop.pages["/p/boots/B3"] = product_page("B3", "boots 3", "ask")
     shop.keep_only("hats", 1)
     fourth = world.run(4)

@@ -225,5 +225,5 @@ class Trials:
             source = edited / "sources" / "shop.yaml"
             text = source.read_text().replace("[{jsonld: Product.name}, {css: h1}]", "[{css: dd}]")
             source.write_text(text + "  heading: {anchors: [{css: h1}]}\n")
-            return trial(edited, 2, "reparse", "shop")
+            return trial(edited, 2, "reparse", "shop", "--accept", "The name is the item number")
         return trial(self._after("reparse"), 2, "prune", "--keep-days", "0")

@@ -102,6 +102,7 @@ def test_a_second_attempt_replaces_the_days_events(world):
 def test_our_corrections_are_marked_apart(world):
     world.run(1, 2)
     world.edit("name: {type: text,", "name: {type: text, map: {boots 1: first},")
+    world.accept_edit()
     world.reparse(2)
     corrected = ("B1", "changed", "reparse", "name", "boots 1", "first")
     assert events(world, 2) == [corrected, ("B1", "changed", "source_file", "name", "boots 1", "first")]
@@ -112,6 +113,7 @@ def test_our_corrections_are_marked_apart(world):
 def test_a_reparse_that_quarantines_an_item_does_not_remove_it(world):
     world.run(1)
     world.edit("type: money", "type: money\n    min: 21")
+    world.accept_edit()
     assert world.reparse(1)[0].judged.judgement.rows == 19
     assert world.sql("SELECT count(*) FROM records WHERE sku = 'B0'") == [(0,)]
     assert world.sql("FROM changes WHERE event = 'removed'") == []
@@ -120,5 +122,6 @@ def test_a_reparse_that_quarantines_an_item_does_not_remove_it(world):
 def test_a_key_that_is_read_another_way_is_no_news(world):
     world.run(1)
     world.edit("sku: {type: text,", "sku: {type: text, map: {B1: first},")
+    world.accept_edit()
     world.run(2)
     assert events(world, 2) == [whole("B1", "removed", "source_file"), whole("first", "added", "source_file")]

@@ -52,6 +52,8 @@ def test_it_foresees_a_repair_and_its_exit_status(world):
 def test_a_bad_edit_and_the_later_days_that_it_reaches(world):
     world.run(1, 2, 3)
     world.edit("name: {type: text,", "name: {type: text, map: {boots 1: first},")
+    assert [each["verdict"] for each in forecast(world, "--to", day(1), "--json").json] == ["held"]
+    world.accept_edit()
     found = forecast(world, "--to", day(1), "--json").json
     assert [(each["day"], each["rejudged"]) for each in found] == [(str(day(n)), n > 1) for n in (1, 2, 3)]
     world.edit("type: money", "type: date")

@@ -86,6 +86,7 @@ def test_an_edit_that_reached_only_one_tile_blanks_nothing(world):
     world.edit("type: money", "type: text")
     world.edit("{jsonld: Product.offers.price}, ", "")
     assert types_of(world)["price"] == "DECIMAL(18,4)"
+    world.accept_edit()
     assert world.stages([1], REPARSE_STAGES, ["hats"])[0].published
     assert world.sql(
         "SELECT Name, Name_status, name_old, price, price_unit FROM records WHERE sku LIKE '_2'"

@@ -10,8 +10,11 @@ from hashlib import blake2b
 import msgspec
 import pyarrow as pa
 
+from checks.day import Past
 from checks.judge import judge
-from checks.verdict import Decisions, Outcome, Verdict, accept, approve
+from checks.messages import reason
+from checks.review import accept, approve
+from checks.verdict import Decisions, Outcome, Verdict
 from scrapegate.results import Fingerprint
 from scrapegate.rows import schema
 from scrapegate.source.model import Source
@@ -38,7 +41,9 @@ WORDS = ["Alpine", "Café", "Trail", "Ridge", "Crème", "Harbour", "Summit", "Me
 @cache
 def _source(settings):
     given = msgspec.json.decode(settings)
-    fields = {name: {"type": kind, "anchors": [{"label": name}]} for name, kind in TYPES.items()}
+    fields = {
+        name: {"type": kind, "anchors": [{"json": name}, {"label": name}]} for name, kind in TYPES.items()
+    }
     for name, checks in given.pop("field_checks", {}).items():
         fields[name]["checks"] = checks
     return Source.model_validate({"key": "sku", "fields": fields} | given)
@@ -46,13 +51,17 @@ def _source(settings):
 
 def table_of(items, definitions):
     """An item's field is a value, None for missing, or a dict of its parts. `_` entries go in as they are."""
-    columns = {name: [item.get(name) for item in items] for name in ("_reason", "_url")}
+    columns = {
+        name: [item.get(name) for item in items]
+        for name in ("_reason", "_detail", "_url", "_listing_url", "_sha256")
+    }
     columns["_fate"] = [item.get("_fate", "record") for item in items]
     columns["_template"] = [item.get("_template", "aaa") for item in items]
     for name, kind in TYPES.items():
         cells = [_cell(item[name], kind, definitions.get(name, "first")) for item in items]
         for part in ("status", "text", "unit", "hash", "tier", "anchor", "agreement", "raw", "definition"):
             columns[f"{name}.{part}"] = [cell.get(part) for cell in cells]
+        columns[f"{name}.type"] = [kind] * len(items)
     columns["_key"] = columns["sku.text"]
     kinds = schema(list(TYPES))
     return pa.table({name: pa.array(cells, kinds.field(name).type) for name, cells in columns.items()})
@@ -81,7 +90,7 @@ class Shop:
         self.items = [self.new_item() for _ in range(size)]
         self.day, self.attempt = START - timedelta(1), 0
         self.definitions, self.decisions = {}, Decisions()
-        self.before = self.after = (None, None)
+        self.before = self.after = Past()
         self.configure(**settings)
 
     def configure(self, **settings):
@@ -142,10 +151,9 @@ class Shop:
             self.incremental,
         )
         self.rows = table_of(self.seen, self.definitions)
-        verdict = judge(self.source, self.extraction, self.rows, *self.before, self.decisions)
-        self.verdict = msgspec.json.decode(msgspec.json.encode(verdict), type=Verdict)
-        if verdict.outcome is not Outcome.HELD:
-            self.after = (self.verdict.baseline, self.rows)
+        ruling = judge(self.source, self.extraction, self.rows, self.before, self.decisions)
+        self.verdict = msgspec.json.decode(msgspec.json.encode(ruling.verdict), type=Verdict)
+        self.after = ruling._replace(verdict=self.verdict).after(self.before)
         return self.verdict
 
     def healthy(self, days=1):
@@ -176,11 +184,15 @@ def warm(**options):
 
 
 def reasons(verdict):
-    return {result.check: result.reason for result in verdict.failed}
+    return {result.check: reason(verdict, result) for result in verdict.failed}
 
 
 def result(verdict, check):
     return next(each for each in verdict.results if each.check == check)
+
+
+def said(verdict, check):
+    return reason(verdict, result(verdict, check))
 
 
 def altered(items, count=None, **changes):

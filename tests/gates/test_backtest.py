@@ -99,4 +99,4 @@ def test_a_history_is_replayed_through_every_check():
         "published",
         "published",
     ]
-    assert "price changed by a power of ten" in replayed[8].reasons["values"]
+    assert "price grew or shrank twentyfold or more" in replayed[8].reasons["values"]

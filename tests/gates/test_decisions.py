@@ -3,14 +3,14 @@
 from datetime import date
 
 import pytest
+from msgspec.structs import replace
 from pydantic import ValidationError
 
-from checks.verdict import Outcome, State
-from checks.wording import Remedies
+from checks.verdict import Outcome, Place, State
 from scrapegate.errors import UsageError
 from scrapegate.source.thresholds import Mute, Thresholds
 from scrapegate.summary import Completeness
-from tests.gates.shop import Shop, altered, reasons, result, times, warm
+from tests.gates.shop import Shop, altered, reasons, result, said, times, warm
 from tests.gates.test_faults import FAULTS
 
 SIGNED = "Accepted by ada at 2026-11-09T12:00:00+00:00: Checked on the site."
@@ -27,7 +27,7 @@ def test_accepting_publishes_the_day_and_rebases_every_check_that_failed(name):
     assert reasons(shop.see(fault(shop.live()))) == {}
 
 
-def test_an_acceptance_covers_neither_another_attempt_nor_a_worse_reading():
+def test_an_acceptance_covers_another_attempt_and_no_worse_one():
     shop = warm()
     items = shop.live()
     shop.see(items[:40])
@@ -35,7 +35,7 @@ def test_an_acceptance_covers_neither_another_attempt_nor_a_worse_reading():
     assert shop.reparse(items[:42]).outcome is not Outcome.HELD
     assert "volume" in reasons(shop.reparse(items[:30]))
     assert list(reasons(shop.reparse(altered([dict(item) for item in items[:40]], price=0)))) == ["values"]
-    assert "volume" in reasons(shop.see(items[10:50]))
+    assert "volume" in reasons(shop.see(items[:20]))
     assert shop.see(items[:40][::-1]).outcome is not Outcome.HELD
 
 
@@ -47,21 +47,72 @@ def test_after_an_accepted_fall_a_further_fall_holds_and_a_return_does_not():
     assert shop.healthy(2).verdict.outcome is Outcome.PUBLISHED
 
 
-def test_one_accepted_repricing_does_not_excuse_the_next():
-    shop = warm()
-    for _ in range(2):
-        altered(shop.items, 40, price=lambda item: times(item["price"], 1.05))
-        assert "values" in reasons(shop.see(shop.live()))
-        shop.accept()
+def priced(shop, factor, count=None):
+    return shop.see(altered(shop.live(), count, price=lambda item: times(item["price"], factor)))
 
 
-def test_accepted_thinning_lapses_when_the_site_recovers():
+def test_accepting_a_sale_teaches_that_sale_and_nothing_worse():
+    shop = warm(churn=0)
+    assert priced(shop, 0.7, 50).outcome is Outcome.HELD
+    shop.accept()
+    assert {priced(shop, 0.7, 50).outcome for _ in range(5)} == {Outcome.PUBLISHED}
+    shop.healthy(100)
+    for factor, count in ((100, 50), (0.01, 50), (0.3, 50), (0.5, 50), (1.3, 50), (0.7, 70)):
+        assert priced(shop.copy(), factor, count).outcome is Outcome.HELD, factor
+    verdict = priced(shop, 0.7, 55)
+    assert (verdict.outcome, verdict.decisions) == (Outcome.PUBLISHED, (SIGNED,))
+
+
+def test_an_accepted_change_of_scale_makes_the_old_scale_the_fault():
+    shop = warm(churn=0)
+    priced(shop, 0.01)
+    shop.accept()
+    assert priced(shop, 0.01).outcome is Outcome.PUBLISHED
+    assert "twentyfold" in reasons(priced(shop, 1))["values"]
+
+
+def test_accepting_one_finding_leaves_other_suspects_suspect():
+    shop = warm(churn=0)
+    priced(shop, 100, 1)
+    items = altered(shop.live(), 1, price=lambda item: times(item["price"], 100))
+    altered(items[10:], price=lambda item: times(item["price"], 0.8))
+    shop.see(items)
+    shop.accept()
+    assert [row["_key"] for row in shop.after.trusted.to_pylist() if row["suspect"]] == ["B1"]
+
+
+def test_an_accepted_loss_of_rows_may_recur_and_not_grow():
     shop = warm()
     shop.see(altered(shop.live(), 7, _fate="gone"))
     shop.accept()
-    assert "at most 10 expected" in reasons(shop.see(altered(shop.live(), 11, _fate="gone")))["null_rates"]
-    shop.healthy()
-    assert "at most 3 expected" in reasons(shop.see(altered(shop.live(), 7, _fate="gone")))["null_rates"]
+    assert (
+        "11 of 70 rows (16%) are lost"
+        in reasons(shop.see(altered(shop.live(), 11, _fate="gone")))["null_rates"]
+    )
+    assert reasons(shop.healthy().see(altered(shop.live(), 7, _fate="gone"))) == {}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "prices_in_cents",
+        "tax_added",
+        "optional_field_gone",
+        "keys_replaced",
+        "a_fifth_lost",
+        "sides_disagree",
+    ],
+)
+@pytest.mark.parametrize("recovers", [True, False])
+def test_a_mute_does_not_make_a_fault_the_normal(name, recovers):
+    shop, (fault, check, _) = warm(churn=0), FAULTS[name]
+    shop.configure(
+        mutes=[{"check": each, "reason": "Known", "until": "2026-12-13"} for each in (check, "volume")]
+    )
+    assert {shop.see(fault(shop.live(7))).outcome for _ in range(5)} == {Outcome.WARNED}
+    items = shop.live()
+    failed = reasons(shop.see(items if recovers else fault(items)))
+    assert not failed if recovers else check in failed, failed
 
 
 def test_an_accepted_shortfall_stands_until_it_grows():
@@ -73,17 +124,17 @@ def test_an_accepted_shortfall_stands_until_it_grows():
 
 
 def test_an_accepted_frozen_site_may_stay_still():
-    shop = warm()
+    shop = warm(edits=50)
     shop.edits = shop.churn = 0
     assert "values" in reasons(shop.see(shop.live()))
     shop.accept()
-    shop.healthy(5)
+    shop.healthy(20)
 
 
 def test_a_crashed_check_holds_and_cannot_be_accepted_or_muted(monkeypatch):
     shop = warm()
     shop.configure(mutes=[{"check": "values", "reason": "Noisy", "until": "2027-01-01"}])
-    monkeypatch.setattr("checks.judge.values", lambda day: 1 / 0)
+    monkeypatch.setattr("checks.judge.freshness", lambda *_: 1 / 0)
     assert "The check raised ZeroDivisionError: division by zero." in reasons(shop.see(shop.live()))["values"]
     with pytest.raises(UsageError, match="cannot be accepted, since values did not run"):
         shop.accept()
@@ -101,7 +152,7 @@ def test_a_few_records_of_an_unseen_template_wait_until_it_is_approved():
     verdict = shop.see(altered(shop.live(), 3, _template="bbb"))
     assert (verdict.outcome, verdict.figures.rows) == (Outcome.WARNED, 67)
     assert verdict.figures.quarantine == {"new_template": 3}
-    assert "`scrapegate approve shop bbb`" in verdict.waiting["bbb"].reason
+    assert "`scrapegate approve shop bbb`" in said(verdict, "templates")
     verdict = shop.approve("bbb")
     assert (verdict.outcome, verdict.figures.rows, verdict.waiting) == (Outcome.PUBLISHED, 70, {})
     assert verdict.decisions == (
@@ -143,10 +194,10 @@ def test_a_mute_covers_its_own_check_field_and_days_and_always_shows():
         ]
     )
     assert [mute.reason for mute in shop.see(shop.live()).mutes] == ["Site is migrating"]
-    assert "stock is missing" in reasons(shop.see(altered(shop.live(), stock=None)))["null_rates"]
+    assert "stock has lost its value" in reasons(shop.see(altered(shop.live(), stock=None)))["null_rates"]
     muted = result(shop.see(altered(shop.live(0), brand=None)), "null_rates")
     assert muted.state is State.MUTED
-    assert "Muted until 2026-11-10: Site is migrating." in muted.reason
+    assert "Muted until 2026-11-10: Site is migrating." in said(shop.verdict, "null_rates")
     assert "null_rates" in reasons(shop.see(altered(shop.live(), brand=None)))
 
 
@@ -160,7 +211,9 @@ def test_settings_are_refused_with_the_fix():
 
 
 def test_commands_are_quoted_for_the_shell():
-    remedy = Remedies("shop", "men's boots", date(2026, 11, 9)).accept()
+    shop = warm()
+    verdict = replace(shop.see(shop.live()[:20]), place=Place("shop", "men's boots", date(2026, 11, 9)))
+    remedy = said(verdict, "volume")
     assert """scrapegate accept shop 'men'"'"'s boots' --reason""" in remedy
 
 

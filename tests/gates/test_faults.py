@@ -35,19 +35,23 @@ def mojibake(item):
 
 
 FAULTS = {
-    "prices_in_cents": (priced(100), "values", "price changed by a power of ten in 66 of 69 records (96%)"),
-    "three_prices_in_cents": (priced(100, 3), "values", "price changed by a power of ten"),
-    "thousands_dropped": (priced(0.1, 10), "values", "price changed by a power of ten"),
-    "instalment_for_price": (priced(1 / 3, 12), "values", "price more than doubled or halved"),
+    "prices_in_cents": (
+        priced(100),
+        "values",
+        "price grew or shrank twentyfold or more in 69 of 69 records (100%)",
+    ),
+    "three_prices_in_cents": (priced(100, 3), "values", "price grew or shrank twentyfold or more in 3 of 69"),
+    "thousands_dropped": (priced(0.1, 10), "values", "price fell to less than half in 10 of 69"),
+    "instalment_for_price": (priced(1 / 3, 12), "values", "price fell to less than half in 12 of 69"),
     "prices_zero": (priced(0), "values", "price became zero"),
     "some_prices_zero": (priced(0, 5), "values", "price became zero"),
-    "stock_zero": (each(stock=0), "values", "stock changed in"),
+    "stock_zero": (each(stock=0), "values", "stock became zero in 67 of 69"),
     "tax_added": (priced(1.2), "values", "price rose by a tenth or more"),
     "tax_removed": (priced(1 / 1.2), "values", "price fell by a tenth or more in 69 of 69"),
-    "exchange_rate": (priced(0.93), "values", "price moved by -7% across 69 records"),
-    "small_surcharge": (priced(1.02), "values", "price changed in 69 of 69 records"),
+    "exchange_rate": (priced(0.93), "values", "price moved by one and the same percentage"),
+    "small_surcharge": (priced(1.02), "values", "price moved by one and the same percentage"),
     "list_price_for_sale_price": (priced(1.25, 14), "values", "price rose by a tenth or more"),
-    "members_price_on_half": (priced(0.9, 35), "values", "price fell by a tenth or more"),
+    "members_price_on_half": (priced(0.9, 35), "values", "price fell by a round percentage"),
     "currency_flipped": (parts("price", unit="USD"), "values", "price changed its currency or unit"),
     "currency_flipped_on_a_few": (
         parts("price", 3, unit="EUR"),
@@ -55,10 +59,18 @@ FAULTS = {
         "price changed its currency or unit",
     ),
     "bare_dollar": (parts("price", unit=None, raw="$12"), "values", "price changed its currency or unit"),
-    "one_price": (each(price=Decimal("49.99")), "values", "price"),
-    "one_price_on_a_fifth": (each(14, price=Decimal("79.99")), "values", "one and the same amount"),
-    "one_name": (each(name="Free delivery over £50"), "values", "name changed to one and the same text"),
-    "placeholder_on_some": (each(7, name="Product title"), "values", "name changed to one and the same text"),
+    "one_price": (each(price=Decimal("49.99")), "values", "price more than doubled in 7 of 69"),
+    "one_price_on_a_fifth": (
+        each(14, price=Decimal("79.99")),
+        "values",
+        "price changed to one and the same value",
+    ),
+    "one_name": (each(name="Free delivery over £50"), "values", "name was rewritten in 69 of 69"),
+    "placeholder_on_some": (
+        each(7, name="Product title"),
+        "values",
+        "name changed to one and the same value",
+    ),
     "unfilled_template": (each(3, name="{{ product.name }}"), "values", "name became garbled"),
     "mojibake": (each(name=mojibake), "values", "name became garbled"),
     "accents_lost": (
@@ -73,25 +85,29 @@ FAULTS = {
         "values",
         "another field's",
     ),
-    "names_shifted": (shifted("name", 10), "values", "name took another key's value"),
-    "keys_shifted": (shifted("sku"), "values", "name took another key's value"),
-    "keys_replaced": (each(sku=lambda i: f"X{i['sku']}"), "values", "70 of 70 keys (100%) were replaced"),
+    "names_shifted": (shifted("name", 10), "values", "name took the value of the record beside it"),
+    "keys_shifted": (shifted("sku"), "values", "name was rewritten"),
+    "keys_replaced": (each(sku=lambda i: f"X{i['sku']}"), "values", "70 of 70 items (100%) were replaced"),
     "all_out_of_stock": (each(in_stock=False), "values", "in_stock changed in"),
-    "all_in_stock": (each(in_stock=True), "values", "in_stock"),
+    "all_in_stock": (
+        each(in_stock=True),
+        "values",
+        "in_stock changed to the one value that all records now have",
+    ),
     "optional_field_gone": (
         each(brand=None),
         "null_rates",
-        "brand is missing in 70 of 70 rows (100%); 0% expected.",
+        "brand has lost its value and is missing in 69 of 69 records (100%); at most 8% expected.",
     ),
-    "optional_field_thinned": (each(10, brand=None), "null_rates", "brand is missing in 10 of 70 rows (14%)"),
-    "malformed": (each(10, stock={"status": "malformed"}), "null_rates", "stock is malformed in 10 of 70"),
+    "optional_field_thinned": (each(10, brand=None), "null_rates", "is missing in 10 of 69 records (14%)"),
+    "malformed": (each(10, stock={"status": "malformed"}), "null_rates", "and is malformed in 10 of 69"),
     "quarantined": (each(4, _fate="quarantined", price=None), "null_rates", "4 of 70 rows (6%) are lost or"),
     "gone": (each(4, _fate="gone"), "null_rates", "at most 3 expected (4 gone)."),
-    "sides_disagree": (parts("price", 10, agreement="disagree"), "disagreement", "on price in 10 of 70 rows"),
+    "sides_disagree": (parts("price", 10, agreement="disagree"), "disagreement", "its page in 10 of 70 rows"),
     "second_template": (
         each(20, _template="bbb"),
         "templates",
-        "The unseen template bbb is on 20 of 70 rows",
+        "20 of 70 rows (29%) come from a page layout that has not been seen before, template bbb",
     ),
     "a_fifth_lost": (lambda items: items[:56], "volume", "56 rows; 60 to 80 expected, a fall of 20%."),
     "empty": (lambda items: [], "volume", "0 rows; 60 to 80 expected"),
@@ -99,6 +115,9 @@ FAULTS = {
 
 HARMLESS = {
     "nothing": each(),
+    "a_penny_on_all": each(price=lambda item: item["price"] + Decimal("0.01")),
+    "names_in_capitals": each(name=lambda item: item["name"].upper()),
+    "a_deep_cut_on_one": priced(0.1, 1),
     "reordered": lambda items: items[::-1],
     "sale_on_a_quarter": priced(0.8, 18),
     "half_price_on_a_quarter": priced(0.5, 18),
@@ -124,6 +143,8 @@ def test_a_fault_is_held_and_the_next_healthy_day_publishes(name):
     verdict = shop.see(fault(shop.live()))
     assert verdict.outcome is Outcome.HELD
     assert wording in reasons(verdict)[check]
+    first_line = reasons(verdict)[check].splitlines()[0]
+    assert first_line.endswith(".") and ". " not in first_line and "`" not in first_line
     assert "https://shop.example/" in reasons(verdict)[check]
     assert "`scrapegate " in reasons(verdict)[check]
     assert shop.see(shop.live()).outcome is Outcome.PUBLISHED

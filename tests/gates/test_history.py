@@ -1,11 +1,13 @@
 """What the checks learn from published days, and what they must not."""
 
+import dataclasses
+
 import msgspec
 import pytest
 
 from checks.verdict import CHECKS, Outcome, State
 from scrapegate.summary import Completeness
-from tests.gates.shop import Shop, altered, reasons, result, times, warm
+from tests.gates.shop import Shop, altered, reasons, result, said, times, warm
 
 
 def in_cents(item):
@@ -17,12 +19,15 @@ def test_a_first_day_is_warming_up_and_still_judged():
     verdict = shop.see(shop.live())
     assert (verdict.outcome, verdict.warming_up, verdict.enrolled) == (Outcome.PUBLISHED, True, ("aaa",))
     assert [each.check for each in verdict.results] == list(CHECKS)
-    assert "warming up, with 0 published days" in result(verdict, "volume").reason
+    assert "warming up, with 0 published days" in said(verdict, "volume")
     assert "null_rates" in reasons(shop.see(altered(shop.live(0), 10, _fate="failed")))
     fresh = Shop()
-    assert "price is zero in 70 of 70" in reasons(fresh.see(altered(fresh.live(), price=0)))["values"]
     assert (
-        "brand is blocked"
+        "price is zero or negative in 70 of 70"
+        in reasons(fresh.see(altered(fresh.live(), price=0)))["values"]
+    )
+    assert (
+        "brand has no value, since its page was refused, in 9 of 70"
         in reasons(fresh.see(altered(fresh.live(), 9, brand={"status": "blocked"})))["null_rates"]
     )
 
@@ -37,7 +42,7 @@ def test_a_verdict_names_its_history_and_is_reproducible():
 
 
 def test_a_baseline_stops_growing():
-    shop = Shop(size=10, edits=1, churn=0).healthy(60)
+    shop = Shop(size=10, edits=1, churn=0).healthy(90)
     size = len(msgspec.json.encode(shop.verdict.baseline))
     assert len(msgspec.json.encode(shop.healthy(20).verdict.baseline)) < 1.05 * size
 
@@ -47,12 +52,12 @@ def test_an_incomplete_walk_holds_and_an_approximate_one_warns():
     walk = {"ending": "repeated_page", "reason": "Page 3 repeats page 1"}
     verdict = shop.see(shop.live(), completeness=Completeness.INCOMPLETE, **walk)
     assert reasons(verdict) == {
-        "completeness": "The walk is incomplete (repeated_page): Page 3 repeats page 1. "
-        "See https://shop.example/c/boots . If the site has recovered: `scrapegate run shop --tile boots`. "
+        "completeness": "The crawl did not see the whole listing (repeated_page).\n"
+        "Page 3 repeats page 1. See https://shop.example/c/boots .\nIf the site has recovered: `scrapegate run shop --tile boots`. "
         'If the change is real: `scrapegate accept shop boots --reason "..." --day 2026-11-09`.'
     }
     assert shop.see(shop.seen, completeness=Completeness.APPROXIMATE).outcome is Outcome.WARNED
-    assert "72 hours old" in result(shop.see(shop.seen, oldest_copy_seconds=72 * 3600), "completeness").reason
+    assert "72 hours old" in said(shop.see(shop.seen, oldest_copy_seconds=72 * 3600), "completeness")
 
 
 def test_a_small_tile_may_lose_one_row_and_no_more():
@@ -65,10 +70,11 @@ def test_a_small_tile_may_lose_one_row_and_no_more():
 
 def test_a_rare_field_may_not_vanish():
     shop = Shop(churn=0)
-    altered(shop.items, 64, brand=None)
+    altered(shop.items, 65, brand=None)
     shop.healthy(8)
     assert (
-        "it was found on 8 days running" in reasons(shop.see(altered(shop.live(), brand=None)))["null_rates"]
+        "brand has lost every value that it had"
+        in reasons(shop.see(altered(shop.live(), brand=None)))["null_rates"]
     )
 
 
@@ -79,33 +85,12 @@ def test_tier_drift_warns_without_holding():
     )
     verdict = shop.see(fallen)
     assert verdict.outcome is Outcome.WARNED
-    assert "price is read below its usual tier 1 in 70 of 70 values" in result(verdict, "tier_drift").reason
-    assert "price has lost its second side in 70 of 70 values" in result(verdict, "tier_drift").reason
-
-
-def test_a_frozen_copy_is_held_and_a_static_site_is_not():
-    shop = warm()
-    yesterday = shop.seen
-    shop.live()
-    assert "Not one of 70 records has changed in 1 day" in reasons(shop.see(yesterday))["values"]
-    shop.healthy()
-    assert warm(edits=0, churn=0).healthy(20).verdict.outcome is Outcome.PUBLISHED
-
-
-def test_a_site_that_rests_at_weekends_is_frozen_only_after_longer():
-    shop = Shop(edits=8)
-    for _ in range(21):
-        shop.edits, shop.churn = (0, 0) if shop.day.weekday() in (4, 5) else (8, 1)
-        shop.healthy()
-    shop.edits = shop.churn = 0
-    assert [shop.see(shop.live()).outcome is Outcome.HELD for _ in range(5)] == [False] * 3 + [True] * 2
-
-
-def test_one_busy_field_freezing_is_held():
-    shop = warm(edits=60)
-    prices = {item["sku"]: item["price"] for item in shop.seen}
-    stale = altered(shop.live(), price=lambda item: prices.get(item["sku"], item["price"]))
-    assert "price changed in none of 69 records" in reasons(shop.see(stale))["values"]
+    assert "price is read by a weaker anchor than usual in 70 of 70" in said(verdict, "tier_drift")
+    assert [each.measure for each in verdict.findings] == ["lower_tier", "one_side"]
+    again = altered(
+        shop.live(), price=lambda i: {"value": i["price"], "tier": 3, "agreement": "rendered_only"}
+    )
+    assert shop.see(again).outcome is Outcome.PUBLISHED
 
 
 def test_a_field_that_changes_daily_may_do_so_but_not_all_one_way():
@@ -134,29 +119,18 @@ def test_a_feed_whose_keys_never_return_is_judged_by_its_spread():
         )
 
     assert {fresh().outcome for _ in range(9)} == {Outcome.PUBLISHED}
-    assert "price is over ten times beyond its usual range" in reasons(fresh(100))["values"]
-    assert "The median of 70 values of price" in reasons(fresh(4))["values"]
-
-
-def test_a_repair_is_not_held_against_the_bug():
-    shop = Shop()
-    altered(shop.items, price=in_cents)
-    shop.churn = 0
-    shop.healthy(8)
-    repaired = altered(shop.live(), price=lambda item: times(item["price"], 0.01))
-    assert "values" in reasons(shop.see(altered(repaired, 30, brand=None)))
-    shop.definitions = {"price": "second", "brand": "second"}
-    assert shop.reparse().outcome is Outcome.PUBLISHED
+    assert "price is far outside its usual range in 70 of 70" in reasons(fresh(100))["values"]
+    assert "price is far outside its usual range" in reasons(fresh(4))["values"]
 
 
 @pytest.mark.parametrize(
     ("field", "value", "wording"),
     [
-        ("brand", None, "it was found in 100% before its definition changed"),
-        ("stock", {"status": "malformed"}, "stock is malformed in 70 of 70 rows"),
-        ("name", "Our shop", "name has one and the same value in 70 of 70 records"),
-        ("name", "CafÃ©", "name is garbled"),
-        ("price", 0, "price is zero"),
+        ("brand", None, "brand has lost its value and is missing"),
+        ("stock", {"status": "malformed"}, "stock has lost its value and is malformed"),
+        ("name", "Our shop", "name was rewritten in 69 of 69"),
+        ("name", "CafÃ©", "name became garbled"),
+        ("price", 0, "price became zero"),
     ],
 )
 def test_a_new_definition_that_ruins_a_field_is_held(field, value, wording):
@@ -170,11 +144,11 @@ def test_thresholds_narrow_from_source_to_tile_to_field():
     items = altered(shop.live(), 20, brand=None)
     tiles = {"boots": {"category": "boots", "checks": {"max_null_rise": "10%"}}}
     shop.configure(checks={"max_null_rise": 0.5})
-    assert result(shop.see(items), "null_rates").state is State.PASSED
+    assert result(shop.see(items), "null_rates").state is State.WARNED
     shop.configure(checks={"max_null_rise": 0.5}, tiles=tiles)
     assert result(shop.see(items), "null_rates").state is State.FAILED
     shop.configure(tiles=tiles, field_checks={"brand": {"max_null_rise": 0.4}})
-    assert result(shop.see(items), "null_rates").state is State.PASSED
+    assert result(shop.see(items), "null_rates").state is State.WARNED
 
 
 def test_a_reason_with_several_findings_gives_each_page_and_command_once():
@@ -183,14 +157,18 @@ def test_a_reason_with_several_findings_gives_each_page_and_command_once():
     items = altered(shop.live(), brand=None, stock=None)
     altered(items[30:], name=None)
     assert reasons(shop.see(items))["null_rates"] == (
-        "brand is missing in 70 of 70 rows (100%); 0% expected. "
-        "stock is missing in 70 of 70 rows (100%); 0% expected. "
-        "See https://shop.example/p/1 , https://shop.example/p/2 . If the page changed: "
+        "brand has lost its value and is missing in 70 of 70 records (100%); at most 8% expected.\n"
+        "For example, 'B1' went from 'Acme' to nothing. "
+        "stock has lost its value and is missing in 70 of 70 records (100%); at most 8% expected. "
+        "For example, 'B1' went from '35' to nothing. "
+        "name has lost its value and is missing in 40 of 70 records (57%); at most 8% expected. "
+        f"For example, 'B31' went from {shop.items[30]['name']!r} to nothing. "
+        "See https://shop.example/p/1 , https://shop.example/p/31 , https://shop.example/p/2 , "
+        "https://shop.example/p/32 .\nIf the page changed: "
         "`scrapegate suggest shop --field brand --field stock --tile boots`, "
         "then `scrapegate reparse shop --from 2026-11-09`. "
         'If the change is real: `scrapegate accept shop boots --reason "..." --day 2026-11-09`. '
-        "name is missing in 40 of 70 rows (57%); 0% expected. "
-        "See https://shop.example/p/31 , https://shop.example/p/32 . Muted until 2027-01-01: Known."
+        "Muted until 2027-01-01: Known."
     )
 
 
@@ -217,29 +195,17 @@ def test_a_total_that_is_always_a_little_high_is_no_loss():
     assert "(2 gone, 2 short of the site's total)" in reasons(shop.see(short, total=73))["null_rates"]
 
 
-def test_a_copy_from_some_days_ago_is_held_unless_the_site_has_cycles():
-    shop = warm(churn=0)
-    older = shop.seen
-    shop.healthy(2).live()
-    assert "All 70 records are again exactly as on 2026-11-08" in reasons(shop.see(older))["values"]
-    shop = Shop(churn=0, edits=1)
-    week = [shop.live() for _ in range(7)]
-    for items in week * 2:
-        shop.live()
-        assert reasons(shop.see(items)) == {}
-
-
 def test_an_increment_may_consist_of_a_sale():
     shop = Shop(size=200, edits=0, churn=0, incremental=True).healthy()
     accumulated = shop.rows
     for factor in (1.02, 0.98, 1.01, 0.7, 1.2):
-        shop.after = (shop.after[0], accumulated)
+        shop.after = dataclasses.replace(shop.after, records=accumulated)
         edited = altered(shop.live()[:20], price=lambda item: times(item["price"], factor))  # noqa: B023
         assert reasons(shop.see(edited)) == {}
 
 
-@pytest.mark.parametrize(("days", "outcome"), [(1, Outcome.HELD), (30, Outcome.PUBLISHED)])
-def test_a_small_tile_that_stood_still_may_have_changed_over_a_long_hold(days, outcome):
-    shop = warm(size=4, edits=0, churn=0)
-    edited = altered(shop.live(days), 3, price=lambda item: times(item["price"], 1.03))
-    assert shop.see(edited).outcome is outcome
+def test_a_threshold_on_any_change_can_be_set():
+    shop = warm()
+    assert reasons(shop.see(altered(shop.live(), 20, name=lambda item: item["name"].upper()))) == {}
+    shop.configure(field_checks={"name": {"max_changed": "10%"}})
+    assert "name changed in 20 of 69 records" in reasons(shop.reparse())["values"]

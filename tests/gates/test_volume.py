@@ -7,7 +7,7 @@ import pytest
 from checks.backtest import replay_counts
 from checks.verdict import Outcome, State
 from scrapegate.source.thresholds import Thresholds
-from tests.gates.shop import Shop, reasons, result, warm
+from tests.gates.shop import Shop, reasons, result, said, warm
 
 MONDAY = date(2026, 1, 5)
 
@@ -84,22 +84,45 @@ def test_with_counts_alone_decay_warns_before_a_tenth_is_gone_and_never_holds():
 
 
 @pytest.mark.parametrize("confirmed", [False, True])
-def test_decay_holds_before_a_fifth_is_gone_unless_the_total_confirms_it(confirmed):
-    shop = warm()
+def test_a_fixed_range_that_decays_is_held_before_a_fifth_is_gone_unless_the_total_confirms_it(confirmed):
+    shop, outcomes = warm(churn=0), []
     for rows in range(69, 56, -1):
         for _ in range(3):
-            verdict = shop.see(shop.live()[:rows], total=rows if confirmed else None)
-    assert verdict.outcome is (Outcome.WARNED if confirmed else Outcome.HELD)
-    assert "rows; about 70 expected, a loss of 1" in result(verdict, "volume").reason
+            items = [item for at, item in enumerate(shop.live()) if at % 5 or at // 5 >= 70 - rows]
+            outcomes.append((verdict := shop.see(items, total=rows if confirmed else None)).outcome)
+    assert (Outcome.HELD in outcomes, outcomes.count(Outcome.WARNED)) == (
+        not confirmed,
+        2,
+    )
+    assert "rows; about 70 expected, a loss of 1" in said(verdict, "volume")
     shop.accept()
-    assert shop.see(shop.live()[:57]).outcome is Outcome.PUBLISHED
+    shop.items = items
+    assert shop.see(shop.live()).outcome is Outcome.PUBLISHED
+
+
+def test_a_decline_among_items_that_come_and_go_warns_when_it_begins_and_when_it_has_doubled():
+    shop, outcomes = warm(size=200, churn=4), []
+    for _ in range(40):
+        for _ in range(2):
+            shop.items.pop(shop.random.randrange(len(shop.items)))
+        outcomes.append(shop.see(shop.live()).outcome)
+    assert (outcomes.count(Outcome.HELD), outcomes.count(Outcome.WARNED)) == (0, 3)
+    assert result(shop.verdict, "volume").state is State.ONGOING
+
+
+def test_a_noisy_feed_does_not_collapse_unseen():
+    pick = random.Random(3)
+    counts = [pick.choice([8, 20, 35, 50, 60, 90, 140]) for _ in range(30)]
+    assert replay([*counts, 2, 1])[-2:] == ["held", "held"]
+    # One that has had such a day may have a day more, and no longer.
+    assert replay([*counts[:5], 3, *counts[5:], 2, 1, 3])[-3:] == ["published", "published", "held"]
 
 
 def test_a_confirmed_fall_has_more_room_but_holds_past_30_percent():
     shop = warm()
     assert result(shop.see(shop.live()[:50], total=50), "volume").state is State.WARNED
     assert reasons(shop.see(shop.seen[:48], total=48))["volume"].startswith(
-        "48 rows; 60 to 80 expected, a fall of 31% that the site's own total of 48 confirms, but more than 30%."
+        "The tile has 48 rows; 60 to 80 expected, a fall of 31% that the site's own total of 48 confirms, but more than 30%."
     )
     assert "while the site states 70." in reasons(shop.see(shop.live()[:40], total=70))["volume"]
 
@@ -126,5 +149,5 @@ def test_an_incremental_tile_may_have_quiet_days_and_is_still_checked():
 
     for size in (3, 5, 0, 4, 1, 6, 2, 0, 12, 3):
         assert increment(size).outcome is Outcome.PUBLISHED
-    assert "a currency or unit that it never had" in reasons(increment(4, unit="USD"))["values"]
+    assert "a currency that it never had" in reasons(increment(4, unit="USD"))["values"]
     assert [increment(0).outcome.value for _ in range(7)] == ["published"] * 6 + ["warned"]

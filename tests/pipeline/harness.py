@@ -9,7 +9,8 @@ import duckdb
 
 from pipeline_assets.cli.main import main
 from pipeline_assets.published_file import refresh
-from pipeline_assets.stages.run import ALL_STAGES, REPARSE_STAGES, run_stages
+from pipeline_assets.review import accept_day, accept_edit
+from pipeline_assets.stages.run import ALL_STAGES, GATE_STAGES, REPARSE_STAGES, run_stages
 from pipeline_assets.stages.work import SourceWork
 from pipeline_assets.status import source_status
 from resources.project import Project
@@ -136,6 +137,13 @@ class World:
 
     def reparse(self, *numbers):
         return self.stages(numbers, REPARSE_STAGES)
+
+    def accept(self, number=None, tile="boots"):
+        reviewed = accept_day(self.project, self.source, tile, number and day(number), "Ann", "Checked")
+        return self.stages([(each - day(0)).days for each in reviewed.days], GATE_STAGES, [tile])
+
+    def accept_edit(self):
+        accept_edit(self.project, self.source, "Ann", "The edit is right")
 
     def status(self, tile="boots", number=None):
         found = source_status(self.project.store, self.source, number and day(number))

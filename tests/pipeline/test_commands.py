@@ -41,7 +41,9 @@ def test_run_holds_a_tile_and_accept_publishes_it_for_good(world):
     assert [boots[name] for name in ("source", "tile", "day", "verdict", "published_day")] == [
         *("shop", "boots", "2026-11-04", "held", "2026-11-03")
     ]
-    assert boots["failed"][0]["check"] == "volume" and boots["failed"][0]["reason"] in world.cli("status").out
+    assert boots["failed"][0]["check"] == "volume" and boots["failed"][0]["reason"] in world.cli(
+        "status"
+    ).out.replace("\n    ", "\n")
 
     assert (
         world.cli("accept", "shop", "boots", "--reason", "The range was cut", "--by", "on call").status == 0

@@ -85,7 +85,7 @@ def test_a_held_tile_is_red_with_its_reason_and_its_neighbour_green(world, insta
     assert ("published", "2026-11-04|boots") not in shown
     assert shown["published", "2026-11-04|hats"]["dagster/row_count"].value == 20
     assert shown["records", "2026-11-04|boots"]["preview"].records[0].data["price"] == "20.50 GBP"
-    assert "volume: 9 rows" in shown["manifest", "2026-11-04|boots"]["held because"].value
+    assert "volume: The tile has 9 rows" in shown["manifest", "2026-11-04|boots"]["held because"].value
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_no_selection_publishes_a_bad_tile(world, materialise, thinned, selectio
     assert world.sql(PUBLISHED, fresh=False) == [("boots", day(3), 20), ("hats", day(4), 20)]
 
 
-@pytest.mark.parametrize("crashing", ["checks.judge.null_rates", "pipeline_assets.stages.gate.judge"])
+@pytest.mark.parametrize("crashing", ["checks.judge.thinning", "pipeline_assets.stages.gate.judge"])
 def test_a_check_that_raises_publishes_nothing(world, materialise, monkeypatch, crashing):
     world.run(1)
     world.go_to(2)

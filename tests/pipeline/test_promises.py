@@ -118,7 +118,7 @@ def test_a_reparse_of_all_history_cannot_blank_an_optional_field(world):
     world.run(1, 2)
     world.edit("{jsonld: Product.name}, {css: h1}", "{jsonld: Product.nmae}")
     assert all(result.held for result in world.reparse(1, 2))
-    assert "found in 100% before its definition changed" in world.status(number=1).failed[0]["reason"]
+    assert "loses name in 20 of 20 records" in world.status(number=1).failed[0]["reason"]
     assert world.sql("SELECT count(name) FROM records") == [(40,)]
 
 
@@ -155,12 +155,14 @@ def test_a_held_day_never_enters_the_baseline(world):
     assert (verdict.outcome, verdict.baseline_day, verdict.figures.expected) == ("held", day(3), 20)
 
 
-def test_a_repair_is_not_held_against_the_bug(world):
+def test_a_repair_that_changes_values_needs_one_acceptance(world):
     world.shop.rewrite = lambda _, html: html.replace("</dl>", "<dt>Postage</dt><dd>£2.99</dd></dl>")
     world.edit("{jsonld: Product.offers.price}, {css: '[data-testid=\"price\"]'}", "{label: Postage}")
     world.run(1, 2, 3, 4)
     world.edit("{label: Postage}", "{jsonld: Product.offers.price}")
-    assert world.run(5)["boots"].published
+    assert world.run(5)["boots"].held
+    world.accept_edit()
+    assert all(each.published for each in world.run(5).values())
 
 
 def test_every_url_ends_somewhere_and_the_manifest_adds_up(world):

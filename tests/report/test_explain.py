@@ -62,6 +62,7 @@ def test_a_reparse_is_told_apart_from_the_site(world):
     world.shop.stock["boots"]["B1"] = ("boots one", "23.50")
     world.run(2)
     world.edit("[{jsonld: Product.name}, {css: h1}]", "[{pattern: '^boots (\\w+)'}, {css: h2}]")
+    world.accept_edit()
     world.reparse(1, 2)
     shown = text(world, "B1")
     assert "name: one\n" in shown

@@ -1,0 +1,191 @@
+"""One measure on one day: how much it grew, whether that is too much, and what the history keeps of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import ceil
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from checks.assessment import Settled
+from checks.baseline import History, Series
+from checks.day import Day
+from checks.growth import HISTORY_DAYS, STRETCH_DAYS, Excess, Limit, excess, extended
+from checks.measures import Measure
+from checks.verdict import BLOCKING, Example, Finding, State, Step, finding_id
+
+# A suspect value is news until the tile has had such on this many days. The grossest kinds take longer.
+HABIT_DAYS, GROSS_HABIT_DAYS, GROSS_FLOOR = 2, 5, 0.05
+# From this share on, suspect values need no history.
+NEARLY_ALL = 0.9
+# In a small tile two records are this large a share. They hold it if they are suspect, or after two weeks.
+LARGE_SHARE, FAMILIAR_DAYS = 0.12, 14
+
+
+class Evidence(NamedTuple):
+    examples: tuple[Example, ...] = ()
+    pages: tuple[str, ...] = ()
+    figures: dict[str, int | float | str] = {}  # noqa: RUF012
+
+
+@dataclass(frozen=True)
+class Observation:
+    measure: Measure
+    field: str | None
+    # How many more of `size` records show it than on the last published day. Recoveries count against it.
+    growth: float
+    size: int
+    evidence: Callable[[], Evidence] = Evidence
+    # How many values are newly suspect.
+    suspects: int = 0
+    # For a share of all rows, the share itself.
+    share: float | None = None
+    # Replaces the measure's own need for history.
+    history: int | None = None
+    # Whether it has held the tile, and most of the keys that showed it are still not as trusted.
+    # None where no keys were kept.
+    unrecovered: bool | None = None
+
+    @property
+    def id(self) -> str:
+        return finding_id(self.measure.name, self.field)
+
+    def finding(self, day: Day) -> Finding | None:
+        held = self.id in day.past.holding
+        if held and not self.size and len(day.records):
+            return self._finding(day, State.FAILED, day.past.holding[self.id].size, {"unverified": 1})
+        series = day.baseline.series(self.field, self.measure.name)
+        today = self._today(series)
+        if (today <= 0 and not self.suspects and not self.unrecovered) or not (
+            limit := self.measure.limit(day.limits_for(self.field))
+        ):
+            return None
+        past = _daily(series, day.baseline.histories.get(self.field or "", History()))
+        limit, found = self._fitted(limit, day, today, len(past)), None
+        # A threshold that has been set since is the user's word on what may pass.
+        if self.unrecovered and limit.floor == self.measure.floor and today <= limit.floor:
+            return self._finding(day, State.FAILED, day.past.holding[self.id].size, {"unrecovered": 1})
+        if today > limit.floor and self.lasts(day):
+            found = Excess(today, limit.floor, 1)
+        # Whether it is new goes by the days before the stretch, however slowly it has come.
+        elif not (self.measure.if_new and any(past[: max(limit.history, len(past) - STRETCH_DAYS)])):
+            # A slow fault gets no room for the days on which it has held the tile.
+            days = 1 if held and today <= limit.floor else max(1, day.elapsed_days)
+            found = excess(past, today, self.size, days, limit, series.unsettled)
+        if found:
+            figures = {"allowed": round(found.allowed, 4)} | ({"days": found.days} if found.days > 1 else {})
+            state = State.FAILED if self.measure.check in BLOCKING else State.WARNED
+            return self._finding(day, state, found.share, figures)
+        if self.suspects and self._is_news(series, past, limit):
+            return self._finding(day, State.WARNED, self.suspects / self.size, {"suspects": self.suspects})
+        return None
+
+    def lasts(self, day: Day) -> bool:
+        """Whether it has held the tile, and is not over."""
+        if self.unrecovered is not None:
+            return self.unrecovered
+        return day.still_holds(self.id, self._today(day.baseline.series(self.field, self.measure.name)))
+
+    def _today(self, series: Series) -> float:
+        return round(series.excused + (self.growth / self.size if self.size else 0.0), 9)
+
+    def _fitted(self, limit: Limit, day: Day, today: float, history_days: int) -> Limit:
+        """A small or young tile is not left open to what is plain."""
+        suspect = self.measure.suspect
+        if self.history is not None:
+            limit = limit._replace(history=self.history)
+        if self.measure.check in ("values", "volume") and (suspect or history_days >= FAMILIAR_DAYS):
+            limit = limit._replace(least=min(limit.least, max(2, ceil(LARGE_SHARE * self.size))))
+        # The few keys of a feed that carry over do not speak for all of it.
+        if (
+            suspect
+            and today >= NEARLY_ALL
+            and (2 * self.size >= len(day.records) or self.id in day.past.holding)
+        ):
+            limit = limit._replace(history=0, least=1)
+        return limit
+
+    def _is_news(self, series: Series, past: list[float], limit: Limit) -> bool:
+        share = self.suspects / self.size
+        if self.measure.check != "values":
+            # A few values come and go in most feeds.
+            return self.suspects >= limit.least and share > max(limit.floor / 2, 2 * max(past, default=0))
+        habit = len(series.sightings) >= (GROSS_HABIT_DAYS if limit.floor < GROSS_FLOOR else HABIT_DAYS)
+        return not habit or share > 3 * max(1 / self.size, *past)
+
+    def _finding(self, day: Day, state: State, size: float, figures: dict[str, int | float]) -> Finding:
+        evidence, size = self.evidence(), min(1.0, size)
+        counts: dict[str, int | float | str] = {"count": round(size * self.size), "among": self.size}
+        return Finding(
+            self.measure.name,
+            state,
+            round(size, 6),
+            self.field,
+            counts | figures | evidence.figures,
+            evidence.examples,
+            evidence.pages or day.listing_pages,
+            Step.REPAIR if self.field else Step.RUN_AGAIN,
+        )
+
+    def remembered(self, series: Series, days: int, settled: Settled) -> Series:
+        """`series` after this day, which came `days` after the last."""
+        today, accepted = self._today(series), self.id in settled.accepted
+        if self.id in settled.excused:
+            # A share of all rows is measured from `high`, which stays where it was.
+            return replace(aged(series, days), excused=today if self.share is None else 0.0)
+        # An accepted day teaches through its acceptance, which also knows how far the values moved.
+        series = aged(series, days, 0.0 if accepted else today)
+        if self.suspects:
+            series = replace(series, sightings=(*series.sightings, 0)[-GROSS_HABIT_DAYS:])
+        if accepted:
+            series = replace(series, unsettled=0)
+        if accepted and self.measure.pattern:
+            # The changes that made it up are no longer counted.
+            series = replace(series, high=0.0, high_age=0)
+        elif self.share is not None and (self.share >= series.high or series.high_age > STRETCH_DAYS):
+            series = replace(series, high=round(self.share, 6), high_age=0)
+        return replace(series, excused=0.0)
+
+
+def of_share(
+    day: Day,
+    measure: Measure,
+    field: str,
+    count: int,
+    size: int,
+    evidence: Callable[[], Evidence],
+    suspects: int = 0,
+) -> Observation:
+    """For a measure that `count` of `size` rows show today. Its growth is counted from its highest share of late."""
+    share = count / size if size else 0.0
+    high = day.baseline.series(field, measure.name).high if field in day.baseline.histories else share
+    return Observation(measure, field, max(0.0, share - high) * size, size, evidence, suspects, share)
+
+
+def aged(series: Series, days: int, growth: float = 0.0) -> Series:
+    """`series` with `days` more, in which it had this `growth`."""
+    daily = extended(series.growth, growth, days)
+    start = next((index for index, each in enumerate(daily) if each), len(daily))
+    unsettled = (
+        None if series.unsettled is None or series.unsettled > STRETCH_DAYS else series.unsettled + days
+    )
+    age = series.high_age + days if series.high else 0
+    # A share that has not been seen for this long is no longer the one to measure from.
+    high = series.high if age <= HISTORY_DAYS else 0.0
+    sightings = tuple(each + days for each in series.sightings if each + days <= HISTORY_DAYS)
+    return Series(tuple(daily[start:]), series.excused, unsettled, high, age, sightings)
+
+
+def _daily(series: Series, history: History) -> list[float]:
+    return [0.0] * (min(history.days, HISTORY_DAYS) - len(series.growth)) + list(series.growth)
+
+
+def remembered(history: History, observed: list[Observation], days: int, settled: Settled) -> History:
+    """One field's `history` with today's observations."""
+    series = {name: aged(each, days) for name, each in history.series.items()}
+    for each in observed:
+        if (name := each.measure.name) not in series and not (each.growth or each.share or each.suspects):
+            continue
+        series[name] = each.remembered(history.series.get(name, Series()), days, settled)
+    kept = {name: each for name, each in series.items() if each != Series()}
+    return replace(history, days=history.days + min(days, STRETCH_DAYS), series=kept)

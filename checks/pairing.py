@@ -1,0 +1,79 @@
+"""Lines up one field of today's records with each key's last published value, and with its trusted one."""
+
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from checks.day import Day, mask_of, positions, taken
+from checks.symptoms import Indices, Mask, Texts
+from checks.trusted import entries_of
+
+
+def _texts(rows: pa.Table, column: str, at: Indices) -> Texts:
+    return np.asarray(taken(rows, column, at).to_numpy(), object)
+
+
+class Pairing:
+    """Values are fetched only for the records in play: those that changed, and those with a trusted value."""
+
+    def __init__(self, day: Day, field: str) -> None:
+        self._day, self._field = day, field
+        records, known, kind = day.records, day.past.known, day.extraction.fields[field].type
+        # Where each record's last published value is, or -1 if it has none of this type.
+        self._last = np.full(len(records), -1)
+        self.differs = self.had = np.zeros(len(records), bool)
+        if f"{field}.type" in known.column_names and day.carried_over:
+            alike = mask_of(pc.equal(known[f"{field}.type"], kind))
+            self._last = np.where(alike[day.last_positions], day.last_positions, -1)
+            before, today = taken(known, f"{field}.hash", self._last), records[f"{field}.hash"]
+            self.had = mask_of(before.is_valid())
+            self.differs = mask_of(pc.not_equal(before, today)) | (self.had != mask_of(today.is_valid()))
+            self.differs &= self._last >= 0
+        self.paired: Mask = self._last >= 0
+
+        self.entries = entries_of(day.past.trusted, field)
+        entry = (
+            positions(records["_key"], self.entries["_key"])
+            if len(self.entries)
+            else np.full(len(records), -1)
+        )
+        # The records in play, and where each is among the `entries`.
+        self.at: Indices = np.flatnonzero(self.differs | (entry >= 0))
+        self.entry: Indices = entry[self.at]
+        self._others = [
+            name for name, info in day.extraction.fields.items() if name != field and info.type == kind
+        ]
+
+    def today(self, part: str, field: str | None = None) -> Texts:
+        return _texts(self._day.records, f"{field or self._field}.{part}", self.at)
+
+    def published(self, part: str, field: str | None = None) -> Texts:
+        return _texts(self._day.past.known, f"{field or self._field}.{part}", self._last[self.at])
+
+    def trusted(self, column: str) -> Texts:
+        return _texts(self.entries, column, self.entry)
+
+    @cached_property
+    def raw(self) -> Texts:
+        return self.today("raw")
+
+    @cached_property
+    def siblings(self) -> list[Texts]:
+        return [self.today("text", name) for name in self._others]
+
+    @cached_property
+    def old_siblings(self) -> list[Texts]:
+        return [self.published("text", name) for name in self._others]
+
+    @cached_property
+    def neighbours(self) -> list[tuple[Texts, Texts]]:
+        day, column = self._day, f"{self._field}.text"
+        last, today = (
+            np.concatenate([[-1], each, [-1]]) for each in (self._last, np.arange(len(self._last)))
+        )
+        return [
+            (_texts(day.past.known, column, last[at]), _texts(day.records, column, today[at]))
+            for at in (self.at, self.at + 2)
+        ]

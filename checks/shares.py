@@ -1,0 +1,185 @@
+"""The measures of a field that need no earlier value of a key, and so cover new keys and first days."""
+
+from collections.abc import Iterator
+from functools import cached_property, partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec.structs import replace
+
+from checks import measures as m
+from checks.assessment import Settled
+from checks.baseline import History
+from checks.day import EXAMPLES, Day, among, counts_of, mask_of
+from checks.observation import Evidence, Observation, of_share
+from checks.symptoms import GARBLED, MARKUP, Mask, Numbers, numbers_of
+from checks.verdict import Example, Finding, State, Step, finding_id
+from scrapegate.results import Agreement, Status
+
+# Fewer values than this have no range to speak of.
+A_FEW = 5
+MAX_UNITS = 50
+# An outlier is this many times beyond the tenth or the ninetieth percentile.
+BEYOND = 2
+# With no history: the share of a field's rows past which it is plainly wrong, and what follows.
+FIRST_DAY = {
+    "blocked": (0.05, State.FAILED),
+    "zero": (0.9, State.FAILED),
+    "unreadable": (0.5, State.FAILED),
+    "unusable": (0.5, State.WARNED),
+    "disagree": (0.05, State.WARNED),
+}
+
+
+class Shares:
+    """`paired` says which records have an earlier value. Those are for `checks.comparison` to judge."""
+
+    def __init__(self, day: Day, field: str, paired: Mask) -> None:
+        self._day, self._field, self._new = day, field, ~paired
+        self._type = day.extraction.fields[field].type
+        self._history = day.baseline.histories.get(field)
+        self._figures, self._texts = day.field_figures[field], day.records[f"{field}.text"]
+
+    def _part(self, part: str) -> pa.ChunkedArray:
+        return self._day.read[f"{self._field}.{part}"]
+
+    @cached_property
+    def _numbers(self) -> Numbers:
+        return numbers_of(self._texts)
+
+    def _of_rows(self) -> Iterator[tuple[m.Measure, int, partial[pa.ChunkedArray]]]:
+        figures, tier = self._figures, self._history and self._history.tier
+        one_side = (Agreement.TYPED_ONLY, Agreement.RENDERED_ONLY)
+        absent = figures.rows - figures.statuses.get(Status.FOUND, 0)
+        yield m.ABSENT, absent, partial(pc.is_null, self._part("text"))
+        yield m.DISAGREE, figures.disagreements, partial(among, self._part("agreement"), Agreement.DISAGREE)
+        lower = sum(count for each, count in figures.tiers.items() if tier and each > tier)
+        yield m.LOWER_TIER, lower, partial(pc.greater, self._part("tier"), tier)
+        spec = self._day.source.fields.get(self._field)
+        if spec and all(spec.ladder):
+            alone = sum(figures.agreements.get(each, 0) for each in one_side)
+            yield m.ONE_SIDE, alone, partial(among, self._part("agreement"), *one_side)
+
+    def _of_records(self) -> Iterator[tuple[m.Measure, Mask]]:
+        texts, history = self._texts, self._history or History()
+        if self._type in m.MONEY:
+            yield m.ZERO, self._numbers <= 0
+            if history.units:
+                units = self._day.records[f"{self._field}.unit"]
+                yield (
+                    m.NEW_UNIT,
+                    mask_of(units.is_valid()) & ~mask_of(among(units, *history.units)) & self._new,
+                )
+        if self._type in m.TEXTS:
+            pattern = f"{GARBLED}|{MARKUP}" if self._history else GARBLED
+            yield m.UNREADABLE, mask_of(pc.match_substring_regex(texts, pattern))
+        if self._type in m.NUMBERS and history.usual_range:
+            (low, high), numbers = history.usual_range, self._numbers
+            yield (
+                m.OUTLIER,
+                self._new & (numbers > 0) & ((numbers < low / BEYOND) | (numbers > high * BEYOND)),
+            )
+        if m.ONE_VALUE.applies_to(self._type) and 2 * self._new.sum() > len(texts) > texts.null_count:
+            values, counts = pc.value_counts(texts.drop_null()).flatten()
+            yield m.ONE_VALUE, mask_of(pc.equal(texts, values[pc.index(counts, pc.max(counts)).as_py()]))
+
+    @cached_property
+    def observations(self) -> list[Observation]:
+        day, found = self._day, []
+        for measure, count, mask in self._of_rows():
+            found.append(
+                self._observe(measure, count, len(day.read), partial(self._evidence, day.read, mask))
+            )
+        for measure, flags in self._of_records():
+            evidence = partial(self._evidence, day.records, partial(pa.array, flags))
+            found.append(self._observe(measure, int(flags.sum()), len(day.records), evidence))
+        return [each for each in found if each.size]
+
+    def _observe(self, measure: m.Measure, count: int, size: int, evidence: partial[Evidence]) -> Observation:
+        if measure in (m.NEW_UNIT, m.OUTLIER):
+            return Observation(measure, self._field, count if self._history else 0, size, evidence)
+        return of_share(self._day, measure, self._field, count, size, evidence)
+
+    def _evidence(self, rows: pa.Table, mask: partial[pa.ChunkedArray]) -> Evidence:
+        shown = rows.select(["_key", "_url", f"{self._field}.text", f"{self._field}.unit"])
+        flags = mask()
+        first = [tuple(row.values()) for row in shown.filter(flags)[:EXAMPLES].to_pylist()]
+        examples = tuple(
+            Example(key, after=f"{text} {unit}" if text and unit else text)
+            for key, _, text, unit in first
+            if text
+        )
+        pages = tuple(dict.fromkeys(url for _, url, _, _ in first if url))
+        return Evidence(examples, pages, {"rows": pc.sum(flags, min_count=0).as_py()})
+
+    def first_day(self) -> Iterator[tuple[str, Finding]]:
+        """With its check, each finding that a field with no history can have."""
+        if self._history:
+            return
+        day, statuses = self._day, self._figures.statuses
+        counts = {
+            each.measure.name: (
+                each.measure.check,
+                round((each.share or 0) * each.size),
+                each.size,
+                each.evidence,
+            )
+            for each in self.observations
+        }
+        for name, kinds in (
+            ("blocked", [Status.BLOCKED]),
+            ("unusable", [Status.AMBIGUOUS, Status.MALFORMED]),
+        ):
+            evidence = partial(self._evidence, day.read, partial(among, self._part("status"), *kinds))
+            counts[name] = (
+                "null_rates",
+                sum(statuses.get(each, 0) for each in kinds),
+                len(day.read),
+                evidence,
+            )
+        for name, (floor, state) in FIRST_DAY.items():
+            check, count, size, evidence_of = counts.get(name, ("", 0, 0, Evidence))
+            if count > floor * size and count >= (2 if name == "blocked" else A_FEW):
+                shown = evidence_of()
+                figures: dict[str, int | float | str] = {"count": count, "among": size, "allowed": floor}
+                yield (
+                    check,
+                    Finding(
+                        name,
+                        state,
+                        count / size,
+                        self._field,
+                        figures,
+                        shown.examples,
+                        shown.pages,
+                        Step.REPAIR,
+                    ),
+                )
+
+    def remembered(self, history: History, settled: Settled) -> History:
+        """Adds what the field's values are like."""
+
+        def state(*measures: m.Measure) -> tuple[bool, bool]:
+            ids = {finding_id(each.name, self._field) for each in measures}
+            return bool(ids & settled.accepted), bool(ids & settled.excused)
+
+        tiers = self._figures.tiers
+        if tiers and (
+            history.tier is None or state(m.LOWER_TIER)[0] or max(tiers, key=tiers.__getitem__) < history.tier
+        ):
+            history = replace(history, tier=max(tiers, key=tiers.__getitem__))
+        if any(each.endswith(f" {self._field}") for each in settled.excused):
+            return history
+        # One stray currency does not make itself usual.
+        if self._type in m.MONEY and (
+            not history.units or any(each.endswith(f" {self._field}") for each in settled.accepted)
+        ):
+            units = sorted(counts_of(self._day.records[f"{self._field}.unit"]))
+            history = replace(history, units=tuple(units[:MAX_UNITS]))
+        if self._type in m.NUMBERS:
+            sizes = self._numbers[np.isfinite(self._numbers) & (self._numbers > 0)]
+            if len(sizes) >= A_FEW:
+                low, high = (float(f"{each:.5g}") for each in np.quantile(sizes, [0.1, 0.9]))
+                history = replace(history, usual_range=(low, high))
+        return history

@@ -1,0 +1,130 @@
+"""Loads what a day is judged against, and finds out what an edit of the source file does to it."""
+
+import dataclasses
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+
+import pyarrow as pa
+from msgspec.structs import replace
+
+from checks.backtest import relearned
+from checks.day import Past
+from checks.edits import Edit, rebased, rekeyed, under_key, without_fields
+from checks.growth import STRETCH_DAYS
+from checks.verdict import Signature
+from pipeline_assets.decisions import edit_version
+from pipeline_assets.manifest import Manifest
+from pipeline_assets.stages.extract import DayRows, is_damaged, rows_until, stored_rows
+from pipeline_assets.stages.work import TileWork
+from resources.ledger import Publication
+from resources.store import DamagedObject
+from scrapegate.rows import VALUE_PARTS, with_fate
+from scrapegate.summary import Extraction, Fate
+
+Published = tuple[date, Publication]
+
+
+def past_and_edit(tile: TileWork, day_rows: DayRows) -> tuple[Past, Edit | None]:
+    extraction, day = day_rows.extraction, day_rows.extraction.day
+    standing, previous = tile.ledger.days[day].publication, tile.ledger.published_before(day)
+    same_pages = standing is not None and standing.judgement.records.attempt == extraction.attempt
+    other_run = (day, standing) if standing and not same_pages else None
+    accepted, edit = _acceptance(tile, extraction), None
+
+    past = Past()
+    # On a tile's first day, a second run is judged against the first.
+    if reference := previous or other_run:
+        past = rekeyed(_load(tile, *reference), extraction.key)
+        assert past.records is not None
+        if edited := _edited_fields(tile, reference, extraction):
+            today = with_fate(day_rows.rows, Fate.RECORD)
+            if (reread := _reread(tile, *reference)) is not None:
+                edit = Edit(reference[0], past.records, reread, accepted)
+                past = rebased(past, reread, today, bool(accepted))
+            elif accepted:
+                past = without_fields(past, edited)
+    if held := tile.ledger.held_before(day):
+        # A verdict that was lost is made again in its turn, and this one after it.
+        with suppress(DamagedObject):
+            past = dataclasses.replace(
+                past, holding=tile.tables.load(held[0], held[1].id, Manifest).verdict.holding
+            )
+
+    # Rows that stand for this very day are the ones that an edit would replace.
+    if standing and same_pages:
+        edit = None
+        if standing.judgement.records != day_rows.records:
+            edit = Edit(day, _published(tile, (day, standing), extraction), None, accepted)
+    elif previous and other_run:
+        reread = _reread(tile, *other_run) if _edited_fields(tile, other_run, extraction) else None
+        edit = (
+            None if reread is None else Edit(day, _published(tile, other_run, extraction), reread, accepted)
+        )
+    return past, edit
+
+
+def _acceptance(tile: TileWork, extraction: Extraction) -> Signature | None:
+    edit = tile.decisions.edit
+    if edit is None or edit.version != edit_version(extraction.definition):
+        return None
+    return Signature(edit.who, edit.when, edit.why)
+
+
+def _records(tile: TileWork, day: date, id: str) -> pa.Table:
+    return with_fate(tile.tables.read(day, id, VALUE_PARTS), Fate.RECORD)
+
+
+def _published(tile: TileWork, published: Published, today: Extraction) -> pa.Table:
+    return under_key(_records(tile, published[0], published[1].judgement.table), today.key)
+
+
+def _load(tile: TileWork, day: date, publication: Publication) -> Past:
+    tables, judgement = tile.tables, publication.judgement
+    past = Past(
+        tables.load(day, judgement.id, Manifest).verdict.baseline,
+        _records(tile, day, judgement.table),
+        _records(tile, day, publication.carried) if publication.carried else None,
+        tables.read(day, judgement.id) if judgement.trusted else None,
+    )
+    return past if past.baseline.activity else _from_format_1(tile, day, past)
+
+
+def _from_format_1(tile: TileWork, last: date, past: Past) -> Past:
+    """Its baselines have no history of the measures, so that is learnt from the days that it published."""
+
+    def stored() -> Iterator[tuple[Extraction, pa.Table]]:
+        published = [
+            (day, entry.publication) for day, entry in sorted(tile.ledger.days.items()) if day <= last
+        ]
+        for day, publication in [each for each in published if each[1]][-STRETCH_DAYS:]:
+            assert publication
+            with suppress(DamagedObject):
+                day_rows = stored_rows(tile, day, publication.judgement.records)
+                yield day_rows.extraction, day_rows.rows
+
+    learnt = relearned(tile.source, stored())
+    baseline = replace(past.baseline, histories=learnt.baseline.histories, activity=learnt.baseline.activity)
+    return dataclasses.replace(past, baseline=baseline, trusted=learnt.trusted)
+
+
+def _edited_fields(tile: TileWork, published: Published, today: Extraction) -> set[str]:
+    """The fields that are now defined otherwise, or all where the edit is elsewhere. Empty if there is none.
+
+    Only today's source file can read pages again, so rows that an older one read are judged as they are.
+    """
+    if today.definition != tile.source.definition:
+        return set()
+    then = tile.tables.load(published[0], published[1].judgement.records.id, Extraction)
+    edited = {name for name in then.fields | today.fields if then.fields.get(name) != today.fields.get(name)}
+    elsewhere = then.key != today.key or then.definition not in ("", today.definition)
+    return edited or (set(today.fields) if elsewhere else set())
+
+
+def _reread(tile: TileWork, day: date, publication: Publication) -> pa.Table | None:
+    """The records that today's source file reads from a publication's pages. None if those are gone."""
+    with suppress(DamagedObject):
+        attempts = tile.shared.archive.attempts(tile.name, day)
+        again = rows_until(tile, day, attempts, publication.judgement.records.attempt)
+        return None if is_damaged(again.extraction) else with_fate(again.rows, Fate.RECORD)
+    return None

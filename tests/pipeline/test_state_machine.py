@@ -1,0 +1,235 @@
+"""Runs, faults, edits, renames, partial re-parses and waits, in any order, through the real stages.
+
+No gross fault is ever published unless someone accepted it. `SCRAPEGATE_TEST_LIVES` sets how many lives are tried.
+"""
+
+import os
+import shutil
+import tempfile
+from contextlib import ExitStack, suppress
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+
+from pipeline_assets.review import accept_day
+from pipeline_assets.stages.run import ALL_STAGES, GATE_STAGES, REPARSE_STAGES, Stage
+from resources.ledger import load_ledgers
+from resources.project import Project
+from resources.published.records import published_rows
+from resources.tables import Tables
+from scrapegate.errors import UsageError
+from tests.pipeline.harness import day, open_world
+
+SIZE = 30
+SOURCE = """\
+locale: en_GB
+politeness: {requests_per_minute: 6000000}
+tiles: [TILE]
+listing: {url: URL/feed, items: items}
+key: sku
+fields:
+  sku: {anchors: [{json: sku}]}
+  name: {anchors: [{json: name}]}
+  price: {type: money, currency: GBP, anchors: [{json: price}]}
+"""
+# Each is a replacement in the source file.
+EDITS = {
+    "none": ("", ""),
+    "an anchor that matches nothing": ("{json: price}", "{json: price}, {json: nothing}"),
+    "a bound": ("type: money", "type: money, min: 0"),
+    "a field more": ("fields:\n", "fields:\n  code: {anchors: [{json: sku}]}\n"),
+    "a field less": ("  name: {anchors: [{json: name}]}\n", ""),
+    "another key": ("key: sku", "key: name"),
+    "two keys": ("key: sku", "key: [sku, name]"),
+    "another type": ("type: money, currency: GBP", "type: decimal"),
+    "another name": ("  price: {", "  cost: {"),
+    "pence": ("{json: price}", "{json: pence}"),
+    "no price": ("{json: price}", "{json: prize}"),
+}
+WRONG_EDITS = {"pence", "no price"}
+# Each gives the price that the site states, or None for an item that it leaves out.
+FAULTS = {
+    "none": lambda n, price: price,
+    "cents": lambda n, price: price * 100,
+    "a third on a fifth": lambda n, price: price if n % 5 else round(price / 3, 2),
+    "zero on half": lambda n, price: price * (n % 2),
+    "tax": lambda n, price: round(price * Decimal("1.2"), 2),
+    "no prices": lambda n, price: "",
+    "half the rows": lambda n, price: price if n % 2 else None,
+}
+TABLES = ("records", "evidence", "quarantine", "changes", "manifest", "suspects")
+
+
+def true_price(n, number):
+    """A few prices move a little each day."""
+    return Decimal(2000 + 317 * n + 7 * ((number + n) // 10)) / 100
+
+
+class Life(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.stack = ExitStack()
+        self.folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
+        patch = self.stack.enter_context(pytest.MonkeyPatch.context())
+        self.world = self.stack.enter_context(open_world(self.folder / "home", patch, None, self.serve))
+        self.number, self.tile, self.fault, self.edit = 1, "boots", "none", "none"
+        # The first day from which someone has accepted something gross, and whether any edit was ever made.
+        self.excused_from, self.edited, self.newest = None, False, 1
+        self.write()
+
+    def serve(self, _):
+        prices = {n: FAULTS[self.fault](n, true_price(n, self.number)) for n in range(SIZE)}
+        items = [
+            {"sku": f"B{n}", "name": f"Boot {n}", "price": str(price), "pence": str(price and price * 100)}
+            for n, price in prices.items()
+            if price is not None
+        ]
+        return {"items": items, "day": self.number}
+
+    def write(self):
+        self.world.write(SOURCE.replace("TILE", self.tile).replace(*EDITS[self.edit]))
+
+    def stages(self, numbers, stages):
+        results = self.world.stages(numbers, stages)
+        for each in results:
+            assert not each.error, each.error
+            assert not each.judged or "crashed" not in {
+                f.measure for f in each.judged.manifest.verdict.findings
+            }
+        return results
+
+    @property
+    def ledger(self):
+        (ledger,) = load_ledgers(self.world.project.store, "shop").values()
+        return ledger
+
+    def is_gross(self, rows, number):
+        """Whether an eighth of the true rows are absent, or have a price that is off by a tenth."""
+        right = 0
+        for row in rows.to_pylist():
+            price, true = (
+                row.get("price.text") or row.get("cost.text"),
+                true_price(int(row["sku.text"][1:]), number),
+            )
+            right += price is not None and abs(Decimal(price) / true - 1) < Decimal("0.1")
+        return right < SIZE * 7 / 8
+
+    def excuse(self, number):
+        self.excused_from = min(number, self.excused_from or number)
+
+    @initialize(days=st.sampled_from([1, 2, 4]))
+    def begin_well(self, days):
+        self.world.run(*range(1, days + 1))
+        self.number = days
+
+    @rule(fault=st.sampled_from(list(FAULTS)), wait=st.sampled_from([0, 1, 1, 1, 5, 40]))
+    def run(self, fault, wait):
+        self.fault = fault
+        self.run_as_it_is(wait, ALL_STAGES)
+
+    @rule(
+        wait=st.sampled_from([0, 1, 40]), stages=st.sampled_from([ALL_STAGES, frozenset({Stage.RAW_PAGES})])
+    )
+    def run_as_it_is(self, wait, stages):
+        self.number += wait
+        self.world.go_to(self.number)
+        self.stages([self.number], stages)
+
+    @rule(edit=st.sampled_from(list(EDITS)))
+    def edit_the_file(self, edit):
+        self.edit, self.edited = edit, True
+        self.write()
+
+    @rule(name=st.sampled_from(["boots", "shoes", "Wellies"]))
+    def rename(self, name):
+        self.tile = name
+        self.write()
+
+    @rule(
+        data=st.data(),
+        stages=st.sampled_from([REPARSE_STAGES, REPARSE_STAGES, *({s} for s in sorted(REPARSE_STAGES))]),
+    )
+    def reparse(self, data, stages):
+        known = [(each - day(0)).days for each in self.ledger.days]
+        self.stages(data.draw(st.sets(st.sampled_from(known), min_size=1, max_size=3)), stages)
+
+    @rule()
+    def accept_the_edit(self):
+        self.world.accept_edit()
+        if self.edit in WRONG_EDITS:
+            self.excuse(1)
+
+    @rule(data=st.data())
+    def accept_a_day(self, data):
+        when = data.draw(st.sampled_from(sorted(self.ledger.days)))
+        with suppress(UsageError):
+            accept_day(self.world.project, self.world.source, self.tile, when, "Ann", "Checked")
+            number = (when - day(0)).days
+            rows = Tables(self.world.project.store, "shop", self.tile).read(
+                when, self.ledger.days[when].judgement.table
+            )
+            if self.is_gross(rows, number):
+                self.excuse(number)
+            self.stages([number], GATE_STAGES)
+
+    @invariant()
+    def no_gross_fault_is_published_unless_someone_accepted_it(self):
+        ledger, history, numbers = self.ledger, "", []
+        tables = Tables(self.world.project.store, "shop", ledger.tile)
+        for when, entry in sorted(ledger.days.items()):
+            if publication := entry.publication:
+                numbers.append(number := (when - day(0)).days)
+                assert (publication.judgement.outcome != "held", publication.judgement.history) == (
+                    True,
+                    history,
+                )
+                history = publication.judgement.id
+                if number < (self.excused_from or number + 1):
+                    assert not self.is_gross(published_rows(tables, when, publication), number), when
+        assert numbers[-1] >= self.newest, "a published day was withdrawn"
+        self.newest = numbers[-1]
+
+    @rule()
+    def the_file_that_was_kept_up_is_the_one_that_would_be_built(self):
+        def contents():
+            return {table: sorted(map(repr, self.world.sql(f"FROM {table}"))) for table in TABLES}
+
+        kept_up = contents()
+        self.world.project.published_file("shop").unlink()
+        assert contents() == kept_up
+
+    @rule()
+    def the_archive_alone_gives_the_same_verdicts(self):
+        if self.edited:
+            return
+
+        def verdicts():
+            self.stages([(each - day(0)).days for each in days], REPARSE_STAGES)
+            return {when: entry.judgement.outcome == "held" for when, entry in self.ledger.days.items()}
+
+        days, project = sorted(self.ledger.days), self.world.project
+        lived = verdicts()
+        self.world.project = Project(Path(shutil.copytree(project.home, self.folder / "copy")))
+        for derived in ("ledgers", "spare_ledgers", "tables"):
+            shutil.rmtree(self.world.project.store.folder / derived)
+        afresh, self.world.project = verdicts(), project
+        shutil.rmtree(self.folder / "copy")
+        assert afresh == lived
+
+    def teardown(self):
+        self.stack.close()
+
+
+TestLife = Life.TestCase
+TestLife.settings = settings(
+    max_examples=int(os.environ.get("SCRAPEGATE_TEST_LIVES", 12)),
+    stateful_step_count=20,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
