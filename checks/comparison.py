@@ -11,9 +11,9 @@ from checks.assessment import Settled
 from checks.day import EXAMPLES, Day, among, mask_of, taken
 from checks.observation import Evidence, Observation, of_share
 from checks.pairing import Pairing
-from checks.symptoms import Mask, Pairs, Texts, logs
+from checks.symptoms import TENTH, Mask, Pairs, Texts, logs
 from checks.trusted import NONE, TRUSTED, unexpired
-from checks.verdict import Example, finding_id
+from checks.verdict import Example, Finding, finding_id
 from scrapegate.rows import with_unit
 
 # Found on fewer records than this, a field is optional in fact, and its swings take a week to learn.
@@ -22,19 +22,23 @@ COMPLETE, OPTIONAL_HISTORY = 0.9, 7
 DAILY_SLACK, MOST_SLACK = 0.01, 0.1
 # From this floor up, a measure is of changes that sites do make.
 ORDINARY = 0.05
-# A hold keeps some of its keys, and lasts while over this share of them are off. Some changed by themselves.
-FEW_KEYS, KEYS_KEPT, STILL_OFF = 5, 100, 0.75
+# Within this logarithm of its trusted value, a number may have returned.
+NEAR = 0.15
+# A hold keeps some of its keys, and lasts while most of them are off. A few have changed by themselves.
+FEW_KEYS, KEYS_KEPT, MOST = 5, 100, 0.75
 
 
 def compare(day: Day, field: str) -> "Comparison":
     pairing = Pairing(day, field)
     slack = 1 + min(MOST_SLACK, DAILY_SLACK * max(0, day.elapsed_days - 1))
+    comparison = Comparison(day, field, pairing, slack)
     if slack > 1 and day.past.holding:
-        # While a fault of this field holds the tile, the days that pass give it no room.
-        strict = Comparison(day, field, pairing, 1.0)
-        if any(each.lasts(day) for each in strict.observations):
-            return strict
-    return Comparison(day, field, pairing, slack)
+        # The days that pass give no room to what holds the tile.
+        lasting = {
+            each.id: each for each in Comparison(day, field, pairing, 1.0).observations if each.lasts(day)
+        }
+        comparison.observations = [lasting.get(each.id, each) for each in comparison.observations]
+    return comparison
 
 
 class Comparison:
@@ -78,16 +82,24 @@ class Comparison:
         self._before = np.where(known, pairing.trusted("measure"), "")
         self._returned = known & (by_trusted == "")
         if numeric:
-            # Slipping just under a measure's bar is no return.
+            # A number is back if it has come most of the way, whatever small changes it has had meanwhile.
             away, then = np.abs(logs(trusted.ratio)), np.abs(logs(trusted.ratio) - logs(step.ratio))
-            self._returned &= suspect | ~(away > then / 2)
+            back = (away <= then / 2) & (away < NEAR)
+            # Under a mute those can outgrow the fault, so any large step to somewhere near is its end.
+            if any(self._day.baseline.series(self._field, each.name).excused for each in self._changes):
+                back |= self._begun & (away < 2 * NEAR)
+            self._returned = np.where(
+                suspect | np.isnan(then), self._returned, back | (self._returned & (away == 0))
+            )
+            by_trusted[self._returned] = ""
         # A suspect value is never the one that the next is compared with.
         stepped = self._begun & ~self._returned & ~suspect
         self._now = np.select([self._returned | suspect, stepped], [by_trusted, by_step], self._before)
         self._begun = stepped | (suspect & (self._now != self._before))
         self._ended = self._returned | (suspect & self._begun)
+        afresh = stepped | ~known
         self._pairs = pairs(
-            np.where(stepped, step.old, trusted.old), np.where(stepped, step.old_unit, trusted.old_unit)
+            np.where(afresh, step.old, trusted.old), np.where(afresh, step.old_unit, trusted.old_unit)
         )
         self._valued += int((trusted.had & ~pairing.had[pairing.at]).sum())
 
@@ -153,28 +165,35 @@ class Comparison:
 
     def _with_hold(self, observation: Observation) -> Observation:
         """The keys that began a hold must return to trusted values. Going wrong in another way is no recovery."""
-        if not (hold := self._day.past.holding.get(observation.id)) or len(hold.keys) < FEW_KEYS:
+        measure, hold, pairing = observation.measure, self._day.past.holding.get(observation.id), self.pairing
+        if hold is None or len(hold.keys) < FEW_KEYS:
             return observation
-        theirs = mask_of(among(self._day.records["_key"], *hold.keys)) & self.pairing.paired
+        theirs = mask_of(among(self._day.records["_key"], *hold.keys)) & pairing.paired
+        if not (size := int(theirs.sum())):
+            return observation
+        in_play = theirs[pairing.at] & (hold.slow | pairing.differs[pairing.at])
         # What is suspect has recovered once it is only different, and what this tile often does is no fault.
-        gross = observation.measure.suspect and observation.measure.symptom
-        faults = [each.name for each in self._changes if (each.suspect if gross else not each.if_new)]
-        off = theirs[self.pairing.at] & np.isin(self._now, faults)
-        if hold.factor and hold.factor != 1 and self._step.numeric:
-            # Everyday changes may take a wrong value back under a measure's bar, but hardly halfway.
-            ratio = np.where(self.pairing.entry >= 0, self._pairs.ratio, self._step.ratio)
-            off |= theirs[self.pairing.at] & (logs(ratio) / np.log(hold.factor) > 0.5)
-        if off.sum() <= STILL_OFF * theirs.sum():
-            return dataclasses.replace(observation, unrecovered=False if theirs.any() else None)
-        self._members[observation.measure.name] = self._members[observation.measure.name] | off
-        evidence = partial(self._evidence, self._members[observation.measure.name], self._pairs)
+        gross = measure.suspect and measure.symptom
+        faults = [
+            each.name for each in self._changes if (each.suspect if gross else each.floor and not each.if_new)
+        ]
+        off = in_play & np.isin(self._now, faults)
+        lasts = off.sum() > MOST * size
+        if hold.factor and abs(np.log(hold.factor)) > np.log(TENTH) and self._step.numeric and not lasts:
+            # Everyday changes may take wrong values back under a measure's bar, but hardly most of them halfway.
+            off = in_play & (logs(self._pairs.ratio) / np.log(hold.factor) > 0.5)
+            lasts = off.sum() > (MOST if hold.slow else 0.5) * size
+        if not lasts:
+            return dataclasses.replace(observation, unrecovered=False)
+        members = self._members[measure.name] = self._members[measure.name] | off
+        evidence = partial(self._evidence, members, self._pairs)
         return dataclasses.replace(observation, evidence=evidence, unrecovered=True)
 
-    def keys_showing(self, measure: str) -> tuple[str, ...]:
-        """An even sample of the keys that show it."""
-        if measure not in self._members:
+    def keys_showing(self, finding: Finding) -> tuple[str, ...]:
+        """An even sample of the keys that show it. Unless it is slow, of those that have just come to."""
+        if (members := self._members.get(finding.measure)) is None:
             return ()
-        at = self.pairing.at[self._members[measure]]
+        at = self.pairing.at[members & (finding.slow | self.pairing.differs[self.pairing.at])]
         return tuple(self._day.records["_key"].take(at[:: 1 + len(at) // KEYS_KEPT]).to_pylist())
 
     def _evidence(self, members: Mask, pairs: Pairs) -> Evidence:
@@ -201,24 +220,26 @@ class Comparison:
     def trusted(self, settled: Settled) -> pa.Table:
         """The field's rows of the trusted table, if this day is published."""
         day, entries = self._day, self.pairing.entries
-        table = self._in_play(settled) if self.pairing.at.size else NONE
+        muted = any(each.id in settled.excused for each in self.observations)
+        table = self._in_play(settled, muted) if self.pairing.at.size else NONE
         if not len(entries):
             return table
         away = entries.filter(~np.isin(np.arange(len(entries)), self.pairing.entry))
-        if not day.extraction.incremental:
+        if len(away) and not day.extraction.incremental:
             away = away.set_column(TRUSTED.get_field_index("url"), "url", pa.nulls(len(away), pa.string()))
         table = pa.concat_tables([table, away])
-        muted = any(each.id in settled.excused for each in self.observations)
         return table if muted else unexpired(table, day.extraction.day)
 
-    def _in_play(self, settled: Settled) -> pa.Table:
+    def _in_play(self, settled: Settled, muted: bool) -> pa.Table:
         pairing, pairs, records = self.pairing, self._pairs, self._day.records
         accepted, suspect = np.zeros((2, len(pairing.at)), bool)
         for each in self.observations:
             accepted |= self._members[each.measure.name] & (each.id in settled.accepted)
             suspect |= self._members[each.measure.name] & each.measure.suspect
+        # Under a mute, any change may be the fault's.
+        kept = (self._begun | (pairing.entry >= 0) | muted) & ~self._returned
         # After a real change of scale, a return to the old one would be the fault.
-        kept = (self._begun | (pairing.entry >= 0)) & ~self._returned & ~(accepted & (self._now == "scale"))
+        kept &= ~(accepted & (self._now == "scale"))
         if not kept.any():
             return NONE
         since = taken(pairing.entries, "since", np.where(self._begun, -1, pairing.entry))

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from checks.baseline import Baseline
 from checks.limits import limits_of
 from checks.symptoms import Indices, Mask
+from checks.trusted import by_field
 from checks.verdict import FieldFigures, Hold
 from scrapegate.rows import stack, with_fate
 from scrapegate.source.thresholds import Thresholds
@@ -35,7 +36,7 @@ def among(column: pa.ChunkedArray, *texts: str) -> pa.ChunkedArray:
 
 def mask_of(flags: pa.ChunkedArray) -> Mask:
     """A null counts as false."""
-    return np.asarray(flags.fill_null(False).to_numpy(), bool)
+    return np.asarray((flags.fill_null(False) if flags.null_count else flags).to_numpy(), bool)
 
 
 def positions(keys: pa.ChunkedArray, others: pa.ChunkedArray) -> Indices:
@@ -69,6 +70,11 @@ class Past:
     trusted: pa.Table | None = None
     # `Verdict.holding` of the day before, if that was held.
     holding: dict[str, Hold] = field(default_factory=dict)
+
+    @cached_property
+    def entries(self) -> dict[str | None, pa.Table]:
+        """The rows of `trusted` for any field, and under None for the keys that have left."""
+        return by_field(self.trusted)
 
     @cached_property
     def known(self) -> pa.Table:

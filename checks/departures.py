@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cached_property, partial
+from statistics import median
 
 import numpy as np
 import pyarrow as pa
@@ -9,19 +10,21 @@ import pyarrow as pa
 from checks import measures as m
 from checks.assessment import Settled
 from checks.day import EXAMPLES, Day, among, counts_of, mask_of, positions
+from checks.growth import WEEK
 from checks.observation import Evidence, Observation
 from checks.symptoms import Mask
-from checks.trusted import TRUSTED, entries_of, unexpired
+from checks.trusted import TRUSTED, unexpired
 from checks.verdict import Example
 
 # A group has vanished if no more than this share of it is left.
 REMNANT = 1 / 3
 CHURNED = 0.25
+BATCH = 0.1
 
 
 class Departures:
     def __init__(self, day: Day) -> None:
-        self._day, self._entries = day, entries_of(day.past.trusted, None)
+        self._day, self._entries = day, day.past.entries[None]
         # An increment lists only what is new, so nothing leaves it.
         self._last = None if day.extraction.incremental else day.past.records
         self._members: dict[str, Mask] = {}
@@ -45,6 +48,11 @@ class Departures:
         gone = self._gone
         # Rows that lost their key are still on the listing, and `null_rates` counts them.
         listed = day.rows["_key"].null_count <= gone.sum() / 2 and not day.is_confirmed and not gone.all()
+        # What has just come in a batch may go as one, and leave the tile as it was.
+        usual = median(
+            [count.rows * count.scale for count in day.baseline.volume.counts[-WEEK:]] or [len(last)]
+        )
+        listed = listed and not (len(last) > (1 + BATCH) * usual and day.found >= (1 - BATCH) * usual)
         nobody = np.zeros(len(last), bool)
         self._members = {
             m.GROUP.name: self._in_lost_groups(last) if listed and gone.any() else nobody,

@@ -14,6 +14,8 @@ HISTORY_DAYS = STRETCH_DAYS + 56
 # A tile may show half as much again as it has before.
 HEADROOM = 1.5
 WEEK = 7
+# How many records of something ordinary a history may lack by chance.
+UNSEEN = 1
 
 
 class Limit(NamedTuple):
@@ -23,6 +25,8 @@ class Limit(NamedTuple):
     slow_floor: float | None
     least: int
     history: int
+    # Whether healthy sites show it too, now and then.
+    ordinary: bool = False
 
 
 class Excess(NamedTuple):
@@ -41,41 +45,48 @@ def excess(
     `today` is the growth among `size` records in the `days` since the last published day. A stretch takes in
     at most `reach` days of the `past`.
     """
-    if today <= 0:
+    if today <= 0 or not size or len(past) < limit.history:
         return None
-    longest = 0 if limit.slow_floor is None else min(STRETCH_DAYS - 1, len(past) if reach is None else reach)
-    for length in range(min(longest, len(past) - limit.history) + 1):
-        earlier, stretch = past[: len(past) - length], [*past[len(past) - length :], today]
-        seen, floor = (
-            (_slowly(stretch, limit.slow_floor or 0), limit.slow_floor or 0)
-            if length
-            else (today, limit.floor)
-        )
-        if seen > floor + 1e-9 and round(sum(stretch) * size) >= limit.least:
-            # The last week may be the start of a fault that comes and goes, so it teaches nothing yet.
-            allowed = max(floor, _usual(earlier[: max(WEEK, len(past) - WEEK)], length + days, size))
-            if seen > allowed + 1e-9:
+    # The last week may be the start of a fault that comes and goes, so it teaches nothing yet.
+    taught = past[: max(WEEK, len(past) - WEEK)]
+    if today > limit.floor and round(today * size) >= limit.least:
+        allowed = max(limit.floor, _usual(taught, days, size))
+        if today > allowed:
+            return Excess(today, allowed, 1)
+    if limit.slow_floor is None:
+        return None
+    # It takes a week to learn the pace of what sites do anyway.
+    longest = len(past) - max(limit.history, WEEK if limit.ordinary else 0)
+    for length in range(1, min(longest, STRETCH_DAYS - 1, len(past) if reach is None else reach) + 1):
+        stretch = [*past[-length:], today]
+        slowly = _slowly(stretch, max(limit.slow_floor, 1 / size))
+        if slowly > limit.slow_floor and round(sum(stretch) * size) >= limit.least:
+            earlier = taught[: len(past) - length]
+            allowed = max(limit.slow_floor, _usual(earlier, length + days, size, limit.ordinary))
+            if slowly > allowed:
                 return Excess(sum(stretch), allowed, length + 1)
     return None
 
 
-def _slowly(stretch: Sequence[float], floor: float) -> float:
+def _slowly(stretch: Sequence[float], most: float) -> float:
     """A leap is a sale or a bulk edit, and was judged on its own day.
 
-    So no day counts for more than the floor, and the largest is left out.
+    So no day counts for more than `most`, and the largest is left out.
     """
-    days = [max(-floor, min(floor, each)) for each in stretch]
-    return sum(days) - max(days)
+    days = [max(-most, min(most, each)) for each in stretch]
+    return round(sum(days) - max(days), 9)
 
 
-def _usual(earlier: Sequence[float], days: int, size: int) -> float:
+def _usual(earlier: Sequence[float], days: int, size: int, ordinary: bool = False) -> float:
     """Half again the most that any earlier stretch of `days` showed, and two standard errors for chance."""
+    if not earlier:
+        return 0.0
     totals = [0.0, *accumulate(earlier)]
     peak = max(total - min(totals[max(0, end - days) : end + 1]) for end, total in enumerate(totals))
-    # A history that is shorter than the stretch is taken to go on at its own pace.
-    if days > len(earlier) > 0:
-        peak = max(peak, totals[-1] * days / len(earlier))
-    return HEADROOM * peak + 2 * sqrt(peak / size)
+    # A short history is taken to go on at its own pace. It may also have missed a few of what is ordinary.
+    longer = days / len(earlier)
+    peak = max(peak, totals[-1] * longer) + (UNSEEN * longer / size if ordinary else 0)
+    return HEADROOM * peak + 2 * sqrt(peak / size * (1 + longer))
 
 
 def extended(past: Sequence[float], today: float, days: int) -> list[float]:

@@ -209,7 +209,7 @@ def _holding(day: Day, findings: Sequence[Finding], measured: Measurements) -> d
     holding = dict(day.past.holding)
     for each in findings:
         if each.state is State.FAILED and each.measure != CRASHED:
-            known = holding.get(each.id) or Hold(0, measured.keys_showing(each), each.factor)
+            known = holding.get(each.id) or Hold(0, measured.keys_showing(each), each.factor, each.slow)
             holding[each.id] = replace(known, size=max(each.size, known.size))
     return holding
 

@@ -52,7 +52,7 @@ class Measurements:
 
     def keys_showing(self, finding: Finding) -> tuple[str, ...]:
         parts = self._fields.get(finding.field) if finding.field else None
-        return parts[0].keys_showing(finding.measure) if parts else ()
+        return parts[0].keys_showing(finding) if parts else ()
 
     def remember(self, baseline: Baseline, settled: Settled) -> Baseline:
         day, known = self._day, self._day.baseline.histories

@@ -8,7 +8,6 @@ from datetime import timedelta
 from itertools import zip_longest
 from typing import Any
 
-from checks.measures import ALL
 from checks.verdict import (
     AWAITS_APPROVAL,
     CRASHED,
@@ -26,7 +25,46 @@ from checks.verdict import (
 from scrapegate.wording import command, counted
 
 MOST_PAGES = 4
-_PHRASES = {measure.name: measure.phrase for measure in ALL} | {
+# By measure. Each completes "price ...", or "12 of 70 items ..." for a measure of keys.
+PHRASES = {
+    "lost": "has lost its value",
+    "unit": "changed its currency or unit",
+    "zeroed": "became zero",
+    "negated": "changed its sign",
+    "scale": "grew or shrank twentyfold or more",
+    "doubled": "more than doubled",
+    "halved": "fell to less than half",
+    "raised": "rose by a tenth or more",
+    "discounted": "fell by a round percentage",
+    "cut": "fell by a tenth or more",
+    "moved": "moved by a tenth or more",
+    "garbled": "became garbled",
+    "truncated": "was cut short",
+    "swapped": "took another field's value",
+    "rewritten": "was rewritten",
+    "switched": "changed",
+    "backdated": "moved to an earlier time",
+    "postponed": "moved to a later day",
+    "same_value": "changed to one and the same value",
+    "same_factor": "changed by one and the same factor",
+    "shifted": "took the value of the record beside it",
+    "all_moved": "moved by one and the same percentage",
+    "levelled": "changed to the one value that all records now have",
+    "emptied": "has lost every value that it had",
+    "changed": "changed",
+    "absent": "has no value",
+    "zero": "is zero or negative",
+    "unreadable": "is garbled",
+    "new_unit": "has a currency that it never had",
+    "outlier": "is far outside its usual range",
+    "one_value": "has one and the same value",
+    "disagree": "disagrees between the site's data and its page",
+    "lower_tier": "is read by a weaker anchor than usual",
+    "one_side": "is no longer both in the site's data and on its visible page",
+    "group": "vanished as a group",
+    "tail": "vanished from the end of the listing",
+    "run": "vanished from one stretch of the listing",
+    "replaced": "were replaced by others",
     "blocked": "has no value, since its page was refused,",
     "unusable": "is ambiguous or malformed",
 }
@@ -58,7 +96,7 @@ def sentence(finding: Finding) -> str:
     if "walk" in figures:
         saw = "did not see" if figures["walk"] == "incomplete" else "may not have seen"
         return f"The crawl {saw} the whole listing ({measure})."
-    if measure in _PHRASES:
+    if measure in PHRASES:
         return _of_measure(finding, figures)
     if measure in EDITS:
         verb = "changes" if measure == EDIT_CHANGES else "loses"
@@ -72,7 +110,7 @@ def sentence(finding: Finding) -> str:
 
 
 def _of_measure(finding: Finding, figures: dict[str, Any]) -> str:
-    phrase, field = _PHRASES[finding.measure], finding.field
+    phrase, field = PHRASES[finding.measure], finding.field
     if "status" in figures:
         phrase += f" and is {figures['status']}"
     if "unverified" in figures:
@@ -90,8 +128,8 @@ def _of_measure(finding: Finding, figures: dict[str, Any]) -> str:
             said += f", which is {percent(finding.size)} of the rows more than before"
     else:
         said = f"{field} {phrase} in {_part(figures, 'record')}"
-    if "days" in figures:
-        said += f", little by little over {counted(figures['days'], 'day')}"
+    if finding.slow:
+        said += f", little by little over {counted(figures['stretch'], 'day')}"
     if "suspects" in figures:
         return f"{said}, which does not hold the tile."
     return f"{said}; at most {percent(figures['allowed'])} expected."
@@ -200,7 +238,7 @@ def telling(findings: Sequence[Finding]) -> list[Finding]:
     edits = [each for each in findings if each.measure in EDITS and each.state is State.FAILED]
     first: dict[object, Finding] = {}
     for index, each in enumerate(edits or findings):
-        first.setdefault((each.field, each.state) if each.measure in _PHRASES else index, each)
+        first.setdefault((each.field, each.state) if each.measure in PHRASES else index, each)
     return list(first.values())
 
 

@@ -73,7 +73,9 @@ class Observation:
             days = 1 if held and today <= limit.floor else max(1, day.elapsed_days)
             found = excess(past, today, self.size, days, limit, series.unsettled)
         if found:
-            figures = {"allowed": round(found.allowed, 4)} | ({"days": found.days} if found.days > 1 else {})
+            figures = {"allowed": round(found.allowed, 4)} | (
+                {"stretch": found.days} if found.days > 1 else {}
+            )
             state = State.FAILED if self.measure.check in BLOCKING else State.WARNED
             return self._finding(day, state, found.share, figures)
         if self.suspects and self._is_news(series, past, limit):
@@ -82,7 +84,7 @@ class Observation:
 
     def lasts(self, day: Day) -> bool:
         """Whether it has held the tile, and is not over."""
-        if self.unrecovered is not None:
+        if self.unrecovered is not None and (self.unrecovered or self.measure.symptom):
             return self.unrecovered
         return day.still_holds(self.id, self._today(day.baseline.series(self.field, self.measure.name)))
 

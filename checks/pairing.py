@@ -6,9 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from checks.day import Day, mask_of, positions, taken
+from checks.day import Day, among, mask_of, positions, taken
 from checks.symptoms import Indices, Mask, Texts
-from checks.trusted import entries_of
 
 
 def _texts(rows: pa.Table, column: str, at: Indices) -> Texts:
@@ -25,15 +24,17 @@ class Pairing:
         self._last = np.full(len(records), -1)
         self.differs = self.had = np.zeros(len(records), bool)
         if f"{field}.type" in known.column_names and day.carried_over:
-            alike = mask_of(pc.equal(known[f"{field}.type"], kind))
-            self._last = np.where(alike[day.last_positions], day.last_positions, -1)
+            self._last = day.last_positions
+            if pc.unique(types := known[f"{field}.type"]).to_pylist() != [kind]:
+                self._last = np.where(mask_of(among(types, kind))[self._last], self._last, -1)
             before, today = taken(known, f"{field}.hash", self._last), records[f"{field}.hash"]
-            self.had = mask_of(before.is_valid())
-            self.differs = mask_of(pc.not_equal(before, today)) | (self.had != mask_of(today.is_valid()))
-            self.differs &= self._last >= 0
+            self.had = before.is_valid().to_numpy()
+            if not before.equals(today):
+                differs = mask_of(pc.not_equal(before, today)) | (self.had != today.is_valid().to_numpy())
+                self.differs = differs & (self._last >= 0)
         self.paired: Mask = self._last >= 0
 
-        self.entries = entries_of(day.past.trusted, field)
+        self.entries = day.past.entries[field]
         entry = (
             positions(records["_key"], self.entries["_key"])
             if len(self.entries)

@@ -67,7 +67,10 @@ def _moved(pairs: Pairs, at: Indices, factor: float) -> Indices:
 def same_factor(pairs: Pairs, at: Indices, _: pa.ChunkedArray) -> Mask:
     """As when a tax is added or left off. A sale takes off a round percentage, so those do not count."""
     at = _moved(pairs, at, 1.05)
-    return _varied(pairs, _commonest_factor(pairs, at[~is_discount(pairs.ratio[at], 5, TOLERANCE)]))
+    at = at[~is_discount(pairs.ratio[at], 5, TOLERANCE)]
+    alike = _commonest_factor(pairs, at)
+    # Among many changes, a few are alike by chance.
+    return _varied(pairs, alike if len(alike) > 1 + 0.75 * sqrt(len(at)) else at[:0])
 
 
 def all_moved(pairs: Pairs, at: Indices, _: pa.ChunkedArray) -> Mask:

@@ -30,9 +30,8 @@ from scrapegate.summary import DAMAGED, Extraction
 
 # A change counts as of the same size if it is up to a quarter larger.
 SAME_SIZE = 1.25
-_MEASURES = {measure.name for measure in ALL}
 # What an acceptance teaches for later days. An accepted walk or layout is kept in the baseline instead.
-TAUGHT = _MEASURES | {"fall", "rise", "thinning", "frozen", "old_copy"}
+TAUGHT = {measure.name for measure in ALL} | {"fall", "rise", "thinning", "frozen", "old_copy"}
 _RAISED = (State.FAILED, State.WARNED, State.ONGOING)
 
 
@@ -141,9 +140,7 @@ class Review:
             # A site whose standstill was accepted may stay still.
             return any(each.measure == "frozen" for each in acceptance.findings)
         # A slow change is accepted up to the day on which it was reviewed, and does not excuse its own sequel.
-        taught = finding.measure in TAUGHT and not (
-            finding.measure in _MEASURES and "days" in finding.figures
-        )
+        taught = finding.measure in TAUGHT and not finding.slow
         if finding.measure in EDITS or not (taught or (own and acceptance.attempt == extraction.attempt)):
             return False
         return any(_is_alike(each, check, finding) for each in acceptance.findings)

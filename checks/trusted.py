@@ -5,10 +5,11 @@ change worth a measure, with the value from before. So a fault adds up across da
 of a sale is a return and no new change.
 """
 
-from datetime import date, timedelta
+from collections import defaultdict
+from datetime import date
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 TRUSTED = pa.schema(
     {
@@ -32,15 +33,21 @@ SUSPECT_DAYS = 28
 RETURN_DAYS = 56
 
 
-def entries_of(table: pa.Table | None, field: str | None) -> pa.Table:
-    if table is None or not len(table):
-        return NONE
-    return table.filter(pc.is_null(table["field"]) if field is None else pc.equal(table["field"], field))
+def by_field(table: pa.Table | None) -> defaultdict[str | None, pa.Table]:
+    found: defaultdict[str | None, pa.Table] = defaultdict(lambda: NONE)
+    if table is not None and len(table):
+        fields = table["field"].combine_chunks().dictionary_encode("encode")
+        codes = fields.indices.to_numpy()
+        found |= {
+            name: table.filter(codes == code) for code, name in enumerate(fields.dictionary.to_pylist())
+        }
+    return found
 
 
 def unexpired(table: pa.Table, today: date) -> pa.Table:
-    oldest = pc.if_else(table["suspect"], today - timedelta(SUSPECT_DAYS), today - timedelta(RETURN_DAYS))
-    return table.filter(pc.greater(table["since"], oldest)) if len(table) else table
+    ages = np.datetime64(today) - table["since"].to_numpy()
+    kept = ages.astype(int) < np.where(table["suspect"].to_numpy(), SUSPECT_DAYS, RETURN_DAYS)
+    return table if kept.all() else table.filter(kept)
 
 
 NONE = TRUSTED.empty_table()

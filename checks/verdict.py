@@ -100,6 +100,11 @@ class Finding(Struct, frozen=True, omit_defaults=True):
         return float(self.figures["factor"]) if "factor" in self.figures else None
 
     @property
+    def slow(self) -> bool:
+        """Whether it has added up over several days."""
+        return "stretch" in self.figures
+
+    @property
     def id(self) -> str:
         return finding_id(self.measure, self.field)
 
@@ -227,6 +232,7 @@ class Hold(Struct, frozen=True, omit_defaults=True):
     # Some of the keys whose values first showed it, and by what factor those had moved.
     keys: tuple[str, ...] = ()
     factor: float | None = None
+    slow: bool = False
 
 
 class Verdict(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""A project that format 1 stored must open whole, for as long as scrapegate reads format 1."""
+"""A project that an earlier format stored must open whole. Most tests are of format 1."""
 
 import json
 import shutil
@@ -67,6 +67,35 @@ def test_a_new_day_continues_its_history(stored):
         ("H0", "price", "21.00")
     ]
     assert "/posts?since=21" in stored.server.paths() and len(stored.cli("export", "posts").json) == 25
+
+
+def test_it_keeps_its_protection(stored):
+    stored.server.handler = sites = Sites()
+    stored.edit(EXPECTED["url"], stored.server.url)
+    sites.shop.keep_only("hats", 1)
+    healthy = sites.shop.stock["boots"]
+    sites.shop.stock["boots"] = {
+        sku: (name, f"{float(price) * 1.3:.2f}") for sku, (name, price) in healthy.items()
+    }
+    assert [each.held for each in stored.run(5).values()] == [True, True]
+    # This measure needs days of history, which format 1 did not keep.
+    assert "price rose by a tenth or more in 12 of 12" in stored.status().failed[0]["reason"]
+    assert "1 row; 3 to 9 expected" in stored.status("hats", 4).failed[0]["reason"]
+    assert json.loads((stored.project.store.folder / "format.json").read_text()) == {"format": FORMAT}
+    assert stored.cli("verify", "shop").status == 0
+
+
+def test_a_hold_of_its_own_can_be_accepted(stored):
+    assert stored.cli("accept", "shop", "hats", "--reason", "Real").status == 0
+    assert stored.status("hats").published_day == day(4)
+
+
+def test_format_2_opens_whole(world):
+    shutil.copytree(STORED / "format_2", world.project.home, dirs_exist_ok=True)
+    world.go_to(4)
+    assert world.cli("verify").status == 0
+    assert seen_in(world.project) == json.loads((STORED / "format_2" / "expected.json").read_text())["seen"]
+    assert world.sql("SELECT key, value, trusted_value FROM suspects") == [("B5", "3550.00", "35.50")]
 
 
 CALLS = {

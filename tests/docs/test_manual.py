@@ -7,6 +7,8 @@ import pytest
 from typer.main import get_command
 
 import scrapegate.source.model  # noqa: F401 - defines every section
+from checks.measures import ALL
+from checks.messages import PHRASES
 from checks.verdict import CHECKS
 from pipeline_assets.cli.main import COMMANDS, build_app
 from scrapegate.source.section import Section
@@ -38,6 +40,12 @@ def test_every_setting_and_check_is_documented():
     ]
     assert len(settings) > 100
     assert undocumented([*settings, *CHECKS]) == []
+
+
+def test_every_measure_has_its_words_and_its_line_in_the_manual():
+    manual = (ROOT / "docs" / "measures.md").read_text()
+    assert {each.name for each in ALL if each.floor} <= PHRASES.keys()
+    assert [each.name for each in ALL if f"| `{each.name}` |" not in manual] == []
 
 
 def test_every_command_and_option_is_documented():

@@ -53,7 +53,8 @@ def test_an_incomplete_walk_holds_and_an_approximate_one_warns():
     verdict = shop.see(shop.live(), completeness=Completeness.INCOMPLETE, **walk)
     assert reasons(verdict) == {
         "completeness": "The crawl did not see the whole listing (repeated_page).\n"
-        "Page 3 repeats page 1. See https://shop.example/c/boots .\nIf the site has recovered: `scrapegate run shop --tile boots`. "
+        "Page 3 repeats page 1. See https://shop.example/c/boots .\n"
+        "If the site has recovered: `scrapegate run shop --tile boots`. "
         'If the change is real: `scrapegate accept shop boots --reason "..." --day 2026-11-09`.'
     }
     assert shop.see(shop.seen, completeness=Completeness.APPROXIMATE).outcome is Outcome.WARNED
@@ -176,7 +177,8 @@ def test_a_cut_on_half_of_the_prices_shows_where_most_change_daily():
     shop = warm(edits=45)
     cut = altered(shop.live(), 35, price=lambda item: times(item["price"], 0.88))
     assert "price fell by a tenth or more" in reasons(shop.see(cut))["values"]
-    assert reasons(shop.see(altered(shop.live(0), 17, price=lambda item: times(item["price"], 0.8)))) == {}
+    shop = warm(edits=45)
+    assert reasons(shop.see(altered(shop.live(), 17, price=lambda item: times(item["price"], 0.8)))) == {}
 
 
 @pytest.mark.parametrize(("sold_out", "outcome"), [(6, Outcome.HELD), (3, Outcome.PUBLISHED)])

@@ -122,7 +122,8 @@ def test_a_confirmed_fall_has_more_room_but_holds_past_30_percent():
     shop = warm()
     assert result(shop.see(shop.live()[:50], total=50), "volume").state is State.WARNED
     assert reasons(shop.see(shop.seen[:48], total=48))["volume"].startswith(
-        "The tile has 48 rows; 60 to 80 expected, a fall of 31% that the site's own total of 48 confirms, but more than 30%."
+        "The tile has 48 rows; 60 to 80 expected, a fall of 31% "
+        "that the site's own total of 48 confirms, but more than 30%."
     )
     assert "while the site states 70." in reasons(shop.see(shop.live()[:40], total=70))["volume"]
 

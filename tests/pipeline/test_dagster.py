@@ -211,6 +211,15 @@ def test_the_window_that_dagster_sees_is_bounded(world):
     assert 90_000 < ((day(400) - first_day(world.project, world.source)).days + 1) * 1000 <= MAX_PARTITIONS
 
 
+def test_an_edit_can_be_accepted_from_the_launchpad(world, instance):
+    world.run(1, 2)
+    world.edit("{jsonld: Product.name}, {css: h1}", "{css: dd}")
+    config = {"source": "shop", "who": "on call", "reason": "The name is the item number"}
+    job = project_definitions(world.project).resolve_job_def("accept_edit")
+    assert job.execute_in_process({"ops": {"accept_source_edit": {"config": config}}}, instance).success
+    assert world.sql("SELECT count(*) FROM records WHERE name = sku", fresh=False) == [(40,)]
+
+
 def test_a_held_day_can_be_accepted_from_the_launchpad(world, instance, thinned):
     assert world.run(4)["boots"].held
     config = {"source": "shop", "tile": "boots", "who": "on call", "reason": "The range was cut"}
