@@ -38,7 +38,7 @@ class Replayed(Struct, frozen=True):
 
 
 class _Hold:
-    """Counts the days on which a tile has been held at about one level, for the same findings."""
+    """Counts the days on which a tile has been held at about one level, for a finding that lasts."""
 
     def __init__(self) -> None:
         self._days: list[tuple[int, set[tuple[str, str | None]]]] = []
@@ -46,7 +46,7 @@ class _Hold:
     def has_lasted(self, rows: int, findings: Iterable[Finding]) -> bool:
         failed = {(finding.measure, finding.field) for finding in findings if finding.state is State.FAILED}
         earlier = [
-            (then, kinds) for then, kinds in self._days if kinds == failed and rows / 2 <= then <= rows * 2
+            (then, kinds) for then, kinds in self._days if kinds & failed and rows / 2 <= then <= rows * 2
         ]
         self._days = [*earlier, (rows, failed)] if failed and rows else []
         if len(self._days) < LASTING_DAYS or any(kind == CRASHED for kind, _ in failed):

@@ -19,6 +19,8 @@ NOISY = 0.08
 ERRATIC = 0.35
 # No rise to this many rows is a flood.
 A_DOZEN = 12
+# A tile that has swung between none and thousands has a band past any count.
+NO_LIMIT = 10**12
 
 
 class Band(NamedTuple):
@@ -59,6 +61,7 @@ def band_for(counts: Sequence[Count], day: date, limits: Thresholds, skipped: in
     growth = exp(min(5, max(0, levels[-1] - levels[0]) / max(7, len(levels)) * skipped))
     highest = max(count.rows for count in counts)
     ceiling = max(high, expected * limits.max_rise_factor * growth, expected + 5, A_DOZEN, highest + margin)
+    high, ceiling = min(high, NO_LIMIT), min(ceiling, NO_LIMIT)
     edges = max(0, ceil(low - 1e-6)), floor(high + 1e-6), floor(ceiling + 1e-6)
     return Band(expected, *edges, noise, levels, effect)
 

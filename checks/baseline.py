@@ -41,9 +41,11 @@ class History(Struct, frozen=True, omit_defaults=True):
     # The days since the first that it covers.
     days: int = 0
     series: dict[str, Series] = {}
-    # What the field's values are like: their units, the tenth and ninetieth percentiles, and the usual tier.
+    # What the field's values are like: their units, their tenth and ninetieth percentiles, about the least and
+    # the greatest of late, and the usual tier.
     units: tuple[str, ...] = ()
     usual_range: tuple[float, float] | None = None
+    extent: tuple[float, float] | None = None
     tier: int | None = None
 
 

@@ -1,6 +1,7 @@
 """Sorts the changes of one field's values by measure, counts them, and says what is trusted afterwards."""
 
 import dataclasses
+from datetime import timedelta
 from functools import partial
 
 import numpy as np
@@ -9,11 +10,12 @@ import pyarrow as pa
 from checks import measures as m
 from checks.assessment import Settled
 from checks.day import EXAMPLES, Day, among, mask_of, taken
-from checks.observation import Evidence, Observation, of_share
+from checks.observation import Evidence, Observation, factor_from, of_share
 from checks.pairing import Pairing
-from checks.symptoms import TENTH, Mask, Pairs, Texts, logs
-from checks.trusted import NONE, TRUSTED, unexpired
+from checks.symptoms import TENTH, Indices, Mask, Pairs, Texts, logs
+from checks.trusted import AWAY_DAYS, NONE, RETURN_DAYS, TRUSTED, unexpired
 from checks.verdict import Example, Finding, finding_id
+from scrapegate.results import Status
 from scrapegate.rows import with_unit
 
 # Found on fewer records than this, a field is optional in fact, and its swings take a week to learn.
@@ -70,7 +72,8 @@ class Comparison:
         new, unit, numeric = pairing.today("text"), pairing.today("unit"), self._type in m.NUMBERS
         pairs = partial(Pairs, new=new, new_unit=unit, around=pairing, numeric=numeric, slack=self._slack)
         self._step = self._pairs = step = pairs(pairing.published("text"), pairing.published("unit"))
-        self._now = by_step = np.where(pairing.paired[pairing.at], self._measure_of(step), "")
+        self._now = by_step = self._measure_of(step)
+        by_step[~pairing.paired[pairing.at] & (by_step != "extreme")] = ""
         self._before = np.full(len(new), "")
         self._begun, self._returned = by_step != "", np.zeros(len(new), bool)
         self._ended = self._returned
@@ -79,6 +82,8 @@ class Comparison:
 
         trusted = pairs(pairing.trusted("trusted"), pairing.trusted("trusted_unit"))
         by_trusted, suspect = self._measure_of(trusted), pairing.trusted("suspect").astype(bool)
+        # A value that is back after a gap is set beside the one from before the gap.
+        suspect |= trusted.had & ~step.had & step.has
         self._before = np.where(known, pairing.trusted("measure"), "")
         self._returned = known & (by_trusted == "")
         if numeric:
@@ -113,6 +118,8 @@ class Comparison:
 
     def _size(self, measure: m.Measure) -> int:
         """How many records could show the measure."""
+        if measure.name == "extreme":
+            return self._day.field_figures[self._field].statuses.get(Status.FOUND, 0)
         # An increment is made of edits, so ordinary ones are counted among all that has accumulated.
         if self._day.extraction.incremental and (measure.floor or 1) > ORDINARY and self._paired:
             return len(self._day.past.known)
@@ -213,6 +220,10 @@ class Comparison:
             and (ratios := pairs.ratio[members & (pairs.ratio > 0) & np.isfinite(pairs.ratio)]).size
         ):
             figures["factor"] = float(f"{np.median(ratios):.4g}")
+        elif (
+            first.size and (extent := self.pairing.extent) and pairs.numeric and not pairs.had[members].any()
+        ):
+            figures |= factor_from(extent, pairs.new_numbers[members])
         return Evidence(
             tuple(map(Example, keys, before, after)), tuple(dict.fromkeys(filter(None, urls))), figures
         )
@@ -222,6 +233,8 @@ class Comparison:
         day, entries = self._day, self.pairing.entries
         muted = any(each.id in settled.excused for each in self.observations)
         table = self._in_play(settled, muted) if self.pairing.at.size else NONE
+        if self._type in m.MONEY and day.departed and day.is_stock and not day.extraction.incremental:
+            table = pa.concat_tables([table, self._departed()])
         if not len(entries):
             return table
         away = entries.filter(~np.isin(np.arange(len(entries)), self.pairing.entry))
@@ -229,6 +242,25 @@ class Comparison:
             away = away.set_column(TRUSTED.get_field_index("url"), "url", pa.nulls(len(away), pa.string()))
         table = pa.concat_tables([table, away])
         return table if muted else unexpired(table, day.extraction.day)
+
+    def _departed(self) -> pa.Table:
+        known = self._day.past.records
+        if known is None or f"{self._field}.text" not in known.column_names:
+            return NONE
+        keys, texts, units = self.pairing.departed().columns
+        # Dated so that they expire with the rest.
+        since = self._day.extraction.day - timedelta(RETURN_DAYS - AWAY_DAYS)
+        same = (self._field, self._type, "", False, since)
+        columns = [keys, *(pa.repeat(each, len(keys)) for each in same), texts, units, texts, units]
+        return pa.table([*columns, pa.nulls(len(keys), pa.string())], TRUSTED)
+
+    def suspects(self, settled: Settled) -> Indices:
+        """The records whose value is suspect, or was let through by a mute."""
+        flags = np.zeros(len(self.pairing.at), bool)
+        for each in self.observations if flags.size else ():
+            if each.id in settled.excused or (each.measure.suspect and each.id not in settled.accepted):
+                flags |= self._members[each.measure.name]
+        return self.pairing.at[flags]
 
     def _in_play(self, settled: Settled, muted: bool) -> pa.Table:
         pairing, pairs, records = self.pairing, self._pairs, self._day.records
@@ -239,13 +271,14 @@ class Comparison:
         # Under a mute, any change may be the fault's.
         kept = (self._begun | (pairing.entry >= 0) | muted) & ~self._returned
         # After a real change of scale, a return to the old one would be the fault.
-        kept &= ~(accepted & (self._now == "scale"))
+        kept &= ~(accepted & np.isin(self._now, ("scale", "extreme")))
         if not kept.any():
             return NONE
         since = taken(pairing.entries, "since", np.where(self._begun, -1, pairing.entry))
         columns = {
             "_key": records["_key"].take(pairing.at),
             "field": pa.repeat(self._field, len(pairing.at)),
+            "type": pa.repeat(self._type, len(pairing.at)),
             "measure": np.where(accepted, "", self._now),
             "suspect": suspect & ~accepted,
             "since": since.fill_null(self._day.extraction.day),

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import median
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -159,6 +160,13 @@ class Day:
         """How many of the last published day's records are not among today's."""
         last = len(self.past.records or ())
         return last - int(((self.last_positions >= 0) & (self.last_positions < last)).sum())
+
+    @cached_property
+    def is_stock(self) -> bool:
+        """Whether the tile's keys mostly carry over from day to day, as a catalogue's do and a feed's do not."""
+        # The first day's keys are all new.
+        new = [each.new for each in self.baseline.activity[1:]]
+        return median(new) < 0.5 if new else self.carried_over > 0 or not len(self.records)
 
     @property
     def departed_share(self) -> float:

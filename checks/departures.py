@@ -62,7 +62,8 @@ class Departures:
         }
         for name in (m.TAIL.name, m.RUN.name):
             # Where many of the others have gone too, long runs come by chance.
-            if (others := gone[~self._members[name]]).sum() > CHURNED * len(others):
+            others = gone[~self._members[name]]
+            if others.sum() > CHURNED * len(others) and not day.still_holds(name, self._members[name].mean()):
                 self._members[name] = nobody
         back = counts_of(self._entries["measure"].filter(self._back))
         arrived = len(day.records) - day.carried_over - back.total()

@@ -15,14 +15,22 @@ from checks.baseline import VolumeHistory
 from checks.day import EXAMPLES, Day, Past, among, mask_of, positions, taken
 from checks.symptoms import Indices, Mask
 from checks.verdict import EDIT_CHANGES, EDIT_LOSES, Example, Finding, Signature, State, Step
-from scrapegate.rows import VALUE_PARTS, field_names, key_of, with_unit
+from scrapegate.rows import VALUE_PARTS, field_names, key_of, stack, with_unit
 
 
-def under_key(rows: pa.Table, key: tuple[str, ...]) -> pa.Table:
-    """An edit of `key` makes no item a new one. A row that lacks that key, or would share it, keeps its own."""
+def under_key(rows: pa.Table, key: tuple[str, ...], reread: pa.Table | None = None) -> pa.Table:
+    """An edit of `key` makes no item a new one. A row that lacks that key, or would share it, keeps its own.
+
+    Where the key is a new field, `reread` has it: the same pages as today's source file reads them.
+    """
     columns = [f"{name}.text" for name in key]
     if not set(columns) <= set(rows.column_names):
-        return rows
+        same = reread is not None and rows["_url"].equals(reread["_url"])
+        return (
+            rows.set_column(rows.schema.get_field_index("_key"), "_key", reread["_key"])
+            if reread and same
+            else rows
+        )
     keys = list(map(key_of, zip(*(rows[name].to_pylist() for name in columns), strict=True)))
     counts = Counter(keys)
     unique = pa.array([each if counts[each] == 1 else None for each in keys], pa.string())
@@ -100,10 +108,11 @@ class Edit:
         )
 
 
-def rekeyed(past: Past, key: tuple[str, ...]) -> Past:
+def rekeyed(past: Past, key: tuple[str, ...], reread: pa.Table | None = None) -> Past:
     if past.records is None or past.baseline.key == key:
         return past
-    known, trusted, count = under_key(past.known, key), past.trusted, len(past.records)
+    trusted, count = past.trusted, len(past.records)
+    known = stack([under_key(past.known[:count], key, reread), under_key(past.known[count:], key)])
     if trusted is not None:
         keys = taken(known, "_key", positions(trusted["_key"], past.known["_key"]))
         trusted = trusted.set_column(0, "_key", pc.coalesce(keys, trusted["_key"]))
@@ -119,7 +128,9 @@ def rebased(past: Past, reread: pa.Table, today: pa.Table, accepted: bool) -> Pa
     assert old is not None
     if not _fits(reread, old, today):
         return past
-    left = old.slice(0, 0) if accepted else old.filter(positions(old["_key"], reread["_key"]) < 0)
+    left = old.filter(positions(old["_key"], reread["_key"]) < 0)
+    # Records that are only known by other keys now are not missing.
+    left = left[: 0 if accepted else max(0, len(old) - len(reread))]
     rows = pa.concat_tables([each.select(["_key", "_url"]) for each in (reread, left)])
     then, now, present = (positions(rows["_key"], each["_key"]) for each in (old, reread, today))
     changed = []

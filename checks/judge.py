@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from statistics import fmean, median
+from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
@@ -178,7 +178,7 @@ def _volume(day: Day) -> Volume:
         day.limits,
         stated_total=day.extraction.walk.stated_total,
         confirmed=day.is_confirmed,
-        stock=median(new) < 0.5 if new else day.carried_over > 0 or not len(day.records),
+        stock=day.is_stock,
         turnover=fmean(new) if new else None,
         usual_departures=len(new) >= WEEK
         and day.departed_share <= SAME_SIZE * max(each.gone for each in days),

@@ -65,6 +65,8 @@ SALE = Measure("sale", MONEY, symptom=s.on_sale)
 COPIED = Measure("copied", NUMBERS, symptom=s.copied)
 CHANGES = (
     LOST,
+    _suspect("extreme", MONEY, 0.04, 0.04, symptom=s.extreme),
+    _suspect("extreme", OTHER_NUMBERS, 0.10, 0.06, history=7, symptom=s.extreme),
     Measure("appeared", ANY, symptom=s.appeared),
     Measure("appeared", NUMBERS, symptom=s.left_zero),
     _suspect("unit", ("money", "quantity"), 0.02, 0.02, least=2, symptom=s.other_unit),
@@ -79,8 +81,8 @@ CHANGES = (
     _cut("discounted", MONEY, 0.30, symptom=s.discounted),
     _cut("cut", MONEY, 0.30, 0.07, symptom=s.fell(s.TENTH)),
 
-    _suspect("scale", ("decimal", "quantity"), 0.06, 0.06, history=3, symptom=s.moved(20)),
-    _suspect("scale", ("integer",), 0.06, 0.06, history=3, symptom=s.rescaled),
+    _suspect("leapt", ("decimal", "quantity"), 0.06, 0.06, history=3, symptom=s.moved(8)),
+    _suspect("leapt", ("integer",), 0.06, 0.06, history=3, symptom=s.count_leapt),
     Measure("zeroed", OTHER_NUMBERS, 0.20, 0.07, history=5, symptom=s.zeroed),
     Measure("moved", OTHER_NUMBERS, 0.40, 0.07, least=5, history=7, if_new=True, symptom=s.moved(s.TENTH)),
     COPIED,
@@ -101,7 +103,7 @@ PATTERNS = (
     Measure("same_value", (*MONEY, *TEXTS), 0.07, 0.05, least=4, history=2, suspect=True, pattern=p.same_value),
     Measure("same_factor", MONEY, 0.14, 0.05, pattern=p.same_factor),
     Measure("same_factor", OTHER_NUMBERS, 0.25, 0.06, least=5, history=7, pattern=p.same_factor),
-    Measure("shifted", (*NUMBERS, *TEXTS), 0.06, 0.03, history=1, pattern=p.shifted),
+    Measure("shifted", (*NUMBERS, *TEXTS), 0.07, 0.05, history=1, pattern=p.shifted),
     Measure("all_moved", NUMBERS, 0.60, least=5, pattern=p.all_moved),
     Measure("levelled", CHOICES, 0.05, least=5, history=3, pattern=p.levelled),
     _absence("emptied", ANY, 0.05, least=5, history=3, pattern=p.emptied),
@@ -115,7 +117,7 @@ SHARES = (
     ZERO := Measure("zero", MONEY, 0.10, 0.10, least=4, setting="max_suspect"),
     UNREADABLE := Measure("unreadable", TEXTS, 0.10, 0.10, least=4, setting="max_suspect"),
     NEW_UNIT := Measure("new_unit", MONEY, 0.05, setting="max_suspect"),
-    OUTLIER := Measure("outlier", NUMBERS, 0.40, least=8, history=1),
+    OUTLIER := Measure("outlier", NUMBERS, 0.45, least=12, history=2),
     ONE_VALUE := Measure("one_value", (*MONEY, "text", "url"), 0.50, least=8, history=3),
     DISAGREE := Measure("disagree", ANY, 0.05, 0.05, least=4, check="disagreement", setting="max_disagreement_rise"),
     LOWER_TIER := _drift("lower_tier", ANY, 0.10, 0.10),

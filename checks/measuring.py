@@ -65,9 +65,8 @@ class Measurements:
         for name, (comparison, shares) in self._fields.items():
             observed = comparison.observations + shares.observations
             days = day.elapsed_days if name in known else 0
-            histories[name] = shares.remembered(
-                remembered(known.get(name, History()), observed, days, settled), settled
-            )
+            history = remembered(known.get(name, History()), observed, days, settled)
+            histories[name] = shares.remembered(history, settled, comparison.suspects(settled))
         return replace(baseline, histories=histories)
 
     def trusted(self, settled: Settled) -> pa.Table:

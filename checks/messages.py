@@ -28,6 +28,8 @@ MOST_PAGES = 4
 # By measure. Each completes "price ...", or "12 of 70 items ..." for a measure of keys.
 PHRASES = {
     "lost": "has lost its value",
+    "extreme": "is five times beyond what any other record has had",
+    "leapt": "grew or shrank eightfold or more",
     "unit": "changed its currency or unit",
     "zeroed": "became zero",
     "negated": "changed its sign",
@@ -56,7 +58,7 @@ PHRASES = {
     "zero": "is zero or negative",
     "unreadable": "is garbled",
     "new_unit": "has a currency that it never had",
-    "outlier": "is far outside its usual range",
+    "outlier": "is beyond its usual range",
     "one_value": "has one and the same value",
     "disagree": "disagrees between the site's data and its page",
     "lower_tier": "is read by a weaker anchor than usual",

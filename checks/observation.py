@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, inf, sqrt
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from checks.assessment import Settled
@@ -12,6 +13,7 @@ from checks.baseline import History, Series
 from checks.day import Day
 from checks.growth import HISTORY_DAYS, STRETCH_DAYS, Excess, Limit, excess, extended
 from checks.measures import Measure
+from checks.symptoms import Numbers
 from checks.verdict import BLOCKING, Example, Finding, State, Step, finding_id
 
 # A suspect value is news until the tile has had such on this many days. The grossest kinds take longer.
@@ -52,7 +54,8 @@ class Observation:
 
     def finding(self, day: Day) -> Finding | None:
         held = self.id in day.past.holding
-        if held and not self.size and len(day.records):
+        # The keys of a feed never return, and other measures judge its new ones.
+        if held and not self.size and (day.is_stock or not len(day.records)):
             return self._finding(day, State.FAILED, day.past.holding[self.id].size, {"unverified": 1})
         series = day.baseline.series(self.field, self.measure.name)
         today = self._today(series)
@@ -104,7 +107,7 @@ class Observation:
             and today >= NEARLY_ALL
             and (2 * self.size >= len(day.records) or self.id in day.past.holding)
         ):
-            limit = limit._replace(history=0, least=1)
+            limit = limit._replace(history=0, least=limit.least if day.extraction.incremental else 1)
         return limit
 
     def _is_news(self, series: Series, past: list[float], limit: Limit) -> bool:
@@ -147,6 +150,12 @@ class Observation:
         elif self.share is not None and (self.share >= series.high or series.high_age > STRETCH_DAYS):
             series = replace(series, high=round(self.share, 6), high_age=0)
         return replace(series, excused=0.0)
+
+
+def factor_from(usual: tuple[float, float], numbers: Numbers) -> dict[str, int | float | str]:
+    """As a finding's figure, how far numbers with no earlier value lie from the middle of the `usual` ones."""
+    factor = np.median(numbers) / sqrt(usual[0] * usual[1]) if numbers.size else 0
+    return {"factor": float(f"{factor:.4g}")} if 0 < factor < inf else {}
 
 
 def of_share(

@@ -12,16 +12,16 @@ from checks import measures as m
 from checks.assessment import Settled
 from checks.baseline import History
 from checks.day import EXAMPLES, Day, among, counts_of, mask_of
-from checks.observation import Evidence, Observation, of_share
-from checks.symptoms import GARBLED, MARKUP, Mask, Numbers, numbers_of
-from checks.verdict import Example, Finding, State, Step, finding_id
+from checks.observation import Evidence, Observation, factor_from, of_share
+from checks.symptoms import GARBLED, MARKUP, Indices, Mask, Numbers, numbers_of
+from checks.verdict import Example, Finding, State, Step
 from scrapegate.results import Agreement, Status
 
 # Fewer values than this have no range to speak of.
 A_FEW = 5
 MAX_UNITS = 50
-# An outlier is this many times beyond the tenth or the ninetieth percentile.
-BEYOND = 2
+# The extent narrows by this factor a day at most, so that a day of few rows does not make the rest extreme.
+NARROWING = 1.05
 # With no history: the share of a field's rows past which it is plainly wrong, and what follows.
 FIRST_DAY = {
     "blocked": (0.05, State.FAILED),
@@ -76,10 +76,9 @@ class Shares:
             yield m.UNREADABLE, mask_of(pc.match_substring_regex(texts, pattern))
         if self._type in m.NUMBERS and history.usual_range:
             (low, high), numbers = history.usual_range, self._numbers
-            yield (
-                m.OUTLIER,
-                self._new & (numbers > 0) & ((numbers < low / BEYOND) | (numbers > high * BEYOND)),
-            )
+            # A tenth lie on either side on an ordinary day.
+            sides = (self._new & (numbers > 0) & (numbers < low), self._new & (numbers > high))
+            yield m.OUTLIER, max(sides, key=np.sum)
         if m.ONE_VALUE.applies_to(self._type) and 2 * self._new.sum() > len(texts) > texts.null_count:
             values, counts = pc.value_counts(texts.drop_null()).flatten()
             yield m.ONE_VALUE, mask_of(pc.equal(texts, values[pc.index(counts, pc.max(counts)).as_py()]))
@@ -97,8 +96,13 @@ class Shares:
         return [each for each in found if each.size]
 
     def _observe(self, measure: m.Measure, count: int, size: int, evidence: partial[Evidence]) -> Observation:
-        if measure in (m.NEW_UNIT, m.OUTLIER):
-            return Observation(measure, self._field, count if self._history else 0, size, evidence)
+        if measure is m.OUTLIER and self._history and (usual := self._history.usual_range):
+            moved = partial(factor_from, usual, self._numbers[self._new & (self._numbers > 0)])
+            return Observation(
+                measure, self._field, count, size, lambda: evidence()._replace(figures=moved())
+            )
+        if measure is m.NEW_UNIT:
+            return Observation(measure, self._field, count, size, evidence)
         return of_share(self._day, measure, self._field, count, size, evidence)
 
     def _evidence(self, rows: pa.Table, mask: partial[pa.ChunkedArray]) -> Evidence:
@@ -157,29 +161,25 @@ class Shares:
                     ),
                 )
 
-    def remembered(self, history: History, settled: Settled) -> History:
-        """Adds what the field's values are like."""
-
-        def state(*measures: m.Measure) -> tuple[bool, bool]:
-            ids = {finding_id(each.name, self._field) for each in measures}
-            return bool(ids & settled.accepted), bool(ids & settled.excused)
-
-        tiers = self._figures.tiers
-        if tiers and (
-            history.tier is None or state(m.LOWER_TIER)[0] or max(tiers, key=tiers.__getitem__) < history.tier
-        ):
-            history = replace(history, tier=max(tiers, key=tiers.__getitem__))
-        if any(each.endswith(f" {self._field}") for each in settled.excused):
+    def remembered(self, history: History, settled: Settled, suspects: Indices) -> History:
+        """Adds what the field's values are like, leaving out the `suspects` among the records."""
+        accepted, excused = (any(id.partition(" ")[2] == self._field for id in ids) for ids in settled)
+        if excused:
             return history
+        if tiers := self._figures.tiers:
+            tier = max(tiers, key=tiers.__getitem__)
+            history = replace(history, tier=tier if accepted else min(tier, history.tier or tier))
         # One stray currency does not make itself usual.
-        if self._type in m.MONEY and (
-            not history.units or any(each.endswith(f" {self._field}") for each in settled.accepted)
-        ):
+        if self._type in m.MONEY and (accepted or not history.units):
             units = sorted(counts_of(self._day.records[f"{self._field}.unit"]))
             history = replace(history, units=tuple(units[:MAX_UNITS]))
-        if self._type in m.NUMBERS:
-            sizes = self._numbers[np.isfinite(self._numbers) & (self._numbers > 0)]
-            if len(sizes) >= A_FEW:
-                low, high = (float(f"{each:.5g}") for each in np.quantile(sizes, [0.1, 0.9]))
-                history = replace(history, usual_range=(low, high))
-        return history
+        numbers = np.delete(self._numbers, suspects) if self._type in m.NUMBERS else np.empty(0)
+        numbers = numbers[np.isfinite(numbers) & (numbers > 0)]
+        if len(numbers) < A_FEW:
+            return history
+        least, low, high, most = (
+            float(f"{each:.5g}") for each in np.quantile(numbers, [0.01, 0.1, 0.9, 0.99])
+        )
+        if history.extent and not accepted:
+            least, most = min(least, history.extent[0] * NARROWING), max(most, history.extent[1] / NARROWING)
+        return replace(history, usual_range=(low, high), extent=(least, most))

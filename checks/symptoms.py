@@ -23,6 +23,7 @@ Texts = NDArray[Any]
 
 # A tenth, give or take the rounding.
 TENTH = 1.09
+EXTREME = 5
 
 # The patterns suit both Python's `re` and Arrow's RE2.
 # What a UTF-8 continuation byte looks like when it is read as Latin-1 or Windows-1252.
@@ -62,6 +63,10 @@ class Surroundings(Protocol):
     @property
     def raw(self) -> Texts:
         """Today's text as the page has it."""
+
+    @property
+    def extent(self) -> tuple[float, float] | None:
+        """From about the least to about the greatest of the field's trusted numbers."""
 
     @property
     def siblings(self) -> list[Texts]:
@@ -144,6 +149,16 @@ def appeared(pairs: Pairs) -> Mask:
     return ~pairs.had & pairs.has
 
 
+def is_beyond(numbers: Numbers, extent: tuple[float, float]) -> Mask:
+    return (numbers > extent[1] * EXTREME) | ((numbers > 0) & (numbers < extent[0] / EXTREME))
+
+
+def extreme(pairs: Pairs) -> Mask:
+    """With no earlier value of its own, a number is set beside those of the other keys."""
+    extent = pairs.around.extent
+    return ~pairs.had & (is_beyond(pairs.new_numbers, extent) if extent else False)
+
+
 def changed(pairs: Pairs) -> Mask:
     return pairs.had & pairs.has & (pairs.old != pairs.new)
 
@@ -172,9 +187,9 @@ def moved(factor: float) -> Symptom:
     return lambda pairs: rose(factor)(pairs) | fell(factor)(pairs)
 
 
-def rescaled(pairs: Pairs) -> Mask:
+def count_leapt(pairs: Pairs) -> Mask:
     """A count of one or two may well become fifty."""
-    return moved(20)(pairs) & (np.maximum(np.abs(pairs.old_numbers), np.abs(pairs.new_numbers)) >= 100)
+    return moved(8)(pairs) & (np.maximum(np.abs(pairs.old_numbers), np.abs(pairs.new_numbers)) >= 100)
 
 
 def is_discount(ratio: Numbers, step: int, rounding: Numbers | float) -> Mask:

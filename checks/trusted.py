@@ -16,6 +16,7 @@ TRUSTED = pa.schema(
         "_key": pa.string(),
         # Null for a key that has left the listing.
         "field": pa.string(),
+        "type": pa.string(),
         # Empty once the change has been accepted. Only a return is then looked for.
         "measure": pa.string(),
         "suspect": pa.bool_(),
@@ -31,6 +32,8 @@ TRUSTED = pa.schema(
 # A suspect value that has been published for this long is trusted. Any other change is remembered for longer.
 SUSPECT_DAYS = 28
 RETURN_DAYS = 56
+# The price of a key that has left the listing is remembered for this long.
+AWAY_DAYS = 14
 
 
 def by_field(table: pa.Table | None) -> defaultdict[str | None, pa.Table]:

@@ -202,6 +202,8 @@ class EditAcceptance(Struct, frozen=True):
     """Lets one version of a source file, read by one version of scrapegate, change published values."""
 
     version: str
+    # The definitions that had read the published rows at the time. What is published later is not covered.
+    replaces: tuple[str, ...]
     who: str
     when: datetime
     why: str

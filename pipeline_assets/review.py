@@ -1,5 +1,6 @@
 """Recording an acceptance or an approval. The days that it bears on are then judged again."""
 
+from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
@@ -10,8 +11,9 @@ from pipeline_assets.manifest import Manifest
 from pipeline_assets.stages.renames import follow_renames
 from resources import clock
 from resources.archive import Archive
-from resources.ledger import load_ledger, load_ledgers
+from resources.ledger import load_ledger, load_ledgers, sound_ledgers
 from resources.project import Project, chosen_tiles
+from resources.store import DamagedObject
 from resources.tables import Tables
 from scrapegate.errors import UsageError
 from scrapegate.source.model import Source
@@ -50,9 +52,24 @@ def accept_day(project: Project, source: Source, tile: str, day: date | None, wh
 def accept_edit(project: Project, source: Source, who: str, why: str) -> None:
     """Lets the source file, as it is now, change published values in every tile and day."""
     acceptance = EditAcceptance(
-        edit_version(source.definition), _named(who), clock.now(), required_reason(why)
+        edit_version(source.definition),
+        _published_definitions(project, source),
+        _named(who),
+        clock.now(),
+        required_reason(why),
     )
     save_decision(project.store, source.name, acceptance)
+
+
+def _published_definitions(project: Project, source: Source) -> tuple[str, ...]:
+    found = set()
+    for tile, ledger in sound_ledgers(project.store, source.name)[0].items():
+        tables = Tables(project.store, source.name, tile)
+        for day, entry in ledger.days.items():
+            with suppress(DamagedObject):
+                if entry.publication:
+                    found.add(tables.load(day, entry.publication.judgement.records.id, Extraction).definition)
+    return tuple(sorted(found))
 
 
 def archived_days(project: Project, source: Source, tiles: list[str] | None = None) -> dict[str, list[date]]:

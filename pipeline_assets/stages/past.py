@@ -26,57 +26,66 @@ Published = tuple[date, Publication]
 
 
 def past_and_edit(tile: TileWork, day_rows: DayRows) -> tuple[Past, Edit | None]:
-    extraction, day = day_rows.extraction, day_rows.extraction.day
-    standing, previous = tile.ledger.days[day].publication, tile.ledger.published_before(day)
+    extraction, ledger, day = day_rows.extraction, tile.ledger, day_rows.extraction.day
+    standing, previous = ledger.days[day].publication, ledger.published_before(day)
     same_pages = standing is not None and standing.judgement.records.attempt == extraction.attempt
     other_run = (day, standing) if standing and not same_pages else None
-    accepted, edit = _acceptance(tile, extraction), None
 
-    past = Past()
+    past, edit = Past(), None
     # On a tile's first day, a second run is judged against the first.
     if reference := previous or other_run:
-        past = rekeyed(_load(tile, *reference), extraction.key)
-        assert past.records is not None
-        if edited := _edited_fields(tile, reference, extraction):
-            today = with_fate(day_rows.rows, Fate.RECORD)
-            if (reread := _reread(tile, *reference)) is not None:
-                edit = Edit(reference[0], past.records, reread, accepted)
-                past = rebased(past, reread, today, bool(accepted))
-            elif accepted:
-                past = without_fields(past, edited)
-    if held := tile.ledger.held_before(day):
+        past = _load(tile, *reference)
+        # A day with no records cannot show what an edit does.
+        shown: Published | None = reference
+        while shown and not shown[1].judgement.rows:
+            shown = ledger.published_before(shown[0])
+        edit = _edit(tile, shown, extraction) if shown else None
+        past = rekeyed(past, extraction.key, edit and edit.reread)
+        if edit and edit.reread is not None and shown == reference:
+            past = rebased(past, edit.reread, with_fate(day_rows.rows, Fate.RECORD), bool(edit.accepted))
+        elif shown and _acceptance(tile, shown, extraction):
+            past = without_fields(past, _edited_fields(tile, shown, extraction))
+    if held := ledger.held_before(day):
         # A verdict that was lost is made again in its turn, and this one after it.
         with suppress(DamagedObject):
-            past = dataclasses.replace(
-                past, holding=tile.tables.load(held[0], held[1].id, Manifest).verdict.holding
-            )
+            holding = tile.tables.load(held[0], held[1].id, Manifest).verdict.holding
+            past = dataclasses.replace(past, holding=holding)
 
     # Rows that stand for this very day are the ones that an edit would replace.
     if standing and same_pages:
         edit = None
         if standing.judgement.records != day_rows.records:
-            edit = Edit(day, _published(tile, (day, standing), extraction), None, accepted)
-    elif previous and other_run:
-        reread = _reread(tile, *other_run) if _edited_fields(tile, other_run, extraction) else None
-        edit = (
-            None if reread is None else Edit(day, _published(tile, other_run, extraction), reread, accepted)
-        )
+            today = with_fate(day_rows.rows, Fate.RECORD)
+            published = under_key(_records(tile, day, standing.judgement.table), extraction.key, today)
+            edit = Edit(day, published, None, _acceptance(tile, (day, standing), extraction))
+    elif previous and other_run and other_run[1].judgement.rows:
+        edit = _edit(tile, other_run, extraction)
     return past, edit
 
 
-def _acceptance(tile: TileWork, extraction: Extraction) -> Signature | None:
-    edit = tile.decisions.edit
-    if edit is None or edit.version != edit_version(extraction.definition):
+def _edit(tile: TileWork, published: Published, today: Extraction) -> Edit | None:
+    """What today's source file does to a publication of other pages. None if it is the same, or they are gone."""
+    day, publication = published
+    if not _edited_fields(tile, published, today) or (reread := _reread(tile, day, publication)) is None:
         return None
-    return Signature(edit.who, edit.when, edit.why)
+    records = under_key(_records(tile, day, publication.judgement.table), today.key, reread)
+    return Edit(day, records, reread, _acceptance(tile, published, today))
+
+
+def _acceptance(tile: TileWork, published: Published, today: Extraction) -> Signature | None:
+    edit = tile.decisions.edit
+    if edit is None or edit.version != edit_version(today.definition):
+        return None
+    covered = _extraction(tile, published).definition in edit.replaces
+    return Signature(edit.who, edit.when, edit.why) if covered else None
+
+
+def _extraction(tile: TileWork, published: Published) -> Extraction:
+    return tile.tables.load(published[0], published[1].judgement.records.id, Extraction)
 
 
 def _records(tile: TileWork, day: date, id: str) -> pa.Table:
     return with_fate(tile.tables.read(day, id, VALUE_PARTS), Fate.RECORD)
-
-
-def _published(tile: TileWork, published: Published, today: Extraction) -> pa.Table:
-    return under_key(_records(tile, published[0], published[1].judgement.table), today.key)
 
 
 def _load(tile: TileWork, day: date, publication: Publication) -> Past:
@@ -115,7 +124,7 @@ def _edited_fields(tile: TileWork, published: Published, today: Extraction) -> s
     """
     if today.definition != tile.source.definition:
         return set()
-    then = tile.tables.load(published[0], published[1].judgement.records.id, Extraction)
+    then = _extraction(tile, published)
     edited = {name for name in then.fields | today.fields if then.fields.get(name) != today.fields.get(name)}
     elsewhere = then.key != today.key or then.definition not in ("", today.definition)
     return edited or (set(today.fields) if elsewhere else set())

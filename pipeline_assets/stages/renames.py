@@ -39,12 +39,9 @@ def follow_renames(project: Project, source: Source) -> None:
     """
     store, archive = project.store, Archive(project.store, source.name)
     stored = set(ledger_keys(store, source.name))
-    keys = {ledger_key(source.name, tile): tile for tile in source.tiles} if stored else {}
-    if not (new := [tile for key, tile in keys.items() if key not in stored]):
-        return
-    known = {_first_request(source, tile): tile for key, tile in keys.items() if key in stored}
-    known |= _departed(store, archive, source, stored - keys.keys())
-    for tile in new:
+    new = [tile for tile in source.tiles if stored and ledger_key(source.name, tile) not in stored]
+    known = _first_requests(store, archive, source, stored) if new else {}
+    for tile in new if known else ():
         request = _first_request(source, tile)
         if (old := known.get(request)) is not None:
             with ExitStack() as locks, suppress(DamagedObject):
@@ -58,17 +55,29 @@ def _first_request(source: Source, tile: str) -> Request:
     return first_requests(plan_for(source, tile, _ANY_DAY), source.path.parent, source.listing)[0]
 
 
-def _departed(store: Store, archive: Archive, source: Source, keys: set[str]) -> dict[Request, str]:
-    """By the first request of their last attempt. Of several with the same one, the last to have run."""
-    found = []
+def _first_requests(store: Store, archive: Archive, source: Source, keys: set[str]) -> dict[Request, str]:
+    """Tiles by the first request of their last attempt.
+
+    Of several with the same one, a tile that has left the source file comes first, and then the last to have run.
+    """
+    found, today = [], clock.today(source.timezone)
     for key in keys:
         # A listing that no longer loads, such as one with a deleted hook, is no present tile's.
         with suppress(DamagedObject, ValueError):
-            if (ledger := ledger_at(store, key)) and (days := archive.days(ledger.tile)):
-                plan = plan_of(archive.attempts(ledger.tile, days[-1])[-1].plan)
-                plan = replace(plan, day=_ANY_DAY, watermarks={}, earlier_watermarks=())
-                found.append((days[-1], ledger.tile, first_requests(plan, source.path.parent)[0]))
-    return {request: tile for _, tile, request in sorted(found, key=lambda each: each[:2])}
+            ledger = ledger_at(store, key)
+            # Tiles that begin together on one URL each have a life of their own.
+            if ledger is None or (ledger.tile in source.tiles and min(ledger.days, default=today) >= today):
+                continue
+            attempts = (
+                each
+                for day in sorted(ledger.days, reverse=True)
+                for each in archive.attempts(ledger.tile, day)[-1:]
+            )
+            if last := next(attempts, None):
+                plan = replace(plan_of(last.plan), day=_ANY_DAY, watermarks={}, earlier_watermarks=())
+                rank = ledger.tile not in source.tiles, last.day, ledger.tile
+                found.append((rank, first_requests(plan, source.path.parent)[0]))
+    return {request: rank[-1] for rank, request in sorted(found, key=lambda each: each[0])}
 
 
 def _carry_over(store: Store, archive: Archive, source: Source, old: str, new: str) -> None:
@@ -76,8 +85,7 @@ def _carry_over(store: Store, archive: Archive, source: Source, old: str, new: s
     ledger, moves = load_ledger(store, source.name, old), old not in source.tiles
     if not ledger.days or load_ledger(store, source.name, new).days:
         return
-    # Tiles that have had one URL from the start each have a life of their own.
-    if not moves and (archive.days(new) or min(ledger.days) >= clock.today(source.timezone)):
+    if not moves and archive.days(new):
         return
     before, after = Tables(store, source.name, old), Tables(store, source.name, new)
     archive.copy_attempts(old, new)

@@ -120,8 +120,8 @@ def test_a_feed_whose_keys_never_return_is_judged_by_its_spread():
         )
 
     assert {fresh().outcome for _ in range(9)} == {Outcome.PUBLISHED}
-    assert "price is far outside its usual range in 70 of 70" in reasons(fresh(100))["values"]
-    assert "price is far outside its usual range" in reasons(fresh(4))["values"]
+    assert "price is five times beyond what any other record has had" in reasons(fresh(100))["values"]
+    assert "price is beyond its usual range" in reasons(fresh(4))["values"]
 
 
 @pytest.mark.parametrize(

@@ -65,3 +65,13 @@ def test_what_a_collapsed_increment_left_out_comes_with_the_next(feed):
     feed.limit = None
     assert feed.live(10, 40).published_day == day(10)
     assert feed.world.sql("SELECT count(*) FROM records") == [(len(feed.posts),)]
+
+
+def test_a_day_with_no_rows_hides_no_edit(feed):
+    feed.limit = 0
+    assert feed.live(9, 0).rows == 0
+    feed.limit = None
+    feed.world.edit("{json: title}", "{json: posted}")
+    assert "2026-11-08 changes title" in feed.live(10, 40).failed[0]["reason"]
+    feed.world.accept_edit()
+    assert feed.live(11, 40).published_day == day(11)

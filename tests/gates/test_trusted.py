@@ -131,3 +131,57 @@ def test_a_group_or_a_stretch_that_vanishes_is_held_while_the_count_stays_in_its
     assert (
         result(shop.see([item for at, item in enumerate(items) if at % 12]), "volume").state is State.PASSED
     )
+
+
+def test_a_fault_that_comes_only_with_new_keys_adds_up_too():
+    shop, outcomes = warm(size=100, churn=3), []
+    for _ in range(4):
+        items = [
+            altered([item], **by(100))[0] if int(item["sku"][1:]) > 124 else item for item in shop.live()
+        ]
+        outcomes.append(shop.see(items).outcome.value)
+    assert (outcomes[0], outcomes[-1]) == ("warned", "held")
+    shop.healthy(2)
+
+
+def test_accepting_low_prices_in_a_feed_does_not_excuse_high_ones():
+    shop = Shop()
+
+    def fresh(factor=1, count=None):
+        shop.live()
+        return shop.see(altered([shop.new_item() for _ in range(70)], count, **by(factor))).outcome
+
+    assert {fresh() for _ in range(8)} == {Outcome.PUBLISHED}
+    assert fresh(100, 17) is Outcome.HELD and fresh(0.1) is Outcome.HELD
+    shop.accept()
+    if fresh() is Outcome.HELD:
+        shop.accept()
+    assert {fresh() for _ in range(4)} == {Outcome.PUBLISHED}
+    assert fresh(100) is Outcome.HELD
+
+
+@pytest.mark.parametrize("factor", [100, 1 / 3])
+def test_a_value_that_was_away_comes_back_beside_its_trusted_one(factor):
+    shop = warm(size=100, churn=0)
+    assert shop.see([item for at, item in enumerate(shop.live()) if at % 8]).outcome is not Outcome.HELD
+    items = shop.live()
+    altered(items[::8], **by(factor))
+    assert shop.see(items).outcome is Outcome.HELD
+    shop.healthy().see(altered(shop.live(), price=None))
+    shop.accept()
+    assert shop.see(altered(shop.live(), **by(factor))).outcome is Outcome.HELD
+    shop.healthy()
+
+
+def test_one_absurd_count_is_named():
+    shop = warm(edits=0, churn=0)
+    shop.items[0]["stock"] = 5931
+    assert "stock grew or shrank eightfold or more in 1 of 70" in said(shop.see(shop.live()), "values")
+
+
+def test_a_lost_stretch_stays_held_while_other_items_come_and_go():
+    shop = warm(size=400, churn=8)
+    for days in (1, 10, 10, 10):
+        items = shop.live(days)
+        assert shop.see(items[:100] + items[140:]).outcome is Outcome.HELD
+    shop.healthy()

@@ -152,3 +152,14 @@ def test_an_incremental_tile_may_have_quiet_days_and_is_still_checked():
         assert increment(size).outcome is Outcome.PUBLISHED
     assert "a currency that it never had" in reasons(increment(4, unit="USD"))["values"]
     assert [increment(0).outcome.value for _ in range(7)] == ["published"] * 6 + ["warned"]
+
+
+def test_a_band_has_an_end_however_the_tile_has_swung():
+    shop = Shop(size=2300, edits=0, churn=0).healthy()
+    for _ in range(2):
+        if shop.see(shop.live()[:0]).outcome is Outcome.HELD:
+            shop.accept()
+    for _ in range(3):
+        if shop.see(shop.live()).outcome is Outcome.HELD:
+            shop.accept()
+        assert shop.verdict.figures.high < 2**63

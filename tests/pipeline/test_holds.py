@@ -195,3 +195,38 @@ def test_pruning_does_not_end_a_hold(held):
     assert held.cli("prune", "--keep-days", "0").status == 0
     assert held.reparse(7)[0].judged.judgement.id == verdict
     assert held.cli("verify").status == 0 and held.status().held_days == []
+
+
+def test_an_accepted_edit_does_not_cover_what_was_published_after_it(world):
+    world.edit("{jsonld: Product.name}, {css: h1}", "{css: h2}")
+    blank = world.path.read_text()
+    world.run(1)
+    world.accept_edit()
+    world.write(SOURCE)
+    world.reparse(1)
+    world.write(blank)
+    assert all(each.held for each in world.reparse(1))
+
+
+def test_a_new_name_keeps_the_hold_when_the_old_one_is_given_to_another_tile(held):
+    held.edit("  boots: {category: boots}", "  footwear: {category: boots}\n  boots: {category: hats}")
+    assert held.run(6)["footwear"].held
+
+
+def test_a_key_that_is_a_new_field_holds_nothing(world):
+    world.run(1, 2)
+    world.edit(
+        "key: sku\nfields:\n", "key: code\nfields:\n  code: {anchors: [{css: dd}], map: {B1: first}}\n"
+    )
+    assert all(each.published for each in [*world.run(3).values(), *world.reparse(1, 2)])
+
+
+def test_a_field_with_a_suspect_value_can_be_retyped(world):
+    world.edit("{jsonld: Product.name}, {css: h1}", "{jsonld: Product.name}")
+    world.run(1)
+    world.shop.stock["boots"]["B1"] = ("", "23.50")
+    world.run(2)
+    world.edit("name: {type: text,", "name: {type: integer, match: '\\d+',")
+    assert [each.measure for each in world.run(3)["boots"].judged.manifest.verdict.findings] == [
+        "edit_changes"
+    ]
