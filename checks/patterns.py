@@ -84,7 +84,7 @@ def shifted(pairs: Pairs, at: Indices, _: pa.ChunkedArray) -> Mask:
     """Values that moved a row up or down. Chance matches come from both sides alike, so those cancel out."""
     above, below = pairs.copies
     fewer, more = sorted((at[(above & ~below)[at]], at[(below & ~above)[at]]), key=len)
-    return _only(pairs, more[len(fewer) + round(sqrt(len(fewer))) :])
+    return _only(pairs, more[len(fewer) + round(2 * sqrt(len(fewer))) :])
 
 
 def levelled(pairs: Pairs, at: Indices, column: pa.ChunkedArray) -> Mask:

@@ -180,6 +180,6 @@ class Shares:
         least, low, high, most = (
             float(f"{each:.5g}") for each in np.quantile(numbers, [0.01, 0.1, 0.9, 0.99])
         )
-        if history.extent and not accepted:
+        if history.extent:
             least, most = min(least, history.extent[0] * NARROWING), max(most, history.extent[1] / NARROWING)
         return replace(history, usual_range=(low, high), extent=(least, most))
