@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from checks.assessment import Settled
 from checks.baseline import Baseline
 from checks.messages import summary
-from checks.repeats import said_once
+from checks.repeats import said_once, with_warnings
 from checks.verdict import CRASHED, Decisions, Finding, Outcome, State, Verdict, outcome_of
 from checks.volume import Volume
 from scrapegate.source.thresholds import Thresholds
@@ -59,13 +59,13 @@ def replay_counts(tile: str, counts: Mapping[date, int], limits: Thresholds) -> 
     """`volume` alone. A day that is not in `counts` is a gap, and no zero."""
     baseline, hold = Baseline(), _Hold()
     for day, rows in sorted(counts.items()):
-        assessment = Volume(baseline.volume, day, rows, limits, counts_alone=True).assess()
-        findings, warned = said_once(assessment.findings, baseline.warned)
+        assessment = Volume(baseline, day, rows, limits, counts_alone=True).assess()
+        findings = said_once(assessment.findings, baseline, day)
         lasted = hold.has_lasted(rows, findings)
         outcome = Outcome.WARNED if lasted else outcome_of(finding.state for finding in findings)
         if outcome is not Outcome.HELD:
             accepted = frozenset(finding.id for finding in findings if lasted)
-            baseline = replace(assessment.remember(baseline, Settled(accepted)), warned=warned)
+            baseline = assessment.remember(with_warnings(baseline, findings, day), Settled(accepted))
         yield Replayed(tile, day, outcome, rows, {"volume": _summary(findings, lasted)} if findings else {})
 
 

@@ -31,8 +31,6 @@ class Series(Struct, frozen=True, omit_defaults=True):
     # For a share of all rows: the highest of late, and its age in days.
     high: float = 0.0
     high_age: int = 0
-    # How many days ago it last found new suspect values, for the last few such days.
-    sightings: tuple[int, ...] = ()
 
 
 class History(Struct, frozen=True, omit_defaults=True):
@@ -83,6 +81,8 @@ class Baseline(Struct, frozen=True, omit_defaults=True):
     accepted_walk: tuple[str, float] | None = None
     # By finding, the size at which it was last warned of.
     warned: dict[str, float] = {}
+    # By their kind, the last days on which new suspect values appeared.
+    sightings: dict[str, tuple[date, ...]] = {}
 
     def series(self, field: str | None, measure: str) -> Series:
         history = self.histories.get(field or "")

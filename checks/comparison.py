@@ -139,6 +139,7 @@ class Comparison:
             self._size(measure),
             partial(self._evidence, begun if count else members, self._pairs),
             suspects=count if measure.suspect else 0,
+            standing=None if self._day.extraction.incremental else int(members.sum()),
             history=OPTIONAL_HISTORY if measure is m.LOST and optional else None,
         )
 

@@ -16,7 +16,7 @@ from checks.freshness import freshness
 from checks.growth import WEEK
 from checks.measuring import Measurements
 from checks.messages import signed
-from checks.repeats import said_once
+from checks.repeats import said_once, with_warnings
 from checks.review import SAME_SIZE, Review
 from checks.templates import NEW_TEMPLATE, Survey, quarantined
 from checks.thinning import thinning
@@ -118,26 +118,22 @@ def _judge(given: Day, place: Place, decisions: Decisions, edit: Edit | None) ->
         ),
     }
     assessments, results = [], []
-    warned: dict[str, float] = {}
     for name, check in checks.items():
         try:
             assessment = check()
             found = [review.settle(name, each) for each in (*assessment.findings, *measured.findings(name))]
         except Exception as error:
             assessment, found = Assessment([]), [_crashed(error)]
-        found, sizes = said_once(found, day.baseline.warned)
-        warned |= sizes
         assessments.append(assessment)
-        results.append(_result(day, name, assessment, found))
+        results.append(_result(day, name, assessment, said_once(found, day.baseline, place.day)))
 
     findings = [finding for result in results for finding in result.findings]
     accepted = frozenset(each.id for each in findings if each.state is State.ACCEPTED)
     settled = Settled(accepted - review.excused, frozenset(review.excused))
     outcome, baseline, trusted = outcome_of(result.state for result in results), day.baseline, NONE
     if outcome is not Outcome.HELD:
-        baseline = replace(
-            baseline, day=place.day, days=day.earlier_days + 1, key=day.extraction.key, warned=warned
-        )
+        baseline = replace(baseline, day=place.day, days=day.earlier_days + 1, key=day.extraction.key)
+        baseline = with_warnings(baseline, findings, place.day)
         for remember in (*(each.remember for each in assessments), measured.remember):
             baseline = remember(baseline, settled)
         trusted = measured.trusted(settled)
@@ -172,7 +168,7 @@ def _volume(day: Day) -> Volume:
     days = day.baseline.activity[1:]
     new = [each.new for each in days]
     return Volume(
-        day.baseline.volume,
+        day.baseline,
         day.extraction.day,
         len(day.records),
         day.limits,

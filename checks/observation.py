@@ -16,8 +16,8 @@ from checks.measures import Measure
 from checks.symptoms import Numbers
 from checks.verdict import BLOCKING, Example, Finding, State, Step, finding_id
 
-# A suspect value is news until the tile has had such on this many days. The grossest kinds take longer.
-HABIT_DAYS, GROSS_HABIT_DAYS, GROSS_FLOOR = 2, 5, 0.05
+# A measure with a floor under this is of gross faults.
+GROSS_FLOOR = 0.05
 # From this share on, suspect values need no history.
 NEARLY_ALL = 0.9
 # In a small tile two records are this large a share. They hold it if they are suspect, or after two weeks.
@@ -40,6 +40,8 @@ class Observation:
     evidence: Callable[[], Evidence] = Evidence
     # How many values are newly suspect.
     suspects: int = 0
+    # How many records show it today, whenever they came to.
+    standing: int | None = None
     # For a share of all rows, the share itself.
     share: float | None = None
     # Replaces the measure's own need for history.
@@ -75,15 +77,17 @@ class Observation:
             # A slow fault gets no room for the days on which it has held the tile.
             days = 1 if held and today <= limit.floor else max(1, day.elapsed_days)
             found = excess(past, today, self.size, days, limit, series.unsettled)
+        if found and found.days > 1 and self.standing is not None:
+            # Those that have left the listing, or been trusted since, are no longer wrong.
+            left = self.standing >= limit.least and self.standing > (limit.slow_floor or 0) * self.size
+            found = found._replace(share=min(found.share, self.standing / self.size)) if left else None
         if found:
             figures = {"allowed": round(found.allowed, 4)} | (
                 {"stretch": found.days} if found.days > 1 else {}
             )
             state = State.FAILED if self.measure.check in BLOCKING else State.WARNED
-            return self._finding(day, state, found.share, figures)
-        if self.suspects and self._is_news(series, past, limit):
-            return self._finding(day, State.WARNED, self.suspects / self.size, {"suspects": self.suspects})
-        return None
+            return self._finding(day, state, found.share, dict(figures))
+        return self._warning(day, past, limit) if self.suspects else None
 
     def lasts(self, day: Day) -> bool:
         """Whether it has held the tile, and is not over."""
@@ -110,15 +114,17 @@ class Observation:
             limit = limit._replace(history=0, least=limit.least if day.extraction.incremental else 1)
         return limit
 
-    def _is_news(self, series: Series, past: list[float], limit: Limit) -> bool:
-        share = self.suspects / self.size
-        if self.measure.check != "values":
-            # A few values come and go in most feeds.
-            return self.suspects >= limit.least and share > max(limit.floor / 2, 2 * max(past, default=0))
-        habit = len(series.sightings) >= (GROSS_HABIT_DAYS if limit.floor < GROSS_FLOOR else HABIT_DAYS)
-        return not habit or share > 3 * max(1 / self.size, *past)
+    def _warning(self, day: Day, past: list[float], limit: Limit) -> Finding | None:
+        """Of new suspect values. Their `kind` tells `checks.repeats` how soon they become a habit."""
+        share, peak = self.suspects / self.size, max(past, default=0)
+        many = self.suspects >= limit.least and share > max(limit.floor / 4, 3 * peak)
+        # A few values come and go in most feeds.
+        if self.measure.check != "values" and not (many and share > limit.floor / 2):
+            return None
+        kind = "many" if many else "gross" if limit.floor < GROSS_FLOOR else "other"
+        return self._finding(day, State.WARNED, share, {"suspects": self.suspects, "kind": kind})
 
-    def _finding(self, day: Day, state: State, size: float, figures: dict[str, int | float]) -> Finding:
+    def _finding(self, day: Day, state: State, size: float, figures: dict[str, int | float | str]) -> Finding:
         evidence, size = self.evidence(), min(1.0, size)
         counts: dict[str, int | float | str] = {"count": round(size * self.size), "among": self.size}
         return Finding(
@@ -140,8 +146,6 @@ class Observation:
             return replace(aged(series, days), excused=today if self.share is None else 0.0)
         # An accepted day teaches through its acceptance, which also knows how far the values moved.
         series = aged(series, days, 0.0 if accepted else today)
-        if self.suspects:
-            series = replace(series, sightings=(*series.sightings, 0)[-GROSS_HABIT_DAYS:])
         if accepted:
             series = replace(series, unsettled=0)
         if accepted and self.measure.pattern:
@@ -170,7 +174,7 @@ def of_share(
     """For a measure that `count` of `size` rows show today. Its growth is counted from its highest share of late."""
     share = count / size if size else 0.0
     high = day.baseline.series(field, measure.name).high if field in day.baseline.histories else share
-    return Observation(measure, field, max(0.0, share - high) * size, size, evidence, suspects, share)
+    return Observation(measure, field, max(0.0, share - high) * size, size, evidence, suspects, share=share)
 
 
 def aged(series: Series, days: int, growth: float = 0.0) -> Series:
@@ -183,8 +187,7 @@ def aged(series: Series, days: int, growth: float = 0.0) -> Series:
     age = series.high_age + days if series.high else 0
     # A share that has not been seen for this long is no longer the one to measure from.
     high = series.high if age <= HISTORY_DAYS else 0.0
-    sightings = tuple(each + days for each in series.sightings if each + days <= HISTORY_DAYS)
-    return Series(tuple(daily[start:]), series.excused, unsettled, high, age, sightings)
+    return Series(tuple(daily[start:]), series.excused, unsettled, high, age)
 
 
 def _daily(series: Series, history: History) -> list[float]:
@@ -195,7 +198,7 @@ def remembered(history: History, observed: list[Observation], days: int, settled
     """One field's `history` with today's observations."""
     series = {name: aged(each, days) for name, each in history.series.items()}
     for each in observed:
-        if (name := each.measure.name) not in series and not (each.growth or each.share or each.suspects):
+        if (name := each.measure.name) not in series and not (each.growth or each.share):
             continue
         series[name] = each.remembered(history.series.get(name, Series()), days, settled)
     kept = {name: each for name, each in series.items() if each != Series()}

@@ -31,7 +31,7 @@ COLLAPSED = 0.1
 class Volume:
     """One day's count, with whatever else is known of the day."""
 
-    history: VolumeHistory
+    baseline: Baseline
     day: date
     rows: int
     limits: Thresholds
@@ -48,6 +48,10 @@ class Volume:
     pages: tuple[str, ...] = ()
     # As `Day.still_holds`.
     still_holds: Callable[[str, float], bool] = lambda finding, size: False
+
+    @property
+    def history(self) -> VolumeHistory:
+        return self.baseline.volume
 
     @cached_property
     def band(self) -> Band | None:
@@ -186,6 +190,10 @@ class Volume:
                 days, lasted = (COUNT_WINDOW, COUNT_WINDOW) if band.noise > NOISY else (14, 7)
                 level = expm1(median(band.levels[-days:]))
                 reference = max(reference, level) if len(counts) >= lasted else level
+        # A level that hovers round the bar of a warning has not begun to decay anew each time.
+        warned = self.baseline.warned.get("decay")
+        if warned and self.rows < reference * (1 - warned / 4):
+            baseline = replace(baseline, warned={"decay": warned} | baseline.warned)
         counts = (*(count for count in counts if count.day < self.day), Count(self.day, self.rows))
         return replace(baseline, volume=VolumeHistory(counts[-COUNT_WINDOW:], round(reference, 2)))
 
