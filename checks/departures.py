@@ -18,7 +18,9 @@ from checks.verdict import Example
 
 # A group has vanished if no more than this share of it is left.
 REMNANT = 1 / 3
+# Past this share of other departures, a long run means nothing.
 CHURNED = 0.25
+# A count this far above the week's is a batch of arrivals.
 BATCH = 0.1
 
 

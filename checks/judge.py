@@ -73,10 +73,8 @@ def judge(
 
     Never raises: a check that does fails with the error, and neither an acceptance nor a mute lets it pass.
     """
-    day, place = (
-        Day(source, extraction, rows, past),
-        Place(extraction.source, extraction.tile, extraction.day),
-    )
+    day = Day(source, extraction, rows, past)
+    place = Place(extraction.source, extraction.tile, extraction.day)
     try:
         return _judge(day, place, decisions, edit)
     except Exception as error:

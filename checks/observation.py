@@ -55,39 +55,47 @@ class Observation:
         return finding_id(self.measure.name, self.field)
 
     def finding(self, day: Day) -> Finding | None:
-        held = self.id in day.past.holding
+        hold = day.past.holding.get(self.id)
         # The keys of a feed never return, and other measures judge its new ones.
-        if held and not self.size and (day.is_stock or not len(day.records)):
-            return self._finding(day, State.FAILED, day.past.holding[self.id].size, {"unverified": 1})
+        if hold and not self.size and (day.is_stock or not len(day.records)):
+            return self._finding(day, State.FAILED, hold.size, {"unverified": 1})
         series = day.baseline.series(self.field, self.measure.name)
         today = self._today(series)
-        if (today <= 0 and not self.suspects and not self.unrecovered) or not (
-            limit := self.measure.limit(day.limits_for(self.field))
-        ):
+        if today <= 0 and not self.suspects and not self.unrecovered:
+            return None
+        if (limit := self.measure.limit(day.limits_for(self.field))) is None:
             return None
         past = _daily(series, day.baseline.histories.get(self.field or "", History()))
-        limit, found = self._fitted(limit, day, today, len(past)), None
+        limit = self._fitted(limit, day, today, len(past))
         # A threshold that has been set since is the user's word on what may pass.
-        if self.unrecovered and limit.floor == self.measure.floor and today <= limit.floor:
-            return self._finding(day, State.FAILED, day.past.holding[self.id].size, {"unrecovered": 1})
+        if hold and self.unrecovered and today <= limit.floor and limit.floor == self.measure.floor:
+            return self._finding(day, State.FAILED, hold.size, {"unrecovered": 1})
+        if (found := self._excess(day, past, today, limit, series.unsettled)) is None:
+            return self._warning(day, past, limit) if self.suspects else None
+        figures: dict[str, int | float | str] = {"allowed": round(found.allowed, 4)}
+        if found.days > 1:
+            figures["stretch"] = found.days
+        return self._finding(
+            day, State.FAILED if self.measure.check in BLOCKING else State.WARNED, found.share, figures
+        )
+
+    def _excess(
+        self, day: Day, past: list[float], today: float, limit: Limit, reach: int | None
+    ) -> Excess | None:
         if today > limit.floor and self.lasts(day):
-            found = Excess(today, limit.floor, 1)
+            return Excess(today, limit.floor, 1)
         # Whether it is new goes by the days before the stretch, however slowly it has come.
-        elif not (self.measure.if_new and any(past[: max(limit.history, len(past) - STRETCH_DAYS)])):
-            # A slow fault gets no room for the days on which it has held the tile.
-            days = 1 if held and today <= limit.floor else max(1, day.elapsed_days)
-            found = excess(past, today, self.size, days, limit, series.unsettled)
-        if found and found.days > 1 and self.standing is not None:
-            # Those that have left the listing, or been trusted since, are no longer wrong.
-            left = self.standing >= limit.least and self.standing > (limit.slow_floor or 0) * self.size
-            found = found._replace(share=min(found.share, self.standing / self.size)) if left else None
-        if found:
-            figures = {"allowed": round(found.allowed, 4)} | (
-                {"stretch": found.days} if found.days > 1 else {}
-            )
-            state = State.FAILED if self.measure.check in BLOCKING else State.WARNED
-            return self._finding(day, state, found.share, dict(figures))
-        return self._warning(day, past, limit) if self.suspects else None
+        if self.measure.if_new and any(past[: max(limit.history, len(past) - STRETCH_DAYS)]):
+            return None
+        # A slow fault gets no room for the days on which it has held the tile.
+        days = 1 if self.id in day.past.holding and today <= limit.floor else max(1, day.elapsed_days)
+        found = excess(past, today, self.size, days, limit, reach)
+        if found is None or found.days == 1 or self.standing is None:
+            return found
+        # Those that have left the listing, or been trusted since, are no longer wrong.
+        if self.standing < limit.least or self.standing <= (limit.slow_floor or 0) * self.size:
+            return None
+        return found._replace(share=min(found.share, self.standing / self.size))
 
     def lasts(self, day: Day) -> bool:
         """Whether it has held the tile, and is not over."""

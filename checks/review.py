@@ -134,14 +134,22 @@ class Review:
             return False
         extraction = self._day.extraction
         own = acceptance.day == extraction.day
+        if finding.measure in EDITS:
+            # These rows may have been accepted for another reason, before others were published in their place.
+            reviewed = any(each.measure in EDITS for each in acceptance.findings)
+            return own and reviewed and acceptance.content == self.content
         if own and acceptance.content == self.content:
             return True
         if finding.measure == "frozen" and (extraction.day - acceptance.day).days < finding.size:
             # A site whose standstill was accepted may stay still.
             return any(each.measure == "frozen" for each in acceptance.findings)
-        # A slow change is accepted up to the day on which it was reviewed, and does not excuse its own sequel.
-        taught = finding.measure in TAUGHT and not finding.slow
-        if finding.measure in EDITS or not (taught or (own and acceptance.attempt == extraction.attempt)):
+        # A slow change does not excuse its own sequel, and a hold that merely lasts is no change of any size.
+        taught = finding.measure in TAUGHT and not finding.figures.keys() & {
+            "stretch",
+            "unverified",
+            "unrecovered",
+        }
+        if not (taught or (own and acceptance.attempt == extraction.attempt)):
             return False
         return any(_is_alike(each, check, finding) for each in acceptance.findings)
 

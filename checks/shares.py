@@ -1,6 +1,6 @@
 """The measures of a field that need no earlier value of a key, and so cover new keys and first days."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 import numpy as np
@@ -16,6 +16,7 @@ from checks.observation import Evidence, Observation, factor_from, of_share
 from checks.symptoms import GARBLED, MARKUP, Indices, Mask, Numbers, numbers_of
 from checks.verdict import Example, Finding, State, Step
 from scrapegate.results import Agreement, Status
+from scrapegate.rows import with_unit
 
 # Fewer values than this have no range to speak of.
 A_FEW = 5
@@ -109,11 +110,7 @@ class Shares:
         shown = rows.select(["_key", "_url", f"{self._field}.text", f"{self._field}.unit"])
         flags = mask()
         first = [tuple(row.values()) for row in shown.filter(flags)[:EXAMPLES].to_pylist()]
-        examples = tuple(
-            Example(key, after=f"{text} {unit}" if text and unit else text)
-            for key, _, text, unit in first
-            if text
-        )
+        examples = tuple(Example(key, after=with_unit(text, unit)) for key, _, text, unit in first if text)
         pages = tuple(dict.fromkeys(url for _, url, _, _ in first if url))
         return Evidence(examples, pages, {"rows": pc.sum(flags, min_count=0).as_py()})
 
@@ -121,45 +118,26 @@ class Shares:
         """With its check, each finding that a field with no history can have."""
         if self._history:
             return
-        day, statuses = self._day, self._figures.statuses
-        counts = {
-            each.measure.name: (
-                each.measure.check,
-                round((each.share or 0) * each.size),
-                each.size,
-                each.evidence,
-            )
-            for each in self.observations
-        }
-        for name, kinds in (
-            ("blocked", [Status.BLOCKED]),
-            ("unusable", [Status.AMBIGUOUS, Status.MALFORMED]),
-        ):
-            evidence = partial(self._evidence, day.read, partial(among, self._part("status"), *kinds))
-            counts[name] = (
-                "null_rates",
-                sum(statuses.get(each, 0) for each in kinds),
-                len(day.read),
-                evidence,
-            )
-        for name, (floor, state) in FIRST_DAY.items():
-            check, count, size, evidence_of = counts.get(name, ("", 0, 0, Evidence))
+        for name, check, count, size, evidence in self._plain_counts():
+            floor, state = FIRST_DAY[name]
             if count > floor * size and count >= (2 if name == "blocked" else A_FEW):
-                shown = evidence_of()
+                examples, pages, _ = evidence()
                 figures: dict[str, int | float | str] = {"count": count, "among": size, "allowed": floor}
                 yield (
                     check,
-                    Finding(
-                        name,
-                        state,
-                        count / size,
-                        self._field,
-                        figures,
-                        shown.examples,
-                        shown.pages,
-                        Step.REPAIR,
-                    ),
+                    Finding(name, state, count / size, self._field, figures, examples, pages, Step.REPAIR),
                 )
+
+    def _plain_counts(self) -> Iterator[tuple[str, str, int, int, Callable[[], Evidence]]]:
+        """For each line of `FIRST_DAY`: its name, its check, how many rows show it, and among how many."""
+        read, unusable = self._day.read, (Status.AMBIGUOUS, Status.MALFORMED)
+        for name, statuses in (("blocked", (Status.BLOCKED,)), ("unusable", unusable)):
+            count = sum(self._figures.statuses.get(each, 0) for each in statuses)
+            mask = partial(among, self._part("status"), *statuses)
+            yield name, "null_rates", count, len(read), partial(self._evidence, read, mask)
+        for each in self.observations:
+            if (name := each.measure.name) in FIRST_DAY:
+                yield name, each.measure.check, round((each.share or 0) * each.size), each.size, each.evidence
 
     def remembered(self, history: History, settled: Settled, suspects: Indices) -> History:
         """Adds what the field's values are like, leaving out the `suspects` among the records."""

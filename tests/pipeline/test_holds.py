@@ -230,3 +230,12 @@ def test_a_field_with_a_suspect_value_can_be_retyped(world):
     assert [each.measure for each in world.run(3)["boots"].judged.manifest.verdict.findings] == [
         "edit_changes"
     ]
+
+
+def test_an_accepted_day_does_not_excuse_an_edit_back_to_its_rows(held):
+    held.accept(4)
+    held.edit("{jsonld: Product.name}, {css: h1}", "{css: dd}")
+    held.accept_edit()
+    assert all(each.published for each in held.reparse(1, 2, 3, 4, 5))
+    held.write(ONE_TILE)
+    assert held.reparse(4)[0].held
