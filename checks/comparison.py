@@ -182,10 +182,8 @@ class Comparison:
         in_play = theirs[pairing.at] & (hold.slow | pairing.differs[pairing.at])
         # What is suspect has recovered once it is only different, and what this tile often does is no fault.
         gross = measure.suspect and measure.symptom
-        faults = [
-            each.name for each in self._changes if (each.suspect if gross else each.floor and not each.if_new)
-        ]
-        off = in_play & np.isin(self._now, faults)
+        moves = [each for each in self._changes if (each.floor and not each.if_new) or each is m.ROUND_CUT]
+        off = in_play & np.isin(self._now, [each.name for each in moves if each.suspect or not gross])
         lasts = off.sum() > MOST * size
         if hold.factor and abs(np.log(hold.factor)) > np.log(TENTH) and self._step.numeric and not lasts:
             # Everyday changes may take wrong values back under a measure's bar, but hardly most of them halfway.

@@ -62,6 +62,7 @@ _departure = partial(Measure, history=2, check="volume", setting="max_fall")
 # A key's value beside its trusted one. The first measure that fits is the one that counts.
 LOST = _absence("lost", ANY, 0.08, 0.07, least=4, suspect=True, symptom=s.lost)
 SALE = Measure("sale", MONEY, symptom=s.on_sale)
+ROUND_CUT = Measure("round_cut", MONEY, symptom=s.round_cut)
 COPIED = Measure("copied", NUMBERS, symptom=s.copied)
 CHANGES = (
     LOST,
@@ -78,7 +79,7 @@ CHANGES = (
     _suspect("doubled", MONEY, 0.08, 0.06, symptom=s.rose(2.2)),
     _suspect("halved", MONEY, 0.08, 0.06, symptom=s.fell(2.2)),
     Measure("raised", MONEY, 0.14, 0.07, least=5, history=3, symptom=s.rose(s.TENTH)),
-    _cut("discounted", MONEY, 0.30, symptom=s.discounted),
+    ROUND_CUT,
     _cut("cut", MONEY, 0.30, 0.07, symptom=s.fell(s.TENTH)),
 
     _suspect("leapt", ("decimal", "quantity"), 0.06, 0.06, history=3, symptom=s.moved(8)),
@@ -100,6 +101,7 @@ CHANGES = (
 # Changes that are ordinary one by one, and not when many keys make the very same one. Those with a slow floor
 # are looked for among all the changes of the last weeks, and the others among today's.
 PATTERNS = (
+    _cut("discounted", MONEY, 0.30, pattern=p.discounted),
     Measure("same_value", (*MONEY, *TEXTS), 0.07, 0.05, least=4, history=2, suspect=True, pattern=p.same_value),
     Measure("same_factor", MONEY, 0.14, 0.05, pattern=p.same_factor),
     Measure("same_factor", OTHER_NUMBERS, 0.25, 0.06, least=5, history=7, pattern=p.same_factor),

@@ -37,7 +37,7 @@ PHRASES = {
     "doubled": "more than doubled",
     "halved": "fell to less than half",
     "raised": "rose by a tenth or more",
-    "discounted": "fell by a round percentage",
+    "discounted": "was cut by a tenth or more",
     "cut": "fell by a tenth or more",
     "moved": "moved by a tenth or more",
     "garbled": "became garbled",

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from checks.day import among, counts_of
-from checks.symptoms import Indices, Mask, Pairs, is_discount
+from checks.symptoms import TENTH, Indices, Mask, Pairs, fell, is_discount
 
 Pattern = Callable[[Pairs, Indices, pa.ChunkedArray], Mask]
 
@@ -85,6 +85,11 @@ def shifted(pairs: Pairs, at: Indices, _: pa.ChunkedArray) -> Mask:
     above, below = pairs.copies
     fewer, more = sorted((at[(above & ~below)[at]], at[(below & ~above)[at]]), key=len)
     return _only(pairs, more[len(fewer) + round(2 * sqrt(len(fewer))) :])
+
+
+def discounted(pairs: Pairs, at: Indices, _: pa.ChunkedArray) -> Mask:
+    """Cuts of every kind together, which may be too many where those of each kind are not."""
+    return _only(pairs, at[fell(TENTH)(pairs)[at]])
 
 
 def levelled(pairs: Pairs, at: Indices, column: pa.ChunkedArray) -> Mask:

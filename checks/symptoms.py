@@ -206,7 +206,7 @@ def on_sale(pairs: Pairs) -> Mask:
     return cut & np.any([np.abs(each - pairs.old_numbers) <= rounding for each in shown], axis=0)
 
 
-def discounted(pairs: Pairs) -> Mask:
+def round_cut(pairs: Pairs) -> Mask:
     return fell(TENTH)(pairs) & is_discount(pairs.ratio, 5, 0.002)
 
 

@@ -51,7 +51,12 @@ FAULTS = {
     "exchange_rate": (priced(0.93), "values", "price moved by one and the same percentage"),
     "small_surcharge": (priced(1.02), "values", "price moved by one and the same percentage"),
     "list_price_for_sale_price": (priced(1.25, 14), "values", "price rose by a tenth or more"),
-    "members_price_on_half": (priced(0.9, 35), "values", "price fell by a round percentage"),
+    "members_price_on_half": (priced(0.9, 35), "values", "price was cut by a tenth or more"),
+    "cuts_of_two_kinds": (
+        lambda items: priced(0.8, 17)(items[:17]) + priced(0.87, 8)(items[17:25]) + items[25:],
+        "values",
+        "price was cut by a tenth or more in 2",
+    ),
     "currency_flipped": (parts("price", unit="USD"), "values", "price changed its currency or unit"),
     "currency_flipped_on_a_few": (
         parts("price", 3, unit="EUR"),
