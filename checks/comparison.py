@@ -10,7 +10,8 @@ import pyarrow as pa
 from checks import measures as m
 from checks.assessment import Settled
 from checks.day import EXAMPLES, Day, among, mask_of, taken
-from checks.observation import Evidence, Observation, factor_from, of_share
+from checks.neighbours import new_repeats
+from checks.observation import Evidence, Observation, factor_from, large_part, of_share
 from checks.pairing import Pairing
 from checks.symptoms import TENTH, Indices, Mask, Pairs, Texts, logs
 from checks.trusted import AWAY_DAYS, NONE, RETURN_DAYS, TRUSTED, unexpired
@@ -48,6 +49,7 @@ class Comparison:
         self._day, self._field, self.pairing, self._slack = day, field, pairing, slack
         self._type = day.extraction.fields[field].type
         self._changes, patterns = m.for_type(m.CHANGES, self._type), m.for_type(m.PATTERNS, self._type)
+        repeats = m.for_type((m.REPEATED,), self._type)
         counted = [each for each in self._changes if each.floor is not None]
         # By measure, the records in play that show it.
         self._members: dict[str, Mask] = {}
@@ -55,12 +57,13 @@ class Comparison:
         if pairing.at.size:
             self._sort()
             observed = [*map(self._of_change, counted), *map(self._of_pattern, patterns)]
+            observed += map(self._of_repeats, repeats)
             self.observations = list(map(self._with_hold, observed)) if day.past.holding else observed
         else:
             # Nothing has changed, which matters only to a measure that a hold or a mute has left open.
             held = (
                 each
-                for each in (*counted, *patterns)
+                for each in (*counted, *patterns, *repeats)
                 if finding_id(each.name, field) in day.past.holding
                 or day.baseline.series(field, each.name).excused
             )
@@ -147,7 +150,7 @@ class Comparison:
         assert measure.pattern
         changed, pairs = self._now != m.SALE.name, self._pairs if measure.slow else self._step
         if measure.slow:
-            changed &= (self._now != "") & ((self._now != m.COPIED.name) | (measure.name == "shifted"))
+            changed &= (self._now != "") & ((self._now != m.COPIED.name) | (measure is m.SHIFTED))
         else:
             changed &= self.pairing.differs[self.pairing.at]
             # A return is no change. Between a few choices most changes are, so there they count with others.
@@ -171,10 +174,17 @@ class Comparison:
         )
         return of_share(self._day, measure, self._field, count, size, evidence, suspects)
 
+    def _of_repeats(self, measure: m.Measure) -> Observation:
+        met, growth, compared = new_repeats(self.pairing)
+        # In a new order few neighbours can be compared, and those do not speak for the tile.
+        size = max(compared, (self._valued + 1) // 2)
+        members = self._members[measure.name] = met[self.pairing.at]
+        return Observation(measure, self._field, growth, size, partial(self._evidence, members, self._step))
+
     def _with_hold(self, observation: Observation) -> Observation:
         """The keys that began a hold must return to trusted values. Going wrong in another way is no recovery."""
         measure, hold, pairing = observation.measure, self._day.past.holding.get(observation.id), self.pairing
-        if hold is None or len(hold.keys) < FEW_KEYS:
+        if hold is None or len(hold.keys) < min(FEW_KEYS, large_part(self._paired)):
             return observation
         theirs = mask_of(among(self._day.records["_key"], *hold.keys)) & pairing.paired
         if not (size := int(theirs.sum())):
@@ -199,6 +209,9 @@ class Comparison:
         """An even sample of the keys that show it. Unless it is slow, of those that have just come to."""
         if (members := self._members.get(finding.measure)) is None:
             return ()
+        if finding.measure in (m.SHIFTED.name, m.REPEATED.name):
+            # Everyday changes hide whether a neighbour's value has gone again, unless it was far off.
+            members = members & ~np.isin(self._now, ("", m.COPIED.name))
         at = self.pairing.at[members & (finding.slow | self.pairing.differs[self.pairing.at])]
         return tuple(self._day.records["_key"].take(at[:: 1 + len(at) // KEYS_KEPT]).to_pylist())
 

@@ -105,13 +105,16 @@ PATTERNS = (
     Measure("same_value", (*MONEY, *TEXTS), 0.07, 0.05, least=4, history=2, suspect=True, pattern=p.same_value),
     Measure("same_factor", MONEY, 0.14, 0.05, pattern=p.same_factor),
     Measure("same_factor", OTHER_NUMBERS, 0.25, 0.06, least=5, history=7, pattern=p.same_factor),
-    Measure("shifted", (*NUMBERS, *TEXTS), 0.07, 0.05, history=1, pattern=p.shifted),
+    SHIFTED := Measure("shifted", (*NUMBERS, *TEXTS), 0.07, 0.05, history=1, pattern=p.shifted),
     Measure("all_moved", NUMBERS, 0.60, least=5, pattern=p.all_moved),
     Measure("levelled", CHOICES, 0.05, least=5, history=3, pattern=p.levelled),
     _absence("emptied", ANY, 0.05, least=5, history=3, pattern=p.emptied),
     # It has no floor unless `max_changed` gives it one.
     Measure("changed", ANY, history=1, pattern=p.changed),
 )
+
+# Records that have come to share their value with the one before them, less those that have ceased to.
+REPEATED = Measure("repeated", (*NUMBERS, *TEXTS), 0.07, 0.05, least=4, history=1)
 
 # Shares of all rows. They need no earlier value, so they cover new keys too. `checks.shares` counts them.
 SHARES = (
@@ -135,7 +138,7 @@ DEPARTURES = (
 )
 # fmt: on
 
-ALL = (*CHANGES, *PATTERNS, *SHARES, *DEPARTURES)
+ALL = (*CHANGES, *PATTERNS, REPEATED, *SHARES, *DEPARTURES)
 
 
 @cache

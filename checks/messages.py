@@ -50,6 +50,7 @@ PHRASES = {
     "same_value": "changed to one and the same value",
     "same_factor": "changed by one and the same factor",
     "shifted": "took the value of the record beside it",
+    "repeated": "became the same as in the record before it",
     "all_moved": "moved by one and the same percentage",
     "levelled": "changed to the one value that all records now have",
     "emptied": "has lost every value that it had",

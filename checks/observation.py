@@ -112,7 +112,7 @@ class Observation:
         if self.history is not None:
             limit = limit._replace(history=self.history)
         if self.measure.check in ("values", "volume") and (suspect or history_days >= FAMILIAR_DAYS):
-            limit = limit._replace(least=min(limit.least, max(2, ceil(LARGE_SHARE * self.size))))
+            limit = limit._replace(least=min(limit.least, large_part(self.size)))
         # The few keys of a feed that carry over do not speak for all of it.
         if (
             suspect
@@ -162,6 +162,11 @@ class Observation:
         elif self.share is not None and (self.share >= series.high or series.high_age > STRETCH_DAYS):
             series = replace(series, high=round(self.share, 6), high_age=0)
         return replace(series, excused=0.0)
+
+
+def large_part(size: int) -> int:
+    """How many of `size` records are a large share of them. One alone never is."""
+    return max(2, ceil(LARGE_SHARE * size))
 
 
 def factor_from(usual: tuple[float, float], numbers: Numbers) -> dict[str, int | float | str]:

@@ -24,19 +24,19 @@ class Pairing:
         self._day, self._field = day, field
         records, known, kind = day.records, day.past.known, day.extraction.fields[field].type
         # Where each record's last published value is, or -1 if it has none of this type.
-        self._last = np.full(len(records), -1)
+        self.last = np.full(len(records), -1)
         self.differs, self.had = np.zeros((2, len(records)), bool)
         self.history = day.baseline.histories.get(field, History())
         if f"{field}.type" in known.column_names and day.carried_over:
-            self._last = day.last_positions
+            self.last = day.last_positions
             if pc.unique(types := known[f"{field}.type"]).to_pylist() != [kind]:
-                self._last = np.where(mask_of(among(types, kind))[self._last], self._last, -1)
-            before, today = taken(known, f"{field}.hash", self._last), records[f"{field}.hash"]
+                self.last = np.where(mask_of(among(types, kind))[self.last], self.last, -1)
+            before, today = taken(known, f"{field}.hash", self.last), records[f"{field}.hash"]
             self.had = np.array(before.is_valid().to_numpy())
             if not before.equals(today):
                 differs = mask_of(pc.not_equal(before, today)) | (self.had != today.is_valid().to_numpy())
-                self.differs = differs & (self._last >= 0)
-        self.paired: Mask = self._last >= 0
+                self.differs = differs & (self.last >= 0)
+        self.paired: Mask = self.last >= 0
 
         entries, entry = day.past.entries[field], np.full(len(records), -1)
         if len(entries):
@@ -73,11 +73,16 @@ class Pairing:
         return _texts(self._day.records, f"{field or self._field}.{part}", self.at)
 
     def published(self, part: str, field: str | None = None) -> Texts:
-        last = self._last[self.at]
+        last = self.last[self.at]
         texts = _texts(self._day.past.known, f"{field or self._field}.{part}", last)
         if field is None and (back := (last < 0) & (self.entry >= 0)).any():
             texts = np.where(back, self.trusted("value" if part == "text" else part), texts)
         return texts
+
+    def columns(self) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+        """The last published value and today's, of every record."""
+        column = f"{self._field}.text"
+        return taken(self._day.past.known, column, self.last), self._day.records[column]
 
     def departed(self) -> pa.Table:
         """The key, text and unit of each value whose key has left the listing, unless it has a trusted one."""
@@ -105,12 +110,8 @@ class Pairing:
         return [self.published("text", name) for name in self._others]
 
     @cached_property
-    def neighbours(self) -> list[tuple[Texts, Texts]]:
-        day, column = self._day, f"{self._field}.text"
-        last, today = (
-            np.concatenate([[-1], each, [-1]]) for each in (self._last, np.arange(len(self._last)))
-        )
+    def neighbours(self) -> list[Texts]:
+        last = np.concatenate([[-1], self.last, [-1]])
         return [
-            (_texts(day.past.known, column, last[at]), _texts(day.records, column, today[at]))
-            for at in (self.at, self.at + 2)
+            _texts(self._day.past.known, f"{self._field}.text", last[at]) for at in (self.at, self.at + 2)
         ]

@@ -77,8 +77,8 @@ class Surroundings(Protocol):
         """Their last published values."""
 
     @property
-    def neighbours(self) -> list[tuple[Texts, Texts]]:
-        """The last published value and today's, of the record before it on the listing and of the one after."""
+    def neighbours(self) -> list[Texts]:
+        """The last published value of the record before it on the listing, and of the one after."""
 
 
 @dataclass
@@ -118,19 +118,10 @@ class Pairs:
 
     @cached_property
     def copies(self) -> list[Mask]:
-        """Which now have the value of the record before them on the listing, and which of the one after."""
+        """Which now have the old value of the record before them on the listing, and which of the one after."""
         if not (differs := changed(self)).any():
             return [differs, differs]
-        found = []
-        for before, today in self.around.neighbours:
-            met = self.new == today
-            if self.numeric and met.any():
-                # Of two that have met, it is the one that went further that took the other's value.
-                met &= np.abs(self.new_numbers - self.old_numbers) > np.abs(
-                    self.new_numbers - numbers_of(before)
-                )
-            found.append(differs & (self.old != before) & (met | (self.new == before)))
-        return found
+        return [differs & (self.new == each) for each in self.around.neighbours]
 
     def where(self, test: Callable[[str, str], object]) -> Mask:
         """Applies `test` to the texts that differ."""
