@@ -175,11 +175,12 @@ class Comparison:
         return of_share(self._day, measure, self._field, count, size, evidence, suspects)
 
     def _of_repeats(self, measure: m.Measure) -> Observation:
-        met, growth, compared = new_repeats(self.pairing)
+        repeats = new_repeats(self.pairing)
         # In a new order few neighbours can be compared, and those do not speak for the tile.
-        size = max(compared, (self._valued + 1) // 2)
-        members = self._members[measure.name] = met[self.pairing.at]
-        return Observation(measure, self._field, growth, size, partial(self._evidence, members, self._step))
+        size = max(repeats.compared, (self._valued + 1) // 2)
+        members = self._members[measure.name] = repeats.begun[self.pairing.at]
+        evidence = partial(self._evidence, members, self._step)
+        return Observation(measure, self._field, repeats.growth, size, evidence, chance=repeats.chance)
 
     def _with_hold(self, observation: Observation) -> Observation:
         """The keys that began a hold must return to trusted values. Going wrong in another way is no recovery."""

@@ -1,6 +1,7 @@
 """Counts the records that have come to share a value with their neighbour on the listing."""
 
 from math import sqrt
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -11,40 +12,40 @@ from checks.day import mask_of
 from checks.pairing import Pairing
 from checks.symptoms import Indices, Mask
 
-# Values that converge by themselves meet those this many rows away too.
+# Values that are alike by chance are so this many rows apart too.
 FURTHER = (2, 3)
+STANDARD_ERRORS = 4
 
 
-class Meetings(NamedTuple):
-    """The records whose value has become that of an earlier row, and how many have ceased to have it."""
-
-    met: Mask
-    parted: int
+class Repeats(NamedTuple):
+    # The records whose value has become that of the row before.
+    begun: Mask
+    # How many more of those `compared` repeat it than did last time, and how many of that may be chance.
+    growth: float
     compared: int
-
-    @property
-    def share(self) -> float:
-        return (int(self.met.sum()) - self.parted) / max(1, self.compared)
-
-    @property
-    def both_ways(self) -> int:
-        return min(int(self.met.sum()), self.parted)
+    chance: int
 
 
-def new_repeats(pairing: Pairing) -> tuple[Mask, float, int]:
-    """Which records newly repeat the one before them, how many more do than chance explains, and of how many."""
-    then, now = pairing.columns()
-    near, *further = (_meetings(then, now, pairing.last, gap) for gap in (1, *FURTHER))
-    far = min(further, key=lambda each: abs(near.share - each.share))
-    growth, chance = (near.share - far.share) * near.compared, sqrt(near.both_ways + far.both_ways)
-    return near.met, growth - max(-chance, min(chance, growth)), near.compared
+def new_repeats(pairing: Pairing) -> Repeats:
+    columns = pairing.columns()
+    (then, now, compared), *further = (_alike(columns, pairing.last, gap) for gap in (1, *FURTHER))
+    far_then = fmean(each.sum() * compared / max(1, size) for each, _, size in further)
+    far_now = fmean(each.sum() * compared / max(1, size) for _, each, size in further)
+    growth = float((now.sum() - then.sum()) - (far_now - far_then))
+    # That no two were alike does not show that none can be.
+    chance = STANDARD_ERRORS * sqrt(max(1, then.sum(), far_then, far_now))
+    return Repeats(now & ~then, growth, compared, round(chance))
 
 
-def _meetings(then: pa.ChunkedArray, now: pa.ChunkedArray, last: Indices, gap: int) -> Meetings:
-    """Only records that stood `gap` rows apart last time too are compared, so a new order changes nothing."""
-    was, is_now = (pc.equal(each[gap:], each[: max(0, len(last) - gap)]) for each in (then, now))
-    compared = mask_of(pc.and_(was.is_valid(), is_now.is_valid())) & (last[gap:] - last[:-gap] == gap)
-    before, today = mask_of(was) & compared, mask_of(is_now) & compared
-    met = np.zeros(len(last), bool)
-    met[gap:] = today & ~before
-    return Meetings(met, int((before & ~today).sum()), int(compared.sum()))
+def _alike(
+    columns: tuple[pa.ChunkedArray, pa.ChunkedArray], last: Indices, gap: int
+) -> tuple[Mask, Mask, int]:
+    """Which records had the value of the one `gap` rows before, which have it now, and how many were compared.
+
+    Only records that stood as far apart last time are, so a new order changes nothing.
+    """
+    then, now = (pc.equal(each[gap:], each[: max(0, len(last) - gap)]) for each in columns)
+    compared = mask_of(pc.and_(then.is_valid(), now.is_valid())) & (last[gap:] - last[:-gap] == gap)
+    alike = np.zeros((2, len(last)), bool)
+    alike[:, gap:] = mask_of(then) & compared, mask_of(now) & compared
+    return alike[0], alike[1], int(compared.sum())

@@ -46,6 +46,8 @@ class Observation:
     share: float | None = None
     # Replaces the measure's own need for history.
     history: int | None = None
+    # How many records may show it by chance. The measure's `least` are needed beyond them.
+    chance: int = 0
     # Whether it has held the tile, and most of the keys that showed it are still not as trusted.
     # None where no keys were kept.
     unrecovered: bool | None = None
@@ -120,7 +122,7 @@ class Observation:
             and (2 * self.size >= len(day.records) or self.id in day.past.holding)
         ):
             limit = limit._replace(history=0, least=limit.least if day.extraction.incremental else 1)
-        return limit
+        return limit._replace(least=limit.least + self.chance)
 
     def _warning(self, day: Day, past: list[float], limit: Limit) -> Finding | None:
         """Of new suspect values. Their `kind` tells `checks.repeats` how soon they become a habit."""

@@ -72,3 +72,13 @@ def test_a_hold_on_three_of_nine_rows_lasts_while_their_prices_move():
         later = altered(repriced(shop), 3, price=lambda item: times(item["price"], 1 / 1.2))
         assert shop.see(later).outcome is Outcome.HELD
     assert shop.see(repriced(shop)).outcome is not Outcome.HELD
+
+
+@pytest.mark.parametrize(("size", "choices"), [(12, 60), (30, 10), (70, 10), (70, 60)])
+def test_values_that_meet_by_chance_hold_nothing(size, choices):
+    for seed in range(3):
+        shop = Shop(size=size, seed=seed, edits=0, churn=0)
+        for _ in range(35):
+            shop.random.shuffle(some := list(shop.items))
+            altered(some, size // 2, stock=lambda _, pick=shop.random: 100 + pick.randrange(choices))
+            assert "repeated" not in {each.measure for each in shop.see(shop.live()).findings}
