@@ -6,7 +6,7 @@ tiles:
   boots: {category: boots}
   hats: {category: hats}
 listing:
-  url: "http://127.0.0.1:41563/c/{category}"
+  url: "http://127.0.0.1:43093/c/{category}"
   paginate: {next_link: 'a[rel="next"]'}
   detail_links: 'a[href*="/p/"]'
 key: sku
