@@ -14,16 +14,25 @@ from tests.fetching.harness import FAST, Shop, endings
 from tests.server import Reply
 
 CRAWL = """
-import json, sys
+import asyncio, json, sys
 import redis.asyncio
 from pathlib import Path
+from resources.http import Session
 from tests.fetching.harness import Shop
 home, url, name, politeness = sys.argv[1:]
 shop = Shop(Path(home), url, name, politeness=json.loads(politeness), http={"robots": False})
-print(flush=True)
-input()
-captures = shop.fetch(*(f"/{name}/{n}" for n in range(12)), together=True)
-assert all(capture.outcome == "ok" for capture in captures)
+
+def paths():
+    # Both wait here with their archives open, so that a slow disk gives neither a head start.
+    print(flush=True)
+    input()
+    yield from (f"/{name}/{n}" for n in range(12))
+
+async def crawl():
+    async with Session(shop.project) as session:
+        return await shop.crawl(session, paths(), together=True)
+
+assert all(capture.outcome == "ok" for capture in asyncio.run(crawl()))
 """
 
 
