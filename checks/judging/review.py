@@ -26,19 +26,25 @@ def accept(
 
     Raises `UsageError` if a check crashed, if there is nothing to accept, or if no reason is given.
     """
-    place = f"{extraction.source}, tile {extraction.tile}, {extraction.day}"
-    findings = [(result.check, finding) for result in verdict.results for finding in result.findings]
-    for check, finding in findings:
-        if finding.measure == CRASHED:
-            raise UsageError(f"{place} cannot be accepted, since {check} did not run. {sentence(finding)}")
-    why = required_reason(why)
-    reviewed = raised_findings(verdict)
-    if not reviewed:
-        raise UsageError(f"There is nothing to accept in {place}: no check holds it.")
+    reviewed, why = acceptable_findings(verdict, extraction), required_reason(why)
     later = newest if newest and newest > extraction.day else None
     return Acceptance(
         extraction.tile, extraction.day, extraction.attempt, verdict.content, reviewed, who, when, why, later
     )
+
+
+def acceptable_findings(verdict: Verdict, extraction: Extraction) -> tuple[ReviewedFinding, ...]:
+    """Raises `UsageError` if a check crashed, or if there is nothing to accept."""
+    place = f"{extraction.source}, tile {extraction.tile}, {extraction.day}"
+    for result in verdict.results:
+        for each in result.findings:
+            if each.measure == CRASHED:
+                raise UsageError(
+                    f"{place} cannot be accepted, since {result.check} did not run. {sentence(each)}"
+                )
+    if not (reviewed := raised_findings(verdict)):
+        raise UsageError(f"There is nothing to accept in {place}: no check holds it.")
+    return reviewed
 
 
 def raised_findings(verdict: Verdict) -> tuple[ReviewedFinding, ...]:

@@ -1,5 +1,7 @@
 """Phrases that the sentences of several checks share."""
 
+from datetime import date
+
 from scrapegate.checks.model.verdict import FindingFigures
 from scrapegate.wording import command, counted, quoted
 
@@ -37,5 +39,11 @@ def advice_text(advice: Advice) -> str:
     return "`".join(advice)
 
 
-def how_to_approve(source: str, template: str) -> Advice:
-    return "If its records are right: ", call("approve", source, template), "."
+def how_to_approve(source: str, *templates: str) -> Advice:
+    whose = "their" if templates[1:] else "its"
+    return f"If {whose} records are right: ", call("approve", source, *templates), "."
+
+
+def how_to_accept(*arguments: str, day: date | None) -> Advice:
+    named_day = f" --day {day}" if day else ""
+    return "If the change is real: ", f'{call("accept", *arguments)} --reason "..."{named_day}', "."

@@ -4,6 +4,7 @@ A few such rows warn. More than `max_row_loss` of the rows hold the tile. `analy
 templates are unseen.
 """
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -63,15 +64,31 @@ def _finding(templates: "DayTemplates", name: str) -> Finding:
     )
 
 
+def as_one(findings: Sequence[Finding]) -> Sequence[Finding]:
+    """Findings of several unseen templates as one that counts them all. Any others are left as they are."""
+    if len(findings) < 2 or "template" not in findings[0].figures:
+        return findings
+    every = [each.figures for each in findings]
+    names = ", ".join(each["template"] for each in every if "template" in each)
+    figures = {
+        "layouts": sum(each.get("templates", 1) for each in every),
+        "reason": f"The {'largest' if 'templates' in every[-1] else 'templates'} are {names}",
+        **{name: sum(each.get(name, 0) for each in every) for name in ("count", "records")},
+    }
+    return [replace(findings[0], figures=every[0] | figures)]
+
+
 def _unseen_template(finding: Finding) -> str:
     figures = finding.figures
     if "templates" in figures:
         return f"{counted(figures['count'], 'more row')} come from {counted(figures['templates'], 'other template')}."
     expected = "none" if finding.measure == AWAITS_APPROVAL else f"at most {figures['allowed']:,}"
-    return (
-        f"{count_among(figures, 'row')} come from a page layout that has not been seen before, "
-        f"template {figures['template']}; {expected} expected."
+    layouts = (
+        f"{figures['layouts']} new page layouts"
+        if "layouts" in figures
+        else f"a new page layout, template {figures['template']}"
     )
+    return f"{count_among(figures, 'row')} come from {layouts}; {expected} expected."
 
 
 CHECK = Check(

@@ -14,6 +14,7 @@ from scrapegate.pipeline_assets.cli.output import HELD, AsJson, warn
 from scrapegate.pipeline_assets.health.tile import gone_source_health, vanished_tiles
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project, chosen_tiles
+from scrapegate.wording import one_line
 
 
 def run(source: AnySource = None, tiles: SomeTiles = None, as_json: AsJson = False) -> None:
@@ -85,7 +86,7 @@ def reparse(
             vanished_tiles(project.store, loaded),
         )
         for each in vanished:
-            warn(f"{source} {each.tile}: {each.vanished}")
+            warn(f"{source} {each.tile}: {one_line(each.failures[0].text)}")
         raise typer.Exit(gravest([status, HELD if vanished else 0]))
     if accept is not None:
         accept_edit(project, loaded, who or getpass.getuser(), accept)

@@ -12,8 +12,8 @@ from scrapegate.pipeline_assets.defs.events import Event
 from scrapegate.pipeline_assets.defs.execution import execute
 from scrapegate.pipeline_assets.defs.resource import ScrapegateResource, connect_to_draft
 from scrapegate.pipeline_assets.delivery.published_file import refresh
+from scrapegate.pipeline_assets.operations.accepting import DaysToJudge
 from scrapegate.pipeline_assets.operations.review import (
-    DaysToJudge,
     accept_day,
     accept_edit,
     approve_template,

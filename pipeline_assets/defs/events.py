@@ -14,7 +14,7 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
     AssetCheckEvaluationTargetMaterializationData as Target,
 )
 
-from scrapegate.checks.judging.messages import reason
+from scrapegate.checks.judging.reasons import reason
 from scrapegate.checks.judging.registry import CHECKS
 from scrapegate.checks.model.verdict import CheckState
 from scrapegate.pipeline_assets.defs import metadata

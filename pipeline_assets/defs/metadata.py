@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 import pyarrow as pa
 
-from scrapegate.checks.judging.messages import reason
+from scrapegate.checks.judging.reasons import reason
 from scrapegate.checks.model.verdict import CheckResult, Verdict
 from scrapegate.crawl.summary import REJECTED, RowStatus
 from scrapegate.pipeline_assets.health.manifest import describe_manifest

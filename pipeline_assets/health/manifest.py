@@ -6,7 +6,8 @@ from typing import Any
 
 from msgspec import json
 
-from scrapegate.checks.judging.messages import reason, summary
+from scrapegate.checks.judging.messages import summary
+from scrapegate.checks.judging.reasons import reason
 from scrapegate.checks.model.verdict import CheckState, FieldFigures, Finding, Verdict
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.extraction.results import Status
@@ -38,14 +39,14 @@ def describe_checks(verdict: Verdict, *states: CheckState) -> list[dict[str, Any
         {
             "check": result.check,
             "reason": reason(verdict, result),
-            "findings": list(map(_as_data, result.findings)),
+            "findings": list(map(as_data, result.findings)),
         }
         for result in verdict.results
         if result.state in states
     ]
 
 
-def _as_data(finding: Finding) -> dict[str, Any]:
+def as_data(finding: Finding) -> dict[str, Any]:
     return {
         "measure": finding.measure,
         "field": finding.field,
@@ -116,7 +117,7 @@ def describe_manifest(manifest: Manifest) -> dict[str, Any]:
             for each in verdict.results
         ],
         "findings": [
-            {"check": result.check} | _as_data(each) | {"figures": json.encode(each.figures).decode()}
+            {"check": result.check} | as_data(each) | {"figures": json.encode(each.figures).decode()}
             for result in verdict.results
             for each in result.findings
         ],

@@ -6,14 +6,20 @@ from scrapegate.resources.store.day_entry import DayEntry
 
 
 class TileState(StrEnum):
-    """The gravest first. `vanished` and `stale` describe a tile as a whole, and the others also one day."""
+    """The gravest first. `day_state` gives those of one day. The others describe a tile or a source as a whole."""
 
+    BROKEN = "broken"  # the source's file does not load, or its stored data cannot be read
     CRASHED = "crashed"  # the run stopped with an error, or stored data is damaged
     HELD = "held"
     VANISHED = "vanished"  # it has left the source file, and has not been retired
     STALE = "stale"
+    EMPTY = "empty"  # the published day has no rows, though the site is not known to be empty
+    SHORT = "short"  # the published rows are well short of what the site has
+    LATE = "late"  # its last scheduled run never started
+    AWAITS_REVIEW = "awaits_review"  # published, but the records of a new template wait in quarantine
     NEVER_RAN = "never_ran"
     PENDING = "pending"  # some stages have run, but not `published`
+    OLD = "old"  # its rows are some days old, and nothing says when new ones are due
     SUPERSEDED = "superseded"  # a run's new rows passed, but `records` has a later day's
     WARNED = "warned"  # published, with warnings
     PUBLISHED = "published"
@@ -25,11 +31,18 @@ class TileState(StrEnum):
     @property
     def rank(self) -> int:
         """0 for the gravest."""
-        return list(TileState).index(self)
+        return _RANKS[self]
+
+    @property
+    def needs_person(self) -> bool:
+        return self.rank < TileState.OLD.rank
 
     @property
     def is_failure(self) -> bool:
         return self in (TileState.CRASHED, TileState.HELD, TileState.VANISHED)
+
+
+_RANKS = {state: rank for rank, state in enumerate(TileState)}
 
 
 def day_state(entry: DayEntry | None) -> TileState:

@@ -1,23 +1,28 @@
 """`TileHealth`: where a tile stands. `status`, a run's output and log, the dry run, alerts and the report show it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
+from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from scrapegate.checks.model.verdict import CheckState, Muted, Verdict
+from scrapegate.checks.judging.reasons import Reason, first_step, reasons, reasons_text
+from scrapegate.checks.judging.steps import can_be_accepted
+from scrapegate.checks.model.phrases import Advice, advice_text
+from scrapegate.checks.model.verdict import AWAITS_APPROVAL, CheckState, Muted, NextStep, Verdict
+from scrapegate.pipeline_assets.health import reasons as why
 from scrapegate.pipeline_assets.health.clock import clock_is_behind
-from scrapegate.pipeline_assets.health.manifest import describe_checks
-from scrapegate.pipeline_assets.health.schedule import is_stale
+from scrapegate.pipeline_assets.health.manifest import as_data
+from scrapegate.pipeline_assets.health.schedule import is_stale, last_due
 from scrapegate.pipeline_assets.health.state import TileState, day_state
+from scrapegate.pipeline_assets.stored.manifest import Manifest
 from scrapegate.pipeline_assets.stored.renames import unfinished_rename
 from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles
 from scrapegate.resources import clock
 from scrapegate.resources.store.ledger import Ledger, ledger_key, ledger_keys, readable_ledgers, tile_segment
 from scrapegate.resources.store.objects import DamagedObject, Store
 from scrapegate.source.model import Source
-from scrapegate.wording import command
 
 
 @dataclass
@@ -28,7 +33,7 @@ class TileHealth:
     tile: str
     # None if the tile has never run.
     day: date | None
-    # The state of `day`. It is never `stale`: see `state`.
+    # The state of `day`. For the tile as a whole, see `state`.
     verdict: TileState
     # What the checks found on `day`, if they have run.
     checks: Verdict | None = None
@@ -38,14 +43,20 @@ class TileHealth:
     # The error is that the clock disagrees with the stored days.
     wrong_clock: bool = False
     # Why the tile has vanished, and what to do about it.
-    vanished: str = ""
+    vanished: Reason | None = None
     # Why a run found nothing to work on, or nothing that could reach `records`.
     gap: str = ""
     # The rows that consumers see.
     published_day: date | None = None
     published_rows: int | None = None
     age_days: int | None = None
-    stale: bool = False
+    # What the site said that it had on that day.
+    site_total: int | None = None
+    # What else is not plainly fine: the age of those rows, their number, or a run that has not come.
+    concerns: dict[TileState, Reason] = field(default_factory=dict)
+    # If `day` is held: the newest published day if that is later, and the step that then takes the hold's place.
+    overtaken_by: date | None = None
+    overtaken_step: Advice = ()
     # Earlier days that are still held, or that a re-parse could not replace.
     held_days: list[date] = field(default_factory=list)
     # The tile has left the source file, and its rows have left `records`.
@@ -53,8 +64,17 @@ class TileHealth:
 
     @property
     def state(self) -> TileState:
-        """The state of the tile as a whole: `stale` or the day's own, whichever is graver."""
-        return TileState.STALE if self.stale and not self.verdict.is_failure else self.verdict
+        """The state of the tile as a whole: the gravest of its day's and its concerns."""
+        return min([self.verdict, *self.concerns], key=lambda state: state.rank)
+
+    @property
+    def stale(self) -> bool:
+        return TileState.STALE in self.concerns
+
+    @property
+    def coverage(self) -> float | None:
+        """The published rows as a share of the site's total."""
+        return (self.published_rows or 0) / self.site_total if self.site_total else None
 
     @property
     def rows(self) -> int | None:
@@ -69,22 +89,74 @@ class TileHealth:
     def mutes(self) -> tuple[Muted, ...]:
         return self.checks.mutes if self.checks else ()
 
+    @cached_property
+    def failures(self) -> list[Reason]:
+        """Why the day is not published: the crash, if there was one, and each cause that holds it."""
+        if self.damage:
+            return [why.crashed(self.source, self.tile, self.damage, "storage")]
+        if self.vanished:
+            return [self.vanished]
+        found = reasons(self.checks, CheckState.FAILED) if self.checks else []
+        if self.overtaken_step:
+            found = [replace(each, step=self.overtaken_step, action=NextStep.NOTHING) for each in found]
+        kind = "clock" if self.wrong_clock else "run"
+        return [why.crashed(self.source, self.tile, self.error, kind), *found] if self.error else found
+
+    @cached_property
+    def cautions(self) -> list[Reason]:
+        """Each cause that warned or was muted."""
+        return reasons(self.checks, CheckState.WARNED, CheckState.MUTED) if self.checks else []
+
+    @property
+    def reasons(self) -> list[Reason]:
+        """All that is not plainly fine, the gravest first."""
+        concerns = [self.concerns[state] for state in TileState if state in self.concerns]
+        return [*self.failures, *concerns, *(each for each in self.cautions if each not in concerns)]
+
+    @property
+    def main_reasons(self) -> list[Reason]:
+        """Those that put the tile in its `state`."""
+        if (state := self.state) in self.concerns:
+            return [self.concerns[state]]
+        return self.failures[:1] if state is TileState.CRASHED else self.failures or self.cautions
+
+    @property
+    def cause(self) -> str:
+        """The name that tiles share when they are in their state for the same reasons."""
+        return "+".join(each.cause for each in self.main_reasons)
+
+    @property
+    def next_step(self) -> Advice:
+        return first_step(self.reasons)
+
+    @property
+    def can_be_accepted(self) -> bool:
+        """Whether accepting the day is worth offering."""
+        is_held = self.verdict is TileState.HELD and not self.overtaken_by
+        return is_held and self.checks is not None and can_be_accepted(self.checks)
+
     @property
     def failed(self) -> list[dict[str, Any]]:
-        """The crash, if there was one, and each check that failed, worded as `--json` gives them."""
-        if self.damage:
-            return [{"check": "storage", "reason": self.damage}]
-        if self.vanished:
-            return [{"check": "source_file", "reason": self.vanished}]
-        crash = (
-            [{"check": "clock" if self.wrong_clock else "run", "reason": self.error}] if self.error else []
-        )
-        return crash + (describe_checks(self.checks, CheckState.FAILED) if self.checks else [])
+        """The `failures` of each check, as `--json` gives them."""
+        return self._by_check(self.failures)
 
     @property
     def warnings(self) -> list[dict[str, Any]]:
-        """Each check that warned or was muted, worded as `--json` gives them."""
-        return describe_checks(self.checks, CheckState.WARNED, CheckState.MUTED) if self.checks else []
+        """The `cautions` of each check, as `--json` gives them."""
+        return self._by_check(self.cautions)
+
+    def _by_check(self, found: list[Reason]) -> list[dict[str, Any]]:
+        findings = {each.check: each.findings for each in self.checks.results} if self.checks else {}
+        described = []
+        for check in dict.fromkeys(each.check for each in found):
+            own = [each for each in found if each.check == check]
+            # The reason for a crash is its error alone.
+            text = own[0].sentence if own[0].sentence in (self.error, self.damage) else reasons_text(own)
+            entry: dict[str, Any] = {"check": check, "reason": text}
+            if check in findings:
+                entry["findings"] = list(map(as_data, findings[check]))
+            described.append(entry)
+        return described
 
     @property
     def note(self) -> str:
@@ -116,6 +188,10 @@ class TileHealth:
             "mutes": self.mutes,
             "held_days": self.held_days,
             "retired": self.retired,
+            "state": self.state,
+            "cause": self.cause or None,
+            "next_step": advice_text(self.next_step) or None,
+            "site_total": self.site_total,
         }
 
 
@@ -134,6 +210,8 @@ def tile_health(
     health = TileHealth(source.name, tile.name, day, day_state(entry))
     has_left = tile.name not in source.tiles
     health.retired = has_left and ledger.is_retired(as_of or date.max)
+    if day is None and not has_left:
+        health.concerns[TileState.NEVER_RAN] = why.never_ran(source.name, tile.name)
     if day is None:
         return health
     health.held_days = sorted(
@@ -141,28 +219,70 @@ def tile_health(
         for earlier, each in ledger.days.items()
         if each.verdict_ref and each.verdict_ref.is_held and not each.pruned and earlier < day
     )
-    if published := ledger.published_until(as_of or date.max):
-        now = _moment(source, as_of)
-        health.published_day, health.published_rows = published[0], published[1].verdict_ref.rows
-        health.age_days = max(0, (now.date() - health.published_day).days)
-        health.stale = not has_left and is_stale(source, health.published_day, now)
+    now = _moment(source, as_of)
+    _add_published(health, ledger, as_of or date.max, now.date())
     if has_left and not health.retired and (as_of > max(ledger.days) if as_of else is_latest):
-        health.verdict = TileState.VANISHED
-        health.vanished = (
-            f"The tile is no longer in {source.path.name}. Put it back, or take its rows out of `records` with "
-            f"{command('retire', source.name, tile.name)}."
-        )
+        health.verdict, health.vanished = TileState.VANISHED, why.vanished(source, tile.name)
         return health
     if entry:
         health.error = entry.error
-    if entry and entry.verdict_ref and (not brief or health.verdict is TileState.HELD):
-        try:
-            health.checks = tile.verdict(day, entry.verdict_ref)
-        except DamagedObject as error:
-            health.verdict, health.damage = TileState.CRASHED, str(error)
+    try:
+        _add_verdicts(health, tile, day, brief)
+    except DamagedObject as error:
+        health.verdict, health.damage = TileState.CRASHED, str(error)
+    if not has_left:
+        _add_age(health, source, ledger, now)
     if is_latest and not has_left and (sentence := clock_is_behind(source, ledger)):
         health.verdict, health.error, health.wrong_clock = TileState.CRASHED, sentence, True
     return health
+
+
+def _add_published(health: TileHealth, ledger: Ledger, until: date, today: date) -> None:
+    if published := ledger.published_until(until):
+        health.published_day, health.published_rows = published[0], published[1].verdict_ref.rows
+        health.age_days = max(0, (today - published[0]).days)
+
+
+def _add_verdicts(health: TileHealth, tile: TileStore, day: date, brief: bool) -> None:
+    """Adds what the checks found on `day`, and how the published rows compare with what the site had."""
+    ledger, source = tile.ledger, health.source
+    ref = ledger.days[day].verdict_ref if day in ledger.days else None
+    manifest: Manifest | None = None
+    if health.verdict is TileState.PENDING:
+        health.concerns[TileState.PENDING] = why.pending(source, day)
+    if ref and (not brief or health.verdict is TileState.HELD):
+        manifest = tile.manifest(day, ref)
+        health.checks = verdict = manifest.verdict
+        if ref.is_held and ledger.days[day].hold and (newest := ledger.published_until()) and newest[0] > day:
+            is_edited = newest[1].verdict_ref.rules != ref.rules
+            health.overtaken_by = newest[0]
+            health.overtaken_step = why.overtaken(source, tile.name, day, newest[0], is_edited)
+        for each in reasons(verdict, CheckState.WARNED, CheckState.ONGOING) if verdict.waiting else ():
+            if each.findings[0].measure == AWAITS_APPROVAL:
+                health.concerns[TileState.AWAITS_REVIEW] = each
+    publication = ledger.days[health.published_day].publication if health.published_day else None
+    # An increment is no measure of all that an incremental tile has.
+    if brief or health.published_day is None or publication is None or publication.accumulates:
+        return
+    if not (manifest and ref and ref.id == publication.verdict_ref.id):
+        try:
+            manifest = tile.manifest(health.published_day, publication.verdict_ref)
+        except DamagedObject:
+            return  # The next run repairs it, and it says nothing about `day`.
+    health.site_total = manifest.crawl.stated_total
+    if short := why.shortfall(source, tile.name, manifest):
+        health.concerns[TileState.SHORT if health.published_rows else TileState.EMPTY] = short
+
+
+def _add_age(health: TileHealth, source: Source, ledger: Ledger, now: datetime) -> None:
+    published, age_days, tile = health.published_day, health.age_days or 0, health.tile
+    last_run = max((day for day in ledger.days if day <= now.date()), default=now.date())
+    if published and is_stale(source, published, ledger.days, now):
+        health.concerns[TileState.STALE] = why.stale(source, tile, published, age_days)
+    elif last_run < now.date() and (due := last_due(source, now)) and last_run < due[0].date():
+        health.concerns[TileState.LATE] = why.late(source, tile, due[0].date(), last_run)
+    elif published and age_days >= 2 and not (source.schedule or source.alerts.stale_after_days):
+        health.concerns[TileState.OLD] = why.old(source, tile, published, age_days)
 
 
 def source_health(
@@ -201,17 +321,20 @@ def vanished_tiles(store: Store, source: Source) -> list[TileHealth]:
 
 def gone_source_health(store: Store, source: str) -> list[TileHealth]:
     """The tiles of a source that has no file any more. Each has vanished, unless it has been retired."""
-    reason = unfinished_rename(store, source) or (
-        f"There is no longer a file sources/{source}.yaml. Put it back, carry the data to the file's new name with "
-        f"{command('rename', source, 'NEW')}, or end the source with {command('retire', source, '--all')}."
-    )
+    reason = why.source_is_gone(source, unfinished_rename(store, source))
+    return [
+        replace(each, verdict=TileState.VANISHED, vanished=reason) for each in stored_health(store, source)
+    ]
+
+
+def stored_health(store: Store, source: str) -> list[TileHealth]:
+    """The tiles that have rows in `records`, with only what their ledgers say. It needs no source file."""
     found = []
     for name, ledger in readable_ledgers(store, source)[0].items():
-        if not ledger.is_retired() and (published := ledger.published_until()):
-            health = TileHealth(source, name, max(ledger.days), TileState.VANISHED, vanished=reason)
-            health.published_day, health.published_rows = published[0], published[1].verdict_ref.rows
-            health.age_days = max(0, (clock.today("UTC") - published[0]).days)
-            found.append(health)
+        if not ledger.is_retired() and ledger.published_until():
+            day = max(ledger.days)
+            found.append(health := TileHealth(source, name, day, day_state(ledger.days[day])))
+            _add_published(health, ledger, date.max, clock.today("UTC"))
     return found
 
 

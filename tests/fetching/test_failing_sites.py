@@ -8,7 +8,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from scrapegate.checks.judging.messages import reason
+from scrapegate.checks.judging.reasons import reason
 from scrapegate.resources.http.stalls import Stalls
 from scrapegate.source.fetching import Http
 from tests.fetching.harness import endings

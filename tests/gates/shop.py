@@ -11,7 +11,7 @@ import msgspec
 import pyarrow as pa
 
 from scrapegate.checks.judging.judge import judge
-from scrapegate.checks.judging.messages import reason
+from scrapegate.checks.judging.reasons import reason
 from scrapegate.checks.judging.review import accept, approve
 from scrapegate.checks.model.check_input import Past
 from scrapegate.checks.model.verdict import CheckState, Decisions, Outcome, Verdict

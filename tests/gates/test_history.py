@@ -56,9 +56,8 @@ def test_an_incomplete_crawl_holds_and_an_approximate_one_warns():
     verdict = shop.see(shop.live(), completeness=Completeness.INCOMPLETE, **crawl)
     assert reasons(verdict) == {
         "completeness": "The crawl did not see the whole listing (repeated_page).\n"
-        "Page 3 repeats page 1. See https://shop.example/c/boots .\n"
-        "If the site has recovered: `scrapegate run shop --tile boots`. "
-        'If the change is real: `scrapegate accept shop boots --reason "..." --day 2026-11-09`.'
+        "Page 3 repeats page 1.\nSee https://shop.example/c/boots\n"
+        "Once the cause is gone: `scrapegate run shop --tile boots`."
     }
     assert shop.see(shop.seen, completeness=Completeness.APPROXIMATE).outcome is Outcome.WARNED
     assert "72 hours old" in said(shop.see(shop.seen, oldest_copy_seconds=72 * 3600), "completeness")
@@ -161,17 +160,14 @@ def test_a_reason_with_several_findings_gives_each_page_and_command_once():
     altered(items[30:], name=None)
     assert reasons(shop.see(items))["null_rates"] == (
         "brand has lost its value and is missing in 70 of 70 records (100%); at most 8% expected.\n"
-        "For example, 'B1' went from 'Acme' to nothing. "
-        "stock has lost its value and is missing in 70 of 70 records (100%); at most 8% expected. "
-        "For example, 'B1' went from '35' to nothing. "
-        "name has lost its value and is missing in 40 of 70 records (57%); at most 8% expected. "
-        f"For example, 'B31' went from {shop.items[30]['name']!r} to nothing. "
-        "See https://shop.example/p/1 , https://shop.example/p/31 , https://shop.example/p/2 , "
-        "https://shop.example/p/32 .\nIf the page changed: "
-        "`scrapegate suggest shop --field brand --field stock --tile boots`, "
-        "then `scrapegate reparse shop --from 2026-11-09`. "
-        'If the change is real: `scrapegate accept shop boots --reason "..." --day 2026-11-09`. '
-        "Muted until 2027-01-01: Known."
+        "For example, 'B1' went from 'Acme' to nothing.\n"
+        "See https://shop.example/p/1\nSee https://shop.example/p/2\n"
+        "stock has lost its value and is missing in 70 of 70 records (100%); at most 8% expected.\n"
+        "For example, 'B1' went from '35' to nothing.\n"
+        "name has lost its value and is missing in 40 of 70 records (57%); at most 8% expected.\n"
+        f"For example, 'B31' went from {shop.items[30]['name']!r} to nothing. Muted until 2027-01-01: Known.\n"
+        "See https://shop.example/p/31\nSee https://shop.example/p/32\n"
+        "If the page changed: `scrapegate suggest shop --field brand --field stock --tile boots`."
     )
 
 

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from scrapegate.checks.judging.messages import reason
+from scrapegate.checks.judging.reasons import reason
 from scrapegate.checks.model.baseline import WatchedItem
 from scrapegate.checks.model.probes import MAX_WATCHED, _thinned
 from scrapegate.crawl.probes import choose_probes

@@ -159,7 +159,7 @@ def test_a_renamed_tile_keeps_its_history_its_decisions_and_its_hold(held):
         ("Footwear", 20, 78)
     ]
     assert held.sql("SELECT DISTINCT tile FROM changes") == [("Footwear",)]
-    assert "accept shop Footwear" in held.status("Footwear", 4).failed[0]["reason"]
+    assert "--tile Footwear" in held.status("Footwear", 4).failed[0]["reason"]
     assert held.cli("verify").status == 0
 
     held.accept(4, "Footwear")

@@ -4,12 +4,12 @@ import re
 from datetime import date, datetime
 from itertools import islice, takewhile
 
-from scrapegate.checks.judging.messages import main_findings, next_steps, summary
-from scrapegate.checks.model.verdict import CheckState
+from scrapegate.checks.judging.reasons import first_step
+from scrapegate.checks.model.phrases import advice_text
 from scrapegate.errors import SourceConfigError
 from scrapegate.pipeline_assets.health.alerts.messages import clipped, span
 from scrapegate.pipeline_assets.health.alerts.state import Alert, AlertKind, AlertState, SourceRun, tile_key
-from scrapegate.pipeline_assets.health.schedule import due_times, scheduled_before
+from scrapegate.pipeline_assets.health.schedule import last_due, scheduled_before
 from scrapegate.pipeline_assets.health.state import TileState, day_state
 from scrapegate.pipeline_assets.health.tile import TileHealth, tile_health
 from scrapegate.pipeline_assets.stored.tile import TileStore, all_tiles
@@ -39,7 +39,7 @@ def find_problems(
         if health.retired:
             continue
         if health.vanished:
-            found.append(vanished_tile(health, now.date()))
+            found.append(failed_tile(health, now.date()))
         elif name in running:
             # Its run will report it. If that run hangs, the tile still goes stale.
             found.append(previous or _stale(health, now.date()))
@@ -63,11 +63,6 @@ def broken_file(source: str, error: SourceConfigError, today: date) -> Alert:
     return Alert(AlertKind.BROKEN, today, frozenset({AlertKind.BROKEN}), reasons)
 
 
-def vanished_tile(health: TileHealth, today: date) -> Alert:
-    reasons = clipped(health.vanished), _published(health)
-    return Alert(AlertKind.VANISHED, today, frozenset({AlertKind.VANISHED}), reasons, health.tile)
-
-
 def unreadable_store(source: str, error: StorageError, today: date) -> Alert:
     reasons = clipped(str(error)), f"Next: {command('verify', source)}"
     return Alert(AlertKind.UNREADABLE, today, cause_of(str(error)), reasons)
@@ -88,7 +83,7 @@ def _tile_alert(
         was_failing = previous is not None and not was_stale
         just_fetched = ended and ended.fetches and health.day >= ended.first
         if was_failing or just_fetched or (today - health.day).days <= 1:
-            return (_held if health.verdict is TileState.HELD else _crashed)(health, health.day)
+            return failed_tile(health, health.day)
     return _stale(health, today) if was_stale or not _is_reparse(ended) else None
 
 
@@ -96,37 +91,36 @@ def _is_reparse(run: SourceRun | None) -> bool:
     return run is not None and not run.fetches
 
 
-def _crashed(health: TileHealth, day: date) -> Alert:
-    error = health.damage or health.error
-    advice = f"Next: {command('verify', health.source)}" if health.damage else _run_again(health)
-    reasons = clipped(error), _published(health), *([] if health.wrong_clock else [advice])
-    return Alert(AlertKind.CRASHED, day, cause_of(error), reasons, health.tile)
-
-
-def _held(health: TileHealth, day: date) -> Alert:
-    assert health.checks
-    failed = [
-        (result.check, each)
-        for result in health.checks.failed
-        for each in main_findings(result.findings)
-        if each.state is CheckState.FAILED
+def failed_tile(health: TileHealth, day: date) -> Alert:
+    """A hold, a crash or a vanished tile, in the words of `status`."""
+    found = health.main_reasons
+    lines = [
+        f"{each.check}: " * bool(each.findings) + clipped(f"{each.sentence} {each.evidence}")
+        for each in found[:_REASONS_SHOWN]
     ]
-    findings = [each for _, each in failed]
-    reasons = [f"{check}: {clipped(summary([each]))}" for check, each in failed[:_REASONS_SHOWN]]
-    if len(failed) > _REASONS_SHOWN:
-        reasons.append(f"And {counted(len(failed) - _REASONS_SHOWN, 'more reason')}.")
-    if pages := [url for each in findings for url in each.pages]:
-        reasons.append(f"See {clipped(pages[0])}")
-    reasons += [_published(health), *map(clipped, next_steps(health.checks, findings))]
-    causes = frozenset(f"{check} {each.measure} {each.field}" for check, each in failed)
-    return Alert(AlertKind.HELD, day, causes, tuple(reasons), health.tile)
+    if len(found) > _REASONS_SHOWN:
+        lines.append(f"And {counted(len(found) - _REASONS_SHOWN, 'more reason')}.")
+    lines += [f"See {clipped(url)}" for each in found for url in each.pages][:1]
+    lines += filter(None, [_published(health), clipped(advice_text(first_step(found)))])
+    if health.verdict is TileState.HELD:
+        causes = frozenset(
+            f"{each.check} {one.measure} {one.field}" for each in found for one in each.findings
+        )
+    else:
+        causes = frozenset({AlertKind.VANISHED}) if health.vanished else cause_of(found[0].sentence)
+    return Alert(AlertKind(health.verdict), day, causes, tuple(lines), health.tile)
 
 
 def _stale(health: TileHealth, today: date) -> Alert | None:
-    if not health.stale:
+    if not (reason := health.concerns.get(TileState.STALE)):
         return None
-    reasons = _published(health), _run_again(health)
-    return Alert(AlertKind.STALE, today, frozenset({AlertKind.STALE}), reasons, health.tile)
+    return Alert(
+        AlertKind.STALE,
+        today,
+        frozenset({AlertKind.STALE}),
+        (_published(health), advice_text(reason.step)),
+        health.tile,
+    )
 
 
 def _published(health: TileHealth) -> str:
@@ -138,15 +132,11 @@ def _published(health: TileHealth) -> str:
     )
 
 
-def _run_again(health: TileHealth) -> str:
-    return f"Next: {command('run', health.source, '--tile', health.tile)}"
-
-
 def _missed_run(
     source: Source, state: AlertState, run_days: list[date], ended: SourceRun | None, now: datetime
 ) -> Alert | None:
     """No tile has run on the last scheduled day."""
-    due = next(due_times(source, now), None)
+    due = next(iter(last_due(source, now)), None)
     if due is None or (run_days and run_days[-1] >= due.date()):
         return None
     # A run that failed did start, and has its own alert.

@@ -11,9 +11,9 @@ from scrapegate.errors import SourceConfigError
 from scrapegate.pipeline_assets.health.alerts.messages import Unsent
 from scrapegate.pipeline_assets.health.alerts.problems import (
     broken_file,
+    failed_tile,
     find_problems,
     unreadable_store,
-    vanished_tile,
 )
 from scrapegate.pipeline_assets.health.alerts.runs import record_failure, record_killed_runs, record_success
 from scrapegate.pipeline_assets.health.alerts.state import (
@@ -77,7 +77,7 @@ class AlertTracker:
         elif ended:
             record_success(state, ended, today)
         if source is None:
-            gone = [vanished_tile(each, today) for each in gone_source_health(self.project.store, self.name)]
+            gone = [failed_tile(each, today) for each in gone_source_health(self.project.store, self.name)]
             state.open_alerts = {each.key: each for each in gone}
             return
         if not isinstance(source, Source):

@@ -1,0 +1,146 @@
+"""The reasons that no check gives: a crash, a vanished tile, and published rows that are old or too few."""
+
+from datetime import date
+
+from scrapegate.checks.judging.reasons import Reason
+from scrapegate.checks.model.phrases import Advice, call, percent
+from scrapegate.checks.model.verdict import CheckState, NextStep
+from scrapegate.crawl.summary import Completeness, RowStatus
+from scrapegate.pipeline_assets.stored.manifest import Manifest
+from scrapegate.source.model import Source
+from scrapegate.wording import counted
+
+# Published rows are short when more than this share of the site's items, and more than one, are not among them.
+MOST_MISSING = 0.05
+
+
+def crashed(source: str, tile: str, error: str, kind: str) -> Reason:
+    """`kind` is `storage`, `clock` or `run`. The first two errors name their own remedy."""
+    if kind == "clock":
+        return Reason("clock.wrong", CheckState.FAILED, error)
+    if kind == "storage":
+        step = "See all that is damaged, and what to do: ", call("verify", source), "."
+        return Reason("storage.damaged", CheckState.FAILED, error, step=step, action=NextStep.VERIFY)
+    return _run_again("run.crashed", error, "", "Once the cause is gone: ", source, tile, CheckState.FAILED)
+
+
+def vanished(source: Source, tile: str) -> Reason:
+    step = "Put it back, or take its rows out of `records` with ", call("retire", source.name, tile), "."
+    return Reason(
+        "source_file.vanished", CheckState.FAILED, f"The tile is no longer in {source.path.name}.", step=step
+    )
+
+
+def source_is_gone(source: str, unfinished_rename: str) -> Reason:
+    if unfinished_rename:
+        return Reason("source_file.half_renamed", CheckState.FAILED, unfinished_rename)
+    step = (
+        "Put it back, carry the data to the file's new name with ",
+        call("rename", source, "NEW"),
+        ", or end the source with ",
+        call("retire", source, "--all"),
+        ".",
+    )
+    return Reason(
+        "source_file.gone", CheckState.FAILED, f"There is no longer a file sources/{source}.yaml.", step=step
+    )
+
+
+def never_ran(source: str, tile: str) -> Reason:
+    return _run_again("run.never_ran", "The tile has never run.", "", "Start it: ", source, tile)
+
+
+def pending(source: str, day: date) -> Reason:
+    step = "If it is no longer running: ", call("reparse", source, "--from", day), "."
+    return Reason(
+        "run.pending", CheckState.WARNED, f"The run of {day} has not reached `published`.", step=step
+    )
+
+
+def stale(source: Source, tile: str, published_day: date, age_days: int) -> Reason:
+    if most := source.alerts.stale_after_days:
+        due = f"They may be {counted(most, 'day')} old."
+    elif source.schedule:
+        due = f"The schedule is `{source.schedule}`."
+    else:
+        due = "The source has no schedule, and used to be run more often."
+    sentence = _age(published_day, age_days)
+    return _run_again("schedule.stale", sentence, due, "Check the daemon or cron, then: ", source.name, tile)
+
+
+def late(source: Source, tile: str, due: date, last_run: date) -> Reason:
+    sentence, evidence = f"The run that was due on {due} never started.", f"The last run was on {last_run}."
+    return _run_again(
+        "schedule.late", sentence, evidence, "Check the daemon or cron, then: ", source.name, tile
+    )
+
+
+def old(source: Source, tile: str, published_day: date, age_days: int) -> Reason:
+    evidence = "The source has neither `schedule` nor `alerts.stale_after_days` to say when new ones are due."
+    return _run_again(
+        "schedule.none", _age(published_day, age_days), evidence, "For new ones: ", source.name, tile
+    )
+
+
+def shortfall(source: str, tile: str, published: Manifest) -> Reason | None:
+    """Whether the published day has none of the site's items, or too few, as after an acceptance or a mute."""
+    crawl, figures = published.crawl, published.verdict.figures
+    # A duplicate is delivered under another item's row, and what is gone is no longer the site's.
+    items = max(crawl.stated_total or 0, crawl.found)
+    missing = (
+        items
+        - figures.rows
+        - sum(figures.fates.get(each, 0) for each in (RowStatus.DUPLICATE, RowStatus.GONE))
+    )
+    stopped_short = crawl.completeness is Completeness.INCOMPLETE
+    rows = counted(figures.rows, "row")
+    if not figures.rows and (stopped_short or items):
+        cause, sentence = (
+            "coverage.empty",
+            "The published day has no rows, and the site does not say that it is empty.",
+        )
+    elif missing > max(1, MOST_MISSING * items):
+        whose = "the site states" if items == crawl.stated_total else "the listing has"
+        cause, sentence = (
+            "coverage.short",
+            f"Only {rows} of the {items:,} that {whose} are published ({percent(figures.rows / items)}).",
+        )
+    elif stopped_short and crawl.stated_total is None:
+        cause, sentence = (
+            "coverage.short",
+            f"The {rows} published are from a crawl that did not see the whole listing.",
+        )
+    else:
+        return None
+    evidence = " ".join(
+        [
+            *([] if crawl.completeness is Completeness.COMPLETE else [crawl.reason]),
+            *published.verdict.decisions[:1],
+        ]
+    )
+    return _run_again(cause, sentence, evidence, "Once the cause is gone: ", source, tile)
+
+
+def overtaken(source: str, tile: str, day: date, by: date, is_edited: bool) -> Advice:
+    """The step for a hold that a later day has passed. Only another reading of its pages could still publish it."""
+    if not is_edited:
+        return (f"There is nothing to do, since the later rows of {by} are published.",)
+    reparse = call("reparse", source, "--tile", tile, "--from", day, "--to", day)
+    return f"The later rows of {by} are published. To read this day as that one was read: ", reparse, "."
+
+
+def _age(published_day: date, age_days: int) -> str:
+    return f"The published rows are those of {published_day}, {counted(age_days, 'day')} old."
+
+
+def _run_again(
+    cause: str,
+    sentence: str,
+    evidence: str,
+    when: str,
+    source: str,
+    tile: str,
+    state: CheckState = CheckState.WARNED,
+) -> Reason:
+    step = when, call("run", source, "--tile", tile), "."
+    return Reason(cause, state, sentence, evidence, step, NextStep.RUN_AGAIN)
