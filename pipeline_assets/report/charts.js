@@ -1,7 +1,7 @@
 "use strict";
 // Charts of one value a day, where null is a gap. Text only ever becomes a text node.
 
-const SHAPES = ["svg", "path", "text"];
+const SHAPES = ["svg", "g", "path", "line", "text"];
 
 function make(tag, attributes, ...children) {
   const element = SHAPES.includes(tag)
@@ -14,6 +14,8 @@ function make(tag, attributes, ...children) {
 
 const number = (value) => value.toLocaleString("en");
 const total = (values) => values.reduce((sum, value) => sum + value, 0);
+const compact = (value) => (value < 10000 ? number(value) : value.toLocaleString("en", { notation: "compact" }));
+const shortDate = (day) => `${+day.slice(8)} ${new Date(day).toLocaleString("en", { month: "short", timeZone: "UTC" })}`;
 
 /** Only none is 0%, and only all is 100%. */
 function percent(share) {
@@ -28,65 +30,83 @@ function roundUp(value) {
   return [1, 2, 5, 10].find((step) => step * power >= value) * power;
 }
 
+function legend(names) {
+  const item = ([kind, name]) => name && make("li", {}, make("span", { class: `swatch ${kind}` }), name);
+  return make("ul", { class: "legend" }, Object.entries(names).map(item));
+}
+
+/** `draw` is called for each day that has a value. */
 function path(kind, values, draw) {
-  return make("path", { class: kind, d: values.map((value, day) => (value ? draw(value, day) : "")).join("") });
+  return make("path", { class: kind, d: values.map((value, day) => (value == null ? "" : draw(value, day))).join("") });
 }
 
-/** A click chooses the day under it. The days lie from `left` to the right edge of `width`. */
-function chart(label, width, height, left, days, choose, ...shapes) {
-  const svg = make("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, ...shapes);
-  svg.addEventListener("click", (event) => {
-    const box = svg.getBoundingClientRect();
-    choose(Math.floor(((((event.clientX - box.left) / box.width) * width - left) / (width - left)) * days));
-  });
+const line = (kind, values, y) =>
+  path(kind, values, (value, day) => `${values[day - 1] == null ? "M" : "L"}${day + 0.5} ${y(value)}`);
+const dots = (kind, values, y) => path(`dots ${kind}`, values, (value, day) => `M${day + 0.5} ${y(value)}h0`);
+const box = (day, top, bottom) => `M${day} ${top}h1V${bottom}h-1z`;
+
+/**
+ * The `shapes` stretch to any width: a day is 1 wide, and the height is 100. Labels are placed by percentages, and so
+ * keep their size. `view` has the `days`, the chosen `day`, and `choose`, which a click calls.
+ */
+function chart(kind, title, view, ticks, dates, shapes) {
+  const { days } = view;
+  const middle = (day) => `${((day + 0.5) / days.length) * 100}%`;
+  const dated = Array.from({ length: dates }, (_, index) => Math.round((index * (days.length - 1)) / (dates - 1)));
+  const date = (day) => {
+    const share = (day + 0.5) / days.length;
+    const anchor = share < 0.06 ? "start" : share > 0.94 ? "end" : "middle";
+    return make("text", { x: middle(day), y: "100%", "text-anchor": anchor }, shortDate(days[day]));
+  };
+  const svg = make("svg", { class: `chart ${kind}`, role: "img", "aria-label": title },
+    ticks.map(([y]) => make("line", { class: "rule", x2: "100%", y1: `${y}%`, y2: `${y}%` })),
+    make("svg", { viewBox: `0 0 ${days.length} 100`, preserveAspectRatio: "none" }, shapes),
+    ticks.map(([y, text]) => make("text", { x: -6, y: `${y}%`, dy: 4, "text-anchor": "end" }, text)),
+    make("line", { class: "cursor", x1: middle(view.day), x2: middle(view.day), y2: "100%" }),
+    make("g", { class: "dates" }, [...new Set(dated)].map(date)));
+  svg.addEventListener("click", (event) => view.choose(dayAt(event, svg, days)));
   return svg;
 }
 
-function rowsChart(days, entries, chosen, choose) {
-  const [width, height, left, top, bottom] = [700, 196, 56, 8, 172];
-  const counted = entries.map((entry) => (entry?.rows == null ? null : entry));
-  const banded = counted.map((entry) => (entry?.expected_low == null ? null : entry));
+function dayAt(event, element, days) {
+  const { left, width } = element.getBoundingClientRect();
+  return Math.floor(((event.clientX - left) / width) * days.length);
+}
+
+function rowsChart(view, entries) {
+  const [rows, stated, bands] = ["rows", "stated_total", "band"].map((name) => entries.map((entry) => entry[name]));
   // The band's top is often twice the level. Drawing it all would flatten the line.
-  const most = Math.max(4, ...counted.map((entry) => (entry ? Math.max(entry.rows, entry.expected_low) : 0)));
-  const tick = roundUp((most * 1.1) / 5);
-  const ticks = Array.from({ length: Math.ceil((most * 1.1) / tick) + 1 }, (_, index) => index * tick);
-  const step = (width - left) / days.length;
-  const x = (day) => left + (day + 0.5) * step;
-  const y = (rows) => bottom - Math.min(1, rows / ticks.at(-1)) * (bottom - top);
-  const label = (text, x, y, anchor, kind = "") => make("text", { x, y, "text-anchor": anchor, class: kind }, text);
-  const every = Math.ceil(days.length / 7);
-  const signs = { held: "×", warned: "!" };
-  return chart(
-    "Rows by day, against the expected band", width, height, left, days.length, choose,
-    path("band", banded, (entry, day) =>
-      `M${x(day) - step / 2} ${y(entry.expected_low)}V${y(entry.expected_high ?? Infinity)}h${step}V${y(entry.expected_low)}z`),
-    ticks.map((rows) => [
-      make("path", { class: "axis", d: `M${left} ${y(rows)}H${width}` }),
-      label(number(rows), left - 8, y(rows) + 4, "end"),
-    ]),
-    days.map((name, day) => (days.length - 1 - day) % every === 0 && label(name.slice(5), x(day), height - 6, "middle")),
-    make("path", { class: "cursor", d: `M${x(chosen)} ${top}V${bottom}` }),
-    path("line", counted, (entry, day) => `${counted[day - 1] ? "L" : "M"}${x(day)} ${y(entry.rows)}`),
-    path("dots", counted, (entry, day) => `M${x(day)} ${y(entry.rows)}h0`),
-    path("dash", counted.map((entry) => !entry), (_, day) => `M${x(day) - step / 4} ${bottom - 6}h${step / 2}`),
-    counted.map((entry, day) =>
-      signs[entry?.verdict] && label(signs[entry.verdict], x(day), y(entry.rows) - 5, "middle", entry.verdict)),
-  );
+  const most = Math.max(4, ...[...rows, ...stated, ...bands.map((band) => band?.[0])].map((value) => value ?? 0));
+  const step = roundUp((most * 1.1) / 5);
+  const ticks = Array.from({ length: Math.ceil((most * 1.1) / step) + 1 }, (_, index) => index * step);
+  const y = (value) => 100 - 100 * Math.min(1, value / ticks.at(-1));
+  const marked = (verdict) => entries.map((entry) => (entry.verdict === verdict ? entry.rows ?? 0 : null));
+  const has = (values) => values.some((value) => value != null);
+  const marks = ["warned", "held", "crashed"].filter((verdict) => has(marked(verdict)));
+  return [
+    chart("", "Rows by day, against the expected band and the site's total", view,
+      ticks.map((value) => [y(value), compact(value)]), 4, [
+        path("band", bands, ([low, high], day) => box(day, y(high), y(low))),
+        line("line", rows, y), line("stated", stated, y), dots("read", rows, y),
+        marks.map((verdict) => dots(verdict, marked(verdict), y)),
+      ]),
+    legend({
+      line: "rows read", stated: has(stated) && "site's total", band: has(bands) && "expected",
+      ...Object.fromEntries(marks.map((verdict) => [verdict, verdict])),
+    }),
+  ];
 }
 
-/** Stacked bars. Each day is null, or has a share for each of `kinds`. */
-function sharesChart(label, shares, kinds, scale, chosen, choose) {
-  const y = (share) => 24 - (share && Math.max(1.5, (share / scale) * 24));
-  const svg = chart(
-    label, shares.length, 24, 0, shares.length, choose,
-    path("axis", shares, (_, day) => `M${day} 24h1`),
-    kinds.map((kind, level) => path(kind, shares, (parts, day) => {
-      const base = total(parts.slice(0, level));
-      return parts[level] ? `M${day} ${y(base)}V${y(base + parts[level])}h1V${y(base)}z` : "";
-    })),
-    path("dash", shares.map((parts) => !parts), (_, day) => `M${day + 0.25} 18h0.5`),
-    make("path", { class: "cursor", d: `M${chosen + 0.5} 0V24` }),
-  );
-  svg.setAttribute("preserveAspectRatio", "none");
-  return svg;
+/** Each day is null, or has the shares `nulls` and `disagreement`, and one of `tiers` for each of `kinds`. */
+function fieldChart(field, view, shares, kinds) {
+  const peak = Math.max(...shares.map((day) => (day ? Math.max(day.nulls, day.disagreement) : 0)));
+  const top = [0.1, 0.25, 0.5, 1].find((each) => each >= peak);
+  const y = (share) => 100 - (share && Math.max(3, (100 * share) / top));
+  // Beneath the axis, the anchor that read most of the day's values.
+  const commonest = shares.map((day) => (day && total(day.tiers) ? day.tiers.indexOf(Math.max(...day.tiers)) : null));
+  return chart("small", `The share of rows in which ${field} is null, by day`, view, [[0, percent(top)], [100, "0%"]], 3, [
+    path("null", shares, ({ nulls }, day) => (nulls ? box(day, y(nulls), 100) : "")),
+    shares.some((day) => day?.disagreement) && line("disagreement", shares.map((day) => day?.disagreement), y),
+    kinds.map((kind, tier) => path(kind, commonest, (most, day) => (most === tier ? box(day, 107, 116) : ""))),
+  ]);
 }

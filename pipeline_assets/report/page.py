@@ -4,29 +4,30 @@ import base64
 import hashlib
 import re
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 from importlib.resources import files
+from os.path import commonprefix
+from typing import Any
+from urllib.parse import quote
 
 import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from scrapegate.checks.model.phrases import call, how_to_approve
+from scrapegate.checks.model.phrases import call, how_to_approve, percent
 from scrapegate.config.credentials import without_credentials
+from scrapegate.pipeline_assets.health.groups import group_by_cause
 from scrapegate.pipeline_assets.health.state import TileState
+from scrapegate.pipeline_assets.report import quarantine, words
 from scrapegate.pipeline_assets.report.sources import SourceReport
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project
-from scrapegate.wording import counted, one_line, printable, truncated
+from scrapegate.wording import counted, listed, one_line, printable, truncated
 
-# Each verdict has a sign as well as a colour. A day without a verdict is a dash.
-SIGNS = {
-    TileState.PUBLISHED: "·",
-    TileState.WARNED: "!",
-    TileState.HELD: "×",
-    TileState.CRASHED: "#",
-    TileState.PENDING: "?",
-    TileState.NEVER_RAN: "–",
-}
+# The list of sources shows the verdicts of this many days.
+_RECENT_DAYS = 14
+# Scraped text is in quotes, and any backticks in it are its own.
+_QUOTED_OR_CODE = re.compile(r"""(?<!\w)(['"])(?:\\.|[^\\])*?\1|`([^`]+)`""")
 
 
 def render(project: Project, sources: Sequence[SourceReport]) -> str:
@@ -34,25 +35,25 @@ def render(project: Project, sources: Sequence[SourceReport]) -> str:
         """A report gets shared, so it shows neither credentials nor the project's path."""
         return printable(without_credentials(text).replace(f"{project.home}/", ""))
 
-    lengths = sorted({len(each.timeline.days) for each in sources if each.timeline})
-    style = _asset("page.css") + "".join(f'[data-days="{days}"] {{ --days: {days} }}\n' for days in lengths)
-    script = _asset("charts.js") + _asset("page.js")
+    style, script = _assets("page.css", "charts.css"), _assets("charts.js", "tiles.js", "page.js")
+    now = clock.now()
+    today = max((each.today for each in sources), default=now.date())
     return (
         templates(shown)
         .get_template("page.html")
         .render(
             project=project.home.name,
-            now=clock.now(),
+            now=now,
+            recent_days=[today - timedelta(age) for age in reversed(range(_RECENT_DAYS))],
             sources=sources,
+            reports={each.name: each for each in sources},
+            groups=group_by_cause(each.health for each in sources),
             style=Markup(style),
             script=Markup(script),
             policy=Markup(
                 f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
                 "base-uri 'none'; form-action 'none'"
             ),
-            signs=SIGNS,
-            command=call,
-            how_to_approve=how_to_approve,
         )
     )
 
@@ -60,8 +61,8 @@ def render(project: Project, sources: Sequence[SourceReport]) -> str:
 def templates(shown: Callable[[str], str]) -> Environment:
     """`shown` is applied to every text before it is escaped."""
 
-    def embedded(data: dict[str, list[Sequence[str]]]) -> Markup:
-        notes = [(check, state, shown(reason)) for check, state, reason in data["notes"]]
+    def embedded(data: dict[str, Any]) -> Markup:
+        notes = [(state, _prose_and_code(shown(reason))) for state, reason in data["notes"]]
         return Markup(msgspec.json.encode(data | {"notes": notes}).decode().replace("<", "\\u003c"))
 
     environment = Environment(
@@ -72,18 +73,51 @@ def templates(shown: Callable[[str], str]) -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: shown(value) if type(value) is str else value,
     )
+    environment.globals |= {
+        "anchor": lambda *names: "#" + "/".join(quote(each, safe="") for each in names),
+        "command": call,
+        "how_to_approve": how_to_approve,
+        "meanings": words.MEANINGS,
+        "most_rejected_rows": quarantine.MOST_ROWS,
+    }
     environment.filters |= {
         "counted": counted,
         "clipped": lambda text, length: truncated(one_line(shown(text)), length),
         "embedded": embedded,
+        "listed": listed,
         "number": "{:,}".format,
+        "percent": percent,
+        "place": "{:.2%}".format,
+        "prose_and_code": lambda text: _prose_and_code(shown(text)),
+        "shared_start": _shared_start,
+        "short_date": "{0.day} {0:%b}".format,
+        "tone": words.tone,
     }
+    environment.tests["lacking_rows"] = lambda tile: (
+        tile.published_day is None or bool(tile.concerns.keys() & {TileState.SHORT, TileState.EMPTY})
+    )
     environment.tests["web_address"] = lambda url: bool(re.match(r"https?://[^\s/]", url, re.IGNORECASE))
     return environment
 
 
-def _asset(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+def _prose_and_code(message: str) -> list[str]:
+    """The parts of a message, which alternate between prose and what it has in backticks."""
+    parts, start = [], 0
+    for found in _QUOTED_OR_CODE.finditer(message):
+        if found[2]:
+            parts += [message[start : found.start()], found[2]]
+            start = found.end()
+    return [*parts, message[start:]]
+
+
+def _shared_start(names: Sequence[str]) -> int:
+    """The length of the whole words that all `names` start with, if they are long enough to hide the difference."""
+    shared = re.sub(r"[^\W_]*$", "", commonprefix(names))  # noqa: RUF071
+    return len(shared) if names[1:] and len(shared) >= 8 else 0
+
+
+def _assets(*names: str) -> str:
+    return "".join(files(__package__).joinpath(name).read_text(encoding="utf-8") for name in names)
 
 
 def _hash(text: str) -> str:

@@ -1,131 +1,171 @@
-"""All that the report says of each source, and their order."""
+"""All that the report says of each source, and their order. Where a tile stands, and why, comes from `health`."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 
-from scrapegate.errors import ScrapegateError, SourceConfigError
+from duckdb import DuckDBPyConnection
+
+from scrapegate.errors import ScrapegateError
 from scrapegate.pipeline_assets.delivery import published_file
+from scrapegate.pipeline_assets.health.groups import CauseGroup, group_by_cause
+from scrapegate.pipeline_assets.health.source import SourceHealth, project_health
 from scrapegate.pipeline_assets.health.state import TileState
-from scrapegate.pipeline_assets.health.tile import TileHealth, gone_source_health, source_health
+from scrapegate.pipeline_assets.health.tile import TileHealth, tile_health
 from scrapegate.pipeline_assets.report import tables
-from scrapegate.pipeline_assets.report.groups import TileGroup, group_tiles, summarise
-from scrapegate.pipeline_assets.report.timeline import Timeline, timeline, window
-from scrapegate.pipeline_assets.stored.tile import all_tiles
+from scrapegate.pipeline_assets.report.quarantine import Quarantine, read_quarantine
+from scrapegate.pipeline_assets.report.rot import RottingField, rotting_fields
+from scrapegate.pipeline_assets.report.timeline import Timeline, chart_data, window
+from scrapegate.pipeline_assets.report.values import ValuePlot, value_plots
+from scrapegate.pipeline_assets.report.words import HEALTHY, ROTTING
+from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project
-from scrapegate.resources.published.database import attached
-from scrapegate.resources.store.objects import StorageError
-from scrapegate.source.model import Source
-from scrapegate.wording import counted
+from scrapegate.resources.published.database import attach
+from scrapegate.resources.published.reader import open_reader
+from scrapegate.wording import counted, listed
 
-# A source is in the state of its gravest tile, or else in one of its own. The gravest first.
-_RANKING = (
-    "broken",
-    TileState.CRASHED,
-    TileState.HELD,
-    TileState.VANISHED,
-    TileState.STALE,
-    TileState.NEVER_RAN,
-    TileState.PENDING,
-    "awaits_review",
-    TileState.WARNED,
-    "healthy",
-)
+# Each of these costs a file or two to read.
+_PLOTTED_TILES_A_CAUSE = 20
+_EARLIER_HOLDS = 20
 
 
 @dataclass
 class SourceReport:
-    name: str
-    # Why there is nothing else: the source file does not load, or stored data cannot be read.
+    health: SourceHealth
+    today: date
+    # Why the report lacks some or all of the rest.
     error: ScrapegateError | None = None
-    source: Source | None = None
-    today: date | None = None
-    # The gravest first.
-    tiles: list[TileHealth] = field(default_factory=list)
-    groups: list[TileGroup] = field(default_factory=list)
-    # The rest is there once the source has run.
-    records: int | None = None
+    # The rest is there once the source has run. The tiles are those of the timeline, the gravest first.
     timeline: Timeline | None = None
-    rejections: list[tables.RejectionCount] = field(default_factory=list)
+    tiles: list[TileHealth] = field(default_factory=list)
+    # How many rows `records` has. Tiles may overlap or accumulate, so it is not always the sum of theirs.
+    records: int = 0
+    # By tile.
+    plots: dict[str, list[ValuePlot]] = field(default_factory=dict)
+    rotting: list[RottingField] = field(default_factory=list)
+    quarantine: Quarantine = field(default_factory=Quarantine)
+    # The newest of the `held_days`.
+    earlier_holds: list[TileHealth] = field(default_factory=list)
     waiting: list[tables.UnapprovedTemplate] = field(default_factory=list)
     decisions: list[tables.DecisionSummary] = field(default_factory=list)
 
     @property
-    def live_tiles(self) -> list[TileHealth]:
-        return [tile for tile in self.tiles if not tile.retired]
+    def name(self) -> str:
+        return self.health.name
+
+    @cached_property
+    def groups(self) -> list[CauseGroup]:
+        return group_by_cause([self.health])
 
     @property
-    def held_days(self) -> list[date]:
-        """The days that are still held, other than each tile's latest."""
-        return sorted({day for tile in self.live_tiles for day in tile.held_days})
+    def held_days(self) -> list[tuple[date, str]]:
+        """Each tile's held days up to its published one, newest first. Later ones are part of its present hold."""
+        tiles = self.health.live_tiles
+        days = ((day, tile) for tile in tiles for day in tile.held_days)
+        return sorted(
+            ((day, tile.tile) for day, tile in days if day <= (tile.published_day or date.min)), reverse=True
+        )
 
     @property
     def state(self) -> str:
-        if self.error:
-            return "broken"
-        own = "awaits_review" if self.waiting else "healthy"
-        return min([own, *(group.state.value for group in self.groups)], key=_RANKING.index)
+        """That of `status`, unless all that it can find is a warning."""
+        state = self.health.state
+        if self.rotting and state.rank >= TileState.WARNED.rank:
+            return ROTTING
+        return HEALTHY if state is TileState.PUBLISHED else state
 
-    @property
-    def needs_attention(self) -> bool:
-        return self.state not in (TileState.WARNED, "healthy")
+    def state_of(self, tile: TileHealth) -> str:
+        is_rotting = any(tile.tile in each.tiles for each in self.rotting)
+        return ROTTING if is_rotting and tile.state.rank >= TileState.WARNED.rank else tile.state
 
     @property
     def summary(self) -> str:
-        if self.error:
-            is_file = isinstance(self.error, SourceConfigError)
-            return "the source file does not load" if is_file else "stored data cannot be read"
-        phrases = summarise(self.groups, len(self.live_tiles))
-        if self.waiting:
-            phrases.append(f"{counted(len(self.waiting), 'template')} to review")
-        phrases = phrases or [f"{counted(len(self.live_tiles), 'tile')} published"]
-        if held := len(self.held_days):
-            phrases.append(f"{counted(held, 'earlier day')} still held")
+        """Such as `2 of 40 tiles held; brand is rotting`."""
+        if reason := self.health.reason:
+            return reason.sentence[0].lower() + reason.sentence[1:].rstrip(".")
+        tiles = self.health.live_tiles
+        states = Counter(sorted((tile.state for tile in tiles), key=lambda state: state.rank))
+        phrases = [
+            f"{f'{count:,} of ' * (count < len(tiles))}{counted(len(tiles), 'tile')} {state.label}"
+            for state, count in states.items()
+            if state is not TileState.PUBLISHED or len(states) == 1
+        ]
+        if fields := [each.field for each in self.rotting]:
+            phrases.append(f"{listed(fields, 3)} {'are' if fields[1:] else 'is'} rotting")
+        if days := {day for day, _ in self.held_days}:
+            phrases.append(f"{counted(len(days), 'earlier day')} held")
         return "; ".join(phrases)
 
     def rank(self) -> tuple[int, float, int, str]:
-        """Within one state, the source with the larger share of its tiles affected, then with the older rows."""
-        state = TileState.PUBLISHED if self.state == "healthy" else self.state
-        affected = [tile for tile in self.live_tiles if tile.state == state]
-        share = len(affected) / max(1, len(self.live_tiles))
-        oldest = max((tile.age_days or 0 for tile in affected), default=0)
-        return _RANKING.index(self.state), -share, -oldest, self.name
+        """Within one state, the source with the larger share of its tiles in it, then with the older rows."""
+        tiles, state = self.health.live_tiles, self.health.state
+        share = sum(tile.state is state for tile in tiles) / max(1, len(tiles))
+        return _rank(self.state), -share, -(self.health.age_days or 0), self.name
+
+
+def _rank(state: str) -> int:
+    order: list[str] = [*TileState, HEALTHY]
+    order.insert(order.index(TileState.WARNED), ROTTING)
+    return order.index(state)
 
 
 def source_reports(project: Project, name: str | None, days: int) -> list[SourceReport]:
     """The gravest first. One source that cannot be read does not stop the others."""
-    sources, broken = project.sources(name)
-    reports = [SourceReport(each, error) for each, error in broken.items()]
-    for each in project.gone_sources() if name is None else ():
-        tiles = gone_source_health(project.store, each)
-        reports.append(SourceReport(each, tiles=tiles, groups=group_tiles(None, tiles)))
-    for source in sources:
+    reports = []
+    for health in project_health(project, name):
+        today = clock.today(health.source.timezone if health.source else "UTC")
+        report = SourceReport(health, today, health.error, records=health.published_rows)
         try:
-            reports.append(_source_report(project, source, days))
-        except StorageError as error:
-            reports.append(SourceReport(source.name, error))
+            _add_history(report, project, days)
+        except ScrapegateError as error:
+            report.error = report.error or error
+            # Damage that `status` shows in a tile stays that tile's.
+            if not any(tile.damage for tile in health.tiles):
+                health.error = report.error
+        reports.append(report)
     return sorted(reports, key=SourceReport.rank)
 
 
-def _source_report(project: Project, source: Source, length: int) -> SourceReport:
-    store, today = project.store, clock.today(source.timezone)
-    stored = all_tiles(store, source.name)
-    tiles = source_health(store, source, tiles=stored)
-    tiles.sort(key=lambda tile: (tile.retired, 0 if tile.retired else tile.state.rank, not tile.held_days))
-    report = SourceReport(source.name, source=source, today=today, tiles=tiles)
-    report.groups = group_tiles(source, report.live_tiles)
-    if all(tile.verdict is TileState.NEVER_RAN for tile in tiles):
-        return report
-    published_file.refresh(project, source)
-    with attached(project.published_file(source.name)) as connection:
-        query = "SELECT min(day), max(day), (SELECT count(*) FROM records) FROM manifest"
-        [(first_run, last_run, report.records)] = connection.execute(query).fetchall()
-        days, live = window(first_run, last_run, today, length), list(source.tiles)
-        report.tiles = [tile for tile in tiles if not tile.retired or (tile.day and tile.day >= days[0])]
-        report.timeline = timeline(
-            connection, stored, [tile.tile for tile in report.tiles], list(source.fields), days
-        )
-        report.rejections = tables.rejections(connection, stored, live, days[0])
-        report.waiting = tables.waiting_templates(connection, live)
-        report.decisions = tables.decisions(connection, days[0])
-    return report
+def _add_history(report: SourceReport, project: Project, length: int) -> None:
+    health, source = report.health, report.health.source
+    stored = readable_tiles(project.store, health.name)[0]
+    if not (ran := [day for tile in stored.values() for day in tile.ledger.days]):
+        return
+    days = window(min(ran), max(ran), report.today, length)
+    report.tiles = [tile for tile in health.tiles if not tile.retired or (tile.day and tile.day >= days[0])]
+    report.timeline = Timeline(days, {name: tile.ledger for name, tile in stored.items()})
+    path = project.published_file(health.name)
+    # Without its source file the published file cannot be built, but the last one still stands.
+    if source:
+        published_file.refresh(project, source)
+    with open_reader() as reader:
+        live = [stored[tile.tile] for tile in health.live_tiles if tile.tile in stored]
+        report.quarantine = read_quarantine(reader, live, days[0])
+        if path.exists():
+            attach(reader.connection, path, reader.scratch)
+            _add_manifests(report, report.timeline, reader.connection.execute("USE published"))
+    report.tiles.sort(key=lambda tile: (tile.retired, _rank(report.state_of(tile)), not tile.held_days))
+    _add_holds(report, stored)
+
+
+def _add_manifests(report: SourceReport, timeline: Timeline, connection: DuckDBPyConnection) -> None:
+    source, days = report.health.source, timeline.days
+    live, fields = [tile.tile for tile in report.health.live_tiles], list(source.fields) if source else None
+    [(report.records,)] = connection.execute("SELECT count(*) FROM records").fetchall()
+    report.rotting = rotting_fields(connection, live, fields, days[-1])
+    report.waiting = tables.waiting_templates(connection, live)
+    report.decisions = tables.decisions(connection, days[0])
+    timeline.data = chart_data(connection, timeline, report.tiles, fields or [])
+
+
+def _add_holds(report: SourceReport, stored: dict[str, TileStore]) -> None:
+    for group in report.groups:
+        for tile in group.tiles[:_PLOTTED_TILES_A_CAUSE] if group.state is TileState.HELD else ():
+            findings = [each for why in tile.failures if why.check == "values" for each in why.findings]
+            if tile.day and findings:
+                report.plots[tile.tile] = value_plots(stored[tile.tile], tile.day, findings)
+    if source := report.health.source:
+        newest = report.held_days[:_EARLIER_HOLDS]
+        report.earlier_holds = [tile_health(source, stored[tile], day) for day, tile in newest]

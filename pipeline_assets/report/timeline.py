@@ -1,7 +1,7 @@
-"""A source's tiles by day, from the `manifest` table: the grid's verdicts, and the figures that the charts draw."""
+"""A source's tiles by day: the verdicts of their ledgers, and the figures of the `manifest` table for the charts."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import groupby
@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 from duckdb import DuckDBPyConnection
 from msgspec import Raw
 
-from scrapegate.pipeline_assets.health.state import TileState
-from scrapegate.pipeline_assets.stored.tile import TileStore
+from scrapegate.pipeline_assets.health.state import TileState, day_state
+from scrapegate.pipeline_assets.health.tile import TileHealth
+from scrapegate.resources.store.ledger import Ledger
 
 PRUNED = "pruned"
 
-# Reasons are a few sentences each, so only this many tile-days carry them. Older ones only name their checks.
+# Reasons are a few sentences each, so only this many tile-days carry them. Older ones name a command.
 _DAYS_WITH_REASONS = 3_000
 
 # The script reads a day's figures and a field's counts by these names.
@@ -42,22 +43,38 @@ class Streak(NamedTuple):
     verdict: str
     first: date
     last: date
-    days: int
 
 
 @dataclass
 class Timeline:
     days: list[date]
-    verdicts: dict[str, list[str]]
-    # For the script. Counts and reasons that many days share are stored once, and referred to by index.
-    data: dict[str, Any]
+    # By tile.
+    ledgers: Mapping[str, Ledger]
+    # For the script. None if there is no published file.
+    data: dict[str, Any] | None = None
+
+    def verdict(self, tile: str, day: date) -> str:
+        if (ledger := self.ledgers.get(tile)) is None:
+            return TileState.NEVER_RAN
+        return PRUNED if ledger.is_pruned(day) else day_state(ledger.days.get(day))
 
     def streaks(self, tile: str) -> Iterator[Streak]:
-        start = 0
-        for verdict, members in groupby(self.verdicts[tile]):
-            length = len(list(members))
-            yield Streak(verdict, self.days[start], self.days[start + length - 1], length)
-            start += length
+        return _streaks(self.days, lambda day: self.verdict(tile, day))
+
+    def gravest_streaks(self, days: Sequence[date]) -> Iterator[Streak]:
+        """For each of `days`, the gravest verdict among the tiles that ran."""
+
+        def gravest(day: date) -> str:
+            states = {day_state(each.days[day]) for each in self.ledgers.values() if day in each.days}
+            return min(states, key=lambda state: state.rank, default=TileState.NEVER_RAN)
+
+        return _streaks(days, gravest)
+
+
+def _streaks(days: Sequence[date], verdict_on: Callable[[date], str]) -> Iterator[Streak]:
+    for verdict, members in groupby(days, verdict_on):
+        run = list(members)
+        yield Streak(verdict, run[0], run[-1])
 
 
 def window(first_run: date, last_run: date, today: date, length: int) -> list[date]:
@@ -66,41 +83,37 @@ def window(first_run: date, last_run: date, today: date, length: int) -> list[da
     return [last - timedelta(age) for age in reversed(range(min(length, (last - first_run).days + 1)))]
 
 
-def timeline(
-    connection: DuckDBPyConnection,
-    stored: Mapping[str, TileStore],
-    tiles: Sequence[str],
-    fields: Sequence[str],
-    days: list[date],
-) -> Timeline:
+def chart_data(
+    connection: DuckDBPyConnection, timeline: Timeline, tiles: Sequence[TileHealth], fields: Sequence[str]
+) -> dict[str, Any]:
+    """Counts and reasons that many days share are stored once, and referred to by index."""
+    days = timeline.days
     counts = ", ".join(f"coalesce(round(f.{name} * f.rows), 0)::BIGINT" for name in _COUNTS)
     found = connection.execute(
         f"""
         SELECT tile, day - $1, verdict, to_json([{", ".join(_FIGURES)}]), completeness, error,
             list_transform(fields, lambda f: f.field || ' ' || to_json([f.rows, {counts}])),
-            list_filter(checks, lambda c: c.state NOT IN ('passed', 'warming_up'))
-        FROM manifest WHERE day BETWEEN $1 AND $2 ORDER BY day DESC, tile
+            list_transform(
+                list_filter(checks, lambda c: c.state NOT IN ('passed', 'warming_up')), lambda c: (c.state, c.summary)
+            )
+        FROM manifest WHERE day BETWEEN $1 AND $2 AND verdict != 'never_ran' ORDER BY day DESC, tile
         """,
         [days[0], days[-1]],
     ).fetchall()
-    verdicts = {tile: [TileState.NEVER_RAN.value] * len(days) for tile in tiles}
-    entries: dict[str, list[object]] = {tile: [None] * len(days) for tile in tiles}
+    entries: dict[str, list[object]] = {tile.tile: [None] * len(days) for tile in tiles}
     readings: dict[str, int] = defaultdict(lambda: len(readings))
-    notes: dict[tuple[str, str, str], int] = defaultdict(lambda: len(notes))
-    for tile in stored:
-        ledger = stored[tile].ledger
+    notes: dict[tuple[str, str], int] = defaultdict(lambda: len(notes))
+    for tile, ledger in timeline.ledgers.items():
         for index, day in enumerate(days if tile in entries and ledger.pruned_until else ()):
             if ledger.is_pruned(day):
-                verdicts[tile][index], entries[tile][index] = PRUNED, [PRUNED, None, [], [], []]
+                entries[tile][index] = [PRUNED, None, [], [], []]
     explained = 0
     for tile, index, verdict, figures, completeness, error, read, checks in found:
-        if tile not in entries or verdict == TileState.NEVER_RAN:
+        if tile not in entries:
             continue
-        reasons = [("run", "crashed", error)] if error else []
-        reasons += [(each["check"], each["state"], each["summary"]) for each in checks or ()]
+        reasons = ([("crashed", error)] if error else []) + (checks or [])
         if reasons and (explained := explained + 1) > _DAYS_WITH_REASONS:
-            reasons = [(check, state, "") for check, state, _ in reasons]
-        verdicts[tile][index] = verdict
+            reasons = [(reasons[0][0], "")]
         entries[tile][index] = [
             verdict,
             completeness,
@@ -109,13 +122,22 @@ def timeline(
             [notes[each] for each in reasons],
         ]
     named = [each.rpartition(" ")[::2] for each in readings]
-    data = {
+    earlier = _last_figures(connection, days[0])
+    return {
         "days": days,
         "figures": _FIGURES,
         "counts": ("rows", *_COUNTS),
         "fields": list(dict.fromkeys([*fields, *(name for name, _ in named)])),
         "readings": [(name, Raw(numbers)) for name, numbers in named],
         "notes": list(notes),
-        "tiles": list(entries.items()),
+        "tiles": [(tile.tile, tile.retired, earlier.get(tile.tile), entries[tile.tile]) for tile in tiles],
     }
-    return Timeline(days, verdicts, data)
+
+
+def _last_figures(connection: DuckDBPyConnection, before: date) -> dict[str, tuple[str, list[int | None]]]:
+    """By tile, the verdict and figures of its last day with rows, which are still expected of it."""
+    query = f"""
+        SELECT tile, arg_max((verdict, [{", ".join(_FIGURES)}]), day) FROM manifest
+        WHERE day < $1 AND rows IS NOT NULL GROUP BY tile
+    """
+    return dict(connection.execute(query, [before]).fetchall())

@@ -1,179 +1,215 @@
-import json
-from html import escape
+"""What the report says. `test_report_page.py` has what takes a browser."""
+
+import shlex
 
 import pytest
 
-from scrapegate.pipeline_assets.operations.review import accept_day
-from scrapegate.pipeline_assets.stages.run import GATE_STAGES
+from scrapegate.pipeline_assets.report import quarantine
+from scrapegate.pipeline_assets.report.page import templates
 from scrapegate.resources.store.ledger import Ledger, load_ledger, save_ledger
 from tests.pipeline.harness import day, product_page
+from tests.server import Reply
 
-HOSTILE = '</script><img src=x onerror=alert(1)><!-- "{{7*7}}'
-
-
-def strips(page):
-    return dict(
-        zip(
-            *(page.locator(f".row:not(.head) .{part}").all_text_contents() for part in ("name", "strip")),
-            strict=True,
-        )
-    )
+ALL_CLEAR = "Every source is published and up to date"
 
 
-def test_a_held_tile_from_the_ranking_down_to_one_day(world, open_report):
-    world.run(1, 2, 3, 5)
-    world.shop.rewrite = lambda category, html: html.replace("£", "£1") if category == "hats" else html
-    world.run(6)
-    page = open_report()
-    assert page.inner_text("h1") == "1 of 1 source needs attention"
-    assert "1 of 2 tiles held" in page.inner_text(".ranking")
-    issue = page.inner_text(".issue.held")
-    assert (
-        "price disagrees between the structured data and the visible page in 12 of 12" in issue
-        and "that of 2026-11-05: 12 rows, 1 day old" in issue
-    )
-    assert (
-        page.locator(".command").all_inner_texts().count("scrapegate suggest shop --field price --tile hats")
-        == 1
-    )
-    assert list(strips(page).items()) == [("hats", "···–·×"), ("boots", "···–··")]
-    assert page.locator(".losses tbody tr > *").all_inner_texts()[:3] == ["required_field", "12", "12"]
-    assert page.get_attribute(".losses a", "href") == f"{world.server.url}/p/hats/H0"
-
-    def price():
-        return page.locator(".fields tr", has_text="price").locator("td p > :first-child").all_inner_texts()
-
-    assert price() == ["100% (12 ambiguous)", "100% tier 1", "100%"]
-    assert page.get_attribute("path.line", "d").count("M") == 2, "the line is broken at the gap"
-    assert page.get_attribute("path.band", "d")
-
-    page.focus(".chosen .name")
-    page.keyboard.press("ArrowLeft")
-    assert "2026-11-05: published\n\n12 rows;" in page.inner_text(".account")
-    page.keyboard.press("ArrowLeft")
-    assert price() == ["– never ran"] * 3
-    page.keyboard.press("ArrowDown")
-    page.keyboard.press("End")
-    assert price() == ["0%", "100% tier 1", "0%"]
-    page.click("text=All tiles together")
-    assert "1 held, 1 published" in page.inner_text(".account") and price()[2] == "50%"
-
-    gap = page.locator(".strip .never_ran").first
-    assert gap.get_attribute("title") == "never ran, 2026-11-04"
-    gap.click()
-    assert "2026-11-04: never ran" in page.inner_text(".account")
-    assert strips(open_report("--days", 2))["hats"] == "·×"
+@pytest.fixture(autouse=True)
+def one_tile(world):
+    world.edit("  hats: {category: hats}\n", "")
 
 
-def test_an_earlier_hold_is_not_forgotten(world, tmp_path):
+def agreed_state(world, page):
+    """The state that the report gives the first tile, which must be the one of `status`."""
+    state = world.cli("status", "--json").json[0]["state"]
+    assert page("a.tile .badge")[0] == page(".source > summary .badge")[0] == state.replace("_", " ")
+    return state
+
+
+def list_all(world, count, total):
+    links = "".join(f'<a href="/p/boots/B{n}">B{n}</a>' for n in range(count))
+    world.shop.pages["/c/boots"] = f"<p>{total} results</p>{links}"
+
+
+def test_old_rows_are_no_all_clear_even_without_a_schedule(world, read_report):
+    world.edit('schedule: "0 3 * * *"\n', "")
     world.run(1)
-    stock = dict(world.shop.stock["hats"])
-    world.shop.keep_only("hats", 2)
+    assert read_report()("h1") == [ALL_CLEAR]
+    world.go_to(7)
+    page = read_report()
+    assert agreed_state(world, page) in ("old", "stale") and page("h1") != [ALL_CLEAR]
+    assert page(".totals dt + dd")[0] == "6 days old" == page(".source > summary .age.amiss")[0]
+
+
+def test_accepted_losses_are_no_all_clear(world, read_report):
+    world.edit("  detail_links:", "  total: [{pattern: '(\\d+) results'}]\n  detail_links:")
+    list_all(world, 12, 12)
+    world.run(1)
+    list_all(world, 7, 12)
     world.run(2)
-    world.shop.stock["hats"] = stock
+    world.accept()
+    page = read_report()
+    assert agreed_state(world, page) == "short" and page("h1") == ["1 of 1 source needs attention"]
+    assert page(".source > summary .rows.amiss") == ["7 of 12 58%"]
+    assert page(".totals dd")[3] == "58% of the site's total."
+    assert page(".decisions li")[0].startswith("2026-11-02, boots: Accepted by Ann")
+
+    world.shop.pages["/c/boots"] = Reply("Forbidden", 403)
     world.run(3)
-    ended = world.cli("report", "--output", tmp_path / "new" / "r.html")
-    assert ended.status == 0 and "shop: 2 tiles published; 1 earlier day still held" in ended.out
-    assert "scrapegate reparse shop --from 2026-11-02 --dry-run" in (tmp_path / "new" / "r.html").read_text()
+    world.accept()
+    page = read_report()
+    assert agreed_state(world, page) == "empty" and page(".totals dt + dd")[1] == "0"
 
 
-def test_sources_are_ranked_by_need(world, open_report):
+def test_a_broken_source_file_keeps_its_published_rows(world, read_report):
+    world.run(1)
+    assert read_report("shop")("h1") == [ALL_CLEAR]
+    world.edit("money", "mony")
+    for arguments in (["shop"], []):
+        page = read_report(*arguments, status=2)
+        assert page("h1") == ["1 of 1 source needs attention"] and page(".totals dt + dd")[1] == "12"
+        assert page(".evidence")[0].startswith("sources/shop.yaml:") and page("a.tile .name") == ["boots"]
+        world.project.published_file("shop").unlink(missing_ok=True)
+
+
+def test_sources_are_ranked_by_need_and_causes_span_them(world, read_report):
     folder, text = world.path.parent, world.path.read_text()
     world.run(1)
-    (folder / "a-new.yaml").write_text(text)
+    for name in ("a-new", "b-new"):
+        (folder / f"{name}.yaml").write_text(text)
     (folder / "z-broken.yaml").write_text(text.replace("money", "mony"))
-
-    def ranking(path="ranking.html"):
-        ended = world.cli("report", "--json", "--output", folder.parent / path)
-        assert ended.status == 2 and "mony" in ended.err
-        return [(each["source"], each["need"]) for each in ended.json]
-
-    assert ranking() == [("z-broken", "broken"), ("a-new", "never_ran"), ("shop", "healthy")]
+    ended = world.cli("report", "--json", "--output", folder.parent / "new" / "r.html")
+    assert ended.status == 2 and "mony" in ended.err
+    assert [each["need"] for each in ended.json] == ["broken", "never_ran", "never_ran", "healthy"]
     world.go_to(200)
-    assert ranking() == [("z-broken", "broken"), ("shop", "stale"), ("a-new", "never_ran")]
-    page = open_report(status=2)
-    assert page.locator(".ranking tbody th").all_inner_texts() == ["z-broken", "shop", "a-new"]
-    assert "199 days old" in page.inner_text(".issue.stale")
-    assert page.inner_text(".issue.broken pre").startswith("sources/z-broken.yaml:")
-    assert "scrapegate run a-new" in page.inner_text(".issue.never_ran")
-    assert strips(page)["boots"] == "·", "the days end at the last run, where they would otherwise be empty"
+    page = read_report(status=2)
+    assert page(".source", "id") == ["z-broken", "shop", "a-new", "b-new"]
+    assert page(".causes .where b") == ["z-broken", "shop", "a-new, b-new"]
+    assert page(".causes .age")[1] == "199 days old"
+    assert page("a.tile title") == ["published, 2026-11-01"], "the days end at the last run"
 
 
-def test_templates_mutes_and_decisions(world, open_report):
+def mixed_prices(world):
+    for n, shown in enumerate(["£1.00</span><span data-testid='price'>£2.00"] * 4 + [""] * 2 + ["Call us"]):
+        page = product_page(f"B{n}", f"boots {n}", "9.00").replace('"9.00"', "null")
+        world.shop.pages[f"/p/boots/B{n}"] = page.replace("£9.00", shown)
+
+
+def test_every_cause_and_row_of_the_quarantine_is_shown(world, read_report, monkeypatch):
+    mixed_prices(world)
+    world.shop.pages["/p/boots/B11"] = Reply("Forbidden", 451)
+    world.run(1)
+    del world.shop.pages["/p/boots/B11"]
+    world.run(2)
+    page = read_report()
+    assert list(zip(page(".loss .count"), page(".loss b"), strict=True)) == [
+        ("4 rows", "The required field price is ambiguous"),
+        ("2 rows", "The required field price is missing"),
+        ("1 row", "The required field price is malformed"),
+        ("1 on earlier days", "The site refused the page (HTTP 451)"),
+    ]
+    assert (
+        "'£1.00', '£2.00' (4 rows)" in page(".loss .evidence")[0]
+        and "'Call us'" in page(".loss .evidence")[2]
+    )
+    assert page(".loss li a", "href") == [f"{world.server.url}/p/boots/B{n}" for n in (*range(7), 11)]
+
+    monkeypatch.setattr(quarantine, "MOST_ROWS", 3)
+    page = read_report()
+    assert page(".loss .count")[0] == "4 rows" and "the first 3" in page(".loss > p")[0]
+    commands = [shlex.split(each)[1:] for each in page(".command") if " sql " in each]
+    assert [len(world.cli(*each).json) for each in commands] == [7, 15]
+
+
+def test_the_numbers_behind_a_values_hold_are_plotted(world, read_report):
+    world.run(1)
+    for n in range(6):
+        world.shop.stock["boots"][f"B{n}"] = (f"boots {n}", f"{20 + 3 * n}50.00")
+    world.run(2)
+    page = read_report()
+    assert agreed_state(world, page) == "held"
+    assert "differs in 6 of the 12 records" in page(".values figcaption")[0]
+    assert page(".values tbody tr > *")[:3] == ["B0", "20.50 GBP", "2050.00 GBP"]
+    assert page(".distributions text") == ["30", "100", "300", "1,000", "3,000"]
+    lines = [each.split() for each in page(".moves", "d")[0].replace("L", " ").split("M")[1:]]
+    assert len(lines) == 6 and all(float(old) < 20 and float(new) > 80 for old, _, new, _ in lines)
+
+
+@pytest.mark.parametrize(
+    ("change", "common"),
+    [
+        (lambda html: html.replace("GBP", "USD").replace("£", "US$"), ["USD", "GBP"]),
+        (
+            lambda html: html.replace("boots ", "Sign in<!--").replace("</h1>", "--></h1>"),
+            ["Sign in", "All other values"],
+        ),
+    ],
+)
+def test_units_and_texts_behind_a_values_hold_are_plotted(world, read_report, change, common):
+    world.edit("{jsonld: Product.name}, ", "")
+    world.run(1, 2, 3)
+    world.shop.rewrite = lambda category, html: change(html)
+    world.run(4)
+    page = read_report()
+    assert page(".common") == common and page(".bars text") == ["0", "12", "12", "0"]
+
+
+def test_an_old_hold_that_the_site_caused_needs_nothing(world, read_report):
+    world.run(1)
+    world.shop.rewrite = lambda category, html: html.replace("£", "£1")
+    world.run(2)
+    world.shop.rewrite = lambda category, html: html
+    world.run(3)
+    page = read_report()
+    assert page(".source > summary .why > span") == ["1 tile published; 1 earlier day held"]
+    assert (
+        page(".earlier li")[0].startswith("2026-11-02, boots: ")
+        and "nothing to do" in page(".earlier .step")[0]
+    )
+    assert not page(".earlier .command")
+
+
+def test_templates_and_mutes(world, read_report):
     world.edit("key: sku", "key: sku\nmutes: [{check: tier_drift, until: 2026-12-01, reason: A relaunch}]")
     world.run(1, 2)
     page = product_page("B1", "boots 1", "23.50")
     world.shop.pages["/p/boots/B1"] = page.replace("<main>", "<div><section><form><table><tr><td>")
-    world.shop.keep_only("hats", 3)
     [template] = world.run(3)["boots"].judged.manifest.verdict.waiting
-    accept_day(world.project, world.source, "hats", None, "on-call", "The range ended")
-    world.stages([3], GATE_STAGES, ["hats"])
-    page = open_report()
-    assert page.inner_text(".ranking .badge") == "awaits review"
-    assert page.inner_text(".waiting .command") == f"scrapegate approve shop {template}"
-    mute, decision = page.locator(".decisions li").all_inner_texts()
-    assert mute == "tier_drift is muted until 2026-12-01 in every tile: A relaunch"
-    assert decision.startswith("hats, 2026-11-03: Accepted by on-call") and "The range ended" in decision
+    page = read_report()
+    assert agreed_state(world, page) == "awaits_review"
+    assert page(".waiting .command") == [f"scrapegate approve shop {template}"]
+    assert page(".decisions li") == [
+        "The check tier_drift is muted until 2026-12-01 in every tile: A relaunch"
+    ]
+    assert "`" not in "".join(page(".panel"))
 
 
-def test_scraped_text_stays_text(world, open_report):
-    tile = "<img src=x onerror=alert(1)><!--<script>"
-    world.edit("  hats: {", f"  {json.dumps(tile)}: {{")
-    world.run(1)
-    page = product_page("H1", "hats 1", "1.00").replace('"1.00"', "null").replace("£1.00", escape(HOSTILE))
-    world.shop.pages["/p/hats/H1"] = page.replace(">H1<", f">{escape(HOSTILE)}<")
-    world.shop.pages["/p/hats/H2"] = page.replace("H1", "H2")
-    world.run(2)
-    ledger = load_ledger(world.project.store, "shop", tile)
-    ledger.days[day(2)].error = f"{HOSTILE} at https://user:hunter2@shop.example/?token=s3cret"
-    save_ledger(world.project.store, ledger)
-    page = open_report()
-    assert tile in strips(page) and page.inner_text(".detail h3") == f"Rows and fields of {tile}"
-    for place in (".issue.crashed", ".account"):
-        assert HOSTILE in page.inner_text(place)
-    assert "</script><img" in page.inner_text(".losses")
-    assert page.locator("img").count() == 0 and page.locator("script").count() == 2
-    assert "hunter2" not in page.content() and "s3cret" not in page.content()
-
-
-@pytest.mark.parametrize(
-    "url", ["javascript:alert(1)", " JavaScript:alert(1)//https://a", "data:text/html,x"]
-)
-def test_only_web_addresses_become_links(url):
-    from scrapegate.pipeline_assets.report.page import templates
-
-    link = templates(str).get_template("parts.html").module.link
-    assert "href" not in link(url)
-    assert 'href="https://shop.example/&#34;&gt;"' in link('https://shop.example/">')
-
-
-def test_many_tiles_need_few_elements_and_can_be_searched(world, open_report):
-    world.run(1)
-    names = [f"cell-{n}" for n in range(498)]
-    world.edit("  hats: {", "".join(f"  {name}: {{category: {name}}}\n" for name in names) + "  hats: {")
-    world.go_to(90)
-    page = open_report()
-    assert sum(map(len, strips(page).values())) == 500 * 90
-    assert page.locator("*").count() < 5_000
-    page.fill("input", "BOO")
-    assert page.locator(".row:not(.head):visible .name").all_inner_texts() == ["boots"]
-    assert page.inner_text(".detail h3") == "Rows and fields of boots"
-    page.fill("input", "")
-    page.emulate_media(media="print")
-    assert page.locator(".grid").bounding_box()["height"] > 5_000
-
-
-def test_pruned_days_and_retired_tiles_are_gaps_with_their_status(world, open_report):
+def test_pruned_days_and_retired_tiles_are_gaps_with_their_status(world, read_report):
+    world.edit("tiles:\n", "tiles:\n  hats: {category: hats}\n")
     world.run(1, 2)
     store = world.project.store
     kept = {day(2): load_ledger(store, "shop", "boots").days[day(2)]}
     save_ledger(store, Ledger("shop", "boots", kept, pruned_until=day(1)))
     world.edit("  hats: {category: hats}\n", "")
     assert world.cli("retire", "shop", "hats").status == 0
-    page = open_report()
-    assert page.inner_text("h1") == "Every source is published and up to date"
-    assert page.get_attribute(".strip .pruned", "title") == "pruned, 2026-11-01"
-    assert page.locator(".now").last.inner_text() == "– retired"
+    page = read_report()
+    assert page("h1") == [ALL_CLEAR] and page("a.tile .badge") == ["published", "retired"]
+    assert page("a.tile .pruned") == ["pruned, 2026-11-01"]
+
+
+@pytest.mark.parametrize(
+    "url", ["javascript:alert(1)", " JavaScript:alert(1)//https://a", "data:text/html,x"]
+)
+def test_only_web_addresses_become_links(url):
+    link = templates(str).get_template("parts.html").module.link
+    assert "href" not in link(url)
+    assert 'href="https://shop.example/&#34;&gt;"' in link('https://shop.example/">')
+
+
+def test_backticks_become_code_unless_a_page_wrote_them():
+    prose = templates(str).get_template("parts.html").module.prose
+    assert prose("The site's `a` is '`b`', it's `c`") == (
+        "The site&#39;s <code>a</code> is &#39;`b`&#39;, it&#39;s <code>c</code>"
+    )
 
 
 def test_the_output_cannot_replace_another_kind_of_file(world):

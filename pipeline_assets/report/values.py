@@ -1,0 +1,221 @@
+"""The values behind a hold by `values`: a field as it was last published, beside the held day's."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from math import log10
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from scrapegate.checks.model.verdict import Finding
+from scrapegate.pipeline_assets.stored.tile import TileStore
+from scrapegate.table.rows import VALUE_PARTS, with_unit
+from scrapegate.values.types import field_type
+
+# The most of each that a tile's plots have.
+_FIELDS, _BINS, _LINES, _BARS, _EXAMPLES, _TICKS = 4, 48, 80, 5, 5, 5
+
+
+class Value(NamedTuple):
+    text: str | None
+    unit: str | None
+    url: str
+
+    @property
+    def shown(self) -> str | None:
+        return with_unit(self.text, self.unit)
+
+
+class Example(NamedTuple):
+    key: str
+    # None if the key is new.
+    before: Value | None
+    after: Value
+
+
+class Distributions(NamedTuple):
+    """Two histograms on one axis, and a line from the old to the new value of some of the keys that changed.
+
+    Places on the axis, and heights, are from 0 to 1.
+    """
+
+    axis: str
+    ticks: list[tuple[float, str]]
+    before: list[float]
+    after: list[float]
+    lines: list[tuple[float, float]]
+
+
+class CommonValue(NamedTuple):
+    """How many records had a value, and have it. The text is None for all the other values together."""
+
+    text: str | None
+    before: int
+    after: int
+
+
+@dataclass
+class ValuePlot:
+    field: str
+    # None if nothing has been published.
+    before_day: date | None
+    day: date
+    # How many records have a value on each day, how many keys both days have, and how many of those changed.
+    before: int
+    after: int
+    paired: int
+    changed: int
+    examples: list[Example]
+    # Values are plotted in one of these two ways.
+    distributions: Distributions | None = None
+    commonest: Sequence[CommonValue] = ()
+
+
+def value_plots(tile: TileStore, day: date, findings: Sequence[Finding]) -> list[ValuePlot]:
+    """A plot for each of the first few fields that `findings` of the held `day` name."""
+    held = tile.ledger.days[day].verdict_ref
+    assert held
+    rows, plots = tile.records(day, held, VALUE_PARTS), dict[str, ValuePlot]()
+    for finding in findings:
+        field = finding.field
+        if not field or field in plots or len(plots) == _FIELDS or not (after := _values(rows, field)):
+            continue
+        # A slow change shows only beside the day before it began.
+        start = day - timedelta(finding.figures.get("stretch", 0))
+        before_day, before = _published(tile, field, start) or _published(tile, field, day) or (None, {})
+        paired = [key for key in after if key in before]
+        changed = [key for key in paired if before[key].shown != after[key].shown]
+        named = [each.key for each in finding.examples if each.key and each.key in after]
+        keys = list(dict.fromkeys([*named, *(changed or after)]))[:_EXAMPLES]
+        plots[field] = plot = ValuePlot(
+            field,
+            before_day,
+            day,
+            sum(each.text is not None for each in before.values()),
+            sum(each.text is not None for each in after.values()),
+            len(paired),
+            len(changed),
+            [Example(key, before.get(key), after[key]) for key in keys],
+        )
+        _draw(plot, rows[f"{field}.type"][0].as_py(), before, after, changed)
+    return list(plots.values())
+
+
+def _published(tile: TileStore, field: str, until: date) -> tuple[date, dict[str, Value]] | None:
+    if (found := tile.ledger.published_until(until)) is None or tile.ledger.is_pruned(found[0]):
+        return None
+    day, publication = found
+    values = _values(tile.records(day, publication.verdict_ref, VALUE_PARTS), field)
+    if publication.accumulates and publication.carried:
+        values = _values(tile.tables.read(day, publication.carried, VALUE_PARTS), field) | values
+    return day, values
+
+
+def _values(rows: pa.Table, field: str) -> dict[str, Value]:
+    if f"{field}.text" not in rows.column_names:
+        return {}
+    keys, *parts = (rows[name].to_pylist() for name in ("_key", f"{field}.text", f"{field}.unit", "_url"))
+    return dict(zip(keys, map(Value, *parts), strict=True))
+
+
+def _draw(
+    plot: ValuePlot, type_name: str, before: dict[str, Value], after: dict[str, Value], changed: list[str]
+) -> None:
+    """Numbers and dates lie on an axis, and so do the lengths of texts, unless what changed is how often they recur."""
+    kind = field_type(type_name)
+    old, new = ([each for each in values.values() if each.text is not None] for values in (before, after))
+    units = Counter(each.unit or "no unit" for each in old), Counter(each.unit or "no unit" for each in new)
+    texts = Counter(each.shown or "" for each in old), Counter(each.shown or "" for each in new)
+    recurs = any(max(each.values(), default=0) >= max(3, 0.05 * each.total()) for each in texts)
+    if old and new and units[0].keys() != units[1].keys():
+        plot.commonest = _commonest(*units)
+    elif kind.is_number:
+        plot.distributions = _distributions(
+            ", ".join(filter("no unit".__ne__, units[1])), float, before, after, changed
+        )
+    elif kind.is_temporal:
+        plot.distributions = _distributions("", _day_number, before, after, changed)
+    elif kind.is_textual and not recurs:
+        plot.distributions = _distributions("length in characters", len, before, after, changed)
+    if not (plot.distributions or plot.commonest):
+        plot.commonest = _commonest(*texts)
+
+
+def _commonest(before: Counter[str], after: Counter[str]) -> list[CommonValue]:
+    """The values whose counts moved most, and then the rest together."""
+    moved = sorted(before | after, key=lambda text: (-abs(after[text] - before[text]), -after[text]))
+    recurring = [text for text in moved if max(before[text], after[text]) > 1] or moved
+    shown = [CommonValue(text, before[text], after[text]) for text in recurring[:_BARS]]
+    rest = CommonValue(
+        None,
+        before.total() - sum(each.before for each in shown),
+        after.total() - sum(each.after for each in shown),
+    )
+    return [*shown, rest] if rest.before or rest.after else shown
+
+
+def _day_number(text: str) -> float:
+    return date.fromisoformat(text[:10]).toordinal()
+
+
+def _distributions(
+    axis: str,
+    number: Callable[[str], float],
+    before: dict[str, Value],
+    after: dict[str, Value],
+    changed: list[str],
+) -> Distributions | None:
+    """None if the values cannot share an axis, as after an edit of the field's type."""
+    try:
+        old, new = (
+            {key: number(each.text) for key, each in values.items() if each.text is not None}
+            for values in (before, after)
+        )
+    except ValueError:
+        return None
+    numbers = np.array([*old.values(), *new.values()], float)
+    if not numbers.size or not np.isfinite(numbers).all() or numbers.min() == numbers.max():
+        return None
+    low, high = numbers.min(), numbers.max()
+    is_log = low > 0 and high > 50 * low
+    scale = np.log10 if is_log else np.asarray
+
+    def places(values: Sequence[float]) -> list[float]:
+        found: list[float] = ((scale(values) - scale(low)) / (scale(high) - scale(low))).tolist()
+        return found
+
+    ticks = _log_ticks(low, high) if is_log else _linear_ticks(low, high, whole=number is not float)
+    labels = [
+        str(date.fromordinal(int(each))) if number is _day_number else f"{each:,.12g}" for each in ticks
+    ]
+    heights = [
+        np.histogram(places(list(values.values())), _BINS, (0, 1))[0] / max(1, len(values))
+        for values in (old, new)
+    ]
+    keys = [key for key in changed if key in old and key in new]
+    keys = keys[:: 1 + len(keys) // _LINES]
+    # Long labels would touch on a phone.
+    every = 1 + sum(len(each) + 2 for each in labels) // 40
+    tallest = max(each.max() for each in heights)
+    return Distributions(
+        ", ".join(filter(None, [axis, "logarithmic scale" * bool(is_log)])),
+        list(zip(places(ticks), labels, strict=True))[::every],
+        (heights[0] / tallest).tolist(),
+        (heights[1] / tallest).tolist(),
+        list(zip(*(places([values[key] for key in keys]) for values in (old, new)), strict=True)),
+    )
+
+
+def _log_ticks(low: float, high: float) -> list[float]:
+    powers = np.arange(np.floor(log10(low)), np.ceil(log10(high)) + 1)
+    steps = (1,) if high > 1000 * low else (1, 3)
+    return [tick for power in powers for step in steps if low <= (tick := step * 10**power) <= high]
+
+
+def _linear_ticks(low: float, high: float, whole: bool) -> list[float]:
+    least = max((high - low) / _TICKS, whole)
+    step = next(each for factor in (1, 2, 5, 10) if (each := factor * 10 ** np.floor(log10(least))) >= least)
+    return [step * each for each in range(int(np.ceil(low / step)), int(high // step) + 1)]
