@@ -62,7 +62,14 @@ def print_history(found, groups):
         counts = sum((found[name].counts for name in names), Counter())
         cells = [part(counts[each], counts["healthy"]) for each in ("accepts", "warnings", "unattended")]
         print(f"| {label} | {' | '.join(cells)} | {part(counts['caught'], counts['broken'])} |")
-    for heading, lines in (("Accepted", "accepts"), ("Not held on their first day", "late")):
+    for label, names in groups.items():
+        fields = sum((found[name].counts for name in names), Counter())
+        print(f"\n{label}: {part(fields['fields with nulls'], fields['fields'])} fields are ever null.")
+    for heading, lines in (
+        ("Accepted", "accepts"),
+        ("Not held on their first day", "late"),
+        ("Rotting", "rotting"),
+    ):
         print(
             f"\n{heading}:",
             *(f"- {line}" for each in found.values() for line in getattr(each, lines)),

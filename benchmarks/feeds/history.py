@@ -1,12 +1,13 @@
 """Replays a feed's real days, with an operator who accepts each false hold and with nobody acting."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import groupby
 
 from benchmarks.feeds.feed import FeedProject
 from scrapegate.checks.judging.messages import sentence
 from scrapegate.checks.model.verdict import CheckState
+from scrapegate.pipeline_assets.report.rot import LOOKBACK_DAYS, NullCount, find_rot
 
 
 @dataclass
@@ -15,10 +16,12 @@ class HistoryResult:
     # A line for each accept, and for each episode of broken days that was not held on its first.
     accepts: list = field(default_factory=list)
     late: list = field(default_factory=list)
+    # A line for each field that the report would have called rotting on some day.
+    rotting: list = field(default_factory=list)
 
 
 def replay(home, feed, source_text=None):
-    found, held = HistoryResult(), {}
+    found, held, nulls = HistoryResult(), {}, defaultdict(list)
     operated, unattended = (
         FeedProject(home / name, feed, source_text) for name in ("operated", "unattended")
     )
@@ -36,6 +39,12 @@ def replay(home, feed, source_text=None):
             found.counts["accepts"] += 1
             first = next(each for each in verdict.findings if each.state is CheckState.FAILED)
             found.accepts.append(f"{feed.name} {day}: {sentence(first)}")
+        for name, each in verdict.figures.fields.items() if healthy or not held[day] else ():
+            if each.rows:
+                nulls[name].append(NullCount(day, each.rows - each.statuses.get("found", 0), each.rows))
+    found.counts["fields"] = len(nulls)
+    found.counts["fields with nulls"] = sum(any(each.nulls for each in counts) for counts in nulls.values())
+    found.rotting = [f"{feed.name} {name}: {line}" for name in nulls if (line := _rotting(nulls[name]))]
     for broken, days in groupby(held, feed.broken.__contains__):
         first, *_ = episode = list(days)
         if broken and not held[first]:
@@ -44,3 +53,12 @@ def replay(home, feed, source_text=None):
                 f"{feed.name} {first}, held on {count} of {len(episode)} days: {feed.broken[first]}"
             )
     return found
+
+
+def _rotting(counts):
+    """Asks on each published day, as a daily report would."""
+    pasts = ([each for each in counts if 0 <= (last.day - each.day).days < LOOKBACK_DAYS] for last in counts)
+    if not (rots := list(filter(None, map(find_rot, pasts)))):
+        return None
+    peak = max(each.now.share for each in rots)
+    return f"on {len(rots)} of {len(counts)} days from {rots[0].now.day}, from {rots[0].usual:.0%} to {peak:.0%} null"

@@ -1,4 +1,4 @@
-// Opening a source, by a click or by its anchor, and copying a command.
+// Opening a source, by a click or by its anchor, copying a command, and the age of the report itself.
 
 const explorers = new Map();
 
@@ -40,6 +40,12 @@ function addCopyButton(command) {
 for (const source of document.querySelectorAll(".source")) {
   source.addEventListener("toggle", () => source.open && reveal(source));
   if (source.open) reveal(source);
+}
+// An all-clear holds only for the day on which it was written.
+const written = document.querySelector("[data-written]");
+const daysSince = Math.floor((Date.now() - Date.parse(written.dataset.written)) / 86_400_000);
+if (daysSince > 0) {
+  written.append(" · ", make("span", { class: "amiss" }, `This report is ${daysSince} ${daysSince > 1 ? "days" : "day"} old`));
 }
 document.querySelectorAll(".command code").forEach(addCopyButton);
 addEventListener("hashchange", follow);

@@ -44,6 +44,7 @@ def render(project: Project, sources: Sequence[SourceReport]) -> str:
         .render(
             project=project.home.name,
             now=now,
+            machine_time=now - clock.shift(),
             recent_days=[today - timedelta(age) for age in reversed(range(_RECENT_DAYS))],
             sources=sources,
             reports={each.name: each for each in sources},

@@ -52,25 +52,33 @@ class Quarantine:
         return sum(each.now for each in self.causes)
 
 
-def read_quarantine(reader: StoreReader, tiles: Sequence[TileStore], since: date) -> Quarantine:
-    """A row that is rejected day after day counts once."""
+def read_quarantine(
+    reader: StoreReader, tiles: Sequence[TileStore], since: date, has_file: bool
+) -> Quarantine:
+    """A row that is rejected day after day counts once.
+
+    With `has_file`, the published file is attached, and the days that it has need not be read from the store.
+    """
     latest, earlier = list[StoredTable](), list[StoredTable]()
     for tile in tiles:
-        judged = [(day, each) for day, each in sorted(tile.ledger.days.items()) if each.verdict_ref]
-        for day, entry in judged:
-            is_latest = day == judged[-1][0]
-            if (
-                (ref := entry.verdict_ref)
-                and ref.rejected
-                and not entry.pruned
-                and (is_latest or day >= since)
-            ):
-                (latest if is_latest else earlier).append(StoredTable(tile.tables, day, ref.table))
+        entries = tile.ledger.days
+        judged = {
+            day: ref
+            for day in sorted(entries)
+            if (ref := entries[day].verdict_ref) and not entries[day].pruned
+        }
+        for age, (day, ref) in enumerate(reversed(judged.items())):
+            if ref.rejected and (age == 0 or day >= since):
+                (earlier if age else latest).append(StoredTable(tile.tables, day, ref.table))
     if not latest and not earlier:
         return Quarantine()
     earlier.sort(key=lambda each: each.day, reverse=True)
+    wanted = latest + earlier[:_EARLIER_TILE_DAYS]
+    published = "FROM published.quarantine" if has_file else queries.quarantine(reader, [])
+    in_file = {batch for (batch,) in reader.fetch(f"SELECT DISTINCT _batch FROM ({published})")}
+    stored = queries.quarantine(reader, [each for each in wanted if each.batch not in in_file])
     found = reader.fetch(
-        rf"""
+        f"""
         WITH rejected AS (
             SELECT tile, day, key, url, fate, reason, _batch IN (SELECT unnest($1::VARCHAR[])) AS is_latest,
                 -- As in "The required field price is ambiguous: NOTE."
@@ -78,7 +86,7 @@ def read_quarantine(reader: StoreReader, tiles: Sequence[TileStore], since: date
                 if(lack = '', coalesce(detail, ''), substr(detail, length(lack) + 3)[:-2]) AS note,
                 -- Several rows of one listing page may have no key.
                 row_number() OVER (PARTITION BY tile, day, key, url, reason, lack) AS repeat
-            FROM ({queries.quarantine(reader, latest + earlier[:_EARLIER_TILE_DAYS])})
+            FROM (({published}) UNION ALL ({stored})) WHERE _batch IN (SELECT unnest($2))
         ), distinct_rows AS (
             FROM rejected QUALIFY day = max(day) OVER (PARTITION BY tile, key, url, reason, lack, repeat)
         )
@@ -87,6 +95,7 @@ def read_quarantine(reader: StoreReader, tiles: Sequence[TileStore], since: date
         FROM distinct_rows GROUP BY fate, reason, lack ORDER BY now DESC, earlier DESC, reason, lack
         """,
         [each.batch for each in latest],
+        [each.batch for each in wanted],
     )
     causes = [
         RejectionCause(

@@ -47,6 +47,8 @@ class RottingField:
     field: str
     # The worst first. If the rot shows only in all tiles together, the one name is empty.
     tiles: dict[str, Rot]
+    # The keys and pages of a few published records of those tiles in which the field is null.
+    examples: list[tuple[str, str]]
 
     @property
     def worst(self) -> Rot:
@@ -107,8 +109,17 @@ def rotting_fields(
             rots = {"": rot}
         if rots:
             worst_first = sorted(rots.items(), key=lambda each: each[1].usual - each[1].now.share)
-            rotting.append(RottingField(field, dict(worst_first)))
+            examples = _null_records(connection, field, [worst_first[0][0]] if "" not in rots else tiles)
+            rotting.append(RottingField(field, dict(worst_first), examples))
     return sorted(rotting, key=lambda each: each.worst.usual - each.worst.now.share)
+
+
+def _null_records(connection: DuckDBPyConnection, field: str, tiles: list[str]) -> list[tuple[str, str]]:
+    query = """
+        SELECT key, url FROM evidence
+        WHERE field = $1 AND status != 'found' AND tile IN (SELECT unnest($2)) ORDER BY tile, key LIMIT 3
+    """
+    return connection.execute(query, [field, tiles]).fetchall()
 
 
 def _together(tiles: Sequence[Sequence[NullCount]]) -> list[NullCount]:

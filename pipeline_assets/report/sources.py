@@ -121,8 +121,8 @@ def source_reports(project: Project, name: str | None, days: int) -> list[Source
             _add_history(report, project, days)
         except ScrapegateError as error:
             report.error = report.error or error
-            # Damage that `status` shows in a tile stays that tile's.
-            if not any(tile.damage for tile in health.tiles):
+            # This must not hide what `status` shows, nor leave an all-clear.
+            if not health.state.needs_person:
                 health.error = report.error
         reports.append(report)
     return sorted(reports, key=SourceReport.rank)
@@ -141,12 +141,11 @@ def _add_history(report: SourceReport, project: Project, length: int) -> None:
     if source:
         published_file.refresh(project, source)
     with open_reader() as reader:
-        live = [stored[tile.tile] for tile in health.live_tiles if tile.tile in stored]
-        report.quarantine = read_quarantine(reader, live, days[0])
-        if path.exists():
+        if has_file := path.exists():
             attach(reader.connection, path, reader.scratch)
             _add_manifests(report, report.timeline, reader.connection.execute("USE published"))
-    report.tiles.sort(key=lambda tile: (tile.retired, _rank(report.state_of(tile)), not tile.held_days))
+        live = [stored[tile.tile] for tile in health.live_tiles if tile.tile in stored]
+        report.quarantine = read_quarantine(reader, live, days[0], has_file)
     _add_holds(report, stored)
 
 
@@ -157,6 +156,7 @@ def _add_manifests(report: SourceReport, timeline: Timeline, connection: DuckDBP
     report.rotting = rotting_fields(connection, live, fields, days[-1])
     report.waiting = tables.waiting_templates(connection, live)
     report.decisions = tables.decisions(connection, days[0])
+    report.tiles.sort(key=lambda tile: (tile.retired, _rank(report.state_of(tile)), not tile.held_days))
     timeline.data = chart_data(connection, timeline, report.tiles, fields or [])
 
 

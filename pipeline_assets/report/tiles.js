@@ -20,10 +20,10 @@ function unpack(data, packed) {
 }
 
 /**
- * A tile's days. Each has the `band` that the checks used, if any, and what is `expected` of the tile in any case:
+ * A tile's days. Each has the `band` to draw, if any, and what the tile is `expected` to add to the band of all tiles:
  * a tile that crashed or never ran is still expected to have the rows that it last had.
  */
-function tileDays(data, [, retired, earlier, packed]) {
+function tileDays(data, [retired, earlier, packed]) {
   const bandOf = (entry) => (entry.expected_low == null ? null : [entry.expected_low, entry.expected_high]);
   const after = (entry) => {
     const band = bandOf(entry);
@@ -35,7 +35,8 @@ function tileDays(data, [, retired, earlier, packed]) {
   return packed.map((each, day) => {
     const entry = unpack(data, each);
     if (entry.verdict === "pruned" || (retired && day > lastRun)) return { ...entry, isGone: true };
-    const band = entry.rows == null ? last : bandOf(entry);
+    // No band is drawn on a day without a run, since the schedule may have none.
+    const band = entry.rows == null ? each && last : bandOf(entry);
     if (entry.rows != null) last = after(entry);
     return { ...entry, band, expected: band ?? last };
   });
@@ -114,7 +115,6 @@ function fieldCharts(fields, view, entries) {
 /** Brings a source's tiles to life, and returns the function that chooses one by its row. */
 function explore(root) {
   const data = JSON.parse(root.querySelector("script").textContent);
-  const tiles = new Map(data.tiles.map((tile) => [`${root.closest(".source").id}/${tile[0]}`, tile]));
   const grid = root.querySelector(".grid");
   const rows = [...grid.children];
   const last = data.days.length - 1;
@@ -125,9 +125,9 @@ function explore(root) {
   let [row, together, sums] = [null, false, null];
 
   function show(chosen, day, all = false) {
-    const tile = tiles.get(chosen.id);
+    const tile = data.tiles[rows.indexOf(chosen)];
     [row, together] = [chosen, all];
-    view.day = Math.max(0, Math.min(last, day ?? tile[3].findLastIndex(Boolean)));
+    view.day = Math.max(0, Math.min(last, day ?? tile.at(-1).findLastIndex(Boolean)));
     if (together && !sums) {
       const each = data.tiles.map((one) => tileDays(data, one));
       sums = data.days.map((_, index) => combine(data, each.map((days) => days[index])));
@@ -140,7 +140,7 @@ function explore(root) {
     cursor.setAttribute("d", together ? "" : box(view.day, -1, 11));
     row.querySelector(".strip").append(cursor);
     everyTile.textContent = together ? "Back to one tile" : "All tiles together";
-    title.textContent = `Rows of ${together ? "all tiles" : tile[0]}`;
+    title.textContent = `Rows of ${together ? "all tiles" : row.firstChild.textContent}`;
     plot.replaceChildren(...rowsChart(view, entries));
     figures.replaceChildren(...account(data.days[view.day], entries[view.day]));
     fields.replaceChildren(...fieldCharts(data.fields, view, entries));

@@ -130,7 +130,8 @@ def chart_data(
         "fields": list(dict.fromkeys([*fields, *(name for name, _ in named)])),
         "readings": [(name, Raw(numbers)) for name, numbers in named],
         "notes": list(notes),
-        "tiles": [(tile.tile, tile.retired, earlier.get(tile.tile), entries[tile.tile]) for tile in tiles],
+        # In the order of the page's rows.
+        "tiles": [(tile.retired, earlier.get(tile.tile), entries[tile.tile]) for tile in tiles],
     }
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from datetime import date, timedelta
 from math import log10
 from typing import NamedTuple
@@ -13,7 +12,7 @@ import pyarrow as pa
 from scrapegate.checks.model.verdict import Finding
 from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.table.rows import VALUE_PARTS, with_unit
-from scrapegate.values.types import field_type
+from scrapegate.values.types import FieldType, field_type
 
 # The most of each that a tile's plots have.
 _FIELDS, _BINS, _LINES, _BARS, _EXAMPLES, _TICKS = 4, 48, 80, 5, 5, 5
@@ -27,6 +26,10 @@ class Value(NamedTuple):
     @property
     def shown(self) -> str | None:
         return with_unit(self.text, self.unit)
+
+
+# By key.
+Values = dict[str, Value]
 
 
 class Example(NamedTuple):
@@ -57,8 +60,7 @@ class CommonValue(NamedTuple):
     after: int
 
 
-@dataclass
-class ValuePlot:
+class ValuePlot(NamedTuple):
     field: str
     # None if nothing has been published.
     before_day: date | None
@@ -69,9 +71,7 @@ class ValuePlot:
     paired: int
     changed: int
     examples: list[Example]
-    # Values are plotted in one of these two ways.
-    distributions: Distributions | None = None
-    commonest: Sequence[CommonValue] = ()
+    picture: Distributions | list[CommonValue]
 
 
 def value_plots(tile: TileStore, day: date, findings: Sequence[Finding]) -> list[ValuePlot]:
@@ -90,7 +90,7 @@ def value_plots(tile: TileStore, day: date, findings: Sequence[Finding]) -> list
         changed = [key for key in paired if before[key].shown != after[key].shown]
         named = [each.key for each in finding.examples if each.key and each.key in after]
         keys = list(dict.fromkeys([*named, *(changed or after)]))[:_EXAMPLES]
-        plots[field] = plot = ValuePlot(
+        plots[field] = ValuePlot(
             field,
             before_day,
             day,
@@ -99,12 +99,12 @@ def value_plots(tile: TileStore, day: date, findings: Sequence[Finding]) -> list
             len(paired),
             len(changed),
             [Example(key, before.get(key), after[key]) for key in keys],
+            picture(field_type(rows[f"{field}.type"][0].as_py()), before, after),
         )
-        _draw(plot, rows[f"{field}.type"][0].as_py(), before, after, changed)
     return list(plots.values())
 
 
-def _published(tile: TileStore, field: str, until: date) -> tuple[date, dict[str, Value]] | None:
+def _published(tile: TileStore, field: str, until: date) -> tuple[date, Values] | None:
     if (found := tile.ledger.published_until(until)) is None or tile.ledger.is_pruned(found[0]):
         return None
     day, publication = found
@@ -114,34 +114,29 @@ def _published(tile: TileStore, field: str, until: date) -> tuple[date, dict[str
     return day, values
 
 
-def _values(rows: pa.Table, field: str) -> dict[str, Value]:
+def _values(rows: pa.Table, field: str) -> Values:
     if f"{field}.text" not in rows.column_names:
         return {}
     keys, *parts = (rows[name].to_pylist() for name in ("_key", f"{field}.text", f"{field}.unit", "_url"))
     return dict(zip(keys, map(Value, *parts), strict=True))
 
 
-def _draw(
-    plot: ValuePlot, type_name: str, before: dict[str, Value], after: dict[str, Value], changed: list[str]
-) -> None:
-    """Numbers and dates lie on an axis, and so do the lengths of texts, unless what changed is how often they recur."""
-    kind = field_type(type_name)
+def picture(kind: FieldType, before: Values, after: Values) -> Distributions | list[CommonValue]:
+    """Numbers and dates lie on an axis, and so do the lengths of texts that do not recur. The rest are counted."""
     old, new = ([each for each in values.values() if each.text is not None] for values in (before, after))
-    units = Counter(each.unit or "no unit" for each in old), Counter(each.unit or "no unit" for each in new)
+    units = Counter(each.unit or "" for each in old), Counter(each.unit or "" for each in new)
+    if old and units[0].keys() != units[1].keys() and "" not in units[0] + units[1]:
+        return _commonest(*units)
     texts = Counter(each.shown or "" for each in old), Counter(each.shown or "" for each in new)
     recurs = any(max(each.values(), default=0) >= max(3, 0.05 * each.total()) for each in texts)
-    if old and new and units[0].keys() != units[1].keys():
-        plot.commonest = _commonest(*units)
-    elif kind.is_number:
-        plot.distributions = _distributions(
-            ", ".join(filter("no unit".__ne__, units[1])), float, before, after, changed
-        )
+    drawn = None
+    if kind.is_number:
+        drawn = _distributions(", ".join(filter(None, units[1])), float, before, after)
     elif kind.is_temporal:
-        plot.distributions = _distributions("", _day_number, before, after, changed)
+        drawn = _distributions("", _day_number, before, after)
     elif kind.is_textual and not recurs:
-        plot.distributions = _distributions("length in characters", len, before, after, changed)
-    if not (plot.distributions or plot.commonest):
-        plot.commonest = _commonest(*texts)
+        drawn = _distributions("length in characters", len, before, after)
+    return drawn or _commonest(*texts)
 
 
 def _commonest(before: Counter[str], after: Counter[str]) -> list[CommonValue]:
@@ -162,11 +157,7 @@ def _day_number(text: str) -> float:
 
 
 def _distributions(
-    axis: str,
-    number: Callable[[str], float],
-    before: dict[str, Value],
-    after: dict[str, Value],
-    changed: list[str],
+    axis: str, number: Callable[[str], float], before: Values, after: Values
 ) -> Distributions | None:
     """None if the values cannot share an axis, as after an edit of the field's type."""
     try:
@@ -195,10 +186,10 @@ def _distributions(
         np.histogram(places(list(values.values())), _BINS, (0, 1))[0] / max(1, len(values))
         for values in (old, new)
     ]
-    keys = [key for key in changed if key in old and key in new]
+    keys = [key for key in new if old.get(key, new[key]) != new[key]]
     keys = keys[:: 1 + len(keys) // _LINES]
     # Long labels would touch on a phone.
-    every = 1 + sum(len(each) + 2 for each in labels) // 40
+    every = 1 + len(labels) * (2 + max(map(len, labels), default=0)) // 44
     tallest = max(each.max() for each in heights)
     return Distributions(
         ", ".join(filter(None, [axis, "logarithmic scale" * bool(is_log)])),

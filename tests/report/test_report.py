@@ -4,13 +4,14 @@ import shlex
 
 import pytest
 
-from scrapegate.pipeline_assets.report import quarantine
+from scrapegate.pipeline_assets.report import quarantine, values
 from scrapegate.pipeline_assets.report.page import templates
 from scrapegate.resources.store.ledger import Ledger, load_ledger, save_ledger
+from scrapegate.values.types import field_type
 from tests.pipeline.harness import day, product_page
 from tests.server import Reply
 
-ALL_CLEAR = "Every source is published and up to date"
+ALL_CLEAR = "shop is published and up to date"
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +49,7 @@ def test_accepted_losses_are_no_all_clear(world, read_report):
     world.run(2)
     world.accept()
     page = read_report()
-    assert agreed_state(world, page) == "short" and page("h1") == ["1 of 1 source needs attention"]
+    assert agreed_state(world, page) == "short" and page("h1") == ["shop needs attention"]
     assert page(".source > summary .rows.amiss") == ["7 of 12 58%"]
     assert page(".totals dd")[3] == "58% of the site's total."
     assert page(".decisions li")[0].startswith("2026-11-02, boots: Accepted by Ann")
@@ -66,9 +67,24 @@ def test_a_broken_source_file_keeps_its_published_rows(world, read_report):
     world.edit("money", "mony")
     for arguments in (["shop"], []):
         page = read_report(*arguments, status=2)
-        assert page("h1") == ["1 of 1 source needs attention"] and page(".totals dt + dd")[1] == "12"
+        assert page("h1") == ["shop needs attention"] and page(".totals dt + dd")[1] == "12"
         assert page(".evidence")[0].startswith("sources/shop.yaml:") and page("a.tile .name") == ["boots"]
         world.project.published_file("shop").unlink(missing_ok=True)
+
+
+def test_damage_that_only_the_report_finds_hides_no_hold_and_leaves_no_all_clear(world, read_report):
+    world.shop.pages["/p/boots/B1"] = product_page("B1", "boots 1", "")
+    world.run(1)
+    world.shop.pages.clear()
+    world.run(2)
+    read_report()
+    table = load_ledger(world.project.store, "shop", "boots").days[day(1)].verdict_ref.table
+    [rows] = world.project.home.rglob(f"{table}.parquet")
+    rows.unlink()
+    assert read_report(status=1)(".source > summary .badge") == ["broken"]
+    world.go_to(9)
+    page = read_report(status=1)
+    assert agreed_state(world, page) == "stale" and rows.name in page(".inside > .amiss")[0]
 
 
 def test_sources_are_ranked_by_need_and_causes_span_them(world, read_report):
@@ -151,6 +167,36 @@ def test_units_and_texts_behind_a_values_hold_are_plotted(world, read_report, ch
     world.run(4)
     page = read_report()
     assert page(".common") == common and page(".bars text") == ["0", "12", "12", "0"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "before", "after", "labels"),
+    [
+        ("money", ["5", "20"], ["0", "0"], ["0", "5", "10", "15", "20"]),
+        ("decimal", ["-0.002", "0.001"], ["0.002", None], ["-0.002", "-0.001", "0", "0.001", "0.002"]),
+        ("integer", ["1", "2"], ["1", "4000000000000000"], ["1", "10,000,000", "1e+14"]),
+        (
+            "date",
+            ["2026-11-01", "2026-11-03"],
+            ["2026-11-02", "2026-11-03"],
+            ["2026-11-01", "2026-11-02", "2026-11-03"],
+        ),
+        ("text", ["Walking boots", "Fleece jacket"], ["Walkin…", "Fleece…"], ["8", "10", "12"]),
+        ("money", [], ["7", "9"], ["7", "7.5", "8", "8.5", "9"]),
+        ("money", ["7", "7"], ["7", "7"], None),
+        ("money", ["was text", "before"], ["1", "2"], None),
+    ],
+)
+def test_any_values_get_an_axis_or_else_bars(kind, before, after, labels):
+    old, new = (
+        {str(n): values.Value(text, None, "") for n, text in enumerate(each)} for each in (before, after)
+    )
+    drawn = values.picture(field_type(kind), old, new)
+    if labels is None:
+        assert sum(each.after for each in drawn) == len(after)
+    else:
+        assert [label for _, label in drawn.ticks] == labels
+        assert all(0 <= place <= 1 for place, _ in drawn.ticks)
 
 
 def test_an_old_hold_that_the_site_caused_needs_nothing(world, read_report):

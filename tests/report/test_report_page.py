@@ -1,6 +1,7 @@
 """The report in Chromium."""
 
 import json
+from datetime import UTC, datetime, timedelta
 from html import escape
 from urllib.parse import quote
 
@@ -134,3 +135,8 @@ def test_many_tiles_can_be_told_apart_searched_and_walked_by_keyboard(world, ope
     page.fill("input", "T-59")
     assert page.locator("a.tile:visible .name").all_inner_texts() == [names[59]]
     assert page.inner_text(".detail h3") == f"Rows of {names[59]}"
+
+    assert "This report is" not in page.inner_text("header")
+    page.clock.set_fixed_time(datetime.now(UTC) + timedelta(3))
+    page.reload()
+    assert "This report is 3 days old" in page.inner_text("header")

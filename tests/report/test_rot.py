@@ -53,9 +53,10 @@ def test_a_feed_whose_field_is_null_by_chance_is_not_rotting(share):
 
 def test_tiles_that_are_too_small_alone_rot_together_but_a_new_tile_is_no_rot():
     def found(nulls):
-        connection = duckdb.execute(
+        connection = duckdb.connect().execute(
             f"""
-            CREATE OR REPLACE TABLE manifest AS
+            CREATE TABLE evidence (tile TEXT, key TEXT, url TEXT, field TEXT, status TEXT);
+            CREATE TABLE manifest AS
             SELECT t::VARCHAR AS tile, DATE '2026-10-31' + d::INT AS day, 'published' AS verdict,
                 [{{field: 'brand', rows: 5, found: 1 - ({nulls}) / 5}}] AS fields
             FROM range(30) AS tiles(t), range(1, 41) AS days(d) WHERE t < 20 OR d > 30
@@ -79,5 +80,6 @@ def test_the_report_names_a_rotting_field_with_its_tile_and_day(world, read_repo
     page = read_report("--days", 2)
     assert page("h1") == ["1 field is rotting"] and page("a.tile .badge") == ["rotting", "published"]
     assert page(".rot li") == ["hats: from 0% to 50% null, since 2026-11-03"]
+    assert page(".rot .url") == ["N3", "N4", "N5"]
     assert page(".rot .dates text") == ["1 Nov", "5 Nov", "10 Nov"]
     assert page(".rot .command") == ["scrapegate suggest shop --field name --tile hats"]
