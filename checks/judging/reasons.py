@@ -77,6 +77,8 @@ def reason(verdict: Verdict, result: CheckResult) -> str:
 def reasons(verdict: Verdict, *states: CheckState) -> list[Reason]:
     """One for each cause that is in one of `states`, in their order."""
     found = [each for result in verdict.results for each in _reasons_of(verdict, result)]
+    # A fall in the count mostly follows from what another check found.
+    found.sort(key=lambda each: each.check == "volume")
     return [each for state in states for each in found if each.state is state]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
-from scrapegate.pipeline_assets.cli.launching import COLOURS, exit_status, gravest, print_reasons
+from scrapegate.pipeline_assets.cli.launching import colour_of, exit_status, gravest, print_reasons
 from scrapegate.pipeline_assets.cli.output import print_json, say
 from scrapegate.pipeline_assets.cli.progress import progress_bars
 from scrapegate.pipeline_assets.health.state import TileState
@@ -74,7 +74,7 @@ def _print(preview: DayPreview) -> None:
         parts.append(f"{step(preview.rows_before, health.rows)} rows")
     if preview.rejudged:
         parts.append("judged again")
-    say(f"{health.source} {health.tile} {health.day}: {', '.join(parts)}", COLOURS.get(health.verdict))
+    say(f"{health.source} {health.tile} {health.day}: {', '.join(parts)}", colour_of(health.verdict))
     print_reasons(health)
     if preview.published_before and not preview.published:
         say("  The day would no longer be published.")

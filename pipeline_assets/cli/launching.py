@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Sequence
 from datetime import date
 
+from scrapegate.checks.judging.reasons import first_step
+from scrapegate.checks.model.phrases import advice_text
 from scrapegate.config.credentials import without_credentials
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.errors import ScrapegateError
-from scrapegate.pipeline_assets.cli.output import HELD, print_json, say, warn
+from scrapegate.pipeline_assets.cli.output import HELD, print_json, say, warn, wrapped
 from scrapegate.pipeline_assets.cli.progress import progress_bars
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth
@@ -14,14 +16,6 @@ from scrapegate.resources.project import Project
 from scrapegate.source.model import Source
 from scrapegate.wording import counted
 
-COLOURS = {
-    TileState.PUBLISHED: "green",
-    TileState.WARNED: "yellow",
-    TileState.HELD: "red",
-    TileState.SUPERSEDED: "yellow",
-    TileState.VANISHED: "red",
-    TileState.CRASHED: "red",
-}
 _JSON_KEYS = (
     "source", "tile", "day", "verdict", "published_day", "failed", "warnings", "rows", "lost", "warming_up", "note",
 )  # fmt: skip
@@ -36,10 +30,23 @@ def exit_status(verdict: TileState) -> int:
     return {TileState.HELD: HELD, TileState.VANISHED: HELD, TileState.CRASHED: 1}.get(verdict, 0)
 
 
+def colour_of(state: TileState) -> str:
+    if state is TileState.PUBLISHED:
+        return "green"
+    return "red" if state.is_failure or state is TileState.BROKEN else "yellow"
+
+
 def print_reasons(health: TileHealth) -> None:
-    for label, reasons in ("", health.failed), (" (warning)", health.warnings):
-        for each in reasons:
-            say(f"  {each['check']}{label}: {each['reason']}".replace("\n", "\n    "))
+    """Each reason with its evidence, and then the one next step."""
+    found, said = [*health.failures, *health.cautions], set()
+    for each in found:
+        label = each.check if each in health.failures else f"{each.check} (warning)"
+        lines = wrapped(f"{label}: {each.sentence}", 2, 4)
+        lines += [line for text in each.lines[1:] if text not in said for line in wrapped(text, 4, 4)]
+        said.update(each.lines)
+        say("\n".join(lines))
+    for line in wrapped(advice_text(first_step(found)), 2, 4):
+        say(line)
 
 
 def _lost(health: TileHealth) -> dict[str, int]:
@@ -55,7 +62,7 @@ def _print_text(health: TileHealth) -> None:
     parts += [f"{count:,} {status}" for status, count in _lost(health).items()]
     if health.warming_up:
         parts.append("warming up")
-    say(f"{health.source} {health.tile} {health.day}: {', '.join(parts)}", COLOURS.get(health.verdict))
+    say(f"{health.source} {health.tile} {health.day}: {', '.join(parts)}", colour_of(health.verdict))
     print_reasons(health)
     if health.note:
         say(f"  {health.note}")

@@ -1,6 +1,7 @@
 """How commands print. Scraped text is never read as markup or as terminal control codes."""
 
 import io
+import re
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
@@ -9,21 +10,40 @@ from typing import Annotated, Any, BinaryIO, cast
 import msgspec
 import typer
 
-from scrapegate.wording import printable, printable_json
+from scrapegate.wording import one_line, printable, printable_json
 
 HELD = 3
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 
 _GUTTER = "   "
+_WIDEST = 100
+_WORD = re.compile(r"(?:See (?=http))?(?:`[^`]*`|\S)+")
 
 
 def plain(text: object) -> str:
     return printable(str(text))
 
 
-def say(text: object = "", colour: str | None = None) -> None:
-    typer.secho(plain(text), fg=colour)
+def say(text: object = "", colour: str | None = None, bold: bool = False) -> None:
+    typer.secho(plain(text), fg=colour, bold=bold or None)
+
+
+def line_width() -> int:
+    """That of the terminal, up to what is comfortable to read. A pipe gets the latter."""
+    return max(40, min(_WIDEST, shutil.get_terminal_size((_WIDEST, 0)).columns))
+
+
+def wrapped(text: str, indent: int = 0, hanging: int = 2) -> list[str]:
+    """`text` in lines that fit. No command or URL is broken, so that it can be copied."""
+    lines: list[str] = []
+    width = line_width()
+    for word in _WORD.findall(one_line(text)):
+        if lines and len(lines[-1]) + 1 + len(word) <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(" " * (hanging if lines else indent) + word)
+    return lines
 
 
 def warn(text: object) -> None:

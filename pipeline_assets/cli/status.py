@@ -1,86 +1,73 @@
 """`status`."""
 
+from dataclasses import replace
 from datetime import date
 from typing import Annotated
 
 import typer
 
-from scrapegate.pipeline_assets.cli.launching import COLOURS, exit_status, gravest, print_reasons
-from scrapegate.pipeline_assets.cli.options import AnySource, day_option, load_sources
-from scrapegate.pipeline_assets.cli.output import AsJson, print_json, print_table, say, warn
+from scrapegate.errors import UsageError
+from scrapegate.pipeline_assets.cli.launching import exit_status, gravest
+from scrapegate.pipeline_assets.cli.options import AnySource, day_option
+from scrapegate.pipeline_assets.cli.output import AsJson, print_json, warn
+from scrapegate.pipeline_assets.cli.status_text import Detail, print_status
 from scrapegate.pipeline_assets.health.alerts.messages import not_sent
-from scrapegate.pipeline_assets.health.alerts.state import recent_failed_sends
-from scrapegate.pipeline_assets.health.tile import TileHealth, gone_source_health, source_health
+from scrapegate.pipeline_assets.health.alerts.state import AlertKind, load_state
+from scrapegate.pipeline_assets.health.groups import has_cause
+from scrapegate.pipeline_assets.health.source import SourceHealth, project_health
 from scrapegate.resources.project import Project
-from scrapegate.wording import counted
+from scrapegate.wording import listed
 
 
 def status(
     source: AnySource = None,
     day: Annotated[date | None, day_option("--day", "By default, each tile's latest day.")] = None,
+    cause: Annotated[str | None, typer.Option(metavar="NAME", help="Only the tiles with this cause.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Show every reason and every tile.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show what is held and why, and how old each tile's published rows are."""
+    """Show what needs you and why, grouped by cause, and how old the published rows are."""
     project = Project.current()
-    sources, broken = ([], 0) if project.is_gone(source) else load_sources(project, source)
-    tiles = [tile for each in sources for tile in source_health(project.store, each, day)]
-    # A source that has never run may be one of the others under a new name.
-    is_new = bool(sources) and all(tile.day is None for tile in tiles)
-    for name in project.gone_sources():
-        if source in (None, name) or is_new:
-            tiles += gone_source_health(project.store, name)
+    sources = project_health(project, source, day)
+    shown = _with_cause(sources, cause) if cause else sources
     if as_json:
-        for tile in tiles:
-            print_json(tile.as_json())
-    elif tiles:
-        _print(tiles)
+        for each in shown:
+            if each.error:
+                warn(each.error)
+            for tile in () if each.error else each.tiles:
+                print_json(tile.as_json())
+    else:
+        detail = Detail.EVERY_TILE if cause or every else Detail.NAMES if source else None
+        print_status(shown, detail, is_whole=not cause)
     for each in sources:
-        for failure in recent_failed_sends(project.store, each.name):
-            warn(f"{each.name}, {failure.at:%Y-%m-%d %H:%M}: {not_sent(failure.target, failure.reason)}")
-    raise typer.Exit(gravest([broken, *(exit_status(tile.verdict) for tile in tiles if not tile.retired)]))
+        if each.source:
+            _warn_of_alerts(project, each.name)
+    raise typer.Exit(gravest(map(_exit_status, shown)))
 
 
-def _print(tiles: list[TileHealth]) -> None:
-    print_table(
-        ["Source", "Tile", "Day", "Verdict", "Rows", "Published", "Notes"],
-        [
-            [
-                tile.source,
-                tile.tile,
-                tile.day,
-                tile.verdict.label,
-                tile.rows,
-                tile.published_day,
-                _notes(tile),
-            ]
-            for tile in tiles
-        ],
-    )
-    for tile in tiles:
-        if (tile.verdict.is_failure or tile.warnings) and not tile.retired:
-            place = f"{tile.source} {tile.tile} {tile.day or ''}".rstrip()
-            say(f"\n{place}: {tile.verdict}", COLOURS.get(tile.verdict))
-            print_reasons(tile)
-        if tile.verdict.is_failure and tile.published_day and not tile.retired:
-            earlier = (
-                " before this run"
-                if tile.published_day == tile.day and not (tile.vanished or tile.wrong_clock)
-                else ""
-            )
-            say(f"  The {tile.published_rows:,} rows published for {tile.published_day}{earlier} stay.")
+def _with_cause(sources: list[SourceHealth], name: str) -> list[SourceHealth]:
+    found = []
+    for each in sources:
+        if each.reason:
+            found += [each] if has_cause(each.reason.cause, name) else []
+        elif tiles := [tile for tile in each.live_tiles if has_cause(tile.cause, name)]:
+            found.append(replace(each, tiles=tiles))
+    if not found:
+        known = sorted({tile.cause for each in sources for tile in each.live_tiles} - {""})
+        raise UsageError(f"No tile has the cause {name!r}. The causes are: {listed(known, 12) or 'none'}.")
+    return found
 
 
-def _notes(tile: TileHealth) -> str:
-    notes = []
-    if tile.retired:
-        notes.append("retired")
-    if tile.warming_up:
-        notes.append("warming up")
-    if tile.age_days:
-        notes.append(f"{counted(tile.age_days, 'day')} old")
-    if tile.stale:
-        notes.append("stale")
-    if tile.held_days:
-        more = f" and {len(tile.held_days) - 1} earlier" if len(tile.held_days) > 1 else ""
-        notes.append(f"held on {tile.held_days[-1]}{more}")
-    return "; ".join(notes + [f"{mute.check} muted until {mute.until}" for mute in tile.mutes])
+def _exit_status(source: SourceHealth) -> int:
+    if source.error:
+        return source.error.exit_status
+    return gravest(exit_status(tile.verdict) for tile in source.live_tiles)
+
+
+def _warn_of_alerts(project: Project, source: str) -> None:
+    """What only the alerts know: a run that failed before any tile could record it, and what could not be sent."""
+    state = load_state(project.store, source)
+    if failed_run := state.open_alerts.get(AlertKind.FAILED):
+        warn(f"{source}: {' '.join(failed_run.reasons)}")
+    for each in state.recent_failed_sends:
+        warn(f"{source}, {each.at:%Y-%m-%d %H:%M}: {not_sent(each.target, each.reason)}")

@@ -1,11 +1,14 @@
 """What is not plainly fine, grouped by cause. One fault often holds many tiles, and takes one decision."""
 
+import re
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from scrapegate.checks.judging.reasons import Reason, first_step
 from scrapegate.checks.model.phrases import Advice, call, how_to_accept
 from scrapegate.checks.model.verdict import NextStep
+from scrapegate.pipeline_assets.health.reasons import VANISHED
 from scrapegate.pipeline_assets.health.source import SourceHealth
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth
@@ -35,13 +38,20 @@ class CauseGroup:
             return step
         if action is NextStep.ACCEPT:
             return self._accept or step
-        if action is not NextStep.RUN_AGAIN:
-            return step
         source = self.sources[0]
         own = [each.tile for each in self.tiles if each.source == source]
-        scope = [word for tile in own if len(own) <= _TILES_NAMED for word in ("--tile", tile)]
-        others = ", and likewise for the other sources." if self.sources[1:] else "."
-        return step[0], call("run", source, *scope), others
+        if action in (NextStep.RUN_AGAIN, NextStep.REPAIR):
+            # Without tiles, `suggest` takes those that are held, and `run` all of them.
+            named = own if action is NextStep.RUN_AGAIN and len(own) <= _TILES_NAMED else []
+            scope = "".join(f" --tile {shlex.quote(tile)}" for tile in named)
+            step = step[0], step[1].removesuffix(f" --tile {shlex.quote(own[0])}") + scope, "."
+        elif self.cause == VANISHED and own[1:]:
+            step = (
+                "Put them back, or take their rows out of `records` with ",
+                call("retire", source, "--all"),
+                ".",
+            )
+        return (*step[:-1], ", and so on.") if self.sources[1:] and step[1:] else step
 
     @property
     def accept(self) -> Advice:
@@ -61,23 +71,39 @@ class CauseGroup:
 
 def group_by_cause(sources: Iterable[SourceHealth]) -> list[CauseGroup]:
     """The gravest first, then the largest. Tiles that are plainly fine or retired are in no group."""
-    groups: dict[tuple[TileState, str, str], CauseGroup] = {}
+    groups: dict[tuple[TileState, str, object], CauseGroup] = {}
     for source in sources:
         if reason := source.reason:
-            key = source.state, reason.cause, source.name
-            groups[key] = CauseGroup(source.state, reason.cause, [reason], [source.name])
+            # Sources that extend one broken file have one mistake.
+            new = CauseGroup(source.state, reason.cause, [reason])
+            groups.setdefault((new.state, new.cause, reason.evidence), new).sources.append(source.name)
             continue
         for tile in source.live_tiles:
-            if tile.state is TileState.PUBLISHED or not tile.cause:
+            if not tile.cause:
                 continue
-            # The step of one hold may not suit another with the same cause, as when only one is overtaken.
-            kind = str(bool(tile.overtaken_by)) if tile.verdict is TileState.HELD else ""
             new = CauseGroup(tile.state, tile.cause, tile.main_reasons, is_past=source.day is not None)
-            group = groups.setdefault((tile.state, tile.cause, kind), new)
+            group = groups.setdefault((new.state, new.cause, _kind(tile)), new)
             group.tiles.append(tile)
             if source.name not in group.sources:
                 group.sources.append(source.name)
     return sorted(groups.values(), key=lambda group: (group.state.rank, -len(group.tiles)))
+
+
+def _kind(tile: TileHealth) -> object:
+    """What else tiles with one cause must share, for the first to stand for the others."""
+    if tile.state is TileState.CRASHED:
+        return without_figures(tile.main_reasons[0].sentence)
+    return bool(tile.overtaken_by)
+
+
+def without_figures(error: str) -> str:
+    """The same for two errors that differ only in their numbers, ids and paths."""
+    return re.sub(r"\S*[\d/]\S*", "", error)
+
+
+def has_cause(cause: str, name: str) -> bool:
+    """Whether each cause in `name` is among those in `cause`. Both may join several with `+`."""
+    return all(any(is_named(own, [part]) for own in cause.split("+")) for part in name.split("+"))
 
 
 def is_named(cause: str, names: Sequence[str]) -> bool:

@@ -12,6 +12,7 @@ from scrapegate.wording import counted
 
 # Published rows are short when more than this share of the site's items, and more than one, are not among them.
 MOST_MISSING = 0.05
+VANISHED = "source_file.vanished"
 
 
 def crashed(source: str, tile: str, error: str, kind: str) -> Reason:
@@ -26,9 +27,7 @@ def crashed(source: str, tile: str, error: str, kind: str) -> Reason:
 
 def vanished(source: Source, tile: str) -> Reason:
     step = "Put it back, or take its rows out of `records` with ", call("retire", source.name, tile), "."
-    return Reason(
-        "source_file.vanished", CheckState.FAILED, f"The tile is no longer in {source.path.name}.", step=step
-    )
+    return Reason(VANISHED, CheckState.FAILED, f"The tile is no longer in {source.path.name}.", step=step)
 
 
 def source_is_gone(source: str, unfinished_rename: str) -> Reason:

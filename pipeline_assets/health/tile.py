@@ -148,7 +148,11 @@ class TileHealth:
     def _by_check(self, found: list[Reason]) -> list[dict[str, Any]]:
         findings = {each.check: each.findings for each in self.checks.results} if self.checks else {}
         described = []
-        for check in dict.fromkeys(each.check for each in found):
+        checks = dict.fromkeys(each.check for each in found)
+        for check in [
+            *(each for each in checks if each not in findings),
+            *(each for each in findings if each in checks),
+        ]:
             own = [each for each in found if each.check == check]
             # The reason for a crash is its error alone.
             text = own[0].sentence if own[0].sentence in (self.error, self.damage) else reasons_text(own)

@@ -15,7 +15,7 @@ from scrapegate.checks.judging.review import accept, acceptable_findings, raised
 from scrapegate.checks.model.verdict import NEW_TEMPLATE, Acceptance, CheckState, Verdict
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.errors import UsageError
-from scrapegate.pipeline_assets.health.groups import is_named
+from scrapegate.pipeline_assets.health.groups import has_cause, is_named
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth, source_health
 from scrapegate.pipeline_assets.stages.renames import follow_renames
@@ -154,14 +154,13 @@ def plan_acceptance(
         chosen = [(each, tile) for each in sources for tile in chosen_tiles(each, list(tiles))]
         return AcceptancePlan([_reviewed(project, source.name, tile, day) for source, tile in chosen])
     held, plan = list(_held(project, sources, tiles, day)), AcceptancePlan()
-    wanted = [name.split("+") for name in causes]
-    for name, parts in zip(causes, wanted, strict=True):
-        if not any(_has_all(each, parts) for each in held):
+    for name in causes:
+        if not any(has_cause(each.cause, name) for each in held):
             known = sorted({each.cause for each in held})
             others = f"These causes do: {listed(known, 12)}." if known else "No tile is held."
             raise UsageError(f"The cause {name!r} holds no tile{f' on {day}' if day else ''}. {others}")
     for each in held:
-        if matching := [part for parts in wanted if _has_all(each, parts) for part in parts]:
+        if matching := [part for name in causes if has_cause(each.cause, name) for part in name.split("+")]:
             if all(is_named(reason.cause, matching) for reason in each.main_reasons):
                 plan.days.append(_reviewed(project, each.source, each.tile, each.day))
             else:
@@ -181,10 +180,6 @@ def _held(
         chosen = set(chosen_tiles(source, list(tiles)))
         found = source_health(project.store, source, day)
         yield from (each for each in found if each.verdict is TileState.HELD and each.tile in chosen)
-
-
-def _has_all(tile: TileHealth, names: Sequence[str]) -> bool:
-    return all(any(is_named(each.cause, [name]) for each in tile.main_reasons) for name in names)
 
 
 def _reviewed(project: Project, source: str, tile: str, day: date | None) -> ReviewedDay:

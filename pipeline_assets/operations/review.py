@@ -1,5 +1,6 @@
 """Recording an acceptance or an approval. The caller then judges again the days that it bears on."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 
@@ -66,8 +67,10 @@ def archived_days(project: Project, source: Source, tiles: list[str] | None = No
     return {tile: archive.days(tile) for tile in chosen_tiles(source, tiles)}
 
 
-def approve_template(project: Project, source: Source, template: str, who: str, why: str) -> DaysToJudge:
-    """Approves a template whose records wait in quarantine, on any day of any tile. It can be repeated."""
+def approve_template(
+    project: Project, source: Source, templates: str | Sequence[str], who: str, why: str
+) -> DaysToJudge:
+    """Approves one or more templates whose records wait in quarantine, on any day of any tile. It can be repeated."""
     follow_renames(project, source)
     tiles = all_tiles(project.store, source.name)
     waiting: dict[str, list[tuple[date, str, RowsRef]]] = {}
@@ -83,14 +86,16 @@ def approve_template(project: Project, source: Source, template: str, who: str, 
                     # One layout can have another id in another tile, so all that waits is judged again.
                     places.add((day, tile))
     approved = {each.template: each.fingerprint for each in load_approvals(project.store, source.name)}
-    if template in waiting:
-        day, tile, records = max(waiting[template])
-        approval = approve(
-            template, tiles[tile].extraction(day, records), required_name(who), clock.now(), why
-        )
-        if approved.get(template) != approval.fingerprint:
-            save_decision(project.store, source.name, approval)
-    elif template not in approved:
-        others = f"These do: {', '.join(waiting)}." if waiting else "None does."
-        raise UsageError(f"No template {template!r} of {source.name} awaits review. {others}")
+    approvals = []
+    for template in dict.fromkeys([templates] if isinstance(templates, str) else templates):
+        if template in waiting:
+            day, tile, records = max(waiting[template])
+            extraction = tiles[tile].extraction(day, records)
+            approvals.append(approve(template, extraction, required_name(who), clock.now(), why))
+        elif template not in approved:
+            others = f"These do: {', '.join(waiting)}." if waiting else "None does."
+            raise UsageError(f"No template {template!r} of {source.name} awaits review. {others}")
+    for each in approvals:
+        if approved.get(each.template) != each.fingerprint:
+            save_decision(project.store, source.name, each)
     return DaysToJudge(sorted({tile for _, tile in places}), sorted({day for day, _ in places}))

@@ -1,6 +1,5 @@
 """What is wrong with a source now, as alerts: the health of its tiles, and the runs that never started."""
 
-import re
 from datetime import date, datetime
 from itertools import islice, takewhile
 
@@ -9,6 +8,7 @@ from scrapegate.checks.model.phrases import advice_text
 from scrapegate.errors import SourceConfigError
 from scrapegate.pipeline_assets.health.alerts.messages import clipped, span
 from scrapegate.pipeline_assets.health.alerts.state import Alert, AlertKind, AlertState, SourceRun, tile_key
+from scrapegate.pipeline_assets.health.groups import without_figures
 from scrapegate.pipeline_assets.health.schedule import last_due, scheduled_before
 from scrapegate.pipeline_assets.health.state import TileState, day_state
 from scrapegate.pipeline_assets.health.tile import TileHealth, tile_health
@@ -54,7 +54,7 @@ def find_problems(
 
 def cause_of(error: str) -> frozenset[str]:
     """The same for two errors that differ only in their numbers, ids and paths."""
-    return frozenset({digest(re.sub(r"\S*[\d/]\S*", "", error))})
+    return frozenset({digest(without_figures(error))})
 
 
 def broken_file(source: str, error: SourceConfigError, today: date) -> Alert:

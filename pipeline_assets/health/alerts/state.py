@@ -115,11 +115,10 @@ class AlertState(Struct):
     def running_tiles(self) -> set[str]:
         return {tile for run in self.running.values() for tile in run.tiles}
 
-
-def recent_failed_sends(store: Store, source: str) -> list[FailedSend]:
-    """One for each target whose last message did not arrive."""
-    failed = load_state(store, source).failed_sends.values()
-    return [each for each in failed if abs(clock.now() - each.at) < KEPT_FOR]
+    @property
+    def recent_failed_sends(self) -> list[FailedSend]:
+        """One for each target whose last message did not arrive."""
+        return [each for each in self.failed_sends.values() if abs(clock.now() - each.at) < KEPT_FOR]
 
 
 def alert_state_key(source: str) -> str:
