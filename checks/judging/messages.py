@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from scrapegate.checks.judging.registry import CHECKS
-from scrapegate.checks.judging.steps import next_step
 from scrapegate.checks.measures.wording import PHRASES, measure_sentence
-from scrapegate.checks.model.phrases import Advice, quoted_value
-from scrapegate.checks.model.verdict import CRASHED, EDITS, Approval, CheckState, Finding, Signature, Verdict
+from scrapegate.checks.model.phrases import quoted_value
+from scrapegate.checks.model.verdict import CRASHED, EDITS, Approval, CheckState, Finding, Signature
 from scrapegate.wording import counted, one_line
 
 _SENTENCES = {
@@ -62,10 +61,6 @@ def summary(findings: Sequence[Finding]) -> str:
     return " ".join(
         filter(None, (word(each) for each in main_findings(findings) for word in (sentence, evidence)))
     )
-
-
-def next_step_parts(verdict: Verdict, findings: Sequence[Finding]) -> list[Advice]:
-    return list(filter(None, [next_step(verdict, findings).advice]))
 
 
 def decision_sentence(decision: Signature | Approval) -> str:

@@ -27,6 +27,8 @@ LOST = (*REJECTED, RowStatus.GONE)
 _CAUSE = "cause:"
 _CAUSE_PHRASES = {
     "short_of_total": "short of the site's total",
+    "required_field": "without a required field",
+    "key": "without a key",
     "displaced": "displaced by repeats on the listing",
 }
 

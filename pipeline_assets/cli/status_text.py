@@ -72,13 +72,13 @@ def _headline(sources: Sequence[SourceHealth], groups: Sequence[CauseGroup]) -> 
         for state, count in counts.items()
     ]
     needy = sum(each.state.needs_person for each in sources)
-    day = next((f" on {each.day}" for each in sources if each.day), "")
-    if not parts:
-        return f"Nothing needs you{day}: {counted(total, 'tile')} published and up to date."
+    found = ", ".join(parts) or f"{counted(total, 'tile')} published and up to date"
+    if day := next((each.day for each in sources if each.day), None):
+        return f"On {day}: {found}."
     if not needy:
-        return f"Nothing is held{day}, but note: {', '.join(parts)}."
+        return f"Nothing {'is held, but note' if parts else 'needs you'}: {found}."
     who = sources[0].name if len(sources) == 1 else f"{needy} of {counted(len(sources), 'source')}"
-    return f"{who} {'needs' if needy == 1 else 'need'} you{day}: {', '.join(parts)}."
+    return f"{who} {'needs' if needy == 1 else 'need'} you: {found}."
 
 
 def _closing(sources: Sequence[SourceHealth]) -> list[str]:

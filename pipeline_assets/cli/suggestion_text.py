@@ -8,8 +8,9 @@ import msgspec
 from scrapegate.pipeline_assets.cli.output import print_json, say, warn
 from scrapegate.pipeline_assets.repair.from_published import RepairAdvice
 from scrapegate.repair.suggest.listings import ListingSuggestion
-from scrapegate.repair.suggest.suggestion import AnchorScore, Suggestion, inline_yaml
+from scrapegate.repair.suggest.suggestion import AnchorEntry, AnchorScore, Suggestion, inline_yaml
 from scrapegate.repair.suggest.trials import TrialCounts
+from scrapegate.source.extending import INHERITED, PRESETS
 from scrapegate.source.model import Source
 from scrapegate.wording import quoted
 
@@ -72,6 +73,8 @@ def print_suggestions(
             _print_field(suggestion)
     if not as_json and (written := "".join(each.yaml for each in suggestions)):
         where = f"{source.path}, in place of the fields of these names" if source else "a source file"
+        if source and source.path.parent == PRESETS:
+            where = f"a source file with `extends: {source.path.stem}`"
         say(f"\n# For {where}:\nfields:\n{written}".rstrip())
 
 
@@ -105,6 +108,8 @@ def _sentences(suggestion: Suggestion) -> Iterator[str]:
     for each in suggestion.present:
         if each.anchor in suggestion.removed:
             yield f"Remove {inline_yaml(each.anchor)}: it misreads these pages, and no new anchor can outrank it."
+        elif each.anchor == INHERITED and not each.counts.wrong:
+            continue
         elif ahead := _ahead_of(each, suggestion):
             yield (
                 f"Put {inline_yaml(ahead)} before {inline_yaml(each.anchor)}, which misreads these pages. "
@@ -121,10 +126,13 @@ def _sentences(suggestion: Suggestion) -> Iterator[str]:
             yield "It does not read all of those as before, so re-parse only the broken days, with --from."
 
 
-def _ahead_of(old: AnchorScore, suggestion: Suggestion) -> dict[str, Any] | None:
+def _ahead_of(old: AnchorScore, suggestion: Suggestion) -> AnchorEntry | None:
     """The new anchor of the same tier that works only because it is written first."""
     earlier = suggestion.anchors[: suggestion.anchors.index(old.anchor)]
-    rivals = (each.anchor for each in suggestion.proposals if each.tier == old.tier)
+    # The inherited anchors are of several tiers.
+    rivals = (
+        each.anchor for each in suggestion.proposals if each.tier == old.tier or old.anchor == INHERITED
+    )
     return next((each for each in rivals if each in earlier), None)
 
 

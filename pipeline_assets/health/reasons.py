@@ -45,7 +45,9 @@ def source_is_gone(source: str, unfinished_rename: str) -> Reason:
     )
 
 
-def never_ran(source: str, tile: str) -> Reason:
+def never_ran(source: str, tile: str, day: date | None) -> Reason:
+    if day:
+        return Reason("run.never_ran", CheckState.WARNED, f"There was no run on {day}.")
     return _run_again("run.never_ran", "The tile has never run.", "", "Start it: ", source, tile)
 
 

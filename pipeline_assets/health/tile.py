@@ -205,17 +205,17 @@ def tile_health(
     """The health of `tile` on `day`, by default its latest.
 
     The published rows and their age are those of now, or else those at the end of the day `as_of`.
-    With `brief`, `day` stands for the latest, and `checks` is read only if it is held, which spares a file a tile.
+    With `brief`, `checks` is read only if the day is held, and the site's total never, which spares a file a tile.
     """
     ledger = tile.ledger
-    is_latest = day is None or brief
-    day = day or max(ledger.days, default=None)
+    is_latest = day is None
+    day = day or _latest_day(ledger)
     entry = ledger.days.get(day) if day else None
     health = TileHealth(source.name, tile.name, day, day_state(entry))
     has_left = tile.name not in source.tiles
     health.retired = has_left and ledger.is_retired(as_of or date.max)
-    if day is None and not has_left:
-        health.concerns[TileState.NEVER_RAN] = why.never_ran(source.name, tile.name)
+    if entry is None:
+        health.concerns[TileState.NEVER_RAN] = why.never_ran(source.name, tile.name, day)
     if day is None:
         return health
     health.held_days = sorted(
@@ -239,6 +239,18 @@ def tile_health(
     if is_latest and not has_left and (sentence := clock_is_behind(source, ledger)):
         health.verdict, health.error, health.wrong_clock = TileState.CRASHED, sentence, True
     return health
+
+
+def _latest_day(ledger: Ledger) -> date | None:
+    """A day that has only begun is no recovery from a hold or a crash, which therefore still stands for the tile."""
+    newest = max(ledger.days, default=None)
+    if newest and day_state(ledger.days[newest]) is TileState.PENDING:
+        for day in sorted(ledger.days, reverse=True):
+            if ledger.days[day].publication and day_state(ledger.days[day]) is TileState.PENDING:
+                break
+            if (state := day_state(ledger.days[day])) is not TileState.PENDING:
+                return day if state.is_failure else newest
+    return newest
 
 
 def _add_published(health: TileHealth, ledger: Ledger, until: date, today: date) -> None:
@@ -280,7 +292,8 @@ def _add_verdicts(health: TileHealth, tile: TileStore, day: date, brief: bool) -
 
 def _add_age(health: TileHealth, source: Source, ledger: Ledger, now: datetime) -> None:
     published, age_days, tile = health.published_day, health.age_days or 0, health.tile
-    last_run = max((day for day in ledger.days if day <= now.date()), default=now.date())
+    # A day that is asked for, and had no run, says so itself.
+    last_run = now.date() if health.verdict is TileState.NEVER_RAN else max(ledger.days)
     if published and is_stale(source, published, ledger.days, now):
         health.concerns[TileState.STALE] = why.stale(source, tile, published, age_days)
     elif last_run < now.date() and (due := last_due(source, now)) and last_run < due[0].date():

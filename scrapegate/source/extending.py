@@ -27,7 +27,17 @@ def read_extended(path: Path) -> YamlNode:
     return _rebased(_read(path, (), []), (), path.parent)
 
 
+def read_apart(path: Path) -> tuple[YamlNode, YamlNode]:
+    """All that the file extends, merged, and the file's own settings."""
+    base, own = _read_apart(path, (), [])
+    return _rebased(base, (), path.parent), own
+
+
 def _read(path: Path, chain: tuple[Path, ...], seen: list[Path]) -> YamlNode:
+    return _merged(*_read_apart(path, chain, seen), ())
+
+
+def _read_apart(path: Path, chain: tuple[Path, ...], seen: list[Path]) -> tuple[YamlNode, YamlNode]:
     root = read_yaml(path)
     if not isinstance(root.value, dict):
         found = "is empty" if root.value is None else "holds no `key: value` settings"
@@ -46,7 +56,7 @@ def _read(path: Path, chain: tuple[Path, ...], seen: list[Path]) -> YamlNode:
         if len(seen) > MAX_FILES:
             raise entry.mistake("extends", f"over {MAX_FILES} files are extended. Join some of them.")
         base = _merged(base, _read(parent, chain, seen), ())
-    return _merged(base, root._replace(value=own), ())
+    return base, root._replace(value=own)
 
 
 def _rebased(node: YamlNode, keys: tuple[str, ...], folder: Path) -> YamlNode:

@@ -34,8 +34,11 @@ def test_a_tile_goes_stale_everywhere_at_once(world, inbox, set_time, settings, 
     run_days(world, 1)
     set_time(*last_fresh)
     status, table, report = views(world)
-    assert (status["stale"], "stale" in table, report) == (False, False, "healthy")
-    assert not any("stale" in each["title"] for each in inbox.take())
+    titles = " ".join(each["title"] for each in inbox.take())
+    assert (status["stale"], "; stale" in table, "stale" in titles) == (False, False, False)
+    assert status["state"] == ("late" if "schedule" in settings else "published" if settings else "old")
+    assert report == status["state"].replace("published", "healthy")
+    assert ("a run never started" in titles) == (report == "late")
     if first_stale:
         set_time(*first_stale)
         status, table, report = views(world)

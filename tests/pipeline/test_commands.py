@@ -41,9 +41,8 @@ def test_run_holds_a_tile_and_accept_publishes_it_for_good(world):
     assert [boots[name] for name in ("source", "tile", "day", "verdict", "published_day")] == [
         *("shop", "boots", "2026-11-04", "held", "2026-11-03")
     ]
-    assert boots["failed"][0]["check"] == "volume" and boots["failed"][0]["reason"] in world.cli(
-        "status"
-    ).out.replace("\n    ", "\n")
+    (failed,), shown = boots["failed"], " ".join(world.cli("status").out.split())
+    assert failed["check"] == "volume" and all(line in shown for line in failed["reason"].splitlines())
 
     assert (
         world.cli("accept", "shop", "boots", "--reason", "The range was cut", "--by", "on call").status == 0

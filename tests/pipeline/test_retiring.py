@@ -87,7 +87,9 @@ def test_the_cells_that_a_grid_loses_keep_their_rows(world):
     assert len(world.run(1)) == 3
     world.edit("east: 3", "east: 1")
     world.run(2)
-    assert len(world.sql(BY_TILE)) == 3 and world.cli("status").out.count("vanished") == 4
+    shown = world.cli("status").out
+    assert len(world.sql(BY_TILE)) == 3 and "2 tiles of shop: 0N_1E, 0N_2E" in shown
+    assert "`scrapegate retire shop --all`" in shown
     assert len(retire_tiles(world.project, "shop", [], "Ann", "")) == 2 and len(world.sql(BY_TILE)) == 1
 
 
@@ -155,7 +157,7 @@ def test_a_vanished_tile_whose_ledger_is_lost_is_still_reported(without_hats):
     for path in without_hats.project.store.folder.glob("*ledgers/shop/hats.*"):
         path.write_bytes(b"")
     ended = without_hats.cli("status")
-    assert ended.status == 1 and "hats.json.zst is damaged" in ended.out
+    assert ended.status == 1 and "hats.json.zst is damaged" in " ".join(ended.out.split())
     assert "the tile must be in the source file" in without_hats.cli("verify").out
 
 

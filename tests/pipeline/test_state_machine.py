@@ -1,6 +1,7 @@
 """Runs, faults, edits, renames, partial re-parses and waits, in any order, through the real stages.
 
-No gross fault is ever published unless someone accepted it. `SCRAPEGATE_TEST_LIVES` sets how many lives are tried.
+No gross fault is ever published unless someone accepted it, and `status`, a run's output and the alerts always agree.
+`SCRAPEGATE_TEST_LIVES` sets how many lives are tried.
 """
 
 import os
@@ -16,7 +17,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from scrapegate.errors import UsageError
+from scrapegate.pipeline_assets.health.alerts.state import SourceRun, save_state, tile_key
+from scrapegate.pipeline_assets.health.alerts.tracker import AlertTracker
+from scrapegate.pipeline_assets.health.tile import source_health
 from scrapegate.pipeline_assets.operations.review import accept_day
+from scrapegate.pipeline_assets.stages.result import health_after
 from scrapegate.pipeline_assets.stages.run import ALL_STAGES, GATE_STAGES, REPARSE_STAGES, Stage
 from scrapegate.pipeline_assets.stored.tile import all_tiles
 from scrapegate.resources.project import Project
@@ -98,7 +103,32 @@ class Life(RuleBasedStateMachine):
             assert not each.judged or "crashed" not in {
                 f.measure for f in each.judged.manifest.verdict.findings
             }
+            self.compare_with_status(each)
+        self.update_alerts(
+            SourceRun("run", (self.tile,), day(min(numbers)), day(max(numbers)), Stage.RAW_PAGES in stages)
+        )
         return results
+
+    def compare_with_status(self, result):
+        """What the run says of a day that it judged is what `status --day` says once the run is over."""
+        if result.judged:
+            said = health_after(self.world.project.store, self.world.source, result)
+            shown = self.world.status(self.tile, (result.day - day(0)).days)
+            assert (said.verdict, said.failed, said.warnings) == (shown.verdict, shown.failed, shown.warnings)
+            assert (shown.verdict == "held", shown.verdict in ("published", "warned")) == (
+                result.held,
+                result.published
+                or (
+                    result.judged.passed and shown.published_day == result.day and shown.verdict != "pending"
+                ),
+            )
+
+    def update_alerts(self, ended=None):
+        tracker = AlertTracker(self.world.project, "shop", self.world.source)
+        tracker.load()
+        tracker.update(ended)
+        save_state(self.world.project.store, "shop", tracker.state)
+        return tracker.state.open_alerts
 
     @property
     def stored(self):
@@ -191,6 +221,30 @@ class Life(RuleBasedStateMachine):
                     assert not self.is_gross(self.stored.records(when, publication.verdict_ref), number), when
         assert numbers[-1] >= self.newest, "a published day was withdrawn"
         self.newest = numbers[-1]
+
+    @rule(wait=st.sampled_from([1, 3, 9]))
+    def let_days_pass(self, wait):
+        self.number += wait
+        self.world.go_to(self.number)
+
+    @invariant()
+    def status_and_the_alerts_agree(self):
+        alerts = self.update_alerts()
+        for tile in source_health(self.world.project.store, self.world.source):
+            alert = alerts.get(tile_key(tile.tile))
+            if tile.verdict == "pending" and alert and alert.kind == "held":
+                # Rows that are read again lose their verdict. That is no recovery, and no all-clear.
+                assert tile.state.needs_person
+                continue
+            assert (alert and alert.kind) == (
+                tile.state if tile.state.is_failure or tile.state == "stale" else None
+            )
+            if tile.verdict == "held":
+                on_its_day = self.world.status(tile.tile, (tile.day - day(0)).days)
+                assert (alert.day, on_its_day.failed) == (tile.day, tile.failed)
+                assert tile.failures[0].sentence in alert.reasons[0]
+            assert tile.state == "published" or tile.reasons
+            assert not self.ledger.held_before(day(self.number + 1)) or tile.state.needs_person
 
     @rule()
     def the_file_that_was_kept_up_is_the_one_that_would_be_built(self):

@@ -232,3 +232,50 @@ def test_a_field_of_the_visible_page_gets_a_new_anchor_there_so_that_its_repair_
     paste(world, found)
     world.reparse(1, 2, 3)
     assert (world.status().verdict, world.status().warnings) == ("published", [])
+
+
+def extend_the_preset(world, fields):
+    text = world.path.read_text()
+    world.path.write_text(f"extends: product\n{text[: text.index('fields:')]}fields:\n{fields}")
+
+
+@pytest.mark.parametrize(
+    ("own", "change"),
+    [
+        # The inherited anchors find nothing.
+        ("", lambda html: without_data(html).replace('data-testid="price"', 'class="asked"')),
+        # They find an instalment, so the new one comes first.
+        ("  price: {required: true, anchors: [inherited, {label: Cost}]}\n", instalments),
+    ],
+    ids=["not mentioned", "with settings and anchors of its own"],
+)
+def test_a_source_that_extends_a_preset_is_told_to_write_inherited(world, own, change):
+    extend_the_preset(world, own)
+    break_boots(world, change)
+    assert world.status().verdict == "held"
+    out = world.cli("suggest", "shop", "--field", "price").out
+    assert "      - inherited\n" in out and len(out) < 1_500 and "jsonld" not in out
+    (found,) = world.cli("suggest", "shop", "--field", "price", "--json").json
+    assert "inherited" in found["anchors"] and len(json.dumps(found)) < 3_000
+    assert ("required: true" in found["yaml"], "confirm" in found["yaml"]) == (bool(own), False)
+    source = yaml.safe_load(world.path.read_text())
+    world.path.write_text(yaml.safe_dump(source | {"fields": yaml.safe_load(found["yaml"])}))
+    assert not any(each.held for each in world.reparse(1, 2, 3))
+    assert world.sql("SELECT price::TEXT FROM records WHERE sku = 'B1'")[0][0].startswith("23.5")
+
+
+def test_inherited_anchors_that_cannot_be_outranked_are_dropped_together(world):
+    extend_the_preset(world, "")
+    break_boots(world, lambda html: re.sub(r'"price": "[\d.]+"', '"price": "1.00"', html))
+    (found,) = world.cli("suggest", "shop", "--field", "price", "--json").json
+    assert found["removed"] == ["inherited"] and counts(found["after"]) == (20, 0, 0)
+    assert yaml.safe_load(found["yaml"]) == {"price": {"anchors": [{"css": '[data-testid="price"]'}]}}
+
+
+def test_the_words_in_a_preset_s_anchors_do_not_make_a_former_price_look_right(world):
+    extend_the_preset(world, "")
+    sale = '<span class="now">£9.99</span><span class="was">'
+    break_boots(world, lambda html: without_data(html).replace('<span data-testid="price">', sale))
+    (found,) = world.cli("suggest", "shop", "--field", "price", "--json").json
+    cautions = [each["caution"] for each in found["proposals"] if each["anchor"] == {"css": ".was"}]
+    assert cautions == ["may be a former value"] and ".was" not in found["yaml"]

@@ -7,7 +7,7 @@ from datetime import date
 
 from scrapegate.pipeline_assets.health.alerts.state import Alert, AlertKind, SentAlert
 from scrapegate.resources.alerts.sending import Message
-from scrapegate.wording import command, counted, one_line, truncated
+from scrapegate.wording import command, counted, listed, one_line, truncated
 
 # In characters, for the paragraphs that give reasons and for the lines that only give names.
 _DETAIL_BUDGET = 2_400
@@ -23,6 +23,8 @@ _HAPPENED = {
     AlertKind.MISSED: "a run never started",
     AlertKind.NOTICE: "an earlier run was lost",
 }
+# What is said of a tile, where that is not its kind of alert.
+_OF_A_TILE = {AlertKind.NOTICE: "published with rows missing"}
 _RECOVERED = {
     AlertKind.BROKEN: "the source file loads again",
     AlertKind.UNREADABLE: "stored data can be read again",
@@ -67,7 +69,7 @@ def compose(unsent: Mapping[str, Unsent]) -> Message:
         paragraphs.append(f"See it all: {status}")
     counts = Counter((each.kind, bool(each.tile)) for _, each in alerts)
     happened = [
-        f"{counted(count, 'tile')} {kind}" if of_tiles else _HAPPENED[kind]
+        f"{counted(count, 'tile')} {_OF_A_TILE.get(kind, kind)}" if of_tiles else _HAPPENED[kind]
         for (kind, of_tiles), count in counts.items()
     ]
     if recovered:
@@ -90,7 +92,7 @@ def _explained(alerts: list[tuple[str, Alert]]) -> tuple[list[str], dict[tuple[s
     left: dict[tuple[str, AlertKind], list[str]] = {}
     room = _DETAIL_BUDGET
     for *_, source, each in sorted(ranked, key=lambda entry: entry[:2]):
-        place = f"{source}, tile {each.tile}, {each.day}: {each.kind}"
+        place = f"{source}, tile {each.tile}, {each.day}: {_OF_A_TILE.get(each.kind, each.kind)}"
         paragraph = "\n".join([place if each.tile else f"{source}: {_HAPPENED[each.kind]}", *each.reasons])
         if len(paragraph) <= room or not paragraphs:
             paragraphs.append(paragraph)
@@ -101,7 +103,9 @@ def _explained(alerts: list[tuple[str, Alert]]) -> tuple[list[str], dict[tuple[s
 
 
 def _named(source: str, kind: AlertKind, tiles: Sequence[str]) -> str:
-    return f"{source}, also {kind}: {_listed(tiles)}." if tiles[0] else f"{source}: {_HAPPENED[kind]}."
+    if not tiles[0]:
+        return f"{source}: {_HAPPENED[kind]}."
+    return f"{source}, also {_OF_A_TILE.get(kind, kind)}: {_listed(tiles)}."
 
 
 def _recoveries(source: str, closed: Sequence[SentAlert]) -> list[str]:
@@ -112,9 +116,7 @@ def _recoveries(source: str, closed: Sequence[SentAlert]) -> list[str]:
 
 
 def _listed(tiles: Sequence[str]) -> str:
-    names = ", ".join(truncated(one_line(tile), _LONGEST_NAME) for tile in tiles[:_NAMES_SHOWN])
-    if len(tiles) > _NAMES_SHOWN:
-        names += f" and {len(tiles) - _NAMES_SHOWN:,} more"
+    names = listed([truncated(one_line(tile), _LONGEST_NAME) for tile in tiles], _NAMES_SHOWN)
     return f"tiles {names}" if len(tiles) > 1 else f"tile {names}"
 
 

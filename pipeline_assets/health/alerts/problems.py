@@ -10,7 +10,7 @@ from scrapegate.pipeline_assets.health.alerts.messages import clipped, span
 from scrapegate.pipeline_assets.health.alerts.state import Alert, AlertKind, AlertState, SourceRun, tile_key
 from scrapegate.pipeline_assets.health.groups import without_figures
 from scrapegate.pipeline_assets.health.schedule import last_due, scheduled_before
-from scrapegate.pipeline_assets.health.state import TileState, day_state
+from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth, tile_health
 from scrapegate.pipeline_assets.stored.tile import TileStore, all_tiles
 from scrapegate.resources.store.ledger import Ledger
@@ -34,7 +34,7 @@ def find_problems(
     found: list[Alert | None] = []
     for name in dict.fromkeys([*source.tiles, *tiles]):
         tile = tiles.get(name) or TileStore(store, Ledger(source.name, name))
-        health = tile_health(source, tile, _last_finished_day(tile.ledger), brief=True)
+        health = tile_health(source, tile, brief=True)
         previous = state.open_alerts.get(tile_key(name))
         if health.retired:
             continue
@@ -44,7 +44,9 @@ def find_problems(
             # Its run will report it. If that run hangs, the tile still goes stale.
             found.append(previous or _stale(health, now.date()))
         else:
-            found.append(_tile_alert(health, previous, ended, now.date()))
+            found.append(alert := _tile_alert(store, health, previous, ended, now.date()))
+            if previous and not alert:
+                found.append(_incomplete(tile_health(source, tile), now.date()))
     run_days = sorted({day for tile in tiles.values() for day in tile.ledger.days})
     found.append(_missed_run(source, state, run_days, ended, now))
     if ended and ended.fetches:
@@ -68,23 +70,34 @@ def unreadable_store(source: str, error: StorageError, today: date) -> Alert:
     return Alert(AlertKind.UNREADABLE, today, cause_of(str(error)), reasons)
 
 
-def _last_finished_day(ledger: Ledger) -> date | None:
-    """A day that has only begun is no recovery from the hold of the day before."""
-    newest_first = sorted(ledger.days, reverse=True)
-    return next((day for day in newest_first if day_state(ledger.days[day]) is not TileState.PENDING), None)
-
-
 def _tile_alert(
-    health: TileHealth, previous: Alert | None, ended: SourceRun | None, today: date
+    store: Store, health: TileHealth, previous: Alert | None, ended: SourceRun | None, today: date
 ) -> Alert | None:
-    """Re-parsing old days opens no alert, either for a hold among them or because they are old."""
-    was_stale = previous is not None and previous.kind is AlertKind.STALE
+    """A backfill that is still on its way to the present opens no alert, either for a hold or for its old rows."""
+    was_failing = previous is not None and previous.kind is not AlertKind.STALE
     if health.day and health.verdict.is_failure:
-        was_failing = previous is not None and not was_stale
-        just_fetched = ended and ended.fetches and health.day >= ended.first
-        if was_failing or just_fetched or (today - health.day).days <= 1:
+        is_recent = (today - health.day).days <= 1
+        if was_failing or is_recent or not _has_later_pages(store, health.source, health.tile, health.day):
             return failed_tile(health, health.day)
-    return _stale(health, today) if was_stale or not _is_reparse(ended) else None
+    elif was_failing and health.verdict is TileState.PENDING:
+        # Its rows have been read again, and not judged yet.
+        return previous
+    return _stale(health, today) if (previous and not was_failing) or not _is_reparse(ended) else None
+
+
+def _has_later_pages(store: Store, source: str, tile: str, day: date) -> bool:
+    from scrapegate.resources.archive import Archive
+
+    return max(Archive(store, source).days(tile), default=day) > day
+
+
+def _incomplete(health: TileHealth, today: date) -> Alert | None:
+    """A hold that ends with too few rows, as an acceptance can make it, is no recovery."""
+    reason = health.concerns.get(TileState.EMPTY) or health.concerns.get(TileState.SHORT)
+    if reason is None:
+        return None
+    lines = clipped(f"{reason.sentence} {reason.evidence}"), advice_text(reason.step)
+    return Alert(AlertKind.NOTICE, today, frozenset({f"short {health.tile} {today}"}), lines, health.tile)
 
 
 def _is_reparse(run: SourceRun | None) -> bool:

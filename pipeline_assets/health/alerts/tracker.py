@@ -109,11 +109,12 @@ class AlertTracker:
             is_up_to_date = alert.kind in _SOURCE_IS_DOWN if is_down else alert.tile not in running
             return is_up_to_date and before.is_due_again(self._now, self._after_run)
 
-        tiles = self._source.tiles if isinstance(self._source, Source) else {}
+        tiles = set(self._source.tiles if isinstance(self._source, Source) else ())
+        tiles -= {each.tile for each in open_alerts.values() if each.key not in sent}
         closed = [each for key, each in sent.items() if key not in open_alerts]
         return Unsent(
             [self._without_secrets(each) for each in open_alerts.values() if is_due(each)],
-            # A tile that has left the source file has not recovered.
+            # A tile that has left the source file has not recovered, nor has one with a notice that rows are missing.
             [
                 each
                 for each in closed

@@ -36,7 +36,8 @@ def best_ladder(
             sum((tier == 1) in usual_sides for tier in now.tiers),
         )
 
-    misreading = [each for each in field.anchors if _misreads(field, each, today)]
+    removable = [[each] for each in field.own_anchors] + [list(field.inherited)]
+    misreading = [group for group in removable if any(_misreads(field, each, today) for each in group)]
     # Of two that do equally well, a label outlasts a selector that needs a regex to tell it from its neighbours.
     pool = sorted(proposals, key=lambda each: each.trial.tier > 1 and "match" in each.anchor)
     ladder = list(field.anchors)
@@ -75,7 +76,7 @@ def _misreads(field: FieldDefinition, anchor: AnchorDraft, records: Sequence[Tri
 
 
 def _changes(
-    ladder: list[AnchorDraft], pool: Sequence[Proposal], misreading: list[AnchorDraft]
+    ladder: list[AnchorDraft], pool: Sequence[Proposal], misreading: list[list[AnchorDraft]]
 ) -> Iterator[tuple[list[AnchorDraft], bool]]:
     """Each changed ladder, the mildest first, and whether that change is allowed only if it reads more right."""
     fresh = [each for each in pool if each.anchor not in ladder and not each.is_former]
@@ -89,10 +90,9 @@ def _changes(
         yield [*ladder, proposal.anchor], is_brittle
         if ladder:
             yield [proposal.anchor, *ladder], is_brittle
-    present = [each for each in misreading if each in ladder]
-    removals = [[each] for each in present]
-    if len(present) > 1:
-        removals.append(present)
+    removals = [group for group in misreading if group[0] in ladder]
+    if len(removals) > 1:
+        removals.append([each for group in removals for each in group])
     for dropped in removals:
         kept = [each for each in ladder if each not in dropped]
         yield from (([*kept, *added], True) for added in [[], *([each.anchor] for each in fresh)])

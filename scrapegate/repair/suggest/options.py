@@ -82,7 +82,8 @@ class OptionFinder:
         """The options that the field's anchors already use. The field's own options apply without being repeated."""
         own: list[AnchorDraft] = [{}] if self._field.base.match or self._field.base.map else []
         kept = [
-            {key: anchor[key] for key in _REUSABLE_OPTIONS if key in anchor} for anchor in self._field.anchors
+            {key: anchor[key] for key in _REUSABLE_OPTIONS if key in anchor}
+            for anchor in self._field.own_anchors
         ]
         return own + [each for each in kept if each]
 

@@ -49,7 +49,7 @@ class Proposal(NamedTuple):
         """
         field = self.trial.field
         words = set(words_of(f"{self.anchor} {self.trial.evidence}")) - set(
-            words_of(f"{field.name} {field.anchors}")
+            words_of(f"{field.name} {field.own_anchors}")
         )
         kind = field.base.element_type
         may_be_a_price = kind.storage is Storage.DECIMAL and not kind.is_measurement

@@ -11,14 +11,18 @@ from scrapegate.extraction.results import Agreement
 from scrapegate.repair.suggest.ladders import best_ladder
 from scrapegate.repair.suggest.proposals import Proposal, ranked
 from scrapegate.repair.suggest.trials import AnchorDraft, FieldDefinition, Trial, TrialCounts, TrialRecord
+from scrapegate.source.extending import INHERITED
 
 _SAMPLES_PER_OUTCOME = 8
 
+# An entry of `anchors`: an anchor, or `inherited`.
+AnchorEntry = AnchorDraft | str
+
 
 class AnchorScore(Struct):
-    """One anchor, and how it reads the records by itself."""
+    """One anchor, or all that are inherited, and how that reads the records by itself."""
 
-    anchor: AnchorDraft
+    anchor: AnchorEntry
     tier: int
     counts: TrialCounts
     caution: str = ""
@@ -32,9 +36,9 @@ class Suggestion(Struct):
     present: list[AnchorScore]
     before: TrialCounts | None
     # The suggested ladder, how it differs, and how it reads these pages and published ones.
-    anchors: list[AnchorDraft]
+    anchors: list[AnchorEntry]
     added: list[AnchorDraft]
-    removed: list[AnchorDraft]
+    removed: list[AnchorEntry]
     after: TrialCounts | None
     earlier: TrialCounts | None
     # The whole field, to put under `fields:`. Empty if no change would help.
@@ -59,13 +63,17 @@ class SuggestionBuilder:
         ladder = best_ladder(field, proposals, sample, earlier)
         self._field = field
         self._proposals = [Proposal(Trial(field, [each.anchor]), each.doubtful) for each in proposals]
-        self._present = [Trial(field, [anchor]) for anchor in field.anchors]
+        self._present = [
+            (entry, Trial(field, field.inherited if isinstance(entry, str) else [entry]))
+            for entry in _entries(field, field.anchors)
+        ]
         self._before = Trial(field, field.anchors) if field.anchors else None
         self._after = Trial(field, ladder) if ladder else None
         self._earlier = Trial(field, ladder, earlier).counts if ladder and earlier else None
 
     def add(self, record: TrialRecord) -> None:
-        for trial in (*(each.trial for each in self._proposals), *self._present, self._before, self._after):
+        present = (trial for _, trial in self._present)
+        for trial in (*(each.trial for each in self._proposals), *present, self._before, self._after):
             if trial:
                 trial.add(record)
 
@@ -75,24 +83,38 @@ class SuggestionBuilder:
             after = before  # the sample misled
         ladder = after.anchors if after else []
         added = [each for each in ladder if each not in field.anchors]
-        removed = [each for each in field.anchors if each not in ladder]
+        entries = _entries(field, ladder)
+        removed = [entry for entry, _ in self._present if entry not in entries]
         return Suggestion(
             field.name,
             field.base.type_name,
-            [_counted(each.trial, each.caution) for each in ranked(self._proposals)],
-            [_counted(each) for each in self._present],
+            [
+                AnchorScore(each.anchor, each.trial.tier, each.trial.counts, each.caution)
+                for each in ranked(self._proposals)
+            ],
+            [AnchorScore(entry, trial.tier, trial.counts) for entry, trial in self._present],
             before.counts if before else None,
-            ladder,
+            entries,
             added,
             removed,
             after.counts if after else None,
             self._earlier if added or removed else None,
-            _as_yaml(field, ladder) if added or removed else "",
+            _as_yaml(field, entries) if added or removed else "",
         )
 
 
-def _counted(trial: Trial, caution: str = "") -> AnchorScore:
-    return AnchorScore(trial.anchors[0], trial.tier, trial.counts, caution)
+def _entries(field: FieldDefinition, anchors: Sequence[AnchorDraft]) -> list[AnchorEntry]:
+    """`anchors` as the source file would write them. Only the order within a tier matters."""
+    tiers = [Trial(field, [each]).tier for each in anchors]
+    before: list[AnchorEntry] = []
+    after: list[AnchorEntry] = []
+    inherited_tiers = set()
+    for anchor, tier in zip(anchors, tiers, strict=True):
+        if anchor in field.inherited:
+            inherited_tiers.add(tier)
+        else:
+            (after if tier in inherited_tiers else before).append(anchor)
+    return [*before, *([INHERITED] if inherited_tiers else []), *after]
 
 
 def samples(
@@ -134,8 +156,10 @@ _Dumper.add_multi_representer(
 )
 
 
-def inline_yaml(written: dict[str, Any]) -> str:
+def inline_yaml(written: AnchorEntry) -> str:
     """A mapping as one line of YAML. Text from a page is quoted and escaped."""
+    if isinstance(written, str):
+        return written
     options: dict[str, Any] = {"default_flow_style": True, "sort_keys": False, "width": 10**9}
     text: str = yaml.dump(written, Dumper=_Dumper, allow_unicode=True, **options).strip()
     if not text.isprintable():
@@ -143,11 +167,12 @@ def inline_yaml(written: dict[str, Any]) -> str:
     return text
 
 
-def _as_yaml(field: FieldDefinition, ladder: list[AnchorDraft]) -> str:
+def _as_yaml(field: FieldDefinition, ladder: list[AnchorEntry]) -> str:
+    settings = field.settings if field.own_settings is None else field.own_settings
     lines = [f"  {inline_yaml({field.name: 0}).removesuffix(' 0}')[1:]}"]
-    lines += [f"    {inline_yaml({key: value})[1:-1]}" for key, value in field.settings.items()]
+    lines += [f"    {inline_yaml({key: value})[1:-1]}" for key, value in settings.items()]
     lines.append("    anchors:")
     for anchor in ladder:
-        is_new = field.anchors and anchor not in field.anchors
+        is_new = field.anchors and anchor not in (*field.anchors, INHERITED)
         lines.append(f"      - {inline_yaml(anchor)}{'  # new' if is_new else ''}")
     return "\n".join(lines) + "\n"

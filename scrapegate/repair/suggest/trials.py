@@ -9,11 +9,12 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from scrapegate.anchors.base import as_sequence
+from scrapegate.config.yaml_tree import YamlNode
 from scrapegate.extraction.deciding import read_field
 from scrapegate.extraction.joining import join
 from scrapegate.extraction.results import Agreement, FieldResult, Item, Status
 from scrapegate.page.document import Scope
-from scrapegate.source.extending import read_extended
+from scrapegate.source.extending import PRESETS, read_apart, read_extended
 from scrapegate.source.fields import FieldSpec
 from scrapegate.source.model import Source
 from scrapegate.values.parsing import same
@@ -34,11 +35,20 @@ class FieldDefinition:
     settings: dict[str, Any]
     anchors: tuple[AnchorDraft, ...] = ()
     folder: Path = Path()
+    # Those of `anchors` that the entry `inherited` stands for. A source file can only keep or drop them all.
+    inherited: tuple[AnchorDraft, ...] = ()
+    # Those of `settings` that the file itself writes, if it extends another.
+    own_settings: dict[str, Any] | None = None
 
     def spec(self, anchors: Sequence[AnchorDraft]) -> FieldSpec:
         """The field with these anchors. Raises ValueError for an anchor that the loader would refuse."""
         written = self.settings | {"anchors": list(anchors)}
         return FieldSpec.model_validate(written, context={"folder": self.folder})
+
+    @property
+    def own_anchors(self) -> list[AnchorDraft]:
+        """Those that were written for this site. A preset's say nothing about it."""
+        return [each for each in self.anchors if each not in self.inherited]
 
     @cached_property
     def base(self) -> FieldSpec:
@@ -47,13 +57,34 @@ class FieldDefinition:
 
 
 def fields_of(source: Source) -> dict[str, FieldDefinition]:
-    written: Any = read_extended(source.path).plain()
+    """A preset is not there to be edited, so its fields are given as those of a file that extends it."""
+    merged = _fields(read_extended(source.path))
+    base, own = (merged, {}) if source.path.parent == PRESETS else map(_fields, read_apart(source.path))
     fields = {}
     for name in source.fields:
-        settings = dict(written["fields"][name])
-        anchors: Any = as_sequence(settings.pop("anchors"))
-        fields[name] = FieldDefinition(name, settings, tuple(anchors), source.path.parent.resolve())
+        (settings, anchors), (_, inherited) = _split(merged[name]), _split(base.get(name))
+        is_inherited = all(each in anchors for each in inherited)
+        fields[name] = FieldDefinition(
+            name,
+            settings,
+            anchors,
+            source.path.parent.resolve(),
+            inherited if is_inherited else (),
+            _split(own.get(name))[0],
+        )
     return fields
+
+
+def _fields(root: YamlNode) -> dict[str, Any]:
+    written: Any = root.plain()
+    return written.get("fields") or {}
+
+
+def _split(written: dict[str, Any] | None) -> tuple[dict[str, Any], tuple[AnchorDraft, ...]]:
+    """A field's settings, and its anchors."""
+    settings = dict(written or {})
+    anchors: Any = as_sequence(settings.pop("anchors", []))
+    return settings, tuple(anchors)
 
 
 @dataclass
