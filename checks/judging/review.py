@@ -26,7 +26,7 @@ def accept(
 
     Raises `UsageError` if a check crashed, if there is nothing to accept, or if no reason is given.
     """
-    reviewed, why = acceptable_findings(verdict, extraction), required_reason(why)
+    why, reviewed = required_reason(why), acceptable_findings(verdict, extraction)
     later = newest if newest and newest > extraction.day else None
     return Acceptance(
         extraction.tile, extraction.day, extraction.attempt, verdict.content, reviewed, who, when, why, later

@@ -217,7 +217,7 @@ def test_commands_are_quoted_for_the_shell():
     shop = warm()
     verdict = replace(shop.see(shop.live()[:20]), place=TileDay("shop", "men's boots", date(2026, 11, 9)))
     remedy = said(verdict, "volume")
-    assert """scrapegate accept shop 'men'"'"'s boots' --reason""" in remedy
+    assert """`scrapegate run shop --tile 'men'"'"'s boots'`""" in remedy
 
 
 def test_a_redesign_that_breaks_every_record_can_be_approved_before_the_repair():

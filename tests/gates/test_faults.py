@@ -223,7 +223,7 @@ FAULTS = {
         each(20, _template="bbb"),
         "templates",
         "new_template",
-        "20 of 70 rows (29%) come from a page layout that has not been seen before, template bbb",
+        "20 of 70 rows (29%) come from a new page layout, template bbb",
     ),
     "a_fifth_lost": (
         lambda items: items[:56],

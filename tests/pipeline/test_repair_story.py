@@ -23,8 +23,9 @@ def test_from_an_alert_to_a_repaired_history(world):
         assert world.cli("run").status == 3
         (alert,) = shop.alerts
         assert "tile boots, 2026-11-06: held" in alert and "jackets" not in alert
-        assert next_command(alert, "reparse") == ["reparse", "shop", "--from", "2026-11-05"]
         shop.requests.clear()
+        suggested = world.cli(*next_command(alert, "suggest")).out
+        assert next_command(suggested, "reparse") == ["reparse", "shop", "--dry-run"]
 
         (suggestion,) = world.cli(*next_command(alert, "suggest"), "--json").json
         price = indent(dedent(suggestion["yaml"]).removeprefix("fields:\n"), "  ")
