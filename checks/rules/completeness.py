@@ -65,7 +65,7 @@ def lacks_pages(finding: Finding) -> bool:
 
 def _partial_crawl(finding: Finding) -> str:
     saw = "did not see" if finding.figures[PARTIAL_CRAWL] == Completeness.INCOMPLETE else "may not have seen"
-    return f"The crawl {saw} the whole listing ({finding.measure})."
+    return f"The crawl {saw} the whole listing ({finding.measure.replace('_', ' ')})."
 
 
 def _stale_copy(finding: Finding) -> str:

@@ -15,7 +15,7 @@ const spoken = (name) => name.replace("_", " ");
 
 function unpack(data, packed) {
   const [verdict, completeness, figures, readings, notes] = packed ?? ["never_ran", null, [], [], []];
-  const fields = new Map(readings.map((id) => [data.readings[id][0], named(data.counts, data.readings[id][1])]));
+  const fields = new Map(readings.map((id) => data.readings[id]));
   return { verdict, completeness, ...named(data.figures, figures), fields, notes: notes.map((id) => data.notes[id]) };
 }
 
@@ -115,6 +115,7 @@ function fieldCharts(fields, view, entries) {
 /** Brings a source's tiles to life, and returns the function that chooses one by its row. */
 function explore(root) {
   const data = JSON.parse(root.querySelector("script").textContent);
+  data.readings = data.readings.map(([field, counts]) => [field, named(data.counts, counts)]);
   const grid = root.querySelector(".grid");
   const rows = [...grid.children];
   const last = data.days.length - 1;
