@@ -98,18 +98,13 @@ def launch_and_print(
         progress("Tiles", 0, len(tiles))
         # Dagster takes a second to import, and `status` shares this module.
         from scrapegate.pipeline_assets.defs.launch import launch
-        from scrapegate.pipeline_assets.defs.resource import ScrapegateResource
+        from scrapegate.pipeline_assets.defs.step import Terminal
+        from scrapegate.pipeline_assets.demo.project import is_demo
         from scrapegate.pipeline_assets.stages.result import describe_error
 
         try:
-            launch(
-                ScrapegateResource(project, progress, on_result, warn),
-                source,
-                purpose,
-                tiles,
-                min(days),
-                max(days),
-            )
+            terminal = Terminal(source, progress, on_result, warn)
+            launch(project, terminal, purpose, tiles, min(days), max(days), is_demo(project.home))
         except ScrapegateError as error:
             warn(error)
             statuses.append(error.exit_status)

@@ -1,7 +1,7 @@
 """Tells a source's alerts when a Dagster run starts, and how it ends."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import date
 
@@ -9,7 +9,7 @@ import dagster as dg
 
 from scrapegate.pipeline_assets.defs.liveness import lock_name, lock_step
 from scrapegate.pipeline_assets.defs.names import MORE_TO_COME_TAG
-from scrapegate.pipeline_assets.defs.resource import ScrapegateResource
+from scrapegate.pipeline_assets.defs.step import Step
 from scrapegate.pipeline_assets.health.alerts.notifier import Notifier
 from scrapegate.pipeline_assets.health.alerts.state import SourceRun
 from scrapegate.pipeline_assets.health.alerts.tracker import AlertTracker
@@ -24,20 +24,16 @@ from scrapegate.source.model import Source
 
 @contextmanager
 def alert_at_end(
-    context: dg.AssetExecutionContext | dg.OpExecutionContext,
-    resource: ScrapegateResource,
-    source: Source,
-    days: Sequence[date],
-    tiles: Sequence[str],
-    fetches: bool,
+    step: Step, days: Sequence[date], tiles: Sequence[str], fetches: bool
 ) -> Iterator[list[TileHealth]]:
     """Yields a list for the run to add its results to. However the run ends, one message is sent for it."""
-    project, instance, dagster_run = resource.project, context.instance, context.run
+    context, project, source = step.context, step.project, step.source
+    instance, dagster_run = context.instance, context.run
     run = SourceRun(lock_name(dagster_run.run_id), tuple(tiles), min(days), max(days), fetches)
 
     def warn(sentence: str) -> None:
         context.log.error(sentence)
-        resource.on_warning(sentence)
+        step.terminal.on_warning(sentence)
 
     tracker, notifier = AlertTracker(project, source.name, source), Notifier(warn)
     results: list[TileHealth] = []
@@ -64,13 +60,14 @@ def alert_at_end(
 
 
 @contextmanager
-def alert_on_error(resource: ScrapegateResource, source: Source, command: SourceRun) -> Iterator[None]:
+def alert_on_error(
+    project: Project, source: Source, command: SourceRun, warn: Callable[[str], None]
+) -> Iterator[None]:
     """Alerts of an error that keeps a command's run from starting. One that the run has sent is not sent again."""
     try:
         yield
     except Exception as error:
-        tracker = AlertTracker(resource.project, source.name, source)
-        Notifier(resource.on_warning).run_ended(tracker, command, describe_error(error))
+        Notifier(warn).run_ended(AlertTracker(project, source.name, source), command, describe_error(error))
         raise
 
 

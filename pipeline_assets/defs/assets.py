@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import dagster as dg
+from dagster._core.execution.plan.outputs import StepOutputData, StepOutputHandle
 
 from scrapegate.checks.judging.registry import CHECKS
-from scrapegate.errors import SourceConfigError
+from scrapegate.pipeline_assets.defs import metadata
 from scrapegate.pipeline_assets.defs.events import Event
-from scrapegate.pipeline_assets.defs.execution import execute
-from scrapegate.pipeline_assets.defs.names import asset_key, identifier, job_name
+from scrapegate.pipeline_assets.defs.execution import Work, execute
+from scrapegate.pipeline_assets.defs.names import SOURCE_FILE, Names
+from scrapegate.pipeline_assets.defs.outlines import Outline
 from scrapegate.pipeline_assets.defs.partitions import PARTITIONS_A_RUN, days_and_tiles
-from scrapegate.pipeline_assets.defs.resource import ScrapegateResource
+from scrapegate.pipeline_assets.defs.retries import requested_on
+from scrapegate.pipeline_assets.defs.step import Terminal, plain_failures, project_of
 from scrapegate.pipeline_assets.stages.run import Stage
-from scrapegate.source.model import Source
 
 DESCRIPTIONS = {
     Stage.RAW_PAGES: "Every response of the tile's crawl, archived byte for byte. Only the day on which a run "
@@ -22,23 +24,25 @@ DESCRIPTIONS = {
     "Each field has its status and its evidence.",
     Stage.QUARANTINE: "The rows that cannot be published, each with its reason and page.",
     Stage.MANIFEST: "How complete the tile's day is: why its crawl ended, its rows against the baseline, what "
-    "became of every URL, and each field's rates. The checks show its verdict.",
-    Stage.PUBLISHED: "The records that consumers see. It demands a passing verdict for exactly these records, "
-    "and a held tile keeps its last good rows.",
+    "became of every URL, and each field's statuses. A red partition says why it is held, and how to settle that.",
+    Stage.PUBLISHED: "The records that consumers see. It demands a passing verdict for exactly these records. "
+    "A red partition is held or has crashed, and its tile keeps its last good rows.",
 }
 
 
-def source_assets(source: Source, partitions: dg.MultiPartitionsDefinition) -> dg.AssetsDefinition:
-    keys = {stage: asset_key(source.name, stage) for stage in Stage}
+def source_assets(names: Names, outline: Outline, terminal: Terminal) -> dg.AssetsDefinition:
+    keys = {stage: names.asset_key(outline.name, stage) for stage in Stage}
     upstream = {stage: [keys[before]] for before, stage in pairwise(Stage)}
+    partitions = outline.partitions()
+    links = metadata.links(names, outline.name)
 
     @dg.multi_asset(
-        name=job_name(source.name, "stages"),
+        name=names.of_source(outline.name, "stages"),
         specs=[
             dg.AssetSpec(
                 keys[stage],
                 deps=upstream.get(stage),
-                description=DESCRIPTIONS[stage],
+                description="\n\n".join(filter(None, [outline.description, DESCRIPTIONS[stage], links])),
                 kinds={"duckdb"} if stage is Stage.PUBLISHED else None,
                 skippable=True,
             )
@@ -54,33 +58,61 @@ def source_assets(source: Source, partitions: dg.MultiPartitionsDefinition) -> d
             )
             for name, check in CHECKS.items()
         ],
-        group_name=identifier(source.name),
+        group_name=names.group(outline.name),
         partitions_def=partitions,
         backfill_policy=dg.BackfillPolicy.multi_run(PARTITIONS_A_RUN),
+        required_resource_keys={names.resource_key},
         can_subset=True,
     )
-    def stages(
-        context: dg.AssetExecutionContext, scrapegate: dg.ResourceParam[ScrapegateResource]
-    ) -> Iterator[Event]:
-        chosen = {stage for stage in Stage if keys[stage] in context.selected_asset_keys}
-        checks = {key.name for key in context.selected_asset_check_keys}
-        yield from execute(
-            context, scrapegate, source, *days_and_tiles(context.partition_keys), chosen, checks
+    def stages(context: dg.AssetExecutionContext) -> Iterator[Event | dg.DagsterEvent | dg.Output[None]]:
+        run, project = context.run, project_of(context.op_execution_context, names)
+        days, tiles = days_and_tiles(
+            run.tags, outline.tiles, requested_on(context.instance, run, outline.timezone)
         )
+        work = Work(
+            tiles,
+            days,
+            stages={stage for stage in Stage if keys[stage] in context.selected_asset_keys},
+            checks={key.name for key in context.selected_asset_check_keys},
+            rereads_held=context.job_name != names.of_source(outline.name, "judge"),
+            scheduled=outline.tiles if "dagster/schedule_name" in run.tags else (),
+        )
+        done = yield from execute(context.op_execution_context, names, project, outline.name, work, terminal)
+        yield from _outputs(context, [keys[stage] for stage in Stage if stage in done])
 
     return stages
 
 
-def broken_source_asset(name: str, error: SourceConfigError) -> dg.AssetsDefinition:
-    """Stands in for a source whose file does not load, so that the UI says why."""
-    fence = "`" * (3 + str(error).count("`"))
+def _outputs(
+    context: dg.AssetExecutionContext, keys: list[dg.AssetKey]
+) -> Iterator[dg.DagsterEvent | dg.Output[None]]:
+    """Dagster skips a downstream step unless these assets have an output.
+
+    A `dg.Output` would also materialise the run's whole range, days with no archive included, so this sends only
+    the event that announces one.
+    """
+    step, assets = context.get_step_execution_context(), context.assets_def
+    for key in keys:
+        handle = StepOutputHandle(step.step.key, assets.get_output_name_for_asset_key(key))
+        yield dg.DagsterEvent.step_output_event(step, StepOutputData(handle))
+    for name, spec in assets.check_specs_by_output_name.items():
+        if spec.key in context.selected_asset_check_keys:
+            yield dg.Output(None, name)
+
+
+def source_file_asset(names: Names, outline: Outline) -> dg.AssetsDefinition:
+    """Stands for a source file that did not load, so that the UI says why."""
+    fence = "`" * (3 + outline.error.count("`"))
 
     @dg.asset(
-        key=[identifier(name), "source_file"],
-        group_name=identifier(name),
-        description=f"This source's file has a mistake. Fix it and reload.\n\n{fence}\n{error}\n{fence}",
+        key=names.asset_key(outline.name, SOURCE_FILE),
+        group_name=names.group(outline.name),
+        description=f"This source's file has a mistake. Fix it and reload.\n\n{fence}\n{outline.error}\n{fence}",
+        required_resource_keys={names.resource_key},
     )
-    def source_file() -> None:
-        raise dg.Failure(str(error), allow_retries=False)
+    def source_file(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
+        with plain_failures():
+            project_of(context.op_execution_context, names).source(outline.name)
+        return dg.MaterializeResult(metadata=metadata.MENDED)
 
     return source_file

@@ -1,59 +1,82 @@
 """All the Dagster definitions of one project."""
 
+import os
 import warnings
-from datetime import date
+from collections.abc import Sequence
 
 import dagster as dg
 
-from scrapegate.errors import ScrapegateError, SourceConfigError
-from scrapegate.pipeline_assets.defs import decision_jobs
-from scrapegate.pipeline_assets.defs.assets import broken_source_asset, source_assets
+from scrapegate.config.paths import local_path
+from scrapegate.pipeline_assets.defs.assets import source_assets, source_file_asset
+from scrapegate.pipeline_assets.defs.decision_jobs import decision_jobs
 from scrapegate.pipeline_assets.defs.jobs import source_jobs, source_schedule
-from scrapegate.pipeline_assets.defs.partitions import first_day, partitions_for
-from scrapegate.pipeline_assets.defs.resource import ScrapegateResource
+from scrapegate.pipeline_assets.defs.names import Names
+from scrapegate.pipeline_assets.defs.outlines import Outline, load_outlines
+from scrapegate.pipeline_assets.defs.resource import PublishedFileResource, ScrapegateResource
 from scrapegate.pipeline_assets.defs.sensors import alert_sensors
+from scrapegate.pipeline_assets.defs.step import Terminal
+from scrapegate.pipeline_assets.defs.sync import sync_job, sync_sensor
 from scrapegate.pipeline_assets.stages.result import describe_error
 from scrapegate.resources.project import Project
-from scrapegate.source.model import Source
 
 
-def source_definitions(project: Project, source: Source, reaching_back_to: date = date.max) -> dg.Definitions:
-    """The source's assets, jobs and schedule. Its partitions begin no later than `reaching_back_to`."""
-    # Partitioned checks are a preview, which is why Dagster is pinned.
-    warnings.filterwarnings("ignore", category=dg.PreviewWarning)
-    start = min(first_day(project, source), reaching_back_to)
-    return dg.Definitions(
-        assets=[source_assets(source, partitions_for(source, start))],
-        jobs=source_jobs(source),
-        schedules=[source_schedule(source, source.schedule)] if source.schedule else [],
-    )
+def build_definitions(
+    home: str | os.PathLike[str], key_prefix: str | Sequence[str] | None = None
+) -> dg.Definitions:
+    """The assets, checks, jobs, schedules, sensors and resources of the project in the folder `home`.
 
-
-def build_definitions(resource: ScrapegateResource, *parts: dg.Definitions) -> dg.Definitions:
-    """`parts`, with what all sources share."""
-    shared = dg.Definitions(
-        jobs=[decision_jobs.accept, decision_jobs.accept_edit_job, decision_jobs.approve],
-        sensors=alert_sensors(resource.project),
-        resources={
-            "scrapegate": dg.ResourceDefinition.hardcoded_resource(resource, "The scrapegate project.")
-        },
-        executor=dg.in_process_executor,
-    )
-    return dg.Definitions.merge(*parts, shared)
+    Merge them with your own `Definitions`. `key_prefix` goes before every asset key and every name.
+    """
+    project = Project(local_path(os.fspath(home), "home").expanduser().resolve())
+    return _definitions(project, Names.for_embedding(key_prefix))
 
 
 def project_definitions(project: Project) -> dg.Definitions:
-    """A source that cannot be loaded or defined becomes one asset that says why, and the others load as usual."""
-    sources, broken = project.sources()
-    parts = []
-    for source in sources:
+    """For a code location that has nothing else. There, a run launched from an asset needs no second process."""
+    return dg.Definitions.merge(
+        _definitions(project, Names()), dg.Definitions(executor=dg.in_process_executor)
+    )
+
+
+def source_definitions(
+    project: Project, names: Names, outline: Outline, terminal: Terminal
+) -> dg.Definitions:
+    """The source's assets, jobs and schedule."""
+    # Partitioned checks are a preview, which is why Dagster is pinned.
+    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+        return dg.Definitions(
+            assets=[source_assets(names, outline, terminal)],
+            jobs=source_jobs(names, outline.name),
+            schedules=[source_schedule(project, names, outline, outline.schedule)]
+            if outline.schedule
+            else [],
+        )
+
+
+def project_resource(names: Names, project: Project) -> dg.Definitions:
+    return dg.Definitions(resources={names.resource_key: ScrapegateResource(home=str(project.home))})
+
+
+def _definitions(project: Project, names: Names) -> dg.Definitions:
+    """A source that cannot be loaded or defined gets an asset that says why, and the others load as usual."""
+    outlines, parts = {each.name: each for each in load_outlines(project)}, []
+    for name, outline in outlines.items():
         try:
-            parts.append(source_definitions(project, source))
-        except ScrapegateError:
-            raise  # The store or the clock is at fault, and so for every source.
+            parts += [source_definitions(project, names, outline, Terminal())] if outline.tiles else []
         except Exception as error:
-            broken[source.name] = SourceConfigError(
-                f"{source.path}: Dagster refuses it: {describe_error(error)}"
+            outlines[name] = Outline(
+                name, error=f"Dagster refuses the source {name}: {describe_error(error)}"
             )
-    stand_ins = dg.Definitions(assets=[broken_source_asset(name, error) for name, error in broken.items()])
-    return build_definitions(ScrapegateResource(project), *parts, stand_ins)
+    sync = sync_job(names, outlines)
+    shared = dg.Definitions(
+        assets=[source_file_asset(names, each) for each in outlines.values() if each.error],
+        jobs=[*decision_jobs(names), sync],
+        sensors=[*alert_sensors(project, names), sync_sensor(project, names, outlines, sync)],
+        # Only a user's own assets would ask for these, and each adds to every job's size.
+        resources={
+            names.duckdb_key(name): PublishedFileResource.at(project.published_file(name))
+            for name in outlines
+            if names.embedded
+        },
+    )
+    return dg.Definitions.merge(*parts, shared, project_resource(names, project))

@@ -16,7 +16,7 @@ from scrapegate.pipeline_assets.defs.databases import (
     remove_journals,
     set_aside,
 )
-from scrapegate.pipeline_assets.defs.instance import dagster_home
+from scrapegate.pipeline_assets.defs.instance import dagster_home, is_projects_own
 from scrapegate.pipeline_assets.storage import PooledStorage
 from scrapegate.resources.locks.project_locks import local_lock
 from scrapegate.resources.project import Project
@@ -28,7 +28,7 @@ def prepare_databases(project: Project, warn: Callable[[str], object], thorough:
     # Two processes that both find no database would both create it.
     with local_lock(project, "dagster"):
         damaged = damaged_databases(home, thorough)
-        if home.is_relative_to(project.home / "data"):
+        if is_projects_own(project, home):
             if damaged:
                 warn(set_aside(home, damaged))
             create_storage(home)

@@ -1,26 +1,21 @@
 """`accept`, `approve` and `reparse --accept` as jobs, for the Launchpad of the Dagster UI."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
+from typing import Any
 
 import dagster as dg
 from pydantic import Field
 
-from scrapegate.checks.judging.registry import CHECKS
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.defs.events import Event
-from scrapegate.pipeline_assets.defs.execution import execute
-from scrapegate.pipeline_assets.defs.resource import ScrapegateResource, connect_to_draft
-from scrapegate.pipeline_assets.delivery.published_file import refresh
-from scrapegate.pipeline_assets.operations.accepting import DaysToJudge
-from scrapegate.pipeline_assets.operations.review import (
-    accept_day,
-    accept_edit,
-    approve_template,
-    archived_days,
-)
+from scrapegate.pipeline_assets.defs.execution import Work, execute, refresh_file
+from scrapegate.pipeline_assets.defs.names import DECISION_OPS, Names, identifier
+from scrapegate.pipeline_assets.defs.step import Step, plain_failures, project_of
+from scrapegate.pipeline_assets.operations.accepting import plan_acceptance, record_acceptance
+from scrapegate.pipeline_assets.operations.review import accept_edit, approve_template, archived_days
 from scrapegate.pipeline_assets.stages.run import GATE_STAGES, REPARSE_STAGES
-from scrapegate.source.model import Source
+from scrapegate.wording import counted, listed
 
 
 class DecisionConfig(dg.Config):
@@ -30,71 +25,129 @@ class DecisionConfig(dg.Config):
 
 
 class AcceptConfig(DecisionConfig):
-    tile: str = Field(description="The tile that is held.")
-    day: str | None = Field(None, description="The day, as YYYY-MM-DD. By default, the tile's latest.")
+    tile: str | None = Field(default=None, description="The tile that is held.")
+    tiles: list[str] = Field(default=[], description="Several tiles.")
+    cause: str | None = Field(
+        default=None, description="A cause, such as volume.fall: all the tiles that it holds."
+    )
+    day: str | None = Field(
+        default=None, description="The day, as YYYY-MM-DD. By default, each tile's latest."
+    )
+    dry_run: bool = Field(default=False, description="Only log what would be published.")
 
 
 class ApproveConfig(DecisionConfig):
     template: str = Field(description="The template's id, as the `templates` check gives it.")
 
 
-def _publish(
-    context: dg.OpExecutionContext, resource: ScrapegateResource, source: Source, reviewed: DaysToJudge
-) -> Iterator[Event]:
-    if reviewed.days:
-        yield from execute(context, resource, source, reviewed.days, reviewed.tiles, GATE_STAGES, CHECKS)
-    else:
-        refresh(resource.project, source, connect_to_draft)
-
-
-@dg.op(out={})
-def accept_held_day(
-    context: dg.OpExecutionContext, config: AcceptConfig, scrapegate: dg.ResourceParam[ScrapegateResource]
-) -> Iterator[Event]:
-    source = scrapegate.project.source(config.source)
+def _accept(step: Step, config: AcceptConfig) -> list[Work]:
     try:
         day = date.fromisoformat(config.day) if config.day else None
     except ValueError:
         raise UsageError(f"day is {config.day!r}. Write it like 2026-11-09.") from None
-    reviewed = accept_day(scrapegate.project, source, config.tile, day, config.who, config.reason)
-    yield from _publish(context, scrapegate, source, reviewed)
+    tiles, causes = (
+        [each for each in (config.tile, *config.tiles) if each],
+        [config.cause] if config.cause else [],
+    )
+    plan = plan_acceptance(step.project, [step.source], tiles, causes, day, config.dry_run)
+    for new in (each.preview() for each in plan.days):
+        step.context.log.info(
+            f"{new.tile}, {new.day}: {counted(new.rows, 'row')} in place of {new.published_rows:,}, with {new.added:,} "
+            f"added, {new.removed:,} removed and {new.changed:,} changed. It waives {listed(new.waived, 5)}."
+        )
+    for tile in plan.left:
+        step.context.log.warning(f"{tile.tile} stays held, by {tile.cause}.")
+    if config.dry_run:
+        return []
+    to_judge = record_acceptance(step.project, plan, config.who, config.reason)[step.source.name]
+    return [Work(each.tiles, each.days, GATE_STAGES) for each in to_judge]
 
 
-@dg.op(out={})
-def approve_waiting_template(
-    context: dg.OpExecutionContext, config: ApproveConfig, scrapegate: dg.ResourceParam[ScrapegateResource]
-) -> Iterator[Event]:
-    source = scrapegate.project.source(config.source)
-    reviewed = approve_template(scrapegate.project, source, config.template, config.who, config.reason)
-    yield from _publish(context, scrapegate, source, reviewed)
+def _approve(step: Step, config: ApproveConfig) -> list[Work]:
+    waiting = approve_template(step.project, step.source, config.template, config.who, config.reason)
+    if not waiting.days:
+        refresh_file(step)
+    return [Work(waiting.tiles, waiting.days, GATE_STAGES)] if waiting.days else []
 
 
-@dg.op(out={})
-def accept_source_edit(
-    context: dg.OpExecutionContext, config: DecisionConfig, scrapegate: dg.ResourceParam[ScrapegateResource]
-) -> Iterator[Event]:
-    project, source = scrapegate.project, scrapegate.project.source(config.source)
-    accept_edit(project, source, config.who, config.reason)
-    archived = {tile: days for tile, days in archived_days(project, source).items() if days}
+def _accept_edit(step: Step, config: DecisionConfig) -> list[Work]:
+    archived = {tile: days for tile, days in archived_days(step.project, step.source).items() if days}
     if not archived:
-        raise UsageError(f"Nothing is archived for {source.name} yet, so there is nothing to read again.")
-    days = sorted({day for each in archived.values() for day in each})
-    yield from execute(context, scrapegate, source, days, list(archived), REPARSE_STAGES, CHECKS)
+        raise UsageError(
+            f"Nothing is archived for {step.source.name} yet, so there is nothing to read again."
+        )
+    accept_edit(step.project, step.source, config.who, config.reason)
+    return [Work(list(archived), sorted({day for each in archived.values() for day in each}), REPARSE_STAGES)]
 
 
-@dg.job(
-    name="accept_edit",
-    description="Lets an edited source file change published values, and re-parses every day.",
-)
-def accept_edit_job() -> None:
-    accept_source_edit()
+def decision_jobs(names: Names) -> list[dg.JobDefinition]:
+    return [
+        _job(
+            names,
+            "accept",
+            _accept,
+            AcceptConfig(source="", tile="", who="", reason=""),
+            "Publishes held days whose change is real, and lets such a change pass from now on.",
+        ),
+        _job(
+            names,
+            "approve",
+            _approve,
+            ApproveConfig(source="", template="", who="", reason=""),
+            "Approves a page layout that has been reviewed, and releases its records.",
+        ),
+        _job(
+            names,
+            "accept_edit",
+            _accept_edit,
+            DecisionConfig(source="", who="", reason=""),
+            "Lets an edited source file change published values, and re-parses every day.",
+        ),
+    ]
 
 
-@dg.job(description="Publishes a held day whose change is real, and lets such a change pass from now on.")
-def accept() -> None:
-    accept_held_day()
+def _job(
+    names: Names,
+    name: str,
+    decide: Callable[[Step, Any], list[Work]],
+    blank: DecisionConfig,
+    description: str,
+) -> dg.JobDefinition:
+    """`decide` records the decision, and returns what must then run. The Launchpad opens on `blank`."""
+    op_name, config_type = names.shared(DECISION_OPS[name]), type(blank)
 
+    @dg.op(
+        name=op_name,
+        out={},
+        config_schema=config_type.to_config_schema().as_field(),
+        required_resource_keys={names.resource_key},
+    )
+    def take_decision(context: dg.OpExecutionContext) -> Iterator[Event]:
+        project, config = project_of(context, names), config_type(**context.op_config)
+        # The UI shows `book-shop` as `book__shop`.
+        shown = {
+            each: name for name in project.source_files() for each in (identifier(name), names.group(name))
+        }
+        source = config.source if config.source in project.source_files() else shown.get(config.source)
+        with plain_failures():
+            step = Step(context, names, project, project.source(source or config.source))
+            work = decide(step, config)
+        failures = []
+        for each in work:
+            try:
+                yield from execute(context, names, project, step.source.name, each)
+            except dg.Failure as failure:
+                failures.append(failure)
+        if failures:
+            raise failures[0]
 
-@dg.job(description="Approves a page layout that has been reviewed, and releases its records.")
-def approve() -> None:
-    approve_waiting_template()
+    @dg.job(
+        name=names.shared(name),
+        description=description,
+        config={"ops": {op_name: {"config": blank.model_dump(exclude_unset=True)}}},
+        executor_def=dg.in_process_executor,
+    )
+    def job() -> None:
+        take_decision()
+
+    return job

@@ -1,91 +1,115 @@
-"""Dagster events for one tile's day.
+"""Tells Dagster what became of each tile's day in a run.
 
 In a ranged run, a `MaterializeResult` or `AssetCheckResult` would mark the whole range, so each partition gets
-events of its own.
+events of its own. What the run changed without being asked to is reported outside it, so that a backfill counts only
+its own partitions.
 """
 
-import re
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from datetime import date
 
 import dagster as dg
+from dagster._core.definitions.data_version import DATA_VERSION_TAG
 
-# Private, and without it the partition grid of a check stays grey.
-from dagster._core.definitions.asset_checks.asset_check_evaluation import (
-    AssetCheckEvaluationTargetMaterializationData as Target,
-)
-
-from scrapegate.checks.judging.reasons import reason
-from scrapegate.checks.judging.registry import CHECKS
-from scrapegate.checks.model.verdict import CheckState
-from scrapegate.pipeline_assets.defs import metadata
-from scrapegate.pipeline_assets.defs.names import asset_key
+from scrapegate.pipeline_assets.defs import hold_metadata, metadata, plans
+from scrapegate.pipeline_assets.defs.colours import RunColours
+from scrapegate.pipeline_assets.defs.evaluations import evaluations, show_gravest_results
 from scrapegate.pipeline_assets.defs.partitions import partition_key
+from scrapegate.pipeline_assets.defs.step import Step
+from scrapegate.pipeline_assets.health.source import SourceHealth
+from scrapegate.pipeline_assets.health.tile import TileHealth, source_health
 from scrapegate.pipeline_assets.stages.result import DayResult
 from scrapegate.pipeline_assets.stages.run import Stage
 
-Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
+Event = dg.AssetMaterialization | dg.AssetObservation | dg.AssetCheckEvaluation
 
 
-def _escape_markdown(text: str) -> str:
-    """A reason can quote a page. Only what is unsafe is escaped, since one of the UI's views shows the escapes."""
-    return re.sub(r"[\\\[<*~]", r"\\\g<0>", text)
+@dataclass(frozen=True)
+class _Materialisation:
+    stage: Stage
+    day: date
+    health: TileHealth
+    shown: metadata.Metadata
+    # Whether the run asked for this day.
+    asked: bool
+    # The id of the verdict, for the stages that have one.
+    version: str = ""
 
 
-def materialisation(
-    source: str, stage: Stage, result: DayResult, shown: metadata.Metadata
-) -> dg.AssetMaterialization:
-    return dg.AssetMaterialization(
-        asset_key(source, stage), partition=partition_key(result.day, result.tile), metadata=shown
-    )
+@dataclass
+class RunEvents:
+    """`add` each result, and then `finish`."""
 
+    step: Step
+    colours: RunColours
+    # Those that the run has selected.
+    checks: Collection[str]
+    _published: list[_Materialisation] = field(default_factory=list)
+    _gravest_manifest: _Materialisation | None = None
 
-def events_before_publishing(
-    instance: dg.DagsterInstance,
-    source: str,
-    result: DayResult,
-    stages: Collection[Stage],
-    checks: Collection[str],
-) -> Iterator[Event]:
-    """The events of each of `stages` and `checks` that the day reached, other than `published`."""
-    if result.gap and Stage.MANIFEST in stages:
-        yield materialisation(source, Stage.MANIFEST, result, {"verdict": "never_ran", "reason": result.gap})
-    if result.attempt and Stage.RAW_PAGES in stages:
-        yield materialisation(source, Stage.RAW_PAGES, result, metadata.raw_pages(result))
-    if result.day_rows and Stage.RECORDS in stages:
-        yield materialisation(source, Stage.RECORDS, result, metadata.records(result))
-    if result.judged and Stage.QUARANTINE in stages:
-        yield materialisation(source, Stage.QUARANTINE, result, metadata.quarantine(result))
-    if result.judged and Stage.MANIFEST in stages:
-        yield materialisation(source, Stage.MANIFEST, result, metadata.manifest(result))
-    if result.judged and checks:
-        yield from _evaluations(instance, source, result, checks)
+    def add(self, result: DayResult, health: TileHealth) -> Iterator[Event]:
+        judged, partition = result.judged, partition_key(result.day, result.tile)
 
+        def of(stage: Stage, shown: metadata.Metadata, version: str = "") -> _Materialisation:
+            return _Materialisation(stage, result.day, health, shown, not result.rejudged, version)
 
-def _evaluations(
-    instance: dg.DagsterInstance, source: str, result: DayResult, checks: Collection[str]
-) -> Iterator[Event]:
-    assert result.judged
-    key, partition = asset_key(source, Stage.MANIFEST), partition_key(result.day, result.tile)
-    found = instance.fetch_materializations(
-        dg.AssetRecordsFilter(key, asset_partitions=[partition]), 1
-    ).records
-    target = next(
-        (Target(storage_id=each.storage_id, run_id=each.run_id, timestamp=each.timestamp) for each in found),
-        None,
-    )
-    verdict = result.judged.manifest.verdict
-    for each in verdict.results:
-        if each.check in checks:
-            yield dg.AssetCheckEvaluation(
-                key,
-                each.check,
-                passed=each.state not in (CheckState.FAILED, CheckState.WARNED, CheckState.MUTED),
-                severity=dg.AssetCheckSeverity.WARN
-                if each.state in (CheckState.WARNED, CheckState.MUTED)
-                else dg.AssetCheckSeverity.ERROR,
-                description=_escape_markdown(reason(verdict, each)),
-                metadata=metadata.check(each, verdict),
-                blocking=CHECKS[each.check].blocking,
-                partition=partition,
-                target_materialization_data=target,
+        hold = hold_metadata.describe(self.step.names, result, health) if health.verdict.is_failure else {}
+        if hold:
+            self.colours.red.append(partition)
+            yield dg.AssetObservation(
+                self.step.asset_key(Stage.PUBLISHED), partition=partition, metadata=hold
             )
+        elif not result.published and (judged or result.day_rows or result.fetched):
+            self.colours.has_pending = True
+        if result.attempt and Stage.RAW_PAGES in self.colours.stages:
+            yield from self._send(of(Stage.RAW_PAGES, metadata.raw_pages(result)))
+        if result.day_rows:
+            yield from self._send(of(Stage.RECORDS, metadata.records(result)))
+        if judged:
+            yield from self._send(of(Stage.QUARANTINE, metadata.quarantine(result)))
+            shown = metadata.manifest(result, hold)
+            yield from self._send_milder(of(Stage.MANIFEST, shown, judged.verdict_ref.id))
+        if judged and result.published:
+            self._published.append(of(Stage.PUBLISHED, metadata.published(result), judged.verdict_ref.id))
+
+    def finish(self, published_rows: int | None = None) -> Iterator[Event]:
+        """Call it once the published file is up to date, so that whatever a publication triggers finds its rows.
+
+        An asset's overview shows its last event and each check's last result, so those speak for the whole source.
+        """
+        step, source = self.step, self.step.source
+        if self._gravest_manifest:
+            whole = SourceHealth(source.name, source, source_health(step.project.store, source))
+            yield from self._send(self._gravest_manifest, metadata.whole_source(step.names, whole))
+            show_gravest_results(step, whole)
+        for each in self._published:
+            yield from self._send(each, metadata.known({"dagster/row_count": published_rows}))
+
+    def _send_milder(self, manifest: _Materialisation) -> Iterator[Event]:
+        """Keeps back the gravest manifest of the newest day, for `finish`."""
+        found = filter(None, [manifest, self._gravest_manifest])
+        self._gravest_manifest, *milder = sorted(
+            found, key=lambda each: (-each.day.toordinal(), each.health.verdict.rank)
+        )
+        for each in milder:
+            yield from self._send(each)
+
+    def _send(self, what: _Materialisation, of_source: metadata.Metadata | None = None) -> Iterator[Event]:
+        instance, partition = self.step.context.instance, partition_key(what.day, what.health.tile)
+        event = dg.AssetMaterialization(
+            self.step.asset_key(what.stage),
+            partition=partition,
+            metadata={**(of_source or {}), "tile": f"{what.health.tile}, on {what.day}", **what.shown},
+            tags={DATA_VERSION_TAG: what.version} if what.version else None,
+        )
+        if what.asked and what.stage in self.colours.stages:
+            self.colours.materialised[what.stage].add(partition)
+            yield event
+        else:
+            plans.report_outside_run(instance, event)
+        for evaluation in evaluations(self.step, what.health) if what.stage is Stage.MANIFEST else ():
+            if what.asked and evaluation.check_name in self.checks:
+                yield evaluation
+            else:
+                plans.report_check_outside_run(instance, evaluation)

@@ -1,111 +1,131 @@
 """The body of a Dagster run: the stages for its partitions, their events, the published file and its end."""
 
 import traceback
-from collections.abc import Collection, Iterator, Sequence
-from datetime import UTC, date, datetime
+from collections.abc import Collection, Generator, Sequence
+from dataclasses import dataclass
+from datetime import date
 
 import dagster as dg
 
+from scrapegate.checks.judging.registry import CHECKS
 from scrapegate.errors import ScrapegateError
-from scrapegate.pipeline_assets.defs import metadata
 from scrapegate.pipeline_assets.defs.alerting import alert_at_end, has_more_to_come
-from scrapegate.pipeline_assets.defs.events import Event, events_before_publishing, materialisation
-from scrapegate.pipeline_assets.defs.names import CELERY_TASK_TAG, REQUESTED_TAG
-from scrapegate.pipeline_assets.defs.resource import ScrapegateResource, connect_to_draft
-from scrapegate.pipeline_assets.defs.retries import first_try, forbid_retry
+from scrapegate.pipeline_assets.defs.colours import RunColours
+from scrapegate.pipeline_assets.defs.events import Event, RunEvents
+from scrapegate.pipeline_assets.defs.hold_metadata import links_to_holds
+from scrapegate.pipeline_assets.defs.names import CELERY_TASK_TAG, Names
+from scrapegate.pipeline_assets.defs.partitions import partition_key
+from scrapegate.pipeline_assets.defs.resource import connect_to_draft, count_records
+from scrapegate.pipeline_assets.defs.retries import first_try, forbid_retry, requested_on
+from scrapegate.pipeline_assets.defs.step import Step, Terminal, plain_failures
 from scrapegate.pipeline_assets.delivery.published_file import refresh
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth, vanished_tiles
 from scrapegate.pipeline_assets.stages.context import SourceContext
 from scrapegate.pipeline_assets.stages.result import DayResult, health_after
-from scrapegate.pipeline_assets.stages.run import Stage, repair_source, run_stages
-from scrapegate.resources import clock
+from scrapegate.pipeline_assets.stages.run import NO_RECORDS, Stage, repair_source, run_stages
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import DamagedObject
-from scrapegate.source.model import Source
-from scrapegate.wording import printable
+from scrapegate.wording import listed, printable
 
 _PROBLEMS_SHOWN = 20
 
 
-def requested_on(instance: dg.DagsterInstance, run: dg.DagsterRun, source: Source) -> date:
-    """The day on which this run was asked for, however long it then waited."""
-    # A re-execution copies its parent's tags, and is a new request.
-    if run.parent_run_id is None and REQUESTED_TAG in run.tags:
-        return date.fromisoformat(run.tags[REQUESTED_TAG])
-    # Dagster's times are those of the machine, and mean nothing to a clock that SCRAPEGATE_NOW has set.
-    if clock.shift():
-        return clock.today(source.timezone)
-    if backfill := run.tags.get("dagster/backfill") and instance.get_backfill(run.tags["dagster/backfill"]):
-        moment = datetime.fromtimestamp(backfill.backfill_timestamp, UTC)
-    elif record := instance.get_run_record_by_id(run.run_id):
-        moment = record.create_timestamp.replace(tzinfo=record.create_timestamp.tzinfo or UTC)
-    else:
-        moment = datetime.now(UTC)
-    return clock.day_of(moment, source.timezone)
+@dataclass(frozen=True)
+class Work:
+    """What a run is asked to do."""
+
+    tiles: Sequence[str]
+    days: Sequence[date]
+    stages: Collection[Stage]
+    checks: Collection[str] = tuple(CHECKS)
+    # Whether publishing a held day first reads it again, if the source file has changed since.
+    rereads_held: bool = False
+    # In a scheduled run, the tiles that the schedule has shared out among its runs.
+    scheduled: Sequence[str] = ()
 
 
 def execute(
-    context: dg.AssetExecutionContext | dg.OpExecutionContext,
-    resource: ScrapegateResource,
-    source: Source,
-    days: Sequence[date],
-    tiles: Sequence[str],
-    stages: Collection[Stage],
-    checks: Collection[str],
-) -> Iterator[Event]:
-    """Raises `Failure` at the end if any tile was held or crashed, once its neighbours have published."""
-    project, published = resource.project, []
-    request = first_try(context.instance, context.run)
-    today = requested_on(context.instance, request, source)
+    context: dg.OpExecutionContext,
+    names: Names,
+    project: Project,
+    source: str,
+    work: Work,
+    terminal: Terminal = Terminal(),  # noqa: B008
+) -> Generator[Event, None, set[Stage]]:
+    """Returns the stages that it materialised for some partition.
+
+    Raises `Failure` at the end if any tile was held or crashed, once its neighbours have published.
+    """
+    partitions = [partition_key(day, tile) for day in work.days for tile in work.tiles]
+    with plain_failures(), RunColours(context, names, project, source, partitions, work.stages) as colours:
+        step = Step(context, names, project, terminal.source or project.source(source), terminal)
+        results = yield from _run(step, work, RunEvents(step, colours, work.checks))
+    # Days with nothing archived are no fault. It is one to ask only for days that have not been read yet.
+    unread = [each for each in results if each.gap == NO_RECORDS]
+    only_gaps = all(each.verdict is TileState.NEVER_RAN for each in results)
+    fail_for(step, unread if only_gaps else [each for each in results if each.verdict.is_failure])
+    return {stage for stage, done in colours.materialised.items() if done}
+
+
+def _run(step: Step, work: Work, events: RunEvents) -> Generator[Event, None, list[TileHealth]]:
+    context, project, source, stages = step.context, step.project, step.source, work.stages
+    today = requested_on(context.instance, context.run, source.timezone)
+    # A command or a schedule may need many runs. The last speaks for the tiles that none was given.
+    is_last = work.scheduled[-1] in work.tiles if work.scheduled else not has_more_to_come(context.run)
+    tiles = _tiles_in_file(step, work, is_last)
     # Checks that are run on their own need the verdict, just as the manifest does.
-    needed = {*stages, *([Stage.MANIFEST] if checks else [])}
-    fetches = Stage.RAW_PAGES in stages and today in days
-    with alert_at_end(context, resource, source, days, tiles, fetches) as results:
-        progress = resource.progress_for(context.log)
-        with SourceContext(project, source, project.store, progress, request.run_id) as work:
-            for result in run_stages(work, tiles, days, needed, today):
-                shown = {Stage.QUARANTINE, Stage.MANIFEST} if result.rejudged else stages
-                yield from events_before_publishing(context.instance, source.name, result, shown, checks)
-                if result.published:
-                    published.append(
-                        materialisation(source.name, Stage.PUBLISHED, result, metadata.published(result))
-                    )
-                health = health_after(project.store, source, result)
-                results.append(health)
+    needed = {*stages, *([Stage.MANIFEST] if work.checks else [])}
+    with alert_at_end(step, work.days, tiles, Stage.RAW_PAGES in stages and today in work.days) as results:
+        request = first_try(context.instance, context.run).run_id
+        with SourceContext(project, source, project.store, step.progress(), request) as shared:
+            for result in run_stages(shared, tiles, work.days, needed, today, work.rereads_held):
+                results.append(health := health_after(project.store, source, result))
+                yield from events.add(result, health)
                 _log(context.log, result, health)
-                resource.on_result(health)
+                step.terminal.on_result(health)
                 # Dagster keeps the variables of the frame that first makes an event, so `del` would not free these.
                 result.day_rows = result.judged = None
-        if Stage.RECORDS in stages and Stage.PUBLISHED in stages and _is_last(context.run, source, tiles):
+        if Stage.RECORDS in stages and Stage.PUBLISHED in stages and is_last:
             for health in vanished_tiles(project.store, source):
                 results.append(health)
                 context.log.error(_sentence(health))
-                resource.on_result(health)
-        # Nobody reads a worker's copy. In a cluster, `scrapegate rebuild` makes the file where it is wanted.
-        if Stage.PUBLISHED in stages and CELERY_TASK_TAG not in context.run.tags:
-            _refresh(context.log, project, source)
-    # These come last, so that whatever a publication triggers finds its rows in the file.
-    yield from published
-    _fail_if_needed(context, results)
+                step.terminal.on_result(health)
+        yield from events.finish(refresh_file(step) if Stage.PUBLISHED in stages else None)
+    return results
 
 
-def _is_last(run: dg.DagsterRun, source: Source, tiles: Sequence[str]) -> bool:
-    """A command or a schedule may need many runs, and one of them speaks for the tiles that have vanished."""
-    if "dagster/schedule_name" in run.tags:
-        return next(reversed(source.tiles)) in tiles
-    return not has_more_to_come(run)
+def _tiles_in_file(step: Step, work: Work, is_last: bool) -> list[str]:
+    """The source file may have lost or gained tiles since Dagster loaded it. A schedule's run takes the new ones."""
+    in_file, log = step.source.tiles, step.context.log
+    known = set(work.scheduled)
+    new = [tile for tile in in_file if tile not in known] if known and is_last else []
+    if gone := [tile for tile in work.tiles if tile not in in_file]:
+        log.warning(f"Left out, since they are no longer in {step.source.path.name}: {listed(gone, 20)}.")
+    if new:
+        log.warning(
+            f"Reload the definitions to see these new tiles, which this run takes too: {listed(new, 20)}."
+        )
+    return [tile for tile in work.tiles if tile in in_file] + new
 
 
-def _refresh(log: dg.DagsterLogManager, project: Project, source: Source) -> None:
-    """Rebuilds the published file. That reads days which the run did not, so any damaged one is repaired first."""
+def refresh_file(step: Step) -> int | None:
+    """Rebuilds the published file, and returns how many records it has.
+
+    That reads days which the run did not, so any damaged one is repaired first.
+    """
+    project, source = step.project, step.source
+    # Nobody reads a worker's copy. In a cluster, `scrapegate rebuild` makes the file where it is wanted.
+    if CELERY_TASK_TAG in step.context.run.tags:
+        return None
     try:
         refresh(project, source, connect_to_draft)
     except DamagedObject:
-        with SourceContext(project, source, project.store) as work:
-            for result in repair_source(work):
-                _log(log, result, health_after(project.store, source, result))
+        with SourceContext(project, source, project.store) as shared:
+            for result in repair_source(shared):
+                _log(step.context.log, result, health_after(project.store, source, result))
         refresh(project, source, connect_to_draft)
+    return count_records(project.published_file(source.name))
 
 
 def _place(health: TileHealth) -> str:
@@ -131,12 +151,8 @@ def _log(log: dg.DagsterLogManager, result: DayResult, health: TileHealth) -> No
         log.warning(_sentence(health))
 
 
-def _fail_if_needed(
-    context: dg.AssetExecutionContext | dg.OpExecutionContext, results: list[TileHealth]
-) -> None:
-    """A run fails if any day is held or crashed, or if every day is a gap. Only a crash is worth a retry."""
-    only_gaps = all(each.verdict is TileState.NEVER_RAN for each in results)
-    problems = results if only_gaps else [each for each in results if each.verdict.is_failure]
+def fail_for(step: Step, problems: Sequence[TileHealth]) -> None:
+    """Fails the run if there are any. Only a crash is worth a retry."""
     if not problems:
         return
     sentences = [_sentence(each) for each in problems[:_PROBLEMS_SHOWN]]
@@ -144,5 +160,5 @@ def _fail_if_needed(
         sentences.append(f"And {len(problems) - _PROBLEMS_SHOWN} more.")
     crashed = any(each.verdict is TileState.CRASHED for each in problems)
     if not crashed:
-        forbid_retry(context.instance, context.run)
-    raise dg.Failure("\n".join(sentences), allow_retries=crashed)
+        forbid_retry(step.context.instance, step.context.run)
+    raise dg.Failure("\n".join(sentences), links_to_holds(step.names, problems), allow_retries=crashed)

@@ -53,8 +53,12 @@ def dagster_folder(project: Project) -> Path:
     )
 
 
+def is_projects_own(project: Project, home: Path) -> bool:
+    return home.is_relative_to(project.home / "data")
+
+
 def dagster_home(project: Project) -> Path:
-    """The instance's folder, with a dagster.yaml that this version loads."""
+    """The instance's folder. Its dagster.yaml, if it has one, is one that this version loads."""
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     home = dagster_folder(project)
     # Dagster puts the path into SQLite's URL as it is, and would keep its runs somewhere else.
@@ -68,19 +72,25 @@ def dagster_home(project: Project) -> Path:
         _upgrade(settings)
     else:
         home.mkdir(parents=True, exist_ok=True)
-        _replace(settings, _SETTINGS.encode())
+        # A user's own folder may serve code locations that do not have scrapegate.
+        if is_projects_own(project, home):
+            _replace(settings, _SETTINGS.encode())
     return home
 
 
-def write_workspace(project: Project, demo: bool) -> Path:
-    """A workspace file that loads the project's definitions.
+def location_name(demo: bool) -> str:
+    """What `scrapegate ui` calls the project's code location.
 
-    Dagster stores which schedules are stopped, and their ticks, under the code location's name. So that name stays
-    what it was in 0.1.0. Under a new one, a schedule that a user had stopped would start crawling again.
+    Dagster stores which schedules are stopped, and their ticks, under that name. So it stays what it was in 0.1.0.
+    Under a new one, a schedule that a user had stopped would start crawling again.
     """
-    location = "pipeline_assets.demo.definitions" if demo else "pipeline_assets.definitions"
+    return "pipeline_assets.demo.definitions" if demo else "pipeline_assets.definitions"
+
+
+def write_workspace(project: Project, demo: bool) -> Path:
+    """A workspace file that loads the project's definitions."""
     path = project.local("ui") / "workspace.yaml"
-    _replace(path, _WORKSPACE.format(location=location).encode())
+    _replace(path, _WORKSPACE.format(location=location_name(demo)).encode())
     return path
 
 

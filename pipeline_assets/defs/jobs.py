@@ -5,45 +5,61 @@ from typing import Any
 
 import dagster as dg
 
-from scrapegate.pipeline_assets.defs.names import REQUESTED_TAG, SOURCE_TAG, asset_key, job_name
+from scrapegate.errors import SourceConfigError, UsageError
+from scrapegate.pipeline_assets.defs.names import REQUESTED_TAG, SOURCE_TAG, Names
+from scrapegate.pipeline_assets.defs.outlines import Outline
 from scrapegate.pipeline_assets.defs.partitions import PARTITIONS_A_RUN, range_tags
 from scrapegate.pipeline_assets.stages.run import ALL_STAGES, GATE_STAGES, REPARSE_STAGES
 from scrapegate.resources import clock
+from scrapegate.resources.project import Project
 from scrapegate.source.cron import with_steps_listed
-from scrapegate.source.model import Source
 
-_JOBS = {
+JOBS = {
     "run": (ALL_STAGES, "Fetches today's tiles, reads them, checks them and publishes those that pass."),
     "reparse": (REPARSE_STAGES, "Reads archived days through today's source file. It makes no request."),
     "judge": (GATE_STAGES, "Judges the stored records again, and publishes those that pass."),
 }
 
 
-def source_jobs(source: Source) -> list[Any]:
+def source_jobs(names: Names, source: str) -> list[Any]:
     return [
         dg.define_asset_job(
-            job_name(source.name, purpose),
-            dg.AssetSelection.assets(*(asset_key(source.name, stage) for stage in sorted(stages))),
+            names.of_source(source, purpose),
+            dg.AssetSelection.assets(*(names.asset_key(source, stage) for stage in sorted(stages))),
             description=description,
-            run_tags={SOURCE_TAG: source.name},
+            run_tags={SOURCE_TAG: source},
+            # Each has one step, which a second process would only delay.
+            executor_def=dg.in_process_executor,
         )
-        for purpose, (stages, description) in _JOBS.items()
+        for purpose, (stages, description) in JOBS.items()
     ]
 
 
-def source_schedule(source: Source, cron: str) -> dg.ScheduleDefinition:
+def source_schedule(project: Project, names: Names, outline: Outline, cron: str) -> dg.ScheduleDefinition:
     @dg.schedule(
         with_steps_listed(cron),
-        name=job_name(source.name, "schedule"),
-        job_name=job_name(source.name, "run"),
-        execution_timezone=source.timezone,
+        name=names.of_source(outline.name, "schedule"),
+        job_name=names.of_source(outline.name, "run"),
+        execution_timezone=outline.timezone,
         default_status=dg.DefaultScheduleStatus.RUNNING,
-        description=f"Runs every tile of {source.name} for the day.",
+        description=f"Runs every tile of {outline.name} for the day.",
     )
-    def schedule() -> Iterator[dg.RunRequest]:
+    def schedule() -> Iterator[dg.RunRequest | dg.SkipReason]:
+        if not _is_scheduled(project, outline.name):
+            yield dg.SkipReason("The source file, or its schedule, has been removed. Reload the definitions.")
+            return
         # The day of the request and not of the tick, which a daemon that was down may be catching up on.
-        today = clock.today(source.timezone)
-        for tags in range_tags(source, list(source.tiles), today, today, PARTITIONS_A_RUN):
+        today = clock.today(outline.timezone)
+        for tags in range_tags(outline.tiles, outline.tiles, today, today, PARTITIONS_A_RUN):
             yield dg.RunRequest("..".join(tags.values()), tags=tags | {REQUESTED_TAG: today.isoformat()})
 
     return schedule
+
+
+def _is_scheduled(project: Project, source: str) -> bool:
+    try:
+        return project.source(source).schedule is not None
+    except SourceConfigError:
+        return True  # Its run fails, and says why.
+    except UsageError:
+        return False

@@ -2,14 +2,17 @@
 
 import logging
 import shutil
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from uuid import uuid4
 
 import dagster as dg
+from dagster._core.definitions.job_base import InMemoryJob
 from dagster._core.errors import DagsterExecutionInterruptedError
+from dagster._core.execution.api import execute_run
 from dagster._core.instance import InstanceRef
 from sqlalchemy.exc import DatabaseError, OperationalError
 from yaml.reader import ReaderError
@@ -17,18 +20,19 @@ from yaml.reader import ReaderError
 from scrapegate.config.credentials import without_credentials
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.defs.alerting import alert_on_error
-from scrapegate.pipeline_assets.defs.builder import build_definitions, source_definitions
+from scrapegate.pipeline_assets.defs.builder import project_resource, source_definitions
 from scrapegate.pipeline_assets.defs.database_setup import prepare_databases
 from scrapegate.pipeline_assets.defs.instance import dagster_home
 from scrapegate.pipeline_assets.defs.liveness import fail_dead_runs, lock_name, starting_tags
-from scrapegate.pipeline_assets.defs.names import MORE_TO_COME_TAG, REQUESTED_TAG, job_name
+from scrapegate.pipeline_assets.defs.location import load_location
+from scrapegate.pipeline_assets.defs.names import MORE_TO_COME_TAG, REQUESTED_TAG
+from scrapegate.pipeline_assets.defs.outlines import outline_of
 from scrapegate.pipeline_assets.defs.partitions import range_tags
-from scrapegate.pipeline_assets.defs.resource import ScrapegateResource
+from scrapegate.pipeline_assets.defs.step import Terminal
 from scrapegate.pipeline_assets.health.alerts.state import SourceRun
 from scrapegate.resources.locks.project_locks import local_lock, run_lock
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import StorageError
-from scrapegate.source.model import Source
 
 # Dagster plans an event for each partition before a run starts.
 _PARTITIONS_A_RUN = 1_000
@@ -88,24 +92,51 @@ def open_instance(
 
 
 def launch(
-    resource: ScrapegateResource, source: Source, purpose: str, tiles: Sequence[str], first: date, last: date
+    project: Project,
+    terminal: Terminal,
+    purpose: str,
+    tiles: Sequence[str],
+    first: date,
+    last: date,
+    demo: bool,
 ) -> None:
     """Runs the source's job for `purpose`. A held or crashed tile is only a result. Any other failure is raised."""
+    source = terminal.source
+    assert source
     requested = {REQUESTED_TAG: last.isoformat()} if purpose == "run" else {}
-    ranges = list(range_tags(source, tiles, first, last, _PARTITIONS_A_RUN))
+    ranges = list(range_tags(source.tiles, tiles, first, last, _PARTITIONS_A_RUN))
     command = SourceRun(str(uuid4()), tuple(tiles), first, last, fetches=purpose == "run")
     with (
-        alert_on_error(resource, source, command),
-        open_instance(resource.project, resource.on_warning) as instance,
+        alert_on_error(project, source, command, terminal.on_warning),
+        open_instance(project, terminal.on_warning) as instance,
+        warnings.catch_warnings(action="ignore", category=dg.PreviewWarning),
     ):
-        definitions = build_definitions(resource, source_definitions(resource.project, source, first))
-        job = definitions.resolve_job_def(job_name(source.name, purpose))
-        fail_dead_runs(resource.project, instance, commands_only=True)
+        location = load_location(instance, project, demo)
+        names = location.names
+        job = dg.Definitions.merge(
+            source_definitions(project, names, outline_of(source, first), terminal),
+            project_resource(names, project),
+        ).resolve_job_def(names.of_source(source.name, purpose))
+        fail_dead_runs(project, instance, commands_only=True)
         for tags in [*(each | {MORE_TO_COME_TAG: "true"} for each in ranges[:-1]), *ranges[-1:]]:
             run_id = str(uuid4())
-            run_tags = tags | requested | starting_tags(resource.project, run_id)
-            with run_lock(resource.project, lock_name(run_id)), suppress(dg.Failure):
-                try:
-                    job.execute_in_process(_QUIET, instance, tags=run_tags, run_id=run_id)
-                except DagsterExecutionInterruptedError:
-                    raise KeyboardInterrupt from None
+            with run_lock(project, lock_name(run_id)):
+                run = instance.create_run_for_job(
+                    job,
+                    run_id=run_id,
+                    run_config=_QUIET,
+                    tags={**job.run_tags, **tags, **requested, **starting_tags(project, run_id)},
+                    remote_job_origin=location.origin(job.name),
+                )
+                _execute(job, run, instance)
+
+
+def _execute(job: dg.JobDefinition, run: dg.DagsterRun, instance: dg.DagsterInstance) -> None:
+    """`execute_in_process` cannot name a run's code location, and the UI's overview and job pages need that."""
+    try:
+        execute_run(InMemoryJob(job), run, instance, raise_on_error=True)
+    except DagsterExecutionInterruptedError:
+        raise KeyboardInterrupt from None
+    except dg.Failure as failure:
+        if isinstance(failure.__cause__, UsageError):
+            raise failure.__cause__ from None

@@ -13,11 +13,12 @@ from contextlib import ExitStack, contextmanager
 
 import dagster as dg
 
+from scrapegate.pipeline_assets.defs.names import HIDDEN_TAG
 from scrapegate.resources.locks.project_locks import is_running, run_lock
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import digest
 
-_TAG = "scrapegate/watch"
+_TAG = f"{HIDDEN_TAG}watch"
 _STARTING, _ENDED = "starting", "ended"
 _UNFINISHED = [
     dg.DagsterRunStatus.NOT_STARTED,
@@ -79,8 +80,8 @@ def fail_dead_runs(
     """Otherwise they would show as in progress, and keep their place in the queue, for ever."""
     runs = instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
     if commands_only:
-        # A run that the daemon or the UI launched names its code location.
-        runs = [run for run in runs if run.remote_job_origin is None]
+        # A run that the daemon or the UI launched says how to load its code.
+        runs = [run for run in runs if run.job_code_origin is None]
     dead = [run for run in runs if _has_died(project, instance, run)]
     for run in dead:
         instance.report_run_failed(run, "The run's process ended before the run had finished.")

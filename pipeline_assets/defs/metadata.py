@@ -1,51 +1,75 @@
-"""What the Dagster UI shows for each stage of a tile's day. Scraped text goes only into text and tables."""
+"""What the Dagster UI shows for each stage of a tile's day. Scraped text goes only into text and tables.
 
-from collections.abc import Mapping, Sequence
+An asset's overview shows the metadata of its last materialisation, so each says which tile and day it is about.
+"""
+
+import re
+import string
+from collections import Counter
 from typing import Any
+from urllib.parse import quote
 
 import dagster as dg
-import pyarrow as pa
 
 from scrapegate.checks.judging.reasons import reason
-from scrapegate.checks.model.verdict import CheckResult, Verdict
+from scrapegate.checks.model.verdict import CheckResult, FieldFigures, Verdict
 from scrapegate.crawl.summary import REJECTED, RowStatus
+from scrapegate.pipeline_assets.defs import previews
+from scrapegate.pipeline_assets.defs.names import Names
+from scrapegate.pipeline_assets.defs.partitions import partition_key
 from scrapegate.pipeline_assets.health.manifest import describe_manifest
+from scrapegate.pipeline_assets.health.source import SourceHealth
+from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.pipeline_assets.stages.result import DayResult
-from scrapegate.table.rows import field_names, with_status
+from scrapegate.pipeline_assets.stages.run import Stage
+from scrapegate.table.rows import with_status
+from scrapegate.wording import counted, listed
 
 Metadata = dict[str, Any]
 
-_PREVIEW_ROWS = 5
-_TABLE_ROWS = 30
-_CELL_LENGTH = 300
+MENDED = {"state": "The source file loads again. Reload the definitions."}
+_TILES_LINKED = 4
 
 
-def table(rows: Sequence[Mapping[str, Any]]) -> dg.TableMetadataValue | None:
-    if not rows:
-        return None
-    cells = [
-        {name: "-" if cell is None else str(cell)[:_CELL_LENGTH] for name, cell in row.items()}
-        for row in rows
-    ]
-    schema = dg.TableSchema([dg.TableColumn(name) for name in cells[0]])
-    return dg.MetadataValue.table([dg.TableRecord(dict(row)) for row in cells[:_TABLE_ROWS]], schema)
-
-
-def _known(metadata: Metadata) -> Metadata:
+def known(metadata: Metadata) -> Metadata:
     return {name: value for name, value in metadata.items() if value is not None}
 
 
-def _preview(rows: pa.Table) -> dg.TableMetadataValue | None:
-    def cell(row: dict[str, Any], name: str) -> str:
-        text, unit = row[f"{name}.text"], row[f"{name}.unit"]
-        return f"- ({row[f'{name}.status']})" if text is None else f"{text} {unit or ''}".rstrip()
+def _partitions_page(names: Names, source: str, stage: Stage) -> str:
+    return f"/assets/{names.asset_key(source, stage).to_user_string()}?view=partitions"
 
-    names = field_names(rows.column_names)
-    shown = rows.select(
-        ["_fate", *(f"{name}.{part}" for name in names for part in ("text", "unit", "status"))]
+
+def links(names: Names, source: str) -> str:
+    """For an asset's description, in Markdown."""
+    published, manifest = (
+        _partitions_page(names, source, each) for each in (Stage.PUBLISHED, Stage.MANIFEST)
     )
-    first = with_status(shown, RowStatus.RECORD).slice(0, _PREVIEW_ROWS).to_pylist()
-    return table([{name: cell(row, name) for name in names} for row in first])
+    return (
+        f"The whole source: [every tile and day]({published}), and "
+        f"[those that are held, with the reasons]({manifest}&status=FAILED)."
+    )
+
+
+def page_of_day(names: Names, health: TileHealth) -> str:
+    """The path in the UI of the day's partition of `manifest`, which says why it is held."""
+    assert health.day
+    partition = quote(partition_key(health.day, health.tile), safe="")
+    return f"{_partitions_page(names, health.source, Stage.MANIFEST)}&partition={partition}"
+
+
+def whole_source(names: Names, whole: SourceHealth) -> Metadata:
+    def link(tile: TileHealth) -> str:
+        name = re.sub(f"[{re.escape(string.punctuation)}]", r"\\\g<0>", tile.tile)
+        return f"[{name}]({page_of_day(names, tile)})"
+
+    tiles = sorted(whole.live_tiles, key=lambda tile: tile.state.rank)
+    states = [f"{count:,} {state.label}" for state, count in Counter(each.state for each in tiles).items()]
+    text = f"After this run: {', '.join(states)}. {counted(whole.published_rows, 'row')} in all."
+    if whole.site_total:
+        text += f" Where the site gives a total, {whole.rows_of_total:,} of {whole.site_total:,}."
+    if red := [link(each) for each in tiles if each.verdict.is_failure and each.day and not each.vanished]:
+        text += f" See {listed(red, _TILES_LINKED)}."
+    return {"all tiles": dg.MetadataValue.md(text)}
 
 
 def raw_pages(result: DayResult) -> Metadata:
@@ -65,61 +89,72 @@ def raw_pages(result: DayResult) -> Metadata:
 def records(result: DayResult) -> Metadata:
     assert result.day_rows
     rows = result.day_rows.rows
-    return _known(
+    return known(
         {
-            "dagster/row_count": len(with_status(rows.select(["_fate"]), RowStatus.RECORD)),
+            "dagster/partition_row_count": len(with_status(rows.select(["_fate"]), RowStatus.RECORD)),
             "found by the crawl": len(rows),
             "pages parsed": result.pages_parsed,
             "attempt": result.day_rows.rows_ref.attempt,
-            "preview": _preview(rows),
+            "preview": previews.records(rows),
         }
     )
 
 
 def quarantine(result: DayResult) -> Metadata:
     assert result.judged
-    rows = with_status(result.judged.rows.select(["_fate", "_reason", "_key", "_detail", "_url"]), *REJECTED)
-    rows = rows.rename_columns([name[1:] for name in rows.column_names])
-    reasons = [
-        {"reason": each["values"], "rows": each["counts"]}
-        for each in rows["reason"].value_counts().to_pylist()
+    rows = result.judged.rows
+    reasons = with_status(rows.select(["_fate", "_reason"]), *REJECTED)["_reason"]
+    counts = [
+        {"reason": each["values"], "rows": each["counts"]} for each in reasons.value_counts().to_pylist()
     ]
-    preview = table(rows.slice(0, _PREVIEW_ROWS).to_pylist())
-    return _known({"dagster/row_count": len(rows), "reasons": table(reasons), "preview": preview})
+    return known(
+        {
+            "dagster/partition_row_count": len(reasons),
+            "reasons": previews.table(counts),
+            "preview": previews.rejected(rows) if counts else None,
+        }
+    )
 
 
-def manifest(result: DayResult) -> Metadata:
+def manifest(result: DayResult, hold: Metadata) -> Metadata:
+    """`hold` says why the day is held, if it is."""
     assert result.judged
     verdict = result.judged.manifest.verdict
     row = describe_manifest(result.judged.manifest)
-    return _known(
+    return known(
         {
-            "verdict": verdict.outcome.value + (" (warming up)" if verdict.warming_up else ""),
-            "held because": " ".join(f"{each.check}: {reason(verdict, each)}" for each in verdict.failed)
-            or None,
-            "rows": row["rows"],
+            "tile's verdict": verdict.outcome.value + (" (warming up)" if verdict.warming_up else ""),
+            **hold,
+            "tile's rows": row["rows"],
             "expected rows": _band(verdict),
             "crawl": f"{row['completeness']}: {row['ending_reason']}",
             "estimated coverage": row["estimated_coverage"],
-            "fates": ", ".join(f"{row[status]} {status}" for status in RowStatus if row[status])
+            "items found": ", ".join(f"{row[status]} {status}" for status in RowStatus if row[status])
             or "nothing was found",
-            "listing pages": table(row["listing_pages"]),
-            "fields": table(row["fields"]),
+            "listing pages": previews.table(row["listing_pages"]),
+            "fields": previews.table([_field(name, each) for name, each in verdict.figures.fields.items()]),
             "enrolled templates": ", ".join(verdict.enrolled) or None,
-            "mutes": table(row["mutes"]),
+            "mutes": previews.table(row["mutes"]),
             "decisions": " ".join(verdict.decisions) or None,
         }
     )
 
 
+def _field(name: str, figures: FieldFigures) -> dict[str, str]:
+    """Few columns, since a wide table pushes a hold's reason out of view."""
+    statuses = (f"{count:,} {status}" for status, count in figures.statuses.items() if count)
+    tiers = (f"{count:,} at tier {tier}" for tier, count in sorted(figures.tiers.items()) if count)
+    return {"field": name, "statuses": ", ".join(statuses), "read": ", ".join(tiers)}
+
+
 def published(result: DayResult) -> Metadata:
     assert result.judged
-    return _known(
+    return known(
         {
-            "dagster/row_count": result.judged.verdict_ref.rows,
-            "verdict": result.judged.verdict_ref.outcome,
-            "current day": str(result.current_day),
-            "preview": _preview(result.judged.rows),
+            "dagster/partition_row_count": result.judged.verdict_ref.rows,
+            "tile's verdict": result.judged.verdict_ref.outcome,
+            "tile's newest published day": str(result.current_day),
+            "preview": previews.records(result.judged.rows),
         }
     )
 
@@ -128,7 +163,7 @@ def check(result: CheckResult, verdict: Verdict) -> Metadata:
     figures = (
         {"rows": verdict.figures.rows, "expected rows": _band(verdict)} if result.check == "volume" else {}
     )
-    return _known({"state": result.state.value, "reason": reason(verdict, result), **figures})
+    return known({"state": result.state.value, "reason": reason(verdict, result), **figures})
 
 
 def _band(verdict: Verdict) -> str | None:

@@ -1,42 +1,59 @@
-"""The Dagster resource through which a run reaches its project."""
+"""The Dagster resources: a project, and each of its published files."""
 
-import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any, Self
 
 import dagster as dg
 import duckdb
 from dagster_duckdb import DuckDBResource
+from pydantic import Field
 
-from scrapegate.pipeline_assets.health.tile import TileHealth
-from scrapegate.pipeline_assets.stages.progress import Progress
+from scrapegate.errors import UsageError
 from scrapegate.resources.project import Project
+from scrapegate.resources.published.database import OFFLINE, connect, literal
 
-_LOG_EVERY_SECONDS = 15
+
+class ScrapegateResource(dg.ConfigurableResource["ScrapegateResource"]):
+    """A scrapegate project."""
+
+    home: str = Field(description="The project's folder, which has sources/ in it.")
+
+    @property
+    def project(self) -> Project:
+        return Project(Path(self.home))
 
 
-@dataclass(frozen=True)
-class ScrapegateResource:
-    """The project, and the callbacks through which a command shows the run that it has launched."""
+class PublishedFileResource(DuckDBResource):
+    """A source's published file, read-only. Each connection sees the file as it is when it is opened."""
 
-    project: Project
-    progress: Progress | None = None
-    on_result: Callable[[TileHealth], None] = lambda health: None
-    on_warning: Callable[[str], None] = lambda sentence: None
+    @classmethod
+    def at(cls, path: Path) -> Self:
+        return cls(database=str(path), connection_config={"access_mode": "READ_ONLY", **OFFLINE})
 
-    def progress_for(self, log: dg.DagsterLogManager) -> Progress:
-        """The command's progress bars, or else a line in the run's log now and then."""
-        due = time.monotonic() + _LOG_EVERY_SECONDS
+    def get_resource_definition(self) -> Any:
+        """With no settings. Dagster copies every resource's into every job, and there is one for each source."""
+        return dg.ResourceDefinition.hardcoded_resource(self)
 
-        def to_log(doing: str, done: int, total: int) -> None:
-            nonlocal due
-            if time.monotonic() > due:
-                due = time.monotonic() + _LOG_EVERY_SECONDS
-                log.info(f"{doing}: {done:,} of {total:,}")
+    @contextmanager
+    def get_connection(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        # DuckDBResource would try for 100 seconds.
+        if not Path(self.database).exists():
+            raise UsageError(
+                f"There is no file {self.database}. Run the source first, or if it ran on another machine, "
+                "build the file here with `scrapegate rebuild`."
+            )
+        with super().get_connection() as connection, closing(connection):
+            yield connection
 
-        return self.progress or to_log
+
+def count_records(path: Path) -> int | None:
+    """None if a reader of the file stands in the way, which must not break a run."""
+    with suppress(duckdb.Error), closing(connect()) as connection:
+        connection.execute(f"ATTACH {literal(str(path))} AS published (READ_ONLY)")
+        return int(connection.execute("SELECT count(*) FROM published.records").fetchall()[0][0])
+    return None
 
 
 @contextmanager

@@ -1,6 +1,11 @@
-"""How Dagster's automatic retries treat a run: as the same request, and not at all for a hold."""
+"""The request behind a run. An automatic retry is the same request, and a hold is not retried."""
+
+from datetime import UTC, date, datetime
 
 import dagster as dg
+
+from scrapegate.pipeline_assets.defs.names import REQUESTED_TAG
+from scrapegate.resources import clock
 
 _RETRY_TAG = "dagster/retry_number"
 
@@ -12,6 +17,24 @@ def first_try(instance: dg.DagsterInstance, run: dg.DagsterRun) -> dg.DagsterRun
     ):
         run = parent
     return run
+
+
+def requested_on(instance: dg.DagsterInstance, run: dg.DagsterRun, timezone: str) -> date:
+    """The day on which this run was asked for, however long it then waited."""
+    run = first_try(instance, run)
+    # A re-execution copies its parent's tags, and is a new request.
+    if run.parent_run_id is None and REQUESTED_TAG in run.tags:
+        return date.fromisoformat(run.tags[REQUESTED_TAG])
+    # Dagster's times are those of the machine, and mean nothing to a clock that SCRAPEGATE_NOW has set.
+    if clock.shift():
+        return clock.today(timezone)
+    if backfill := run.tags.get("dagster/backfill") and instance.get_backfill(run.tags["dagster/backfill"]):
+        moment = datetime.fromtimestamp(backfill.backfill_timestamp, UTC)
+    elif record := instance.get_run_record_by_id(run.run_id):
+        moment = record.create_timestamp.replace(tzinfo=record.create_timestamp.tzinfo or UTC)
+    else:
+        moment = datetime.now(UTC)
+    return clock.day_of(moment, timezone)
 
 
 def forbid_retry(instance: dg.DagsterInstance, run: dg.DagsterRun) -> None:

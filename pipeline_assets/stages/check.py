@@ -14,6 +14,7 @@ from scrapegate.pipeline_assets.stages.context import TileContext
 from scrapegate.pipeline_assets.stages.extract import DayRows
 from scrapegate.pipeline_assets.stages.past import past_and_edit
 from scrapegate.pipeline_assets.stored.manifest import Manifest
+from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.resources.store.day_entry import VerdictRef
 from scrapegate.resources.store.objects import digest
 from scrapegate.table.rows import with_status
@@ -33,7 +34,7 @@ class Judged:
         return self.manifest.verdict.outcome is not Outcome.HELD
 
 
-def stored_verdict(tile: TileContext, day: date, ref: VerdictRef) -> Judged:
+def stored_verdict(tile: TileStore, day: date, ref: VerdictRef) -> Judged:
     return Judged(ref, tile.manifest(day, ref), tile.judged_rows(day, ref))
 
 

@@ -17,6 +17,7 @@ from scrapegate.crawl.tile import Crawl
 from scrapegate.extraction.results import Reading
 from scrapegate.pipeline_assets.stages.context import TileContext
 from scrapegate.pipeline_assets.stages.fetch import replay_attempt
+from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.resources.archive import Attempt
 from scrapegate.resources.archive.replay import page_of
 from scrapegate.resources.store.day_entry import RowsRef
@@ -42,7 +43,7 @@ class DayRows:
     rows: pa.Table
 
 
-def stored_rows(tile: TileContext, day: date, rows_ref: RowsRef) -> DayRows:
+def stored_rows(tile: TileStore, day: date, rows_ref: RowsRef) -> DayRows:
     return DayRows(rows_ref, tile.extraction(day, rows_ref), tile.rows(day, rows_ref))
 
 

@@ -1,18 +1,19 @@
 """How far one tile's day got in a run."""
 
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
 from scrapegate.errors import ScrapegateError
 from scrapegate.pipeline_assets.health.clock import ClockError, clock_is_behind, future_days
-from scrapegate.pipeline_assets.health.state import TileState
+from scrapegate.pipeline_assets.health.state import TileState, day_state
 from scrapegate.pipeline_assets.health.tile import TileHealth, tile_health
-from scrapegate.pipeline_assets.stages.check import Judged
-from scrapegate.pipeline_assets.stages.extract import DayRows
+from scrapegate.pipeline_assets.stages.check import Judged, stored_verdict
+from scrapegate.pipeline_assets.stages.extract import DayRows, stored_rows
 from scrapegate.pipeline_assets.stored.tile import TileStore
-from scrapegate.resources.archive import Attempt
-from scrapegate.resources.store.objects import Store
+from scrapegate.resources.archive import Archive, Attempt
+from scrapegate.resources.store.objects import DamagedObject, Store
 from scrapegate.source.model import Source
 
 
@@ -37,6 +38,22 @@ class DayResult:
     @property
     def held(self) -> bool:
         return self.judged is not None and not self.judged.passed and self.error is None
+
+
+def stored_result(tile: TileStore, day: date) -> DayResult:
+    """The day as earlier runs have left it, as far as its files can be read."""
+    entry, result = tile.ledger.days[day], DayResult(tile.name, day)
+    with suppress(DamagedObject):
+        if entry.rows_ref:
+            result.day_rows = stored_rows(tile, day, entry.rows_ref)
+        if entry.verdict_ref:
+            result.judged = stored_verdict(tile, day, entry.verdict_ref)
+            result.published = day_state(entry) in (TileState.PUBLISHED, TileState.WARNED)
+        result.attempt = next(
+            reversed(Archive(tile.store, tile.ledger.source).attempts(tile.name, day)), None
+        )
+    result.current_day = current[0] if (current := tile.ledger.published_until()) else None
+    return result
 
 
 def describe_error(error: Exception) -> str:

@@ -6,9 +6,10 @@ from datetime import date
 from enum import StrEnum
 
 from scrapegate.errors import UsageError
+from scrapegate.pipeline_assets.health.state import day_state
 from scrapegate.pipeline_assets.stages.check import judge_day
 from scrapegate.pipeline_assets.stages.context import SourceContext, TileContext, reclaim_memory
-from scrapegate.pipeline_assets.stages.extract import extract_day, stored_rows
+from scrapegate.pipeline_assets.stages.extract import current_rows_ref, extract_day, stored_rows
 from scrapegate.pipeline_assets.stages.fetch import fetch_day, was_fetched
 from scrapegate.pipeline_assets.stages.publish import publish_day, publish_first_run
 from scrapegate.pipeline_assets.stages.renames import follow_renames
@@ -16,6 +17,7 @@ from scrapegate.pipeline_assets.stages.renewal import UNREAD
 from scrapegate.pipeline_assets.stages.repair import damaged_files, damaged_history, repair_day
 from scrapegate.pipeline_assets.stages.result import DayResult, describe_error
 from scrapegate.pipeline_assets.stored.tile import readable_tiles
+from scrapegate.resources import clock
 from scrapegate.resources.store.objects import DamagedObject, StorageError
 
 
@@ -32,6 +34,8 @@ class Stage(StrEnum):
 ALL_STAGES = frozenset(Stage)
 REPARSE_STAGES = ALL_STAGES - {Stage.RAW_PAGES}
 GATE_STAGES = REPARSE_STAGES - {Stage.RECORDS}
+NO_RECORDS = "The day has no records yet. Materialise raw_pages and records first."
+_NO_PAGES = "Nothing was archived on that day, and a run fetches only for the day on which it was requested."
 
 
 def run_stages(
@@ -40,8 +44,11 @@ def run_stages(
     days: Iterable[date],
     stages: Collection[Stage] = ALL_STAGES,
     requested_on: date | None = None,
+    rereads_held: bool = False,
 ) -> Iterator[DayResult]:
     """Yields a result for each tile and day. Only the day `requested_on` is fetched.
+
+    With `rereads_held`, a held day that is to be published is first read again if the source file has changed.
 
     An error in one tile's day becomes its result, and the rest go on.
     A `UsageError`, such as a secret that is not set, would be the same for every tile and ends the run.
@@ -55,7 +62,7 @@ def run_stages(
             with work.tile(name, renew_lost=set(stages) == REPARSE_STAGES) as tile:
                 if Stage.RAW_PAGES in stages and requested_on in asked:
                     work.check_clock(tile.ledger)
-                yield from _run_tile(tile, asked, stages, requested_on)
+                yield from _run_tile(tile, asked, stages, requested_on, rereads_held)
         except UsageError:
             raise
         except Exception as error:
@@ -69,11 +76,15 @@ def repair_source(work: SourceContext) -> Iterator[DayResult]:
         with work.tile(name) as tile:
             damaged = {day for day in tile.ledger.days if damaged_files(tile, day)}
             if damaged:
-                yield from _run_tile(tile, damaged, GATE_STAGES, None)
+                yield from _run_tile(tile, damaged, GATE_STAGES)
 
 
 def _run_tile(
-    tile: TileContext, asked: set[date], stages: Collection[Stage], requested_on: date | None
+    tile: TileContext,
+    asked: set[date],
+    stages: Collection[Stage],
+    requested_on: date | None = None,
+    rereads_held: bool = False,
 ) -> Iterator[DayResult]:
     if Stage.RECORDS in stages:
         asked = asked | {day for day, entry in tile.ledger.days.items() if entry.error == UNREAD}
@@ -93,7 +104,8 @@ def _run_tile(
             if result.rejudged:
                 _judge_and_publish(tile, result, publish=True)
             else:
-                _run_day(tile, result, stages, fetch)
+                rereads = rereads_held and Stage.PUBLISHED in stages and _has_outdated_hold(tile, day)
+                _run_day(tile, result, {*stages, Stage.RECORDS} if rereads else stages, fetch)
         except UsageError:
             raise
         except Exception as error:
@@ -114,6 +126,13 @@ def _days_due(tile: TileContext, asked: set[date]) -> Iterator[date]:
     )
 
 
+def _has_outdated_hold(tile: TileContext, day: date) -> bool:
+    entry = tile.ledger.days.get(day)
+    if entry is None or entry.rows_ref is None or not day_state(entry).is_failure:
+        return False
+    return entry.rows_ref != current_rows_ref(tile, day, entry.rows_ref.attempt)
+
+
 def _repair(tile: TileContext, day: date, fetch: bool) -> None:
     try:
         repair_day(tile, day)
@@ -132,9 +151,7 @@ def _run_day(tile: TileContext, result: DayResult, stages: Collection[Stage], fe
         if not (attempts := tile.shared.archive.attempts(tile.name, day)):
             if (entry := tile.ledger.days.get(day)) and entry.newest_attempt:
                 raise tile.shared.archive.missing(tile.name, day, entry.newest_attempt)
-            result.gap = (
-                f"Nothing was archived on {day}, and a run fetches only for the day it was requested on."
-            )
+            result.gap = _NO_PAGES
             return
         result.attempt = attempts[-1]
         if Stage.RECORDS in stages:
@@ -145,7 +162,10 @@ def _run_day(tile: TileContext, result: DayResult, stages: Collection[Stage], fe
     if not GATE_STAGES.isdisjoint(stages):
         entry = tile.ledger.days.get(day)
         if entry is None or entry.rows_ref is None:
-            result.gap = f"No records are stored for {day}. Materialise raw_pages and records first."
+            could_be_read = day == clock.today(tile.source.timezone) or tile.shared.archive.attempts(
+                tile.name, day
+            )
+            result.gap = NO_RECORDS if could_be_read else _NO_PAGES
             return
         if Stage.PUBLISHED in stages:
             entry.offer()

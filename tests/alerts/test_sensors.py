@@ -48,7 +48,7 @@ def notice_failure(definitions, instance):
 @pytest.fixture
 def fail_to_start(world, definitions, instance):
     def fail_to_start():
-        (tags,) = range_tags(world.source, ["boots", "hats"], world.today, world.today, 100)
+        (tags,) = range_tags(world.source.tiles, ["boots", "hats"], world.today, world.today, 100)
         job = definitions.resolve_job_def("shop_run")
         run = instance.create_run_for_job(job, tags=job.run_tags | tags | {REQUESTED_TAG: str(world.today)})
         instance.report_run_failed(run, "No worker took it.")
@@ -57,7 +57,7 @@ def fail_to_start(world, definitions, instance):
 
 
 def test_the_sensors_are_on_by_default(definitions):
-    assert [each.default_status for each in definitions.sensors] == [dg.DefaultSensorStatus.RUNNING] * 3
+    assert [each.default_status for each in definitions.sensors] == [dg.DefaultSensorStatus.RUNNING] * 4
 
 
 def test_the_daemon_reports_a_missed_run_and_shows_a_failed_alert(world, inbox, tick, set_time):
@@ -87,6 +87,14 @@ def test_a_run_that_could_not_start_alerts_until_one_does(world, inbox, fail_to_
     assert "It could not start: No worker took it." in inbox.only()
     run_days(world, 1)
     assert "recovered" in inbox.only()
+
+
+def test_a_failed_run_of_a_users_asset_under_the_sources_name_is_not_ours(inbox, instance, notice_failure):
+    theirs = dg.asset(key=["shop", "forecast"])(lambda: 1 / 0)
+    job = dg.Definitions([theirs]).resolve_implicit_global_asset_job_def()
+    job.execute_in_process(instance=instance, asset_selection=[theirs.key], raise_on_error=False)
+    notice_failure()
+    assert inbox.take() == []
 
 
 def test_a_file_that_broke_under_the_daemon_alerts_once(world, inbox, tick, fail_to_start, notice_failure):

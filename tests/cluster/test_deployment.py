@@ -109,7 +109,7 @@ def live_through(machine, name, day, stages=ALL_STAGES):
 
 def materialise_today(cluster, name):
     source = Project(cluster.control.home).source(name)
-    (tags,) = range_tags(source, list(source.tiles), TODAY, TODAY, 100)
+    (tags,) = range_tags(source.tiles, list(source.tiles), TODAY, TODAY, 100)
     return cluster.materialise(f"{name}_run", tags)
 
 

@@ -18,7 +18,7 @@ WORTH_A_RETRY = "dagster/retry_on_asset_or_op_failure"
 @pytest.fixture
 def launch(world):
     """Runs the first day, as Dagster does for a new run or for the re-execution of `parent`."""
-    (tags,) = range_tags(world.source, ["boots", "hats"], day(1), day(1), 100)
+    (tags,) = range_tags(world.source.tiles, ["boots", "hats"], day(1), day(1), 100)
     tags[REQUESTED_TAG] = str(day(1))
     job = project_definitions(world.project).resolve_job_def("shop_run")
     with open_instance(world.project) as instance:

@@ -11,7 +11,7 @@ from scrapegate.source import loader
 
 def failing_for(name, function):
     def failing(first, *others, **options):
-        if first.name.startswith(name):
+        if any(getattr(each, "name", "").startswith(name) for each in (first, *others)):
             raise RuntimeError("unforeseen")
         return function(first, *others, **options)
 
@@ -48,5 +48,5 @@ def test_dagster_shows_each_bad_source_and_schedules_the_good_one(world, neighbo
     said = [
         each.description for each in repository.asset_graph.asset_nodes if each.key.path[1] == "source_file"
     ]
-    assert len(said) == 4 and any("define.yaml: Dagster refuses it" in each for each in said)
+    assert len(said) == 4 and any("Dagster refuses the source define" in each for each in said)
     assert "".join(said).encode()

@@ -1,4 +1,4 @@
-"""What the pipeline promises, shown through the stages. test_dagster.py shows the same through Dagster."""
+"""What the pipeline promises, shown through the stages. tests/defs/ shows the same through Dagster."""
 
 import hashlib
 import shutil

@@ -1,0 +1,98 @@
+"""A verdict's results, as the results of Dagster's asset checks."""
+
+import re
+from collections.abc import Collection
+
+import dagster as dg
+
+# Private, and without it the partition grid of a check stays grey.
+from dagster._core.definitions.asset_checks.asset_check_evaluation import (
+    AssetCheckEvaluationTargetMaterializationData as Target,
+)
+
+from scrapegate.checks.judging.reasons import reasons
+from scrapegate.checks.judging.registry import CHECKS
+from scrapegate.checks.model.verdict import CheckResult, CheckState, Verdict
+from scrapegate.pipeline_assets.defs import metadata, plans
+from scrapegate.pipeline_assets.defs.partitions import partition_key
+from scrapegate.pipeline_assets.defs.step import Step
+from scrapegate.pipeline_assets.health.source import SourceHealth
+from scrapegate.pipeline_assets.health.tile import TileHealth
+from scrapegate.pipeline_assets.stages.run import Stage
+
+# The other states pass.
+_SEVERITIES = {
+    CheckState.FAILED: dg.AssetCheckSeverity.ERROR,
+    CheckState.WARNED: dg.AssetCheckSeverity.WARN,
+    CheckState.MUTED: dg.AssetCheckSeverity.WARN,
+}
+
+
+def evaluations(
+    step: Step, health: TileHealth, checks: Collection[str] = tuple(CHECKS)
+) -> list[dg.AssetCheckEvaluation]:
+    """Those of the tile's day. They refer to the last materialisation of its manifest, so that comes first."""
+    if health.day is None or health.checks is None:
+        return []
+    key, partition = step.asset_key(Stage.MANIFEST), partition_key(health.day, health.tile)
+    found = step.context.instance.fetch_materializations(
+        dg.AssetRecordsFilter(key, asset_partitions=[partition]), 1
+    ).records
+    target = next(
+        (Target(storage_id=each.storage_id, run_id=each.run_id, timestamp=each.timestamp) for each in found),
+        None,
+    )
+    return [
+        dg.AssetCheckEvaluation(
+            key,
+            each.check,
+            passed=each.state not in _SEVERITIES,
+            severity=_SEVERITIES.get(each.state, dg.AssetCheckSeverity.ERROR),
+            description=_plain(_description(health.checks, each)),
+            metadata=metadata.check(each, health.checks),
+            blocking=CHECKS[each.check].blocking,
+            partition=partition,
+            target_materialization_data=target,
+        )
+        for each in health.checks.results
+        if each.check in checks
+    ]
+
+
+def show_gravest_results(step: Step, whole: SourceHealth) -> None:
+    """Makes each check's last result that of the tile for which it is gravest, on that tile's latest day."""
+    instance, gravity = step.context.instance, list(CheckState).index
+    for check in CHECKS:
+        states = [
+            (result.state, tile)
+            for tile in whole.live_tiles
+            for result in (tile.checks.results if tile.checks else ())
+            if result.check == check
+        ]
+        if not states:
+            continue
+        state, tile = max(states, key=lambda each: gravity(each[0]))
+        record = instance.get_latest_asset_check_evaluation_record(
+            dg.AssetCheckKey(step.asset_key(Stage.MANIFEST), check)
+        )
+        last = record and record.evaluation
+        is_shown = isinstance(last, dg.AssetCheckEvaluation) and last.passed and state not in _SEVERITIES
+        for evaluation in () if is_shown else evaluations(step, tile, [check]):
+            if evaluation != last:
+                plans.report_check_outside_run(instance, evaluation)
+
+
+def _description(verdict: Verdict, result: CheckResult) -> str:
+    found = (each for each in reasons(verdict, *reversed(CheckState)) if each.check == result.check)
+    return result.all_well or " ".join(each.sentence for each in found)
+
+
+def _plain(text: str) -> str:
+    """Some of the UI's views read a description as Markdown and others as text, so it can have no escapes.
+
+    It may quote a page. If any of it could be markup, all of it becomes a code span.
+    """
+    if not re.search(r"[\\\[<*~&@\n]|://|www\.|(?<!\w)_", text):
+        return text
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {' '.join(text.split())} {fence}"

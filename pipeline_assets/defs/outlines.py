@@ -1,0 +1,64 @@
+"""What Dagster knows of each source between two reloads. Everything else is read from the source file by each run."""
+
+from contextlib import suppress
+from datetime import date
+
+import dagster as dg
+import msgspec
+
+# Private. It hands what the code location loaded to the process of each of its runs.
+from dagster._core.definitions.definitions_load_context import DefinitionsLoadContext, DefinitionsLoadType
+from msgspec.structs import replace
+
+from scrapegate.pipeline_assets.defs.partitions import first_day, partitions_for
+from scrapegate.resources.project import Project
+from scrapegate.resources.store.objects import digest
+from scrapegate.source.model import Source
+
+
+class Outline(msgspec.Struct, frozen=True):
+    name: str
+    # Empty if the source's file has never loaded.
+    tiles: tuple[str, ...] = ()
+    start: date = date.min
+    timezone: str = "UTC"
+    schedule: str | None = None
+    description: str = ""
+    # Why the file did not load.
+    error: str = ""
+
+    def partitions(self) -> dg.MultiPartitionsDefinition:
+        return partitions_for(self.tiles, self.start, self.timezone)
+
+
+def outline_of(source: Source, start: date) -> Outline:
+    return Outline(
+        source.name, tuple(source.tiles), start, source.timezone, source.schedule, source.description
+    )
+
+
+def load_outlines(project: Project) -> list[Outline]:
+    """In a run's process, these are the outlines that the run was planned with, whatever the files say by now."""
+    context, key = DefinitionsLoadContext.get(), f"scrapegate/{digest(str(project.home))}"
+    handed = (
+        context.reconstruction_metadata if context.load_type is DefinitionsLoadType.RECONSTRUCTION else {}
+    )
+    encoded = handed.get(key) or _read_outlines(project).decode()
+    context.add_to_pending_reconstruction_metadata(key, encoded)
+    return msgspec.json.decode(encoded, type=list[Outline])
+
+
+def _read_outlines(project: Project) -> bytes:
+    """A file that does not load keeps its last outline, so that its schedule and the jobs that use it stay."""
+    sources, broken = project.sources()
+    path, last = project.home / "data" / "ui" / "outlines.json", {}
+    with suppress(OSError, msgspec.DecodeError):
+        last = {each.name: each for each in msgspec.json.decode(path.read_bytes(), type=list[Outline])}
+    outlines = [outline_of(source, first_day(project, source)) for source in sources]
+    outlines += [replace(last.get(name, Outline(name)), error=str(error)) for name, error in broken.items()]
+    encoded = msgspec.json.encode(outlines)
+    # The project's folder may be read-only where the definitions are loaded.
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(encoded)
+    return encoded

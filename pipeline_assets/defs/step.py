@@ -1,0 +1,66 @@
+"""`Step`: a Dagster step that is at work on one source."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import dagster as dg
+
+from scrapegate.errors import UsageError
+from scrapegate.pipeline_assets.defs.names import Names
+from scrapegate.pipeline_assets.defs.resource import ScrapegateResource
+from scrapegate.pipeline_assets.health.tile import TileHealth
+from scrapegate.pipeline_assets.stages.progress import Progress
+from scrapegate.resources.project import Project
+from scrapegate.source.model import Source
+
+_LOG_EVERY_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Terminal:
+    """A command that has launched a run in its own process: the source as it read it, and how it shows the run."""
+
+    source: Source | None = None
+    progress: Progress | None = None
+    on_result: Callable[[TileHealth], None] = lambda health: None
+    on_warning: Callable[[str], None] = lambda sentence: None
+
+
+@dataclass(frozen=True)
+class Step:
+    context: dg.OpExecutionContext
+    names: Names
+    project: Project
+    source: Source
+    terminal: Terminal = Terminal()
+
+    def asset_key(self, asset: str) -> dg.AssetKey:
+        return self.names.asset_key(self.source.name, asset)
+
+    def progress(self) -> Progress:
+        """The command's progress bars, or else a line in the run's log now and then."""
+        due = time.monotonic() + _LOG_EVERY_SECONDS
+
+        def to_log(doing: str, done: int, total: int) -> None:
+            nonlocal due
+            if time.monotonic() > due:
+                due = time.monotonic() + _LOG_EVERY_SECONDS
+                self.context.log.info(f"{doing}: {done:,} of {total:,}")
+
+        return self.terminal.progress or to_log
+
+
+@contextmanager
+def plain_failures() -> Iterator[None]:
+    """The UI then leads with our own sentence, and not with a traceback."""
+    try:
+        yield
+    except UsageError as error:
+        raise dg.Failure(str(error)) from error
+
+
+def project_of(context: dg.OpExecutionContext, names: Names) -> Project:
+    resource: ScrapegateResource = getattr(context.resources, names.resource_key)
+    return resource.project

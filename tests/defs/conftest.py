@@ -1,0 +1,24 @@
+import pytest
+
+from scrapegate.pipeline_assets.defs.launch import open_instance
+from scrapegate.pipeline_assets.stages.run import Stage
+from tests.defs.harness import Dagster
+
+
+@pytest.fixture
+def instance(world):
+    with open_instance(world.project) as instance:
+        yield instance
+
+
+@pytest.fixture
+def dagster(world, instance):
+    return Dagster(world, instance)
+
+
+@pytest.fixture
+def boots_cut(world):
+    """Three good days, and a fourth whose boots are read but not judged."""
+    world.run(1, 2, 3)
+    world.shop.keep_only("boots", 9)
+    world.run(4, stages={Stage.RAW_PAGES, Stage.RECORDS})
