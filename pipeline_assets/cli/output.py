@@ -18,6 +18,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 
 _GUTTER = "   "
 _WIDEST = 100
+_SHORTEST_NAME = 16
 _WORD = re.compile(r"(?:See (?=http))?(?:`[^`]*`|\S)+")
 
 
@@ -71,12 +72,46 @@ def print_json(document: object) -> None:
     data_output(is_json=True).write(msgspec.json.encode(document) + b"\n")
 
 
+def shortened(name: str, length: int) -> str:
+    """A tile's name in at most `length` characters. Long names of one source tend to differ at the end."""
+    if len(name) <= length:
+        return name
+    # It begins with a whole word, if one begins soon.
+    return "…" + re.sub(r"^[^\W_]{0,8}[\W_]", "", name[-length:], count=1)[1 - length :]
+
+
+def print_tile_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """A table that begins with a source and a tile. Rather than fold, it gives up what every row repeats."""
+    lines, room = _cells([headers, *rows]), _table_room()
+    if _width(lines) > room and len({row[0] for row in rows}) == 1:
+        lines = [line[1:] for line in lines]
+    column = lines[0].index(headers[1])
+    names = [line[column] for line in lines]
+    length = max(_SHORTEST_NAME, max(map(len, names)) - (_width(lines) - room))
+    while len({shortened(each, length) for each in names}) < len(set(names)):
+        length += 1
+    for line in lines:
+        line[column] = shortened(line[column], length)
+    print_table(lines[0], lines[1:])
+
+
+def _cells(rows: Iterable[Sequence[object]]) -> list[list[str]]:
+    return [["-" if cell is None else plain(cell) for cell in row] for row in rows]
+
+
+def _width(lines: list[list[str]]) -> int:
+    return sum(max(map(len, column)) + len(_GUTTER) for column in zip(*lines, strict=True)) - len(_GUTTER)
+
+
+def _table_room() -> int:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else 200
+
+
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A cell that is None shows as a dash."""
-    lines = [["-" if cell is None else plain(cell) for cell in row] for row in (headers, *rows)]
+    lines = _cells([headers, *rows])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    width = sum(widths) + len(_GUTTER) * (len(widths) - 1)
-    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else 200
+    width, room = _width(lines), _table_room()
     # Rich would take seconds over a source's 10,000 tiles, so it prints only tables that have to be folded
     # or that have characters of unknown width.
     if width > room or not all(cell.isascii() and cell.isprintable() for line in lines for cell in line):

@@ -11,7 +11,15 @@ import typer
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.cli.launching import gravest, launch_and_print
 from scrapegate.pipeline_assets.cli.options import SourceName, Who, day_option, load_sources
-from scrapegate.pipeline_assets.cli.output import HELD, AsJson, print_json, print_table, say, warn, wrapped
+from scrapegate.pipeline_assets.cli.output import (
+    HELD,
+    AsJson,
+    print_json,
+    print_tile_table,
+    say,
+    warn,
+    wrapped,
+)
 from scrapegate.resources.project import Project
 from scrapegate.wording import counted, listed
 
@@ -89,7 +97,7 @@ def _print_plan(plan: "AcceptancePlan", dry_run: bool) -> None:
         f"Accepting {counted(len(previews), 'tile')} {verb} {counted(rows, 'row')} in place of {now:,}.\n",
         bold=True,
     )
-    print_table(
+    print_tile_table(
         ["Source", "Tile", "Day", "Rows", "Before", "Added", "Removed", "Changed"],
         [
             [

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from scrapegate.checks.model.phrases import advice_text
 from scrapegate.pipeline_assets.cli.launching import colour_of
-from scrapegate.pipeline_assets.cli.output import line_width, print_table, say, warn, wrapped
+from scrapegate.pipeline_assets.cli.output import line_width, print_tile_table, say, shortened, warn, wrapped
 from scrapegate.pipeline_assets.health.groups import CauseGroup, group_by_cause
 from scrapegate.pipeline_assets.health.source import SourceHealth
 from scrapegate.pipeline_assets.health.state import TileState
@@ -145,7 +145,10 @@ def _heading(group: CauseGroup) -> list[str]:
     elif len(tiles) == 1:
         return wrapped(f"{start}{tiles[0].source} {tiles[0].tile}", hanging=4)
     elif len(group.sources) == 1:
-        count, names = f"{len(tiles):,} tiles of {group.sources[0]}", [_short(each.tile) for each in tiles]
+        count, names = (
+            f"{len(tiles):,} tiles of {group.sources[0]}",
+            [shortened(each.tile, _LONGEST_NAME) for each in tiles],
+        )
     else:
         sizes = Counter(each.source for each in tiles)
         count, names = f"{len(tiles):,} tiles", [f"{source} ({size:,})" for source, size in sizes.items()]
@@ -166,7 +169,7 @@ def _body(group: CauseGroup, detail: Detail) -> list[str]:
         shown = group.reasons if tiles[1:] else tiles[0].reasons
         said = list(dict.fromkeys(line for each in shown for line in each.lines))
     if any(each.main_reasons[0].sentence != said[0] for each in tiles):
-        said[0] = f"{_short(_place(group, tiles[0]))}: {said[0]}"
+        said[0] = f"{_place(group, tiles[0], _LONGEST_NAME)}: {said[0]}"
     if detail is Detail.EVERY_TILE:
         said += [f"{_place(group, each)}: {each.main_reasons[0].sentence}" for each in tiles[1:]]
     elif detail is Detail.NAMES and tiles[1:] and not _heading(group)[-1].endswith(f", {tiles[-1].tile}"):
@@ -179,8 +182,9 @@ def _body(group: CauseGroup, detail: Detail) -> list[str]:
     return [*(_mistakes(group, detail) or before), *after]
 
 
-def _place(group: CauseGroup, tile: TileHealth) -> str:
-    return f"{tile.source} {tile.tile}" if group.sources[1:] else tile.tile
+def _place(group: CauseGroup, tile: TileHealth, length: int | None = None) -> str:
+    name = shortened(tile.tile, length) if length else tile.tile
+    return f"{tile.source} {name}" if group.sources[1:] else name
 
 
 def _mistakes(group: CauseGroup, detail: Detail) -> list[str]:
@@ -197,13 +201,8 @@ def _what_stays(tiles: Sequence[TileHealth]) -> str:
     return f"Still published: {rows} of {days[0]}{f' to {days[-1]}' if days[1:] else ''}."
 
 
-def _short(name: str) -> str:
-    """Long names of one source tend to differ at the end."""
-    return name if len(name) <= _LONGEST_NAME else f"…{name[1 - _LONGEST_NAME :]}"
-
-
 def _print_tiles(tiles: Sequence[TileHealth]) -> None:
-    print_table(
+    print_tile_table(
         ["Source", "Tile", "Day", "Verdict", "Rows", "Published", "Notes"],
         [
             [

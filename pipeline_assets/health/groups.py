@@ -48,7 +48,7 @@ class CauseGroup:
         elif self.cause == VANISHED and own[1:]:
             step = (
                 "Put them back, or take their rows out of `records` with ",
-                call("retire", source, "--all"),
+                call("retire", source, *(own if len(own) <= _TILES_NAMED else ["--all"])),
                 ".",
             )
         return (*step[:-1], ", and so on.") if self.sources[1:] and step[1:] else step

@@ -1,6 +1,7 @@
 """`TileHealth`: where a tile stands. `status`, a run's output and log, the dry run, alerts and the report show it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 from functools import cached_property
@@ -276,18 +277,24 @@ def _add_verdicts(health: TileHealth, tile: TileStore, day: date, brief: bool) -
         for each in reasons(verdict, CheckState.WARNED, CheckState.ONGOING) if verdict.waiting else ():
             if each.findings[0].measure == AWAITS_APPROVAL:
                 health.concerns[TileState.AWAITS_REVIEW] = each
-    publication = ledger.days[health.published_day].publication if health.published_day else None
+    if not brief:
+        _add_coverage(health, tile, (ref.id, manifest) if ref and manifest else None)
+
+
+def _add_coverage(health: TileHealth, tile: TileStore, known: tuple[str, Manifest] | None = None) -> None:
+    """Compares the published rows with what the site had. `known` is a manifest that has been read, by its id."""
+    day = health.published_day
+    publication = tile.ledger.days[day].publication if day else None
     # An increment is no measure of all that an incremental tile has.
-    if brief or health.published_day is None or publication is None or publication.accumulates:
+    if day is None or publication is None or publication.accumulates:
         return
-    if not (manifest and ref and ref.id == publication.verdict_ref.id):
-        try:
-            manifest = tile.manifest(health.published_day, publication.verdict_ref)
-        except DamagedObject:
-            return  # The next run repairs it, and it says nothing about `day`.
-    health.site_total = manifest.crawl.stated_total
-    if short := why.shortfall(source, tile.name, manifest):
-        health.concerns[TileState.SHORT if health.published_rows else TileState.EMPTY] = short
+    # The next run repairs a damaged manifest, and the rows are published all the same.
+    with suppress(DamagedObject):
+        ref = publication.verdict_ref
+        manifest = known[1] if known and known[0] == ref.id else tile.manifest(day, ref)
+        health.site_total = manifest.crawl.stated_total
+        if short := why.shortfall(health.source, tile.name, manifest):
+            health.concerns[TileState.SHORT if health.published_rows else TileState.EMPTY] = short
 
 
 def _add_age(health: TileHealth, source: Source, ledger: Ledger, now: datetime) -> None:
@@ -345,13 +352,14 @@ def gone_source_health(store: Store, source: str) -> list[TileHealth]:
 
 
 def stored_health(store: Store, source: str) -> list[TileHealth]:
-    """The tiles that have rows in `records`, with only what their ledgers say. It needs no source file."""
+    """The tiles that have rows in `records`, with only what is published. It needs no source file."""
     found = []
     for name, ledger in readable_ledgers(store, source)[0].items():
         if not ledger.is_retired() and ledger.published_until():
             day = max(ledger.days)
             found.append(health := TileHealth(source, name, day, day_state(ledger.days[day])))
             _add_published(health, ledger, date.max, clock.today("UTC"))
+            _add_coverage(health, TileStore(store, ledger))
     return found
 
 

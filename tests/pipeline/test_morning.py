@@ -1,12 +1,14 @@
 """The morning's work at a terminal: reasons, `status` by cause, and `accept` for many tiles."""
 
 import re
+import sys
 from datetime import timedelta
 
 import pytest
 
 from scrapegate.checks.model.phrases import advice_text
 from scrapegate.errors import UsageError
+from scrapegate.pipeline_assets.cli.output import print_tile_table
 from scrapegate.pipeline_assets.cli.status_text import SCREEN_LINES, print_status
 from scrapegate.pipeline_assets.health.source import SourceHealth, project_health
 from scrapegate.pipeline_assets.health.state import TileState
@@ -242,7 +244,7 @@ def test_a_broken_source_file_still_has_its_published_rows(feed):
     assert (source.state, source.age_days, source.rows_of_total, source.site_total) == ("held", 1, 80, 80)
     feed.edit("money", "mony")
     (source,) = project_health(feed.project, "shop")
-    assert (source.state, source.published_rows, source.age_days) == ("broken", 80, 1)
+    assert (source.state, source.published_rows, source.site_total) == ("broken", 80, 80)
 
 
 @pytest.mark.parametrize(
@@ -302,3 +304,17 @@ def test_forty_sources_fit_one_screen(capfd, monkeypatch, columns, causes):
     assert sum(each.startswith("crashed") for each in lines) == causes or "more causes: crashed." in "".join(
         lines
     )
+
+
+def test_a_narrow_terminal_gets_a_line_for_each_tile_with_the_end_of_its_name(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "50")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    rows = [
+        ["lettings", f"england-greater-london-residential-{side}-district", day(1)]
+        for side in ("north", "east")
+    ]
+    print_tile_table(["Source", "Tile", "Day"], rows)
+    assert [line.split() for line in capsys.readouterr().out.splitlines()[2:]] == [
+        ["…london-residential-north-district", "2026-11-01"],
+        ["…london-residential-east-district", "2026-11-01"],
+    ]

@@ -89,7 +89,7 @@ def test_the_cells_that_a_grid_loses_keep_their_rows(world):
     world.run(2)
     shown = world.cli("status").out
     assert len(world.sql(BY_TILE)) == 3 and "2 tiles of shop: 0N_1E, 0N_2E" in shown
-    assert "`scrapegate retire shop --all`" in shown
+    assert "`scrapegate retire shop 0N_1E 0N_2E`" in shown
     assert len(retire_tiles(world.project, "shop", [], "Ann", "")) == 2 and len(world.sql(BY_TILE)) == 1
 
 
