@@ -100,7 +100,9 @@ def _finding(day: "CheckInput", lost: int, unseen: int, allowed: int) -> Finding
 def _row_loss(finding: Finding) -> str:
     figures = finding.figures
     causes = {name.removeprefix(_CAUSE): count for name, count in figures.items() if name.startswith(_CAUSE)}
-    listed = ", ".join(f"{count:,} {_CAUSE_PHRASES.get(cause, cause)}" for cause, count in causes.items())
+    listed = ", ".join(
+        f"{count:,} {_CAUSE_PHRASES.get(cause, cause.replace('_', ' '))}" for cause, count in causes.items()
+    )
     return f"{count_among(figures, 'row')} are lost or quarantined; at most {figures['allowed']:,} expected ({listed})."
 
 

@@ -169,7 +169,7 @@ def test_a_few_records_of_an_unseen_template_wait_until_it_is_approved():
 def test_waiting_records_count_towards_row_loss():
     shop = warm()
     items = altered(altered(shop.live(), 4, _template="bbb"), 2, _fate="gone")
-    assert "(2 gone, 2 new_template)" in reasons(shop.see(items))["null_rates"]
+    assert "(2 gone, 2 new template)" in reasons(shop.see(items))["null_rates"]
     assert list(shop.accept().waiting) == ["bbb"]
 
 
