@@ -92,7 +92,7 @@ def print_tile_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -
         length += 1
     for line in lines:
         line[column] = shortened(line[column], length)
-    print_table(lines[0], lines[1:])
+    print_table(lines[0], lines[1:], fold=False)
 
 
 def _cells(rows: Iterable[Sequence[object]]) -> list[list[str]]:
@@ -107,18 +107,19 @@ def _table_room() -> int:
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else 200
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A cell that is None shows as a dash."""
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], fold: bool = True) -> None:
+    """A cell that is None shows as a dash. Without `fold`, a line that is too long runs on."""
     lines = _cells([headers, *rows])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     width, room = _width(lines), _table_room()
     # Rich would take seconds over a source's 10,000 tiles, so it prints only tables that have to be folded
     # or that have characters of unknown width.
-    if width > room or not all(cell.isascii() and cell.isprintable() for line in lines for cell in line):
+    text = "".join(map("".join, lines)).replace("…", "")
+    if (fold and width > room) or not (text.isascii() and text.isprintable()):
         _print_folded(lines[0], lines[1:], room)
         return
     head, *body = (_GUTTER.join(map(str.ljust, line, widths)).rstrip() for line in lines)
-    typer.echo("\n".join([typer.style(head, bold=True), "─" * width, *body]))
+    typer.echo("\n".join([typer.style(head, bold=True), "─" * min(width, room), *body]))
 
 
 def _print_folded(headers: list[str], rows: list[list[str]], width: int) -> None:

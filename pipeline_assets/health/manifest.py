@@ -1,14 +1,14 @@
 """A day's stored manifest as plain data, for the `manifest` table, exports, `--json` and Dagster's metadata."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any
 
 from msgspec import json
 
 from scrapegate.checks.judging.messages import summary
-from scrapegate.checks.judging.reasons import reason
-from scrapegate.checks.model.verdict import CheckState, FieldFigures, Finding, Verdict
+from scrapegate.checks.judging.reasons import Reason, reason, reasons_text
+from scrapegate.checks.model.verdict import FieldFigures, Finding, Verdict
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.extraction.results import Status
 from scrapegate.pipeline_assets.health.state import day_state
@@ -33,20 +33,21 @@ def field_rates(figures: FieldFigures) -> dict[str, Any]:
     }
 
 
-def describe_checks(verdict: Verdict, *states: CheckState) -> list[dict[str, Any]]:
-    """Each check that is in one of `states`, with its reason in words and its findings as data."""
-    return [
-        {
-            "check": result.check,
-            "reason": reason(verdict, result),
-            "findings": list(map(as_data, result.findings)),
-        }
-        for result in verdict.results
-        if result.state in states
+def describe_checks(verdict: Verdict | None, found: Sequence[Reason]) -> list[dict[str, Any]]:
+    """The reasons of each check in words, with its findings as data. A crash comes first, as its error alone."""
+    described: list[dict[str, Any]] = [
+        {"check": each.check, "reason": each.sentence if each.check in ("run", "storage") else each.text}
+        for each in found
+        if not each.findings
     ]
+    for result in verdict.results if verdict else ():
+        if own := [each for each in found if each.check == result.check]:
+            findings = list(map(_as_data, result.findings))
+            described.append({"check": result.check, "reason": reasons_text(own), "findings": findings})
+    return described
 
 
-def as_data(finding: Finding) -> dict[str, Any]:
+def _as_data(finding: Finding) -> dict[str, Any]:
     return {
         "measure": finding.measure,
         "field": finding.field,
@@ -117,7 +118,7 @@ def describe_manifest(manifest: Manifest) -> dict[str, Any]:
             for each in verdict.results
         ],
         "findings": [
-            {"check": result.check} | as_data(each) | {"figures": json.encode(each.figures).decode()}
+            {"check": result.check} | _as_data(each) | {"figures": json.encode(each.figures).decode()}
             for result in verdict.results
             for each in result.findings
         ],

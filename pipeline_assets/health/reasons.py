@@ -70,7 +70,10 @@ def stale(source: Source, tile: str, published_day: date, age_days: int) -> Reas
 
 
 def late(source: Source, tile: str, due: date, last_run: date) -> Reason:
-    sentence, evidence = f"The run that was due on {due} never started.", f"The last run was on {last_run}."
+    sentence, evidence = (
+        f"The tile has not had the run that was due on {due}.",
+        f"The last run was on {last_run}.",
+    )
     return _run_again(
         "schedule.late", sentence, evidence, "Check the daemon or cron, then: ", source.name, tile
     )

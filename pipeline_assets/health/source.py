@@ -1,20 +1,22 @@
 """`SourceHealth`: where a whole source stands, whether its file loads, is broken or is gone."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from scrapegate.checks.judging.reasons import Reason
 from scrapegate.checks.model.phrases import call
 from scrapegate.checks.model.verdict import CheckState
 from scrapegate.errors import ScrapegateError, SourceConfigError
+from scrapegate.pipeline_assets.health.reasons import source_is_gone
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import (
     TileHealth,
-    gone_source_health,
     source_health,
     stored_health,
 )
+from scrapegate.pipeline_assets.stored.renames import unfinished_rename
 from scrapegate.resources.project import Project
+from scrapegate.resources.store.objects import Store
 from scrapegate.source.model import Source
 
 
@@ -93,3 +95,11 @@ def project_health(project: Project, name: str | None = None, day: date | None =
     found += [SourceHealth(each, None, stored_health(store, each), error) for each, error in broken.items()]
     gone = [each for each in project.gone_sources() if name in (None, each) or is_new]
     return found + [SourceHealth(each, None, gone_source_health(store, each)) for each in gone]
+
+
+def gone_source_health(store: Store, source: str) -> list[TileHealth]:
+    """The tiles of a source that has no file any more. Each has vanished, unless it has been retired."""
+    reason = source_is_gone(source, unfinished_rename(store, source))
+    return [
+        replace(each, verdict=TileState.VANISHED, vanished=reason) for each in stored_health(store, source)
+    ]

@@ -8,17 +8,16 @@ from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from scrapegate.checks.judging.reasons import Reason, first_step, reasons, reasons_text
+from scrapegate.checks.judging.reasons import Reason, first_step, reasons
 from scrapegate.checks.judging.steps import can_be_accepted
 from scrapegate.checks.model.phrases import Advice, advice_text
 from scrapegate.checks.model.verdict import AWAITS_APPROVAL, CheckState, Muted, NextStep, Verdict
 from scrapegate.pipeline_assets.health import reasons as why
 from scrapegate.pipeline_assets.health.clock import clock_is_behind
-from scrapegate.pipeline_assets.health.manifest import as_data
+from scrapegate.pipeline_assets.health.manifest import describe_checks
 from scrapegate.pipeline_assets.health.schedule import is_stale, last_due
 from scrapegate.pipeline_assets.health.state import TileState, day_state
 from scrapegate.pipeline_assets.stored.manifest import Manifest
-from scrapegate.pipeline_assets.stored.renames import unfinished_rename
 from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles
 from scrapegate.resources import clock
 from scrapegate.resources.store.ledger import Ledger, ledger_key, ledger_keys, readable_ledgers, tile_segment
@@ -139,29 +138,12 @@ class TileHealth:
     @property
     def failed(self) -> list[dict[str, Any]]:
         """The `failures` of each check, as `--json` gives them."""
-        return self._by_check(self.failures)
+        return describe_checks(self.checks, self.failures)
 
     @property
     def warnings(self) -> list[dict[str, Any]]:
         """The `cautions` of each check, as `--json` gives them."""
-        return self._by_check(self.cautions)
-
-    def _by_check(self, found: list[Reason]) -> list[dict[str, Any]]:
-        findings = {each.check: each.findings for each in self.checks.results} if self.checks else {}
-        described = []
-        checks = dict.fromkeys(each.check for each in found)
-        for check in [
-            *(each for each in checks if each not in findings),
-            *(each for each in findings if each in checks),
-        ]:
-            own = [each for each in found if each.check == check]
-            # The reason for a crash is its error alone.
-            text = own[0].sentence if own[0].sentence in (self.error, self.damage) else reasons_text(own)
-            entry: dict[str, Any] = {"check": check, "reason": text}
-            if check in findings:
-                entry["findings"] = list(map(as_data, findings[check]))
-            described.append(entry)
-        return described
+        return describe_checks(self.checks, self.cautions)
 
     @property
     def note(self) -> str:
@@ -341,14 +323,6 @@ def vanished_tiles(store: Store, source: Source) -> list[TileHealth]:
         tile_health(source, tile, brief=True) for name, tile in tiles.items() if name not in source.tiles
     )
     return [each for each in found if each.vanished]
-
-
-def gone_source_health(store: Store, source: str) -> list[TileHealth]:
-    """The tiles of a source that has no file any more. Each has vanished, unless it has been retired."""
-    reason = why.source_is_gone(source, unfinished_rename(store, source))
-    return [
-        replace(each, verdict=TileState.VANISHED, vanished=reason) for each in stored_health(store, source)
-    ]
 
 
 def stored_health(store: Store, source: str) -> list[TileHealth]:

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from scrapegate.checks.judging.reasons import reasons
 from scrapegate.checks.model.verdict import CheckState
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.pipeline_assets.delivery.tables import change_tables
@@ -105,7 +106,8 @@ class TileHistory:
             self._published_day,
         )
         if self._newer and entry.verdict_ref:
-            explanation.failed = describe_checks(tile.verdict(day, entry.verdict_ref), CheckState.FAILED)
+            verdict = tile.verdict(day, entry.verdict_ref)
+            explanation.failed = describe_checks(verdict, reasons(verdict, CheckState.FAILED))
         return explanation
 
     def _keyless_rows_at(self, known: StoredRow, table: StoredTable | None) -> list[StoredRow]:

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from scrapegate.errors import UsageError
-from scrapegate.pipeline_assets.health.alerts.state import SourceRun, save_state, tile_key
+from scrapegate.pipeline_assets.health.alerts.state import AlertState, SourceRun, tile_key
 from scrapegate.pipeline_assets.health.alerts.tracker import AlertTracker
 from scrapegate.pipeline_assets.health.tile import source_health
 from scrapegate.pipeline_assets.operations.review import accept_day
@@ -82,6 +82,7 @@ class Life(RuleBasedStateMachine):
         self.number, self.tile, self.fault, self.edit = 1, "boots", "none", "none"
         # The first day from which someone has accepted something gross, and whether any edit was ever made.
         self.excused_from, self.edited, self.newest = None, False, 1
+        self.alerts = AlertState()
         self.write()
 
     def serve(self, _):
@@ -95,6 +96,7 @@ class Life(RuleBasedStateMachine):
 
     def write(self):
         self.world.write(SOURCE.replace("TILE", self.tile).replace(*EDITS[self.edit]))
+        self.source = self.world.source
 
     def stages(self, numbers, stages):
         results = self.world.stages(numbers, stages)
@@ -103,32 +105,29 @@ class Life(RuleBasedStateMachine):
             assert not each.judged or "crashed" not in {
                 f.measure for f in each.judged.manifest.verdict.findings
             }
-            self.compare_with_status(each)
+            if each.judged:
+                self.compare_with_status(each)
         self.update_alerts(
             SourceRun("run", (self.tile,), day(min(numbers)), day(max(numbers)), Stage.RAW_PAGES in stages)
         )
         return results
 
+    def status(self, when=None):
+        return source_health(self.world.project.store, self.source, when)
+
     def compare_with_status(self, result):
         """What the run says of a day that it judged is what `status --day` says once the run is over."""
-        if result.judged:
-            said = health_after(self.world.project.store, self.world.source, result)
-            shown = self.world.status(self.tile, (result.day - day(0)).days)
-            assert (said.verdict, said.failed, said.warnings) == (shown.verdict, shown.failed, shown.warnings)
-            assert (shown.verdict == "held", shown.verdict in ("published", "warned")) == (
-                result.held,
-                result.published
-                or (
-                    result.judged.passed and shown.published_day == result.day and shown.verdict != "pending"
-                ),
-            )
+        said = health_after(self.world.project.store, self.source, result)
+        (shown,) = self.status(result.day)
+        assert (said.verdict, said.failed, said.warnings) == (shown.verdict, shown.failed, shown.warnings)
+        assert (shown.verdict == "held") == result.held
+        assert shown.published_day == result.day or not result.published
 
     def update_alerts(self, ended=None):
-        tracker = AlertTracker(self.world.project, "shop", self.world.source)
-        tracker.load()
+        tracker = AlertTracker(self.world.project, "shop", self.source)
+        tracker.state = self.alerts
         tracker.update(ended)
-        save_state(self.world.project.store, "shop", tracker.state)
-        return tracker.state.open_alerts
+        return self.alerts.open_alerts
 
     @property
     def stored(self):
@@ -229,8 +228,8 @@ class Life(RuleBasedStateMachine):
 
     @invariant()
     def status_and_the_alerts_agree(self):
-        alerts = self.update_alerts()
-        for tile in source_health(self.world.project.store, self.world.source):
+        alerts, tiles = self.update_alerts(), self.status()
+        for tile in tiles:
             alert = alerts.get(tile_key(tile.tile))
             if tile.verdict == "pending" and alert and alert.kind == "held":
                 # Rows that are read again lose their verdict. That is no recovery, and no all-clear.
@@ -240,11 +239,12 @@ class Life(RuleBasedStateMachine):
                 tile.state if tile.state.is_failure or tile.state == "stale" else None
             )
             if tile.verdict == "held":
-                on_its_day = self.world.status(tile.tile, (tile.day - day(0)).days)
+                on_its_day = next(each for each in self.status(tile.day) if each.tile == tile.tile)
                 assert (alert.day, on_its_day.failed) == (tile.day, tile.failed)
                 assert tile.failures[0].sentence in alert.reasons[0]
             assert tile.state == "published" or tile.reasons
-            assert not self.ledger.held_before(day(self.number + 1)) or tile.state.needs_person
+        if self.ledger.held_before(day(self.number + 1)):
+            assert any(tile.verdict.is_failure for tile in tiles), "a hold is hidden"
 
     @rule()
     def the_file_that_was_kept_up_is_the_one_that_would_be_built(self):

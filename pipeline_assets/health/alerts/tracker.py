@@ -26,7 +26,7 @@ from scrapegate.pipeline_assets.health.alerts.state import (
     SourceRun,
     load_state,
 )
-from scrapegate.pipeline_assets.health.tile import gone_source_health
+from scrapegate.pipeline_assets.health.source import gone_source_health
 from scrapegate.resources import clock
 from scrapegate.resources.alerts.targets import Target, targets_for
 from scrapegate.resources.http.secrets import Secrets
