@@ -35,7 +35,6 @@ ALL_STAGES = frozenset(Stage)
 REPARSE_STAGES = ALL_STAGES - {Stage.RAW_PAGES}
 GATE_STAGES = REPARSE_STAGES - {Stage.RECORDS}
 NO_RECORDS = "The day has no records yet. Materialise raw_pages and records first."
-_NO_PAGES = "Nothing was archived on that day, and a run fetches only for the day on which it was requested."
 
 
 def run_stages(
@@ -151,7 +150,7 @@ def _run_day(tile: TileContext, result: DayResult, stages: Collection[Stage], fe
         if not (attempts := tile.shared.archive.attempts(tile.name, day)):
             if (entry := tile.ledger.days.get(day)) and entry.newest_attempt:
                 raise tile.shared.archive.missing(tile.name, day, entry.newest_attempt)
-            result.gap = _NO_PAGES
+            result.gap = _no_pages(day)
             return
         result.attempt = attempts[-1]
         if Stage.RECORDS in stages:
@@ -165,11 +164,15 @@ def _run_day(tile: TileContext, result: DayResult, stages: Collection[Stage], fe
             could_be_read = day == clock.today(tile.source.timezone) or tile.shared.archive.attempts(
                 tile.name, day
             )
-            result.gap = NO_RECORDS if could_be_read else _NO_PAGES
+            result.gap = NO_RECORDS if could_be_read else _no_pages(day)
             return
         if Stage.PUBLISHED in stages:
             entry.offer()
         _judge_and_publish(tile, result, publish=Stage.PUBLISHED in stages)
+
+
+def _no_pages(day: date) -> str:
+    return f"Nothing was archived on {day}, and a run fetches only for the day it was requested on."
 
 
 def _judge_and_publish(tile: TileContext, result: DayResult, publish: bool) -> None:
