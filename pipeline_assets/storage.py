@@ -3,6 +3,7 @@
 Users' dagster.yaml files name `Instance` in this module, so neither can be renamed without a step in `defs.instance`.
 """
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -53,6 +54,11 @@ class PooledEventLog(SqliteEventLogStorage):
             self._initdb(engine)
             self._initialized_dbs.add(shard)
         return engine
+
+    def store_event(self, event: dg.EventLogEntry) -> None:
+        super().store_event(event)
+        # A run's page follows its log by watching this file, but an open connection writes only to the `-wal`.
+        os.utime(self.path_for_shard(event.run_id))
 
     def dispose(self) -> None:
         while self._engines:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import dagster as dg
+from dagster._core.execution.plan.objects import TypeCheckData
 from dagster._core.execution.plan.outputs import StepOutputData, StepOutputHandle
 
 from scrapegate.checks.judging.registry import CHECKS
@@ -93,8 +94,10 @@ def _outputs(
     """
     step, assets = context.get_step_execution_context(), context.assets_def
     for key in keys:
-        handle = StepOutputHandle(step.step.key, assets.get_output_name_for_asset_key(key))
-        yield dg.DagsterEvent.step_output_event(step, StepOutputData(handle))
+        name = assets.get_output_name_for_asset_key(key)
+        # The UI cannot show the log of a run in which an output has no type check.
+        output = StepOutputData(StepOutputHandle(step.step.key, name), TypeCheckData(True, name))
+        yield dg.DagsterEvent.step_output_event(step, output)
     for name, spec in assets.check_specs_by_output_name.items():
         if spec.key in context.selected_asset_check_keys:
             yield dg.Output(None, name)

@@ -40,6 +40,15 @@ class ApproveConfig(DecisionConfig):
     template: str = Field(description="The template's id, as the `templates` check gives it.")
 
 
+def _refuse_blanks(config: DecisionConfig) -> None:
+    blank = [name for name in ("who", "reason") if not getattr(config, name).strip()]
+    if blank and not (isinstance(config, AcceptConfig) and config.dry_run):
+        raise UsageError(
+            'A decision is recorded with who took it and why. Click "Open in Launchpad", '
+            f"fill in {' and '.join(blank)}, and launch it again."
+        )
+
+
 def _accept(step: Step, config: AcceptConfig) -> list[Work]:
     try:
         day = date.fromisoformat(config.day) if config.day else None
@@ -131,6 +140,7 @@ def _job(
         source = config.source if config.source in project.source_files() else shown.get(config.source)
         with plain_failures():
             step = Step(context, names, project, project.source(source or config.source))
+            _refuse_blanks(config)
             work = decide(step, config)
         failures = []
         for each in work:

@@ -12,8 +12,8 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
 
 from scrapegate.checks.judging.reasons import reasons
 from scrapegate.checks.judging.registry import CHECKS
-from scrapegate.checks.model.verdict import CheckResult, CheckState, Verdict
-from scrapegate.pipeline_assets.defs import metadata, plans
+from scrapegate.checks.model.verdict import CheckResult, CheckState
+from scrapegate.pipeline_assets.defs import hold_metadata, metadata, plans
 from scrapegate.pipeline_assets.defs.partitions import partition_key
 from scrapegate.pipeline_assets.defs.step import Step
 from scrapegate.pipeline_assets.health.source import SourceHealth
@@ -42,21 +42,23 @@ def evaluations(
         (Target(storage_id=each.storage_id, run_id=each.run_id, timestamp=each.timestamp) for each in found),
         None,
     )
-    return [
-        dg.AssetCheckEvaluation(
+    verdict, all_reasons = health.checks, reasons(health.checks, *reversed(CheckState))
+
+    def evaluation(result: CheckResult) -> dg.AssetCheckEvaluation:
+        own = [each for each in all_reasons if each.check == result.check]
+        return dg.AssetCheckEvaluation(
             key,
-            each.check,
-            passed=each.state not in _SEVERITIES,
-            severity=_SEVERITIES.get(each.state, dg.AssetCheckSeverity.ERROR),
-            description=_plain(_description(health.checks, each)),
-            metadata=metadata.check(each, health.checks),
-            blocking=CHECKS[each.check].blocking,
+            result.check,
+            passed=result.state not in _SEVERITIES,
+            severity=_SEVERITIES.get(result.state, dg.AssetCheckSeverity.ERROR),
+            description=_plain(result.all_well or " ".join(each.sentence for each in own)),
+            metadata=metadata.check(result, verdict, own) | hold_metadata.next_steps(step.names, health, own),
+            blocking=CHECKS[result.check].blocking,
             partition=partition,
             target_materialization_data=target,
         )
-        for each in health.checks.results
-        if each.check in checks
-    ]
+
+    return [evaluation(each) for each in verdict.results if each.check in checks]
 
 
 def show_gravest_results(step: Step, whole: SourceHealth) -> None:
@@ -80,11 +82,6 @@ def show_gravest_results(step: Step, whole: SourceHealth) -> None:
         for evaluation in () if is_shown else evaluations(step, tile, [check]):
             if evaluation != last:
                 plans.report_check_outside_run(instance, evaluation)
-
-
-def _description(verdict: Verdict, result: CheckResult) -> str:
-    found = (each for each in reasons(verdict, *reversed(CheckState)) if each.check == result.check)
-    return result.all_well or " ".join(each.sentence for each in found)
 
 
 def _plain(text: str) -> str:

@@ -79,12 +79,17 @@ class RunEvents:
         An asset's overview shows its last event and each check's last result, so those speak for the whole source.
         """
         step, source = self.step, self.step.source
+        of_source = metadata.known({"dagster/row_count": published_rows})
         if self._gravest_manifest:
             whole = SourceHealth(source.name, source, source_health(step.project.store, source))
-            yield from self._send(self._gravest_manifest, metadata.whole_source(step.names, whole))
+            all_tiles = metadata.whole_source(step.names, whole)
+            yield from self._send(self._gravest_manifest, all_tiles)
             show_gravest_results(step, whole)
+            # An all-clear on `published` would outlast a run that held every tile.
+            if any(each.verdict.is_failure for each in whole.live_tiles):
+                of_source |= all_tiles
         for each in self._published:
-            yield from self._send(each, metadata.known({"dagster/row_count": published_rows}))
+            yield from self._send(each, of_source)
 
     def _send_milder(self, manifest: _Materialisation) -> Iterator[Event]:
         """Keeps back the gravest manifest of the newest day, for `finish`."""

@@ -6,9 +6,9 @@ from urllib.parse import quote
 import dagster as dg
 import yaml
 
-from scrapegate.checks.judging.reasons import MOST_PAGES, first_step
+from scrapegate.checks.judging.reasons import MOST_PAGES, Reason, first_step
 from scrapegate.checks.model.phrases import advice_text
-from scrapegate.checks.model.verdict import NextStep
+from scrapegate.checks.model.verdict import CheckState, NextStep
 from scrapegate.pipeline_assets.defs import metadata, previews
 from scrapegate.pipeline_assets.defs.names import DECISION_OPS, Names
 from scrapegate.pipeline_assets.health.state import TileState
@@ -34,21 +34,31 @@ def describe(names: Names, result: DayResult, health: TileHealth) -> metadata.Me
         for each in finding.examples
         if each.before or each.after
     ]
-    pages = dict.fromkeys(page for each in found for page in each.pages if _is_web_address(page))
     rows = result.judged.rows if result.judged else None
     keys = [each.key for finding in findings for each in finding.examples if each.key]
-    ways = "\n\n".join(_ways_to_settle(names, health))
     return metadata.known(
         {
             "tile's verdict": health.verdict.label,
             **{f"why: {each.cause}": f"{each.sentence} {each.evidence}".rstrip() for each in found},
             "meanwhile": health.note or None,
-            "what to do": dg.MetadataValue.md(ways) if ways else None,
-            "at a terminal": advice_text(first_step(found)).replace("`", "") or None,
-            **{f"page {n}": dg.MetadataValue.url(page) for n, page in enumerate(list(pages)[:MOST_PAGES], 1)},
+            **next_steps(names, health, found),
             "changed values": previews.table(examples),
             "sample rows": previews.records(rows, keys) if rows else None,
             "quarantined rows": previews.rejected(rows) if rows else None,
+        }
+    )
+
+
+def next_steps(names: Names, health: TileHealth, found: Sequence[Reason]) -> metadata.Metadata:
+    """What to do about some of the day's reasons, and the pages to look at."""
+    holds = health.failures and any(each.state is CheckState.FAILED for each in found)
+    ways = "\n\n".join(_ways_to_settle(names, health)) if holds else ""
+    pages = dict.fromkeys(page for each in found for page in each.pages if _is_web_address(page))
+    return metadata.known(
+        {
+            "what to do": dg.MetadataValue.md(ways) if ways else None,
+            "with a terminal": advice_text(first_step(found)).replace("`", "") or None,
+            **{f"page {n}": dg.MetadataValue.url(page) for n, page in enumerate(list(pages)[:MOST_PAGES], 1)},
         }
     )
 

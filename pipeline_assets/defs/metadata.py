@@ -6,12 +6,13 @@ An asset's overview shows the metadata of its last materialisation, so each says
 import re
 import string
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
 import dagster as dg
 
-from scrapegate.checks.judging.reasons import reason
+from scrapegate.checks.judging.reasons import Reason
 from scrapegate.checks.model.verdict import CheckResult, FieldFigures, Verdict
 from scrapegate.crawl.summary import REJECTED, RowStatus
 from scrapegate.pipeline_assets.defs import previews
@@ -159,11 +160,12 @@ def published(result: DayResult) -> Metadata:
     )
 
 
-def check(result: CheckResult, verdict: Verdict) -> Metadata:
+def check(result: CheckResult, verdict: Verdict, found: Sequence[Reason]) -> Metadata:
     figures = (
         {"rows": verdict.figures.rows, "expected rows": _band(verdict)} if result.check == "volume" else {}
     )
-    return known({"state": result.state.value, "reason": reason(verdict, result), **figures})
+    reason = result.all_well or " ".join(f"{each.sentence} {each.evidence}".rstrip() for each in found)
+    return known({"state": result.state.value, "reason": reason, **figures})
 
 
 def _band(verdict: Verdict) -> str | None:
