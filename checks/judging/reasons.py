@@ -1,7 +1,7 @@
 """`Reason`: a short sentence, its evidence and one next step, for each cause that a day's checks found."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from scrapegate.checks.judging.messages import decision_sentence, evidence, main_findings, sentence, summary
@@ -42,6 +42,8 @@ class Reason:
     action: NextStep = NextStep.NOTHING
     pages: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+    # Another of the day's reasons explains this one, as a crawl that stopped short explains a fall in the count.
+    is_symptom: bool = False
 
     @property
     def check(self) -> str:
@@ -75,11 +77,28 @@ def reason(verdict: Verdict, result: CheckResult) -> str:
 
 
 def reasons(verdict: Verdict, *states: CheckState) -> list[Reason]:
-    """One for each cause that is in one of `states`, in their order."""
+    """One for each cause that is in one of `states`, in their order. Symptoms come last."""
     found = [each for result in verdict.results for each in _reasons_of(verdict, result)]
-    # A fall in the count mostly follows from what another check found.
-    found.sort(key=lambda each: each.check == "volume")
+    failed = [each for each in found if each.state is CheckState.FAILED]
+    found = [
+        replace(each, is_symptom=each in failed and any(_explains(other, each) for other in failed))
+        for each in found
+    ]
+    found.sort(key=lambda each: (each.is_symptom, each.check == "volume"))
     return [each for state in states for each in found if each.state is state]
+
+
+def _explains(cause: Reason, effect: Reason) -> bool:
+    """Fewer rows follow from lost rows, which follow from missing pages or from a required field that is not read."""
+    first, is_crawl = effect.findings[0], cause.check == "completeness"
+    if effect.check == "volume":
+        is_own_change = first.measure == "rise" or "confirmed" in first.figures
+        return not is_own_change and (is_crawl or cause.findings[0].measure == ROW_LOSS)
+    if first.measure != ROW_LOSS:
+        return False
+    if field := first.figures.get("repair"):
+        return cause.check == effect.check and any(each.field == field for each in cause.findings)
+    return is_crawl
 
 
 def _reasons_of(verdict: Verdict, result: CheckResult) -> Iterator[Reason]:

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from scrapegate.checks.model.assessment import Assessment, Waivers
 from scrapegate.checks.model.baseline import Baseline
+from scrapegate.checks.model.phrases import percent
 from scrapegate.checks.model.verdict import PARTIAL_CRAWL, CheckState, Finding, NextStep
 from scrapegate.checks.rules import Check, CheckContext
 from scrapegate.crawl.summary import DAMAGED, Completeness
@@ -12,7 +13,14 @@ STALE_HOURS = 48
 # An accepted shortfall from the site's total may grow by this share of the total.
 SHORTFALL_TOLERANCE = 0.02
 # The endings of a crawl whose pages did not arrive. They are no change in the site's data.
-_PAGES_MISSING = ("failed", "blocked", "budget", "details_lost", DAMAGED)
+_PAGES_MISSING = {
+    "failed": "A listing page did not arrive",
+    "blocked": "The site refused a listing page",
+    "unreadable": "A listing page cannot be read",
+    "budget": "The crawl ran out of requests",
+    "details_lost": "Too many detail pages did not arrive",
+    DAMAGED: "A page is damaged in the archive",
+}
 
 
 def assess(context: CheckContext) -> Assessment:
@@ -53,7 +61,7 @@ def assess(context: CheckContext) -> Assessment:
             return replace(baseline, accepted_crawl=(crawl.ending, shortfall))
         return baseline
 
-    all_well = f"The crawl is {crawl.completeness} ({crawl.ending}): {crawl.reason.rstrip('.')}."
+    all_well = f"The crawl is {crawl.completeness}. {crawl.reason.rstrip('.')}."
     return Assessment(findings, all_well, remember)
 
 
@@ -65,7 +73,10 @@ def lacks_pages(finding: Finding) -> bool:
 
 def _partial_crawl(finding: Finding) -> str:
     saw = "did not see" if finding.figures[PARTIAL_CRAWL] == Completeness.INCOMPLETE else "may not have seen"
-    return f"The crawl {saw} the whole listing ({finding.measure.replace('_', ' ')})."
+    what = _PAGES_MISSING.get(finding.measure, f"The crawl {saw} the whole listing")
+    return (
+        f"{what}, so {percent(finding.size)} of the site's total is missing." if finding.size else f"{what}."
+    )
 
 
 def _stale_copy(finding: Finding) -> str:

@@ -30,6 +30,12 @@ _CAUSE_PHRASES = {
     "required_field": "without a required field",
     "key": "without a key",
     "displaced": "displaced by repeats on the listing",
+    "host_stopped": "not requested after refusals",
+    "challenge": "behind a bot challenge",
+    "login": "behind a login",
+    "blocked_text": "behind a block page",
+    "robots": "barred by robots.txt",
+    "key_conflict": "sharing a key",
 }
 
 
@@ -97,12 +103,14 @@ def _finding(day: "CheckInput", lost: int, unseen: int, allowed: int) -> Finding
     return Finding(ROW_LOSS, CheckState.FAILED, lost / size, figures=figures, pages=pages, step=step)
 
 
+def _cause_phrase(cause: str) -> str:
+    return _CAUSE_PHRASES.get(cause) or cause.replace("http_", "with HTTP ").replace("_", " ")
+
+
 def _row_loss(finding: Finding) -> str:
     figures = finding.figures
     causes = {name.removeprefix(_CAUSE): count for name, count in figures.items() if name.startswith(_CAUSE)}
-    listed = ", ".join(
-        f"{count:,} {_CAUSE_PHRASES.get(cause, cause.replace('_', ' '))}" for cause, count in causes.items()
-    )
+    listed = ", ".join(f"{count:,} {_cause_phrase(cause)}" for cause, count in causes.items())
     return f"{count_among(figures, 'row')} are lost or quarantined; at most {figures['allowed']:,} expected ({listed})."
 
 

@@ -119,6 +119,11 @@ def _print_plan(plan: "AcceptancePlan", dry_run: bool) -> None:
         example = next(each for each in waived if each.cause == cause)
         say(f"It waives {cause}{f' in {count:,} tiles, such as' if count > 1 else ''}:")
         say("\n".join(wrapped(f"{example.sentence} {example.evidence}", 2)))
+    if short := sum(any(one.check == "completeness" for one in each.waived) for each in plan.days):
+        lacking = (
+            f"Accepting does not fetch what the crawl missed in {counted(short, 'tile')}. A new run may."
+        )
+        say("\n".join(wrapped(lacking)), "yellow")
     if later := [each.tile for each in previews if each.later_day]:
         say(f"`records` keeps the later rows of {listed(later, 5)}.")
     say()

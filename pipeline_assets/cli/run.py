@@ -11,14 +11,22 @@ from scrapegate.pipeline_assets.cli.alerts import load_and_alert
 from scrapegate.pipeline_assets.cli.launching import gravest, launch_and_print, print_result
 from scrapegate.pipeline_assets.cli.options import AnySource, SomeTiles, SourceName, Who, day_option
 from scrapegate.pipeline_assets.cli.output import HELD, AsJson, warn
-from scrapegate.pipeline_assets.health.source import gone_source_health
+from scrapegate.pipeline_assets.health.groups import with_cause
+from scrapegate.pipeline_assets.health.source import gone_source_health, project_health
 from scrapegate.pipeline_assets.health.tile import vanished_tiles
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project, chosen_tiles
 from scrapegate.wording import one_line
 
 
-def run(source: AnySource = None, tiles: SomeTiles = None, as_json: AsJson = False) -> None:
+def run(
+    source: AnySource = None,
+    tiles: SomeTiles = None,
+    cause: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only the tiles that `status` shows with this cause.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
     """Fetch, check and publish today's tiles, as a Dagster run that the UI shows."""
     project, requested_at = Project.current(), clock.now()
     sources, status = load_and_alert(project, source)
@@ -29,6 +37,10 @@ def run(source: AnySource = None, tiles: SomeTiles = None, as_json: AsJson = Fal
         plans = [(each, [tile for tile in tiles if tile in each.tiles]) for each in sources]
     else:
         plans = [(each, chosen_tiles(each, tiles)) for each in sources]
+    if cause:
+        found = with_cause(project_health(project, source), cause)
+        caused = {(each.name, tile.tile) for each in found for tile in each.tiles}
+        plans = [(each, [tile for tile in chosen if (each.name, tile) in caused]) for each, chosen in plans]
     statuses = [
         launch_and_print(project, each, "run", chosen, [clock.day_of(requested_at, each.timezone)], as_json)
         for each, chosen in plans

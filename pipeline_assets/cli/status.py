@@ -1,22 +1,20 @@
 """`status`."""
 
-from dataclasses import replace
+import sys
 from datetime import date
 from typing import Annotated
 
 import typer
 
-from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.cli.launching import exit_status, gravest
 from scrapegate.pipeline_assets.cli.options import AnySource, day_option
 from scrapegate.pipeline_assets.cli.output import AsJson, print_json, warn
 from scrapegate.pipeline_assets.cli.status_text import Detail, print_status
 from scrapegate.pipeline_assets.health.alerts.messages import not_sent
 from scrapegate.pipeline_assets.health.alerts.state import AlertKind, load_state
-from scrapegate.pipeline_assets.health.groups import has_cause
+from scrapegate.pipeline_assets.health.groups import with_cause
 from scrapegate.pipeline_assets.health.source import SourceHealth, project_health
 from scrapegate.resources.project import Project
-from scrapegate.wording import listed
 
 
 def status(
@@ -29,11 +27,13 @@ def status(
     """Show what needs you and why, grouped by cause, and how old the published rows are."""
     project = Project.current()
     sources = project_health(project, source, day)
-    shown = _with_cause(sources, cause) if cause else sources
+    shown = with_cause(sources, cause) if cause else sources
+    if as_json or not sys.stdout.isatty():
+        # As in every command, a mistake goes to standard error. A terminal has it in its group.
+        for error in dict.fromkeys(str(each.error) for each in shown if each.error):
+            warn(error)
     if as_json:
         for each in shown:
-            if each.error:
-                warn(each.error)
             for tile in () if each.error else each.tiles:
                 print_json(tile.as_json())
     else:
@@ -43,19 +43,6 @@ def status(
         if each.source:
             _warn_of_alerts(project, each.name)
     raise typer.Exit(gravest(map(_exit_status, shown)))
-
-
-def _with_cause(sources: list[SourceHealth], name: str) -> list[SourceHealth]:
-    found = []
-    for each in sources:
-        if each.reason:
-            found += [each] if has_cause(each.reason.cause, name) else []
-        elif tiles := [tile for tile in each.live_tiles if has_cause(tile.cause, name)]:
-            found.append(replace(each, tiles=tiles))
-    if not found:
-        known = sorted({tile.cause for each in sources for tile in each.live_tiles} - {""})
-        raise UsageError(f"No tile has the cause {name!r}. The causes are: {listed(known, 12) or 'none'}.")
-    return found
 
 
 def _exit_status(source: SourceHealth) -> int:

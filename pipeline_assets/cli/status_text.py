@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from scrapegate.checks.model.phrases import advice_text
 from scrapegate.pipeline_assets.cli.launching import colour_of
-from scrapegate.pipeline_assets.cli.output import line_width, print_tile_table, say, shortened, warn, wrapped
+from scrapegate.pipeline_assets.cli.output import line_width, print_tile_table, say, shortened, wrapped
 from scrapegate.pipeline_assets.health.groups import CauseGroup, group_by_cause
 from scrapegate.pipeline_assets.health.source import SourceHealth
 from scrapegate.pipeline_assets.health.state import TileState
@@ -18,15 +18,18 @@ SCREEN_LINES = 40
 _ALWAYS_IN_FULL = 8
 _ALWAYS_EXPLAINED = 3
 _LONGEST_NAME = 24
-_MOST_NAMES = 30
+_MOST_NAMES = 16
+# Each group has one step. Accepting is the alternative to most, so it is said once.
+_OR_ACCEPT = 'To publish a held change that is real: `scrapegate accept --cause NAME --reason "..."`.'
 
 
 class Detail(IntEnum):
     HEADING = 0
-    BRIEF = 1  # with a sentence and the next step
-    FULL = 2  # with the evidence
-    NAMES = 3  # with the name of every tile
-    EVERY_TILE = 4  # with a sentence for every tile
+    SENTENCE = 1
+    BRIEF = 2  # with the next step
+    FULL = 3  # with the evidence
+    NAMES = 4  # with the names of the tiles
+    EVERY_TILE = 5  # with a sentence for every tile
 
 
 def print_status(sources: Sequence[SourceHealth], detail: Detail | None, is_whole: bool = True) -> None:
@@ -34,8 +37,9 @@ def print_status(sources: Sequence[SourceHealth], detail: Detail | None, is_whol
     tiles = [tile for each in sources if not each.error for tile in each.tiles]
     groups = group_by_cause(sources)
     headline = wrapped(_headline(sources, groups)) if is_whole else []
+    alternative = wrapped(_OR_ACCEPT) if any(each.accept for each in groups) else []
     if detail is None:
-        room = SCREEN_LINES - len(headline) - 2
+        room = SCREEN_LINES - len(headline) - len(alternative) - 2
         # The table has a heading and a rule.
         fits = sum(_height(each, Detail.NAMES) for each in groups) + len(tiles) + 2 <= room
         detail = Detail.NAMES if fits or len(tiles) + len(sources) <= _ALWAYS_IN_FULL else None
@@ -53,9 +57,9 @@ def print_status(sources: Sequence[SourceHealth], detail: Detail | None, is_whol
         if (index or headline) and (own >= Detail.FULL or not index or details[index - 1] >= Detail.FULL):
             say()
         _print_group(group, own)
-    if closing:
-        say("\n".join(["", *closing]))
-    elif tiles:
+    if closing or alternative:
+        say("\n".join(["", *alternative, *closing]))
+    if tiles and not closing:
         say()
         _print_tiles(tiles)
 
@@ -117,12 +121,14 @@ def _fitted(groups: Sequence[CauseGroup], room: int) -> list[Detail]:
         room -= _height(group, least)
         details.append(least)
     # One line sets the last group that has its evidence apart from the next.
-    for detail, spare in (Detail.BRIEF, 0), (Detail.FULL, 1), (Detail.NAMES, 1):
+    for detail, spare in (Detail.SENTENCE, 0), (Detail.BRIEF, 0), (Detail.FULL, 1), (Detail.NAMES, 1):
         for index, group in enumerate(groups):
+            if details[index] >= detail:
+                continue
             cost = _height(group, detail) - _height(group, details[index])
             if cost <= room - spare:
                 room, details[index] = room - cost, detail
-            elif detail is not Detail.BRIEF:
+            elif detail >= Detail.FULL:
                 return details
         if min(details, default=detail) < detail:
             break
@@ -132,9 +138,8 @@ def _fitted(groups: Sequence[CauseGroup], room: int) -> list[Detail]:
 def _print_group(group: CauseGroup, detail: Detail) -> None:
     for line in _heading(group):
         say(line, colour_of(group.state), bold=True)
-    mistakes = _mistakes(group, detail)
     for line in _body(group, detail):
-        (warn if line in mistakes else say)(line)
+        say(line)
 
 
 def _heading(group: CauseGroup) -> list[str]:
@@ -163,34 +168,34 @@ def _heading(group: CauseGroup) -> list[str]:
 def _body(group: CauseGroup, detail: Detail) -> list[str]:
     if detail is Detail.HEADING:
         return []
-    tiles, said = group.tiles, [group.reasons[0].sentence]
-    if detail >= Detail.FULL and tiles:
-        # A tile on its own also shows its lesser reasons.
-        shown = group.reasons if tiles[1:] else tiles[0].reasons
-        said = list(dict.fromkeys(line for each in shown for line in each.lines))
-    if any(each.main_reasons[0].sentence != said[0] for each in tiles):
-        said[0] = f"{_place(group, tiles[0], _LONGEST_NAME)}: {said[0]}"
-    if detail is Detail.EVERY_TILE:
-        said += [f"{_place(group, each)}: {each.main_reasons[0].sentence}" for each in tiles[1:]]
-    elif detail is Detail.NAMES and tiles[1:] and not _heading(group)[-1].endswith(f", {tiles[-1].tile}"):
-        said.append(f"The tiles are {listed([_place(group, each) for each in tiles], _MOST_NAMES)}.")
-    if detail >= Detail.FULL and group.state.is_failure and tiles:
-        said.append(_what_stays(tiles))
-    steps = [advice_text(each) for each in (group.step, group.accept) if each]
-    before, after = ([line for text in texts for line in wrapped(text, 2, 4)] for texts in (said, steps))
     # The mistake in a file says more than the sentence that there is one.
-    return [*(_mistakes(group, detail) or before), *after]
+    said = _of_tiles(group, detail) if group.tiles else group.reasons[0].evidence.splitlines()
+    said = said if detail >= Detail.FULL else said[:1]
+    step = advice_text(group.step) if detail >= Detail.BRIEF else ""
+    return [line for text in (*said, step) for line in wrapped(text, 2, 4)]
+
+
+def _of_tiles(group: CauseGroup, detail: Detail) -> list[str]:
+    """The first tile's sentence and evidence, then the other tiles, then what stays published."""
+    first, *others = tiles = group.tiles
+    # A tile on its own also shows its lesser reasons.
+    shown = group.reasons if others else [*group.reasons, *first.reasons]
+    said = list(dict.fromkeys(line for each in shown for line in each.lines))
+    do_differ = any(each.main_reasons[0].sentence != said[0] for each in others)
+    if do_differ:
+        said[0] = f"{_place(group, first, _LONGEST_NAME)}: {said[0]}"
+    if do_differ and detail is Detail.EVERY_TILE:
+        said += [f"{_place(group, each)}: {each.main_reasons[0].sentence}" for each in others]
+    elif others and detail >= Detail.NAMES and not _heading(group)[-1].endswith(f", {others[-1].tile}"):
+        said.append(
+            f"The tiles are {listed([_place(group, each, _LONGEST_NAME) for each in tiles], _MOST_NAMES)}."
+        )
+    return [*said, _what_stays(tiles)] if group.state.is_failure else said
 
 
 def _place(group: CauseGroup, tile: TileHealth, length: int | None = None) -> str:
     name = shortened(tile.tile, length) if length else tile.tile
     return f"{tile.source} {name}" if group.sources[1:] else name
-
-
-def _mistakes(group: CauseGroup, detail: Detail) -> list[str]:
-    """What is wrong with a source file. It goes to standard error, as it does in every command."""
-    lines = [] if group.tiles else group.reasons[0].evidence.splitlines()
-    return [f"  {line}" for line in lines[: None if detail >= Detail.FULL else 1]]
 
 
 def _what_stays(tiles: Sequence[TileHealth]) -> str:

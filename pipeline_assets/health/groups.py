@@ -3,15 +3,17 @@
 import re
 import shlex
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from scrapegate.checks.judging.reasons import Reason, first_step
 from scrapegate.checks.model.phrases import Advice, call, how_to_accept
 from scrapegate.checks.model.verdict import NextStep
+from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.health.reasons import VANISHED
 from scrapegate.pipeline_assets.health.source import SourceHealth
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth
+from scrapegate.wording import listed
 
 _TILES_NAMED = 3
 
@@ -38,20 +40,25 @@ class CauseGroup:
             return step
         if action is NextStep.ACCEPT:
             return self._accept or step
-        source = self.sources[0]
+        source, others = self.sources[0], self.sources[1:]
         own = [each.tile for each in self.tiles if each.source == source]
-        if action in (NextStep.RUN_AGAIN, NextStep.REPAIR):
-            # Without tiles, `suggest` takes those that are held, and `run` all of them.
-            named = own if action is NextStep.RUN_AGAIN and len(own) <= _TILES_NAMED else []
-            scope = "".join(f" --tile {shlex.quote(tile)}" for tile in named)
-            step = step[0], step[1].removesuffix(f" --tile {shlex.quote(own[0])}") + scope, "."
+        if action is NextStep.RUN_AGAIN and not self.is_past:
+            return step[0], call("run", *self._selection), "."
+        if action is NextStep.REPAIR:
+            # Without tiles, `suggest` takes those that are held.
+            step = step[0], step[1].removesuffix(f" --tile {shlex.quote(own[0])}"), "."
         elif self.cause == VANISHED and own[1:]:
             step = (
                 "Put them back, or take their rows out of `records` with ",
                 call("retire", source, *(own if len(own) <= _TILES_NAMED else ["--all"])),
                 ".",
             )
-        return (*step[:-1], ", and so on.") if self.sources[1:] and step[1:] else step
+        return (*step[:-1], f". Likewise for {listed(others, 2)}.") if others and step[1:] else step
+
+    @property
+    def _selection(self) -> list[str]:
+        """The arguments with which a command takes the whole group."""
+        return [*([] if self.sources[1:] else self.sources), "--cause", self.cause]
 
     @property
     def accept(self) -> Advice:
@@ -66,26 +73,27 @@ class CauseGroup:
         day = first.day if self.is_past else None
         if len(self.tiles) == 1:
             return how_to_accept(first.source, first.tile, day=day)
-        return how_to_accept(*([] if self.sources[1:] else self.sources), "--cause", self.cause, day=day)
+        return how_to_accept(*self._selection, day=day)
 
 
 def group_by_cause(sources: Iterable[SourceHealth]) -> list[CauseGroup]:
     """The gravest first, then the largest. Tiles that are plainly fine or retired are in no group."""
     groups: dict[tuple[TileState, str, object], CauseGroup] = {}
+    tiles: list[tuple[SourceHealth, TileHealth]] = []
     for source in sources:
         if reason := source.reason:
             # Sources that extend one broken file have one mistake.
             new = CauseGroup(source.state, reason.cause, [reason])
             groups.setdefault((new.state, new.cause, reason.evidence), new).sources.append(source.name)
-            continue
-        for tile in source.live_tiles:
-            if not tile.cause:
-                continue
-            new = CauseGroup(tile.state, tile.cause, tile.main_reasons, is_past=source.day is not None)
-            group = groups.setdefault((new.state, new.cause, _kind(tile)), new)
-            group.tiles.append(tile)
-            if source.name not in group.sources:
-                group.sources.append(source.name)
+        else:
+            tiles += [(source, tile) for tile in source.live_tiles if tile.cause]
+    # The first tile gives a group its step, which must not be to accept them all if one of them needs a repair.
+    for source, tile in sorted(tiles, key=lambda each: each[1].main_reasons[0].action is NextStep.ACCEPT):
+        new = CauseGroup(tile.state, tile.cause, tile.main_reasons, is_past=source.day is not None)
+        group = groups.setdefault((new.state, new.cause, _kind(tile)), new)
+        group.tiles.append(tile)
+        if source.name not in group.sources:
+            group.sources.append(source.name)
     return sorted(groups.values(), key=lambda group: (group.state.rank, -len(group.tiles)))
 
 
@@ -101,9 +109,23 @@ def without_figures(error: str) -> str:
     return re.sub(r"\S*[\d/]\S*", "", error)
 
 
-def has_cause(cause: str, name: str) -> bool:
-    """Whether each cause in `name` is among those in `cause`. Both may join several with `+`."""
-    return all(any(is_named(own, [part]) for own in cause.split("+")) for part in name.split("+"))
+def with_cause(sources: Sequence[SourceHealth], name: str) -> list[SourceHealth]:
+    """The sources that have the cause `name`, with only the tiles that do. Raises `UsageError` if there is none."""
+    found = []
+    for each in sources:
+        if each.reason:
+            found += [each] if has_cause([each.reason], name) else []
+        elif tiles := [tile for tile in each.live_tiles if has_cause(tile.main_reasons, name)]:
+            found.append(replace(each, tiles=tiles))
+    if not found:
+        known = sorted({group.cause for group in group_by_cause(sources)})
+        raise UsageError(f"No tile has the cause {name!r}. The causes are: {listed(known, 12) or 'none'}.")
+    return found
+
+
+def has_cause(found: Sequence[Reason], name: str) -> bool:
+    """Whether each cause in `name`, which may join several with `+`, is among those `found`."""
+    return all(any(is_named(each.cause, [part]) for each in found) for part in name.split("+"))
 
 
 def is_named(cause: str, names: Sequence[str]) -> bool:

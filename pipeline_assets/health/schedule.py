@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 
 from scrapegate.source.model import Source
 
-# A source with no schedule has a rhythm once it has run on a few days. Its last runs show it.
-_FEWEST_RUNS, _LAST_RUNS = 3, 10
+# A source with no schedule has a rhythm once it has run on more days than a trial by hand takes. Its last runs show it.
+_FEWEST_RUNS, _LAST_RUNS = 5, 10
 # Whatever the rhythm, a long weekend passes.
 _LEAST_STALE_DAYS = 4
 

@@ -122,8 +122,8 @@ class TileHealth:
 
     @property
     def cause(self) -> str:
-        """The name that tiles share when they are in their state for the same reasons."""
-        return "+".join(each.cause for each in self.main_reasons)
+        """The name that tiles share when they are in their state for the same reasons, symptoms aside."""
+        return "+".join(each.cause for each in self.main_reasons if not each.is_symptom)
 
     @property
     def next_step(self) -> Advice:

@@ -1,6 +1,6 @@
 """Accepting held days: choosing them by tile or by cause, showing what they would publish, and recording it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
@@ -153,33 +153,53 @@ def plan_acceptance(
             raise UsageError("Name the tiles to accept, or a cause that holds them.")
         chosen = [(each, tile) for each in sources for tile in chosen_tiles(each, list(tiles))]
         return AcceptancePlan([_reviewed(project, source.name, tile, day) for source, tile in chosen])
-    held, plan = list(_held(project, sources, tiles, day)), AcceptancePlan()
+    found = []
+    for source in sources:
+        named = set(chosen_tiles(source, list(tiles)))
+        found += [each for each in source_health(project.store, source, day) if each.tile in named]
+    return _plan_by_cause(project, found, causes, f" on {day}" if day else "")
+
+
+def _plan_by_cause(
+    project: Project, tiles: Sequence[TileHealth], causes: Sequence[str], when: str
+) -> AcceptancePlan:
+    held, plan = [each for each in tiles if each.verdict is TileState.HELD], AcceptancePlan()
+    # Those that an earlier call accepted. It may have been killed before it had published them.
+    done = [
+        each
+        for each in tiles
+        if any(has_cause(_accepted(each), name) for name in causes)
+        and any(
+            one.day == each.day for one in load_decisions(project.store, each.source, each.tile).acceptances
+        )
+    ]
     for name in causes:
-        if not any(has_cause(each.cause, name) for each in held):
+        if not any(
+            has_cause(each, name) for each in [*(each.failures for each in held), *map(_accepted, done)]
+        ):
             known = sorted({each.cause for each in held})
             others = f"These causes do: {listed(known, 12)}." if known else "No tile is held."
-            raise UsageError(f"The cause {name!r} holds no tile{f' on {day}' if day else ''}. {others}")
+            raise UsageError(f"The cause {name!r} holds no tile{when}. {others}")
+    chosen = []
     for each in held:
-        if matching := [part for name in causes if has_cause(each.cause, name) for part in name.split("+")]:
-            if all(is_named(reason.cause, matching) for reason in each.main_reasons):
-                plan.days.append(_reviewed(project, each.source, each.tile, each.day))
-            else:
-                plan.left.append(each)
-    if not plan.days:
+        if matching := [
+            part for name in causes if has_cause(each.failures, name) for part in name.split("+")
+        ]:
+            is_covered = all(is_named(cause, matching) for cause in each.cause.split("+"))
+            (chosen if is_covered else plan.left).append(each)
+    chosen += [each for each in done if not chosen or each.verdict is TileState.PENDING]
+    if not chosen:
         raise UsageError(
             "Each tile with that cause is held by another too, so none was accepted. To waive them together, "
             f"name the cause in full: {listed(sorted({each.cause for each in plan.left}), 12)}."
         )
+    plan.days = [_reviewed(project, each.source, each.tile, each.day) for each in chosen]
     return plan
 
 
-def _held(
-    project: Project, sources: Sequence[Source], tiles: Sequence[str], day: date | None
-) -> Iterator[TileHealth]:
-    for source in sources:
-        chosen = set(chosen_tiles(source, list(tiles)))
-        found = source_health(project.store, source, day)
-        yield from (each for each in found if each.verdict is TileState.HELD and each.tile in chosen)
+def _accepted(tile: TileHealth) -> list[Reason]:
+    """What an acceptance waives on the tile's day, if nothing else holds it."""
+    return reasons(tile.checks, CheckState.ACCEPTED) if tile.checks and not tile.checks.failed else []
 
 
 def _reviewed(project: Project, source: str, tile: str, day: date | None) -> ReviewedDay:

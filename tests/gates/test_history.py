@@ -55,7 +55,7 @@ def test_an_incomplete_crawl_holds_and_an_approximate_one_warns():
     crawl = {"ending": "repeated_page", "reason": "Page 3 repeats page 1"}
     verdict = shop.see(shop.live(), completeness=Completeness.INCOMPLETE, **crawl)
     assert reasons(verdict) == {
-        "completeness": "The crawl did not see the whole listing (repeated page).\n"
+        "completeness": "The crawl did not see the whole listing.\n"
         "Page 3 repeats page 1.\nSee https://shop.example/c/boots\n"
         "Once the cause is gone: `scrapegate run shop --tile boots`."
     }

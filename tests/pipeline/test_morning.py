@@ -17,6 +17,7 @@ from scrapegate.pipeline_assets.operations.accepting import plan_acceptance, rec
 from scrapegate.pipeline_assets.operations.review import approve_template
 from scrapegate.pipeline_assets.stages.run import GATE_STAGES, Stage
 from scrapegate.pipeline_assets.stored.decisions import load_decisions
+from scrapegate.pipeline_assets.stored.tile import TileStore
 from tests.alerts.inbox import end_run, project_inbox
 from tests.pipeline.harness import day, open_world
 from tests.server import Reply
@@ -32,7 +33,7 @@ fields:
   sku: {anchors: [{json: sku}]}
   price: {type: money, currency: GBP, anchors: [{json: price}]}
 """
-SALE, CUT = "values.price.halved", "volume.fall"
+SALE, CUT, SHORT = "values.price.halved", "volume.fall", "completeness.short_of_total"
 
 
 class Feed:
@@ -171,7 +172,54 @@ def test_a_hold_has_one_step(feed, fault, step, is_offered):
     tile = feed.status("a")
     assert step in advice_text(tile.next_step) and tile.can_be_accepted == is_offered
     assert all(each["reason"].count("`scrapegate ") == 1 for each in tile.failed)
-    assert feed.cli("status").out.count("scrapegate accept") == is_offered
+    _, group, *rest = feed.cli("status").out.split("\n\n")
+    assert (
+        group.count("`scrapegate ") == 1 and "".join([group, *rest]).count("scrapegate accept") == is_offered
+    )
+
+
+def test_a_group_is_named_for_the_cause_and_not_its_symptoms_and_runs_again_by_that_name(feed):
+    begin(feed, "abc", a="short", b="short", c="refused")
+    assert [each.cause for each in feed.status("a").failures] == [SHORT, CUT]
+    shown = feed.cli("status").out
+    assert f"held ({SHORT}): 2 tiles" in shown and f"`scrapegate run shop --cause {SHORT}`" in shown
+    looked = feed.cli("accept", "--cause", SHORT, "--dry-run").out
+    assert f"It waives {CUT} in 2" in looked and "does not fetch what the crawl missed in 2 tiles" in looked
+    assert "held by another too" in feed.cli("accept", "--cause", CUT, "--dry-run").err
+    feed.shop.faults = {}
+    assert [(each["tile"], each["verdict"]) for each in feed.cli("run", "--cause", SHORT, "--json").json] == [
+        ("a", "published"),
+        ("b", "published"),
+    ]
+    assert "The causes are: completeness.blocked." in feed.cli("run", "--cause", SHORT).err
+
+
+def test_accepting_a_cause_can_be_repeated_wherever_it_was_killed(feed):
+    begin(feed, "abc", a="sale", b="sale", c="sale")
+
+    def accept():
+        plan = plan_acceptance(feed.project, [feed.source], causes=[SALE])
+        return sorted(record_acceptance(feed.project, plan, "Ann", "A sale")["shop"][0].tiles)
+
+    assert accept() == accept() == ["a", "b", "c"]
+    feed.stages([2], GATE_STAGES, ["a"])
+    assert accept() == ["b", "c"]
+    feed.stages([2], GATE_STAGES)
+    assert accept() == ["a", "b", "c"]
+    assert len(load_decisions(feed.project.store, "shop", "a").acceptances) == 1
+    feed.run(3)
+    with pytest.raises(UsageError, match="No tile is held"):
+        accept()
+
+
+def test_a_damaged_verdict_on_a_published_day_is_an_alert_as_it_is_a_crash(feed, monkeypatch):
+    begin(feed, "a")
+    verdict_id = TileStore.open(feed.project.store, "shop", "a").ledger.days[day(2)].verdict_ref.id
+    for path in (feed.project.home / "data").rglob(f"*{verdict_id}*"):
+        path.write_bytes(b"damaged")
+    with project_inbox(monkeypatch) as inbox:
+        feed.cli("alerts", "check")
+        assert feed.status("a").verdict == "crashed" and "scrapegate verify shop" in inbox.only()
 
 
 def test_five_new_templates_are_one_reason_with_one_step(world):
@@ -243,6 +291,8 @@ def test_a_broken_source_file_still_has_its_published_rows(feed):
     (source,) = project_health(feed.project)
     assert (source.state, source.age_days, source.rows_of_total, source.site_total) == ("held", 1, 80, 80)
     feed.edit("money", "mony")
+    shown = feed.cli("status")
+    assert "'mony'" in shown.out and "'mony'" in shown.err
     (source,) = project_health(feed.project, "shop")
     assert (source.state, source.published_rows, source.site_total) == ("broken", 80, 80)
 
@@ -251,10 +301,11 @@ def test_a_broken_source_file_still_has_its_published_rows(feed):
     ("run_days", "states"),
     [
         ([1], {2: "published", 7: "old", 400: "old"}),
-        ([1, 2, 3], {4: "published", 7: "old", 8: "stale"}),
-        ([1, 8, 15], {22: "old", 29: "old", 30: "stale"}),
+        ([1, 2, 3], {4: "published", 40: "old"}),
+        ([1, 2, 3, 4, 5], {6: "published", 9: "old", 10: "stale"}),
+        ([1, 8, 15, 22, 29], {36: "old", 43: "old", 44: "stale"}),
     ],
-    ids=["once", "daily", "weekly"],
+    ids=["once", "a trial by hand", "daily", "weekly"],
 )
 def test_a_source_with_no_schedule_goes_stale_by_its_own_rhythm(feed, run_days, states):
     feed.write(SOURCE.replace("TILES", "a").partition("\n")[2])

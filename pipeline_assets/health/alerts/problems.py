@@ -21,6 +21,8 @@ from scrapegate.wording import command, counted
 _GAP_DAYS_COUNTED = 366
 _REASONS_SHOWN = 4
 _MISTAKES_SHOWN = 3
+# To find a damaged verdict on a published day takes a file a tile, which is too slow for a very large source.
+_MOST_TILES_READ = 1000
 
 
 def find_problems(
@@ -34,7 +36,7 @@ def find_problems(
     found: list[Alert | None] = []
     for name in dict.fromkeys([*source.tiles, *tiles]):
         tile = tiles.get(name) or TileStore(store, Ledger(source.name, name))
-        health = tile_health(source, tile, brief=True)
+        health = tile_health(source, tile, brief=len(tiles) > _MOST_TILES_READ)
         previous = state.open_alerts.get(tile_key(name))
         if health.retired:
             continue
