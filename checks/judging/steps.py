@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import NamedTuple
 
 from scrapegate.checks.model.phrases import Advice, call, how_to_accept, how_to_approve
 from scrapegate.checks.model.verdict import (
@@ -36,11 +35,6 @@ _OFTEN_REAL = {
 _FIELDS_NAMED = 3
 
 
-class Step(NamedTuple):
-    action: NextStep = NextStep.NOTHING
-    advice: Advice = ()
-
-
 def can_be_accepted(verdict: Verdict) -> bool:
     """Whether accepting is worth offering. It would not bring missing pages or rows, and an edit has its own way."""
     failed = [each for each in verdict.findings if each.state is CheckState.FAILED]
@@ -49,19 +43,19 @@ def can_be_accepted(verdict: Verdict) -> bool:
     return bool(failed) and (verdict.figures.rows > 0 or any("confirmed" in each.figures for each in failed))
 
 
-def next_step(verdict: Verdict, findings: Sequence[Finding]) -> Step:
+def next_step(verdict: Verdict, findings: Sequence[Finding]) -> tuple[NextStep, Advice]:
     """The step for `findings`, which either all hold the day, or do not."""
     findings = [each for each in findings if not (each.accepted or each.muted)]
     if verdict.place is None:
         # Format 1 stored the advice as text.
-        return Step(advice=next((tuple(each.remedy.split("`")) for each in findings if each.remedy), ()))
+        return NextStep.NOTHING, next((tuple(each.remedy.split("`")) for each in findings if each.remedy), ())
     actions = [_action(verdict, each) for each in findings]
     action = min(actions, key=_ORDER.index, default=NextStep.NOTHING)
     # The other checks see the loss of a crawl that stopped short, too.
     if any(map(lacks_pages, findings)) and action in (NextStep.REPAIR, NextStep.APPROVE):
         action = NextStep.RUN_AGAIN
     calling = [each for each, own in zip(findings, actions, strict=True) if own is action]
-    return Step(action, _advice(verdict, verdict.place, action, calling))
+    return action, _advice(verdict, verdict.place, action, calling)
 
 
 def _action(verdict: Verdict, finding: Finding) -> NextStep:

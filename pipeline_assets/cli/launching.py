@@ -1,5 +1,6 @@
 """Launches Dagster runs for a command, prints each tile's result as it comes, and works out the exit status."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from datetime import date
 
@@ -19,6 +20,8 @@ from scrapegate.wording import counted
 _JSON_KEYS = (
     "source", "tile", "day", "verdict", "published_day", "failed", "warnings", "rows", "lost", "warming_up", "note",
 )  # fmt: skip
+# In a log, a sentence stays on one line, where it can be searched for.
+_LOG_WIDTH = 160
 
 
 def gravest(statuses: Iterable[int]) -> int:
@@ -39,13 +42,14 @@ def colour_of(state: TileState) -> str:
 def print_reasons(health: TileHealth) -> None:
     """Each reason with its evidence, and then the one next step."""
     found, said = [*health.failures, *health.cautions], set()
+    width = None if sys.stdout.isatty() else _LOG_WIDTH
     for each in found:
         label = each.check if each in health.failures else f"{each.check} (warning)"
-        lines = wrapped(f"{label}: {each.sentence}", 2, 4)
-        lines += [line for text in each.lines[1:] if text not in said for line in wrapped(text, 4, 4)]
+        lines = wrapped(f"{label}: {each.sentence}", 2, 4, width)
+        lines += [line for text in each.lines[1:] if text not in said for line in wrapped(text, 4, 4, width)]
         said.update(each.lines)
         say("\n".join(lines))
-    for line in wrapped(advice_text(first_step(found)), 2, 4):
+    for line in wrapped(advice_text(first_step(found)), 2, 4, width):
         say(line)
 
 

@@ -35,10 +35,10 @@ def line_width() -> int:
     return max(40, min(_WIDEST, shutil.get_terminal_size((_WIDEST, 0)).columns))
 
 
-def wrapped(text: str, indent: int = 0, hanging: int = 2) -> list[str]:
+def wrapped(text: str, indent: int = 0, hanging: int = 2, width: int | None = None) -> list[str]:
     """`text` in lines that fit. No command or URL is broken, so that it can be copied."""
     lines: list[str] = []
-    width = line_width()
+    width = width or line_width()
     for word in _WORD.findall(one_line(text)):
         if lines and len(lines[-1]) + 1 + len(word) <= width:
             lines[-1] += f" {word}"

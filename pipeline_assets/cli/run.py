@@ -12,8 +12,7 @@ from scrapegate.pipeline_assets.cli.launching import gravest, launch_and_print, 
 from scrapegate.pipeline_assets.cli.options import AnySource, SomeTiles, SourceName, Who, day_option
 from scrapegate.pipeline_assets.cli.output import HELD, AsJson, warn
 from scrapegate.pipeline_assets.health.groups import with_cause
-from scrapegate.pipeline_assets.health.source import gone_source_health, project_health
-from scrapegate.pipeline_assets.health.tile import vanished_tiles
+from scrapegate.pipeline_assets.health.source import gone_source_health, project_health, vanished_tiles
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project, chosen_tiles
 from scrapegate.wording import one_line

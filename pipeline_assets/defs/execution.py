@@ -19,8 +19,9 @@ from scrapegate.pipeline_assets.defs.resource import connect_to_draft, count_rec
 from scrapegate.pipeline_assets.defs.retries import first_try, forbid_retry, requested_on
 from scrapegate.pipeline_assets.defs.step import Step, Terminal, plain_failures
 from scrapegate.pipeline_assets.delivery.published_file import refresh
+from scrapegate.pipeline_assets.health.source import vanished_tiles
 from scrapegate.pipeline_assets.health.state import TileState
-from scrapegate.pipeline_assets.health.tile import TileHealth, vanished_tiles
+from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.pipeline_assets.stages.context import SourceContext
 from scrapegate.pipeline_assets.stages.result import DayResult, health_after
 from scrapegate.pipeline_assets.stages.run import NO_RECORDS, Stage, repair_source, run_stages

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import islice, pairwise
 from zoneinfo import ZoneInfo
 
+from scrapegate.resources import clock
 from scrapegate.source.model import Source
 
 # A source with no schedule has a rhythm once it has run on more days than a trial by hand takes. Its last runs show it.
@@ -69,3 +70,9 @@ def is_stale(source: Source, published_day: date, run_days: Iterable[date], now:
     days = sorted(day for day in run_days if day <= now.date())[-_LAST_RUNS:]
     pauses = [(after - before).days for before, after in pairwise(days)]
     return len(days) >= _FEWEST_RUNS and age_days > max(_LEAST_STALE_DAYS, 2 * max(pauses))
+
+
+def moment_of(source: Source, day: date | None) -> datetime:
+    """Now in the source's time zone, or the end of `day` if that is not today."""
+    now = clock.now().astimezone(ZoneInfo(source.timezone))
+    return now if day is None or day == now.date() else datetime.combine(day, time.max, now.tzinfo)

@@ -9,13 +9,11 @@ from scrapegate.checks.model.verdict import CheckState
 from scrapegate.errors import ScrapegateError, SourceConfigError
 from scrapegate.pipeline_assets.health.reasons import source_is_gone
 from scrapegate.pipeline_assets.health.state import TileState
-from scrapegate.pipeline_assets.health.tile import (
-    TileHealth,
-    source_health,
-    stored_health,
-)
+from scrapegate.pipeline_assets.health.tile import TileHealth, published_health, source_health, tile_health
 from scrapegate.pipeline_assets.stored.renames import unfinished_rename
+from scrapegate.pipeline_assets.stored.tile import readable_tiles
 from scrapegate.resources.project import Project
+from scrapegate.resources.store.ledger import ledger_key, ledger_keys
 from scrapegate.resources.store.objects import Store
 from scrapegate.source.model import Source
 
@@ -92,7 +90,7 @@ def project_health(project: Project, name: str | None = None, day: date | None =
     found = [SourceHealth(each.name, each, source_health(store, each, day), day=day) for each in sources]
     # A source that has never run may be one of the others under a new name.
     is_new = bool(found) and all(tile.day is None for each in found for tile in each.tiles)
-    found += [SourceHealth(each, None, stored_health(store, each), error) for each, error in broken.items()]
+    found += [SourceHealth(each, None, _stored_health(store, each), error) for each, error in broken.items()]
     gone = [each for each in project.gone_sources() if name in (None, each) or is_new]
     return found + [SourceHealth(each, None, gone_source_health(store, each)) for each in gone]
 
@@ -101,5 +99,27 @@ def gone_source_health(store: Store, source: str) -> list[TileHealth]:
     """The tiles of a source that has no file any more. Each has vanished, unless it has been retired."""
     reason = source_is_gone(source, unfinished_rename(store, source))
     return [
-        replace(each, verdict=TileState.VANISHED, vanished=reason) for each in stored_health(store, source)
+        replace(each, verdict=TileState.VANISHED, vanished=reason) for each in _stored_health(store, source)
+    ]
+
+
+def vanished_tiles(store: Store, source: Source) -> list[TileHealth]:
+    """Reads no ledger unless some tile has left the source file."""
+    listed = {ledger_key(source.name, tile) for tile in source.tiles}
+    if listed.issuperset(ledger_keys(store, source.name)):
+        return []
+    tiles = readable_tiles(store, source.name)[0]
+    found = (
+        tile_health(source, tile, brief=True) for name, tile in tiles.items() if name not in source.tiles
+    )
+    return [each for each in found if each.vanished]
+
+
+def _stored_health(store: Store, source: str) -> list[TileHealth]:
+    """The tiles that have rows in `records`."""
+    tiles = readable_tiles(store, source)[0].values()
+    return [
+        published_health(each)
+        for each in tiles
+        if not each.ledger.is_retired() and each.ledger.published_until()
     ]

@@ -1,8 +1,10 @@
 """`TileState`, the words for where a tile stands."""
 
+from datetime import date
 from enum import StrEnum
 
 from scrapegate.resources.store.day_entry import DayEntry
+from scrapegate.resources.store.ledger import Ledger
 
 
 class TileState(StrEnum):
@@ -57,3 +59,15 @@ def day_state(entry: DayEntry | None) -> TileState:
     ):
         return TileState(verdict_ref.outcome)
     return TileState.PENDING
+
+
+def latest_day(ledger: Ledger) -> date | None:
+    """A day that has only begun is no recovery from a hold or a crash, which therefore still stands for the tile."""
+    newest = max(ledger.days, default=None)
+    if newest and day_state(ledger.days[newest]) is TileState.PENDING:
+        for day in sorted(ledger.days, reverse=True):
+            if ledger.days[day].publication and day_state(ledger.days[day]) is TileState.PENDING:
+                break
+            if (state := day_state(ledger.days[day])) is not TileState.PENDING:
+                return day if state.is_failure else newest
+    return newest

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, time
+from datetime import date, datetime
 from functools import cached_property
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from scrapegate.checks.judging.reasons import Reason, first_step, reasons
 from scrapegate.checks.judging.steps import can_be_accepted
@@ -15,12 +14,12 @@ from scrapegate.checks.model.verdict import AWAITS_APPROVAL, CheckState, Muted, 
 from scrapegate.pipeline_assets.health import reasons as why
 from scrapegate.pipeline_assets.health.clock import clock_is_behind
 from scrapegate.pipeline_assets.health.manifest import describe_checks
-from scrapegate.pipeline_assets.health.schedule import is_stale, last_due
-from scrapegate.pipeline_assets.health.state import TileState, day_state
+from scrapegate.pipeline_assets.health.schedule import is_stale, last_due, moment_of
+from scrapegate.pipeline_assets.health.state import TileState, day_state, latest_day
 from scrapegate.pipeline_assets.stored.manifest import Manifest
 from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles
 from scrapegate.resources import clock
-from scrapegate.resources.store.ledger import Ledger, ledger_key, ledger_keys, readable_ledgers, tile_segment
+from scrapegate.resources.store.ledger import Ledger, ledger_key, tile_segment
 from scrapegate.resources.store.objects import DamagedObject, Store
 from scrapegate.source.model import Source
 
@@ -192,7 +191,7 @@ def tile_health(
     """
     ledger = tile.ledger
     is_latest = day is None
-    day = day or _latest_day(ledger)
+    day = day or latest_day(ledger)
     entry = ledger.days.get(day) if day else None
     health = TileHealth(source.name, tile.name, day, day_state(entry))
     has_left = tile.name not in source.tiles
@@ -206,7 +205,7 @@ def tile_health(
         for earlier, each in ledger.days.items()
         if each.verdict_ref and each.verdict_ref.is_held and not each.pruned and earlier < day
     )
-    now = _moment(source, as_of)
+    now = moment_of(source, as_of)
     _add_published(health, ledger, as_of or date.max, now.date())
     if has_left and not health.retired and (as_of > max(ledger.days) if as_of else is_latest):
         health.verdict, health.vanished = TileState.VANISHED, why.vanished(source, tile.name)
@@ -222,18 +221,6 @@ def tile_health(
     if is_latest and not has_left and (sentence := clock_is_behind(source, ledger)):
         health.verdict, health.error, health.wrong_clock = TileState.CRASHED, sentence, True
     return health
-
-
-def _latest_day(ledger: Ledger) -> date | None:
-    """A day that has only begun is no recovery from a hold or a crash, which therefore still stands for the tile."""
-    newest = max(ledger.days, default=None)
-    if newest and day_state(ledger.days[newest]) is TileState.PENDING:
-        for day in sorted(ledger.days, reverse=True):
-            if ledger.days[day].publication and day_state(ledger.days[day]) is TileState.PENDING:
-                break
-            if (state := day_state(ledger.days[day])) is not TileState.PENDING:
-                return day if state.is_failure else newest
-    return newest
 
 
 def _add_published(health: TileHealth, ledger: Ledger, until: date, today: date) -> None:
@@ -291,6 +278,15 @@ def _add_age(health: TileHealth, source: Source, ledger: Ledger, now: datetime) 
         health.concerns[TileState.OLD] = why.old(source, tile, published, age_days)
 
 
+def published_health(tile: TileStore) -> TileHealth:
+    """Only what is published, which needs no source file."""
+    ledger, day = tile.ledger, max(tile.ledger.days)
+    health = TileHealth(ledger.source, tile.name, day, day_state(ledger.days[day]))
+    _add_published(health, ledger, date.max, clock.today("UTC"))
+    _add_coverage(health, tile)
+    return health
+
+
 def source_health(
     store: Store, source: Source, day: date | None = None, tiles: Mapping[str, TileStore] | None = None
 ) -> list[TileHealth]:
@@ -311,33 +307,3 @@ def source_health(
         TileHealth(source.name, tile_segment(key), None, TileState.CRASHED, damage=str(error))
         for key, error in unreadable.items()
     ]
-
-
-def vanished_tiles(store: Store, source: Source) -> list[TileHealth]:
-    """Reads no ledger unless some tile has left the source file."""
-    listed = {ledger_key(source.name, tile) for tile in source.tiles}
-    if listed.issuperset(ledger_keys(store, source.name)):
-        return []
-    tiles = readable_tiles(store, source.name)[0]
-    found = (
-        tile_health(source, tile, brief=True) for name, tile in tiles.items() if name not in source.tiles
-    )
-    return [each for each in found if each.vanished]
-
-
-def stored_health(store: Store, source: str) -> list[TileHealth]:
-    """The tiles that have rows in `records`, with only what is published. It needs no source file."""
-    found = []
-    for name, ledger in readable_ledgers(store, source)[0].items():
-        if not ledger.is_retired() and ledger.published_until():
-            day = max(ledger.days)
-            found.append(health := TileHealth(source, name, day, day_state(ledger.days[day])))
-            _add_published(health, ledger, date.max, clock.today("UTC"))
-            _add_coverage(health, TileStore(store, ledger))
-    return found
-
-
-def _moment(source: Source, day: date | None) -> datetime:
-    """Now in the source's time zone, or the end of `day` if that is not today."""
-    now = clock.now().astimezone(ZoneInfo(source.timezone))
-    return now if day is None or day == now.date() else datetime.combine(day, time.max, now.tzinfo)

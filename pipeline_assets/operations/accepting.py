@@ -180,7 +180,7 @@ def _plan_by_cause(
             known = sorted({each.cause for each in held})
             others = f"These causes do: {listed(known, 12)}." if known else "No tile is held."
             raise UsageError(f"The cause {name!r} holds no tile{when}. {others}")
-    chosen = []
+    chosen: list[TileHealth] = []
     for each in held:
         if matching := [
             part for name in causes if has_cause(each.failures, name) for part in name.split("+")
