@@ -7,7 +7,7 @@ from itertools import groupby
 from benchmarks.feeds.feed import FeedProject
 from scrapegate.checks.judging.messages import sentence
 from scrapegate.checks.model.verdict import CheckState
-from scrapegate.pipeline_assets.report.rot import LOOKBACK_DAYS, NullCount, find_rot
+from scrapegate.pipeline_assets.health.rot import LOOKBACK_DAYS, Count, find_rise
 
 
 @dataclass
@@ -41,7 +41,7 @@ def replay(home, feed, source_text=None):
             found.accepts.append(f"{feed.name} {day}: {sentence(first)}")
         for name, each in verdict.figures.fields.items() if healthy or not held[day] else ():
             if each.rows:
-                nulls[name].append(NullCount(day, each.rows - each.statuses.get("found", 0), each.rows))
+                nulls[name].append(Count(day, each.rows - each.statuses.get("found", 0), each.rows))
     found.counts["fields"] = len(nulls)
     found.counts["fields with nulls"] = sum(any(each.nulls for each in counts) for counts in nulls.values())
     found.rotting = [f"{feed.name} {name}: {line}" for name in nulls if (line := _rotting(nulls[name]))]
@@ -58,7 +58,7 @@ def replay(home, feed, source_text=None):
 def _rotting(counts):
     """Asks on each published day, as a daily report would."""
     pasts = ([each for each in counts if 0 <= (last.day - each.day).days < LOOKBACK_DAYS] for last in counts)
-    if not (rots := list(filter(None, map(find_rot, pasts)))):
+    if not (rots := list(filter(None, map(find_rise, pasts)))):
         return None
-    peak = max(each.now.share for each in rots)
-    return f"on {len(rots)} of {len(counts)} days from {rots[0].now.day}, from {rots[0].usual:.0%} to {peak:.0%} null"
+    first, peak = rots[0], max(each.now for each in rots)
+    return f"on {len(rots)} of {len(counts)} days from {first.counts[-1].day}, from {first.usual:.0%} to {peak:.0%} null"

@@ -24,6 +24,7 @@ class TileState(StrEnum):
     OLD = "old"  # its rows are some days old, and nothing says when new ones are due
     SUPERSEDED = "superseded"  # a run's new rows passed, but `records` has a later day's
     WARNED = "warned"  # published, with warnings
+    ROTTING = "rotting"  # published, but a field reads worse and worse
     PUBLISHED = "published"
 
     @property

@@ -14,6 +14,7 @@ from scrapegate.checks.model.verdict import AWAITS_APPROVAL, CheckState, Muted, 
 from scrapegate.pipeline_assets.health import reasons as why
 from scrapegate.pipeline_assets.health.clock import clock_is_behind
 from scrapegate.pipeline_assets.health.manifest import describe_checks
+from scrapegate.pipeline_assets.health.rot import Rot, find_rots, rot_reason
 from scrapegate.pipeline_assets.health.schedule import is_stale, last_due, moment_of
 from scrapegate.pipeline_assets.health.state import TileState, day_state, latest_day
 from scrapegate.pipeline_assets.stored.manifest import Manifest
@@ -53,6 +54,8 @@ class TileHealth:
     site_total: int | None = None
     # What else is not plainly fine: the age of those rows, their number, or a run that has not come.
     concerns: dict[TileState, Reason] = field(default_factory=dict)
+    # The worst first. Only `source_health` finds them, since that may take all the tiles.
+    rots: list[Rot] = field(default_factory=list)
     # If `day` is held: the newest published day if that is later, and the step that then takes the hold's place.
     overtaken_by: date | None = None
     overtaken_step: Advice = ()
@@ -295,10 +298,14 @@ def source_health(
     A caller that has opened the `tiles` already can pass them.
     """
     tiles, unreadable = readable_tiles(store, source.name, source.tiles) if tiles is None else (tiles, {})
+    rots = find_rots(source, (tiles[name] for name in source.tiles if name in tiles), day or date.max)
     found = []
     for name in dict.fromkeys([*source.tiles, *tiles]):
         tile = tiles.get(name) or TileStore(store, Ledger(source.name, name))
         health = tile_health(source, tile, day, as_of=day)
+        if name in rots:
+            health.rots = rots[name]
+            health.concerns[TileState.ROTTING] = rot_reason(source.name, name, health.rots)
         if error := unreadable.pop(ledger_key(source.name, name), None):
             health.verdict, health.damage = TileState.CRASHED, str(error)
         found.append(health)

@@ -16,10 +16,9 @@ from markupsafe import Markup
 
 from scrapegate.checks.model.phrases import call, how_to_approve, percent
 from scrapegate.config.credentials import without_credentials
-from scrapegate.pipeline_assets.health.groups import group_by_cause
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.report import quarantine, words
-from scrapegate.pipeline_assets.report.sources import SourceReport
+from scrapegate.pipeline_assets.report.sources import SourceReport, causes
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project
 from scrapegate.wording import counted, listed, one_line, printable, truncated
@@ -48,7 +47,7 @@ def render(project: Project, sources: Sequence[SourceReport]) -> str:
             recent_days=[today - timedelta(age) for age in reversed(range(_RECENT_DAYS))],
             sources=sources,
             reports={each.name: each for each in sources},
-            groups=group_by_cause(each.health for each in sources),
+            groups=causes(each.health for each in sources),
             style=Markup(style),
             script=Markup(script),
             policy=Markup(

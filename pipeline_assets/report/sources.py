@@ -1,6 +1,7 @@
 """All that the report says of each source, and their order. Where a tile stands, and why, comes from `health`."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -18,7 +19,7 @@ from scrapegate.pipeline_assets.report.quarantine import Quarantine, read_quaran
 from scrapegate.pipeline_assets.report.rot import RottingField, rotting_fields
 from scrapegate.pipeline_assets.report.timeline import Timeline, chart_data, window
 from scrapegate.pipeline_assets.report.values import ValuePlot, value_plots
-from scrapegate.pipeline_assets.report.words import HEALTHY, ROTTING
+from scrapegate.pipeline_assets.report.words import HEALTHY
 from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project
@@ -44,7 +45,6 @@ class SourceReport:
     records: int = 0
     # By tile.
     plots: dict[str, list[ValuePlot]] = field(default_factory=dict)
-    rotting: list[RottingField] = field(default_factory=list)
     quarantine: Quarantine = field(default_factory=Quarantine)
     # The newest of the `held_days`.
     earlier_holds: list[TileHealth] = field(default_factory=list)
@@ -57,7 +57,11 @@ class SourceReport:
 
     @cached_property
     def groups(self) -> list[CauseGroup]:
-        return group_by_cause([self.health])
+        return causes([self.health])
+
+    @cached_property
+    def rotting(self) -> list[RottingField]:
+        return rotting_fields(self.health.live_tiles)
 
     @property
     def held_days(self) -> list[tuple[date, str]]:
@@ -70,15 +74,8 @@ class SourceReport:
 
     @property
     def state(self) -> str:
-        """That of `status`, unless all that it can find is a warning."""
-        state = self.health.state
-        if self.rotting and state.rank >= TileState.WARNED.rank:
-            return ROTTING
-        return HEALTHY if state is TileState.PUBLISHED else state
-
-    def state_of(self, tile: TileHealth) -> str:
-        is_rotting = any(tile.tile in each.tiles for each in self.rotting)
-        return ROTTING if is_rotting and tile.state.rank >= TileState.WARNED.rank else tile.state
+        """That of `status`."""
+        return HEALTHY if self.health.state is TileState.PUBLISHED else self.health.state
 
     @property
     def summary(self) -> str:
@@ -88,12 +85,13 @@ class SourceReport:
         tiles = self.health.live_tiles
         states = Counter(sorted((tile.state for tile in tiles), key=lambda state: state.rank))
         phrases = [
-            f"{f'{count:,} of ' * (count < len(tiles))}{counted(len(tiles), 'tile')} {state.label}"
+            f"{_some_of(count, len(tiles))} {state.label}"
             for state, count in states.items()
-            if state is not TileState.PUBLISHED or len(states) == 1
+            if state is not TileState.ROTTING and (state is not TileState.PUBLISHED or len(states) == 1)
         ]
-        if fields := [each.field for each in self.rotting]:
-            phrases.append(f"{listed(fields, 3)} {'are' if fields[1:] else 'is'} rotting")
+        if fields := [each.worst.field for each in self.rotting]:
+            where = _some_of(sum(bool(tile.rots) for tile in tiles), len(tiles))
+            phrases.append(f"{listed(fields, 3)} {'are' if fields[1:] else 'is'} rotting in {where}")
         if days := {day for day, _ in self.held_days}:
             phrases.append(f"{counted(len(days), 'earlier day')} held")
         return "; ".join(phrases)
@@ -102,13 +100,16 @@ class SourceReport:
         """Within one state, the source with the larger share of its tiles in it, then with the older rows."""
         tiles, state = self.health.live_tiles, self.health.state
         share = sum(tile.state is state for tile in tiles) / max(1, len(tiles))
-        return _rank(self.state), -share, -(self.health.age_days or 0), self.name
+        return state.rank, -share, -(self.health.age_days or 0), self.name
 
 
-def _rank(state: str) -> int:
-    order: list[str] = [*TileState, HEALTHY]
-    order.insert(order.index(TileState.WARNED), ROTTING)
-    return order.index(state)
+def _some_of(count: int, tiles: int) -> str:
+    return f"{count:,} of " * (count < tiles) + counted(tiles, "tile")
+
+
+def causes(sources: Iterable[SourceHealth]) -> list[CauseGroup]:
+    """Rotting fields are left out, since the report shows them apart."""
+    return [each for each in group_by_cause(sources) if each.state is not TileState.ROTTING]
 
 
 def source_reports(project: Project, name: str | None, days: int) -> list[SourceReport]:
@@ -135,6 +136,7 @@ def _add_history(report: SourceReport, project: Project, length: int) -> None:
         return
     days = window(min(ran), max(ran), report.today, length)
     report.tiles = [tile for tile in health.tiles if not tile.retired or (tile.day and tile.day >= days[0])]
+    report.tiles.sort(key=lambda tile: (tile.retired, tile.state.rank, not tile.held_days))
     report.timeline = Timeline(days, {name: tile.ledger for name, tile in stored.items()})
     path = project.published_file(health.name)
     # Without its source file the published file cannot be built, but the last one still stands.
@@ -151,13 +153,13 @@ def _add_history(report: SourceReport, project: Project, length: int) -> None:
 
 def _add_manifests(report: SourceReport, timeline: Timeline, connection: DuckDBPyConnection) -> None:
     source, days = report.health.source, timeline.days
-    live, fields = [tile.tile for tile in report.health.live_tiles], list(source.fields) if source else None
+    live, fields = [tile.tile for tile in report.health.live_tiles], list(source.fields) if source else []
     [(report.records,)] = connection.execute("SELECT count(*) FROM records").fetchall()
-    report.rotting = rotting_fields(connection, live, fields, days[-1])
+    for each in report.rotting:
+        each.add_examples(connection)
     report.waiting = tables.waiting_templates(connection, live)
     report.decisions = tables.decisions(connection, days[0])
-    report.tiles.sort(key=lambda tile: (tile.retired, _rank(report.state_of(tile)), not tile.held_days))
-    timeline.data = chart_data(connection, timeline, report.tiles, fields or [])
+    timeline.data = chart_data(connection, timeline, report.tiles, fields)
 
 
 def _add_holds(report: SourceReport, stored: dict[str, TileStore]) -> None:

@@ -3,8 +3,8 @@
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.pipeline_assets.health.state import TileState
 
-# Beside the states of `status`: nothing is wrong but a rotting field, or nothing at all.
-ROTTING, HEALTHY = "rotting", "healthy"
+# A source whose tiles are all `published`.
+HEALTHY = "healthy"
 
 MEANINGS = {
     TileState.BROKEN: "The source file does not load, or its stored data cannot be read.",
@@ -19,8 +19,8 @@ MEANINGS = {
     TileState.NEVER_RAN: "There was no run.",
     TileState.PENDING: "The run has not reached publishing.",
     TileState.OLD: "The rows are days old, and no schedule says when new ones are due.",
-    ROTTING: "A field is null in more and more rows, though no check has held them.",
     TileState.WARNED: "The rows are published, with a warning.",
+    TileState.ROTTING: "In more and more rows, a field is null, is in disagreement, or needs a weaker anchor.",
 }
 
 _REJECTIONS = {

@@ -4,7 +4,7 @@ from msgspec import Struct, field, json
 from msgspec.structs import replace
 
 from scrapegate.checks.model.baseline import Baseline
-from scrapegate.checks.model.verdict import Verdict
+from scrapegate.checks.model.verdict import FieldFigures, Verdict
 from scrapegate.config.credentials import with_keys_masked
 from scrapegate.crawl.summary import CrawlSummary
 
@@ -23,3 +23,17 @@ class Manifest(Struct, frozen=True):
             return self
         masked = json.decode(text, type=Manifest)
         return replace(masked, verdict=replace(masked.verdict, baseline=self.verdict.baseline))
+
+
+class _Figures(Struct):
+    fields: dict[str, FieldFigures] = {}
+
+
+class _Verdict(Struct):
+    figures: _Figures
+
+
+class ManifestFields(Struct):
+    """Of a stored `Manifest`, only the figures of its fields, which are much quicker to decode."""
+
+    verdict: _Verdict

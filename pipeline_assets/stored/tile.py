@@ -6,9 +6,9 @@ from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from scrapegate.checks.model.verdict import Verdict
+from scrapegate.checks.model.verdict import FieldFigures, Verdict
 from scrapegate.crawl.summary import RowStatus
-from scrapegate.pipeline_assets.stored.manifest import Manifest
+from scrapegate.pipeline_assets.stored.manifest import Manifest, ManifestFields
 from scrapegate.resources.store.day_entry import RowsRef, VerdictRef
 from scrapegate.resources.store.ledger import Ledger, ledger_key, load_ledger, readable_ledgers, spare_key
 from scrapegate.resources.store.objects import DamagedObject, Store, segment
@@ -44,6 +44,9 @@ class TileStore:
 
     def verdict(self, day: date, ref: VerdictRef) -> Verdict:
         return self.manifest(day, ref).verdict
+
+    def field_figures(self, day: date, ref: VerdictRef) -> dict[str, FieldFigures]:
+        return self.tables.load(day, ref.id, ManifestFields).verdict.figures.fields
 
     def extraction(self, day: date, ref: RowsRef) -> Extraction:
         return self.tables.load(day, ref.id, Extraction)
