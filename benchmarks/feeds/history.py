@@ -60,5 +60,5 @@ def _rotting(counts):
     pasts = ([each for each in counts if 0 <= (last.day - each.day).days < LOOKBACK_DAYS] for last in counts)
     if not (rots := list(filter(None, map(find_rise, pasts)))):
         return None
-    first, peak = rots[0], max(each.now for each in rots)
-    return f"on {len(rots)} of {len(counts)} days from {first.counts[-1].day}, from {first.usual:.0%} to {peak:.0%} null"
+    start, usual, peak = rots[0].counts[-1].day, rots[0].usual, max(each.now for each in rots)
+    return f"on {len(rots)} of {len(counts)} days from {start}, from {usual:.0%} to {peak:.0%} null"

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+from itertools import pairwise
 from math import sqrt
 from statistics import median, median_low
 from typing import NamedTuple
@@ -62,6 +63,10 @@ class Rise(NamedTuple):
     @property
     def size(self) -> float:
         return self.now - self.usual
+
+    @property
+    def is_gradual(self) -> bool:
+        return all(2 * (after.share - before.share) <= self.size for before, after in pairwise(self.counts))
 
 
 @dataclass(frozen=True)
@@ -202,7 +207,9 @@ def find_rots(source: Source, tiles: Iterable[TileStore], until: date) -> dict[s
         for symptom in Symptom:
             is_named = any(field in each for each in found.values())
             for tile, rot in _rots_of(field, symptom, tiers, histories).items():
-                if not (rot.together and is_named):
+                # A sudden move to another anchor is a redesign or a repair, and `tier_drift` has warned of it.
+                is_move = symptom is Symptom.WEAKER_ANCHOR and not rot.rise.is_gradual
+                if not is_move and not (rot.together and is_named):
                     found[tile].setdefault(field, rot)
     return {tile: sorted(rots.values(), key=lambda rot: -rot.rise.size) for tile, rots in found.items()}
 

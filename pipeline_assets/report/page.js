@@ -13,7 +13,9 @@ function reveal(source) {
 
 /** Follows `#SOURCE` or `#SOURCE/TILE`. */
 function follow() {
-  const target = document.getElementById(decodeURIComponent(location.hash.slice(1).replace(/%(?![\da-f]{2})/gi, "%25")));
+  const id = decodeURIComponent(location.hash.slice(1).replace(/%(?![\da-f]{2})/gi, "%25"));
+  // A source that has never run lists no tiles.
+  const target = document.getElementById(id) ?? document.getElementById(id.split("/")[0]);
   const source = target?.closest(".source");
   if (!source) return;
   reveal(source);

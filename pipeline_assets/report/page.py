@@ -17,7 +17,8 @@ from markupsafe import Markup
 from scrapegate.checks.model.phrases import call, how_to_approve, percent
 from scrapegate.config.credentials import without_credentials
 from scrapegate.pipeline_assets.health.state import TileState
-from scrapegate.pipeline_assets.report import quarantine, words
+from scrapegate.pipeline_assets.health.tile import TileHealth
+from scrapegate.pipeline_assets.report import words
 from scrapegate.pipeline_assets.report.sources import SourceReport, causes
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project
@@ -47,7 +48,8 @@ def render(project: Project, sources: Sequence[SourceReport]) -> str:
             recent_days=[today - timedelta(age) for age in reversed(range(_RECENT_DAYS))],
             sources=sources,
             reports={each.name: each for each in sources},
-            groups=causes(each.health for each in sources),
+            # In the order of `status`, so that both take the same tile as an example.
+            groups=causes(each.health for each in sorted(sources, key=lambda each: each.name)),
             style=Markup(style),
             script=Markup(script),
             policy=Markup(
@@ -78,7 +80,6 @@ def templates(shown: Callable[[str], str]) -> Environment:
         "command": call,
         "how_to_approve": how_to_approve,
         "meanings": words.MEANINGS,
-        "most_rejected_rows": quarantine.MOST_ROWS,
     }
     environment.filters |= {
         "counted": counted,
@@ -93,11 +94,18 @@ def templates(shown: Callable[[str], str]) -> Environment:
         "short_date": "{0.day} {0:%b}".format,
         "tone": words.tone,
     }
+    environment.tests["behind"] = _is_behind
     environment.tests["lacking_rows"] = lambda tile: (
         tile.published_day is None or bool(tile.concerns.keys() & {TileState.SHORT, TileState.EMPTY})
     )
     environment.tests["web_address"] = lambda url: bool(re.match(r"https?://[^\s/]", url, re.IGNORECASE))
     return environment
+
+
+def _is_behind(tile: TileHealth) -> bool:
+    """Whether newer rows should have taken the place of the published ones."""
+    is_due = tile.concerns.keys() & {TileState.STALE, TileState.LATE, TileState.OLD}
+    return bool(tile.age_days and (is_due or tile.verdict.is_failure))
 
 
 def _prose_and_code(message: str) -> list[str]:

@@ -11,9 +11,12 @@ from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.resources.published import queries
 from scrapegate.resources.published.reader import StoredTable, StoreReader
 
-# The page lists this many rows of each cause, and reads this many earlier days of a source's tiles.
-MOST_ROWS = 1_000
-_EARLIER_TILE_DAYS = 30
+# A report lists this many rows of a cause, and reads this many earlier days of tiles. Its sources share both.
+MOST_ROWS, _MOST_EARLIER_DAYS = 20_000, 600
+# No source gets less than this part of them.
+_LEAST_PART = 20
+# A day of a large tile counts once more for each of this many rows.
+_ROWS_A_DAY = 10_000
 
 
 class RejectedRow(NamedTuple):
@@ -32,7 +35,7 @@ class RejectionCause:
     # The rows of the tiles' latest days, and the further ones of earlier days.
     now: int
     earlier: int
-    # Up to `MOST_ROWS`, the newest first.
+    # The newest first. There may be too many for all to be here.
     rows: list[RejectedRow]
 
     @property
@@ -53,13 +56,13 @@ class Quarantine:
 
 
 def read_quarantine(
-    reader: StoreReader, tiles: Sequence[TileStore], since: date, has_file: bool
+    reader: StoreReader, tiles: Sequence[TileStore], since: date, has_file: bool, sources: int
 ) -> Quarantine:
-    """A row that is rejected day after day counts once.
+    """A row that is rejected day after day counts once. `sources` is how many the report has.
 
     With `has_file`, the published file is attached, and the days that it has need not be read from the store.
     """
-    latest, earlier = list[StoredTable](), list[StoredTable]()
+    latest, earlier = list[StoredTable](), list[tuple[StoredTable, int]]()
     for tile in tiles:
         entries = tile.ledger.days
         judged = {
@@ -68,12 +71,19 @@ def read_quarantine(
             if (ref := entries[day].verdict_ref) and not entries[day].pruned
         }
         for age, (day, ref) in enumerate(reversed(judged.items())):
-            if ref.rejected and (age == 0 or day >= since):
-                (earlier if age else latest).append(StoredTable(tile.tables, day, ref.table))
+            if ref.rejected and not age:
+                latest.append(StoredTable(tile.tables, day, ref.table))
+            elif ref.rejected:
+                earlier.append((StoredTable(tile.tables, day, ref.table), ref.rows + ref.rejected))
     if not latest and not earlier:
         return Quarantine()
-    earlier.sort(key=lambda each: each.day, reverse=True)
-    wanted = latest + earlier[:_EARLIER_TILE_DAYS]
+    part, spent, wanted, unread_day = min(sources, _LEAST_PART), 0, list(latest), None
+    for table, rows in sorted(earlier, key=lambda each: each[0].day, reverse=True):
+        if table.day < since or spent >= _MOST_EARLIER_DAYS // part:
+            unread_day = table.day
+            break
+        wanted.append(table)
+        spent += 1 + rows // _ROWS_A_DAY
     published = "FROM published.quarantine" if has_file else queries.quarantine(reader, [])
     in_file = {batch for (batch,) in reader.fetch(f"SELECT DISTINCT _batch FROM ({published})")}
     stored = queries.quarantine(reader, [each for each in wanted if each.batch not in in_file])
@@ -91,7 +101,7 @@ def read_quarantine(
             FROM rejected QUALIFY day = max(day) OVER (PARTITION BY tile, key, url, reason, lack, repeat)
         )
         SELECT fate, reason, lack, count_if(is_latest) AS now, count_if(NOT is_latest) AS earlier,
-            list((tile, day, key, url, note) ORDER BY is_latest DESC, day DESC, tile, key, url)[:{MOST_ROWS}]
+            list((tile, day, key, url, note) ORDER BY is_latest DESC, day DESC, tile, key, url)[:{MOST_ROWS // part}]
         FROM distinct_rows GROUP BY fate, reason, lack ORDER BY now DESC, earlier DESC, reason, lack
         """,
         [each.batch for each in latest],
@@ -103,4 +113,4 @@ def read_quarantine(
         )
         for fate, reason, lack, now, before, rows in found
     ]
-    return Quarantine(causes, next((each.day for each in earlier[_EARLIER_TILE_DAYS:]), None))
+    return Quarantine(causes, unread_day)

@@ -115,11 +115,11 @@ def causes(sources: Iterable[SourceHealth]) -> list[CauseGroup]:
 def source_reports(project: Project, name: str | None, days: int) -> list[SourceReport]:
     """The gravest first. One source that cannot be read does not stop the others."""
     reports = []
-    for health in project_health(project, name):
+    for health in (healths := project_health(project, name)):
         today = clock.today(health.source.timezone if health.source else "UTC")
         report = SourceReport(health, today, health.error, records=health.published_rows)
         try:
-            _add_history(report, project, days)
+            _add_history(report, project, days, len(healths))
         except ScrapegateError as error:
             report.error = report.error or error
             # This must not hide what `status` shows, nor leave an all-clear.
@@ -129,7 +129,7 @@ def source_reports(project: Project, name: str | None, days: int) -> list[Source
     return sorted(reports, key=SourceReport.rank)
 
 
-def _add_history(report: SourceReport, project: Project, length: int) -> None:
+def _add_history(report: SourceReport, project: Project, length: int, sources: int) -> None:
     health, source = report.health, report.health.source
     stored = readable_tiles(project.store, health.name)[0]
     if not (ran := [day for tile in stored.values() for day in tile.ledger.days]):
@@ -146,8 +146,14 @@ def _add_history(report: SourceReport, project: Project, length: int) -> None:
         if has_file := path.exists():
             attach(reader.connection, path, reader.scratch)
             _add_manifests(report, report.timeline, reader.connection.execute("USE published"))
-        live = [stored[tile.tile] for tile in health.live_tiles if tile.tile in stored]
-        report.quarantine = read_quarantine(reader, live, days[0], has_file)
+        names = {tile.tile for tile in health.live_tiles}
+        # Without its file, a source's health lacks the tiles that have never published.
+        live = [
+            tile
+            for tile in stored.values()
+            if tile.name in names or not (source or tile.ledger.published_until())
+        ]
+        report.quarantine = read_quarantine(reader, live, days[0], has_file, sources)
     _add_holds(report, stored)
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from scrapegate.checks.model.verdict import Finding
 from scrapegate.pipeline_assets.stored.tile import TileStore
-from scrapegate.table.rows import VALUE_PARTS, with_unit
+from scrapegate.table.rows import VALUE_PARTS, field_names, with_unit
 from scrapegate.values.types import FieldType, field_type
 
 # The most of each that a tile's plots have.
@@ -34,9 +34,9 @@ Values = dict[str, Value]
 
 class Example(NamedTuple):
     key: str
-    # None if the key is new.
+    # None if the key is new, or has gone.
     before: Value | None
-    after: Value
+    after: Value | None
 
 
 class Distributions(NamedTuple):
@@ -75,12 +75,16 @@ class ValuePlot(NamedTuple):
 
 
 def value_plots(tile: TileStore, day: date, findings: Sequence[Finding]) -> list[ValuePlot]:
-    """A plot for each of the first few fields that `findings` of the held `day` name."""
+    """A plot for each of the first few fields that `findings` of the held `day` name.
+
+    If they name none, as with a frozen site or replaced keys, the field that has changed most stands for the rest.
+    """
     held = tile.ledger.days[day].verdict_ref
     assert held
     rows, plots = tile.records(day, held, VALUE_PARTS), dict[str, ValuePlot]()
+    stand_in = None if any(each.field for each in findings) else _most_changed(tile, day, rows)
     for finding in findings:
-        field = finding.field
+        field = finding.field or stand_in
         if not field or field in plots or len(plots) == _FIELDS or not (after := _values(rows, field)):
             continue
         # A slow change shows only beside the day before it began.
@@ -88,7 +92,9 @@ def value_plots(tile: TileStore, day: date, findings: Sequence[Finding]) -> list
         before_day, before = _published(tile, field, start) or _published(tile, field, day) or (None, {})
         paired = [key for key in after if key in before]
         changed = [key for key in paired if before[key].shown != after[key].shown]
-        named = [each.key for each in finding.examples if each.key and each.key in after]
+        named = [
+            each.key for each in finding.examples if each.key and (each.key in after or each.key in before)
+        ]
         keys = list(dict.fromkeys([*named, *(changed or after)]))[:_EXAMPLES]
         plots[field] = ValuePlot(
             field,
@@ -98,10 +104,26 @@ def value_plots(tile: TileStore, day: date, findings: Sequence[Finding]) -> list
             sum(each.text is not None for each in after.values()),
             len(paired),
             len(changed),
-            [Example(key, before.get(key), after[key]) for key in keys],
-            picture(field_type(rows[f"{field}.type"][0].as_py()), before, after),
+            [Example(key, before.get(key), after.get(key)) for key in keys],
+            picture(_type_of(rows, field), before, after),
         )
     return list(plots.values())
+
+
+def _most_changed(tile: TileStore, day: date, rows: pa.Table) -> str | None:
+    """Among equals a price comes first, and then another number, since their pictures say most."""
+
+    def interest(field: str) -> tuple[int, bool, bool]:
+        after, kind = _values(rows, field), _type_of(rows, field)
+        _, before = _published(tile, field, day) or (None, {})
+        changed = sum(value.shown != before.get(key, value).shown for key, value in after.items())
+        return changed, kind.is_price, kind.is_number
+
+    return max(field_names(rows.column_names), key=interest) if len(rows) else None
+
+
+def _type_of(rows: pa.Table, field: str) -> FieldType:
+    return field_type(rows[f"{field}.type"][0].as_py())
 
 
 def _published(tile: TileStore, field: str, until: date) -> tuple[date, Values] | None:

@@ -61,6 +61,17 @@ def test_accepted_losses_are_no_all_clear(world, read_report):
     assert agreed_state(world, page) == "empty" and page(".totals dt + dd")[1] == "0"
 
 
+def test_the_kept_rows_of_a_held_tile_do_not_read_as_all_that_the_site_has(world, read_report):
+    world.edit("  detail_links:", "  total: [{pattern: '(\\d+) results'}]\n  detail_links:")
+    list_all(world, 12, 12)
+    world.run(1)
+    list_all(world, 7, 12)
+    world.run(2)
+    page = read_report()
+    assert set(page("summary .rows, a.tile .rows")) == {"12 of 12 as of 1 Nov"} and not page(".meter")
+    assert page(".totals dd")[2:4] == ["12 of 12", "100% of the site's total when fetched."]
+
+
 def test_a_broken_source_file_keeps_its_published_rows(world, read_report):
     world.run(1)
     assert read_report("shop")("h1") == [ALL_CLEAR]
@@ -134,6 +145,22 @@ def test_every_cause_and_row_of_the_quarantine_is_shown(world, read_report, monk
     assert page(".loss .count")[0] == "4 rows" and "the first 3" in page(".loss > p")[0]
     commands = [shlex.split(each)[1:] for each in page(".command") if " sql " in each]
     assert [len(world.cli(*each).json) for each in commands] == [7, 15]
+
+    # The tile has never published, and day 1 is not among the days.
+    world.edit("money", "mony")
+    page = read_report("--days", 1, status=2)
+    assert page(".loss .count") == ["4 rows", "2 rows", "1 row"]
+    assert "on 2026-11-01 or before may be left out. These commands work once" in page(".losses + .hint")[0]
+
+
+def test_a_values_hold_that_names_no_field_is_plotted_too(world, read_report):
+    world.run(1, 2)
+    world.shop.stock["boots"] = {f"X{key}": each for key, each in world.shop.stock["boots"].items()}
+    world.run(3)
+    page = read_report()
+    assert page(".values figcaption") == ["price, before and after. No key is on both days."]
+    assert page(".values tbody tr > *")[:3] == ["B0", "20.50 GBP", "no record"]
+    assert page(".values tbody tr > *")[-2] == "no record"
 
 
 def test_the_numbers_behind_a_values_hold_are_plotted(world, read_report):

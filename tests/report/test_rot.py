@@ -85,6 +85,7 @@ def test_a_field_also_rots_by_disagreement_or_a_weaker_anchor(world):
         sliding,
         Tile("disputed", lambda n: read_as(100, disputed=max(0, n - 20))),
         Tile("mended by a fallback", lambda n: read_as(100, nulls=50 * (n < 20), weak=50 * (n >= 20))),
+        Tile("repaired after a redesign", lambda n: read_as(100, weak=100 * (n > 20))),
         Tile("always weak", lambda n: read_as(100, weak=100)),
     ) == {
         "sliding": "2026-11-11: from 0% to 30% not read by its best anchor.",
