@@ -199,19 +199,22 @@ def find_rots(source: Source, tiles: Iterable[TileStore], until: date) -> dict[s
     """By tile, the fields that were rotting on its last published day up to `until`, the worst first."""
     every = {tile.name: _History(tile, until) for tile in tiles}
     histories = {name: each for name, each in every.items() if len(each.days) >= 2 * _LASTING_DAYS}
-    found: dict[str, dict[str, Rot]] = defaultdict(dict)
+    found: dict[str, list[Rot]] = defaultdict(list)
     for field, spec in source.fields.items():
         tiers = sorted({anchor.tier for anchor in spec.anchors})
         if not tiers or all(each.is_flawless(field, tiers[0]) for each in histories.values()):
             continue
-        for symptom in Symptom:
-            is_named = any(field in each for each in found.values())
-            for tile, rot in _rots_of(field, symptom, tiers, histories).items():
-                # A sudden move to another anchor is a redesign or a repair, and `tier_drift` has warned of it.
-                is_move = symptom is Symptom.WEAKER_ANCHOR and not rot.rise.is_gradual
-                if not is_move and not (rot.together and is_named):
-                    found[tile].setdefault(field, rot)
-    return {tile: sorted(rots.values(), key=lambda rot: -rot.rise.size) for tile, rots in found.items()}
+        rots = [
+            (tile, rot)
+            for symptom in Symptom
+            for tile, rot in _rots_of(field, symptom, tiers, histories).items()
+            # A sudden move to another anchor is a redesign or a repair, and `tier_drift` has warned of it.
+            if symptom is not Symptom.WEAKER_ANCHOR or rot.rise.is_gradual
+        ]
+        alone = [(tile, rot) for tile, rot in rots if not rot.together]
+        for tile, rot in dict(reversed(alone or rots)).items():
+            found[tile].append(rot)
+    return {tile: sorted(own, key=lambda rot: -rot.rise.size) for tile, own in found.items()}
 
 
 def _rots_of(

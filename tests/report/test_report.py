@@ -1,5 +1,6 @@
 """What the report says. `test_report_page.py` has what takes a browser."""
 
+import json
 import shlex
 
 import pytest
@@ -70,6 +71,20 @@ def test_the_kept_rows_of_a_held_tile_do_not_read_as_all_that_the_site_has(world
     page = read_report()
     assert set(page("summary .rows, a.tile .rows")) == {"12 of 12 as of 1 Nov"} and not page(".meter")
     assert page(".totals dd")[2:4] == ["12 of 12", "100% of the site's total when fetched."]
+
+
+def test_an_incremental_tile_shows_all_its_rows_and_not_its_last_increment(world, read_report):
+    world.write(
+        "listing: {url: URL/posts, items: posts, paginate: none}\n"
+        "politeness: {requests_per_minute: 6000000}\n"
+        "incremental: {new: {field: id, param: since}}\n"
+        "key: id\nfields: {id: {type: integer, anchors: [{json: id}]}}\n"
+    )
+    for number, ids in ((1, range(9)), (2, [9])):
+        body = json.dumps({"posts": [{"id": each} for each in ids]})
+        world.shop.pages["/posts"] = Reply(body, headers={"Content-Type": "application/json"})
+        world.run(number)
+    assert read_report()(".rows > :first-child") == ["10 rows", "10 rows"]
 
 
 def test_a_broken_source_file_keeps_its_published_rows(world, read_report):

@@ -113,6 +113,8 @@ def test_any_text_stays_text_and_readable_on_a_phone_and_in_the_dark(world, open
             page.evaluate("Math.round(getComputedStyle(document.body).backgroundColor.match(/\\d+/) / 255)")
         )
     assert grounds == {0, 1}
+    page.emulate_media(media="print", color_scheme="dark")
+    assert page.evaluate("getComputedStyle(document.body).colorScheme") == "light"
 
 
 def test_many_tiles_can_be_told_apart_searched_and_walked_by_keyboard(world, open_report):

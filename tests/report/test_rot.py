@@ -115,6 +115,7 @@ def test_few_files_are_read_unless_a_field_is_rotting_and_a_bounded_number_then(
 
 
 def test_the_report_names_a_rotting_field_with_its_tile_and_day(world, read_report):
+    world.shop.keep_only("boots", 2)
     stock = world.shop.stock["hats"]
     for number in range(1, 11):
         if 3 <= number <= 8:
