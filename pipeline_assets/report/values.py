@@ -18,7 +18,7 @@ from scrapegate.values.types import FieldType, field_type
 _FIELDS, _BINS, _LINES, _BARS, _EXAMPLES, _TICKS = 4, 48, 80, 5, 5, 5
 
 
-class Value(NamedTuple):
+class PlottedValue(NamedTuple):
     text: str | None
     unit: str | None
     url: str
@@ -29,14 +29,14 @@ class Value(NamedTuple):
 
 
 # By key.
-Values = dict[str, Value]
+Values = dict[str, PlottedValue]
 
 
 class Example(NamedTuple):
     key: str
     # None if the key is new, or has gone.
-    before: Value | None
-    after: Value | None
+    before: PlottedValue | None
+    after: PlottedValue | None
 
 
 class Distributions(NamedTuple):
@@ -140,7 +140,7 @@ def _values(rows: pa.Table, field: str) -> Values:
     if f"{field}.text" not in rows.column_names:
         return {}
     keys, *parts = (rows[name].to_pylist() for name in ("_key", f"{field}.text", f"{field}.unit", "_url"))
-    return dict(zip(keys, map(Value, *parts), strict=True))
+    return dict(zip(keys, map(PlottedValue, *parts), strict=True))
 
 
 def picture(kind: FieldType, before: Values, after: Values) -> Distributions | list[CommonValue]:

@@ -231,7 +231,8 @@ def test_units_and_texts_behind_a_values_hold_are_plotted(world, read_report, ch
 )
 def test_any_values_get_an_axis_or_else_bars(kind, before, after, labels):
     old, new = (
-        {str(n): values.Value(text, None, "") for n, text in enumerate(each)} for each in (before, after)
+        {str(n): values.PlottedValue(text, None, "") for n, text in enumerate(each)}
+        for each in (before, after)
     )
     drawn = values.picture(field_type(kind), old, new)
     if labels is None:
