@@ -10,6 +10,7 @@ from scrapegate.pipeline_assets.report.words import rejection_cause
 from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.resources.published import queries
 from scrapegate.resources.published.reader import StoredTable, StoreReader
+from scrapegate.wording import quoted
 
 # A report lists this many rows of a cause, and reads this many earlier days of tiles. Its sources share both.
 MOST_ROWS, _MOST_EARLIER_DAYS = 20_000, 600
@@ -25,8 +26,14 @@ class RejectedRow(NamedTuple):
     day: date
     key: str | None
     url: str
-    # What the field read, or whatever else tells this row from others with the same cause.
-    detail: str
+    # What tells this row from others with the same cause, and the text of the field that it lacks.
+    note: str
+    raw: str | None
+
+    @property
+    def detail(self) -> str:
+        text = quoted(self.raw) if self.raw else ""
+        return self.note if text in self.note else f"{text}: {self.note}"
 
 
 @dataclass
@@ -77,9 +84,11 @@ def read_quarantine(
                 earlier.append((StoredTable(tile.tables, day, ref.table), ref.rows + ref.rejected))
     if not latest and not earlier:
         return Quarantine()
-    part, spent, wanted, unread_day = min(sources, _LEAST_PART), 0, list(latest), None
+    part = min(sources, _LEAST_PART)
+    most_rows, most_days = MOST_ROWS // part, _MOST_EARLIER_DAYS // part
+    wanted, spent, unread_day = list(latest), 0, None
     for table, rows in sorted(earlier, key=lambda each: each[0].day, reverse=True):
-        if table.day < since or spent >= _MOST_EARLIER_DAYS // part:
+        if table.day < since or spent >= most_days:
             unread_day = table.day
             break
         wanted.append(table)
@@ -94,6 +103,7 @@ def read_quarantine(
                 -- As in "The required field price is ambiguous: NOTE."
                 if(reason IN ('key', 'required_field'), regexp_extract(detail, '^[^:]*[^:.]'), '') AS lack,
                 if(lack = '', coalesce(detail, ''), substr(detail, length(lack) + 3)[:-2]) AS note,
+                fields ->> format('/{{}}/raw', regexp_extract(lack, '(\\S+) is \\w+$', 1)) AS raw,
                 -- Several rows of one listing page may have no key.
                 row_number() OVER (PARTITION BY tile, day, key, url, reason, lack) AS repeat
             FROM (({published}) UNION ALL ({stored})) WHERE _batch IN (SELECT unnest($2))
@@ -101,7 +111,7 @@ def read_quarantine(
             FROM rejected QUALIFY day = max(day) OVER (PARTITION BY tile, key, url, reason, lack, repeat)
         )
         SELECT fate, reason, lack, count_if(is_latest) AS now, count_if(NOT is_latest) AS earlier,
-            list((tile, day, key, url, note) ORDER BY is_latest DESC, day DESC, tile, key, url)[:{MOST_ROWS // part}]
+            list((tile, day, key, url, note, raw) ORDER BY is_latest DESC, day DESC, tile, key, url)[:{most_rows}]
         FROM distinct_rows GROUP BY fate, reason, lack ORDER BY now DESC, earlier DESC, reason, lack
         """,
         [each.batch for each in latest],

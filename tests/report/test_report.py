@@ -168,6 +168,12 @@ def test_every_cause_and_row_of_the_quarantine_is_shown(world, read_report, monk
     assert "on 2026-11-01 or before may be left out. These commands work once" in page(".losses + .hint")[0]
 
 
+def test_a_quarantined_row_shows_the_text_that_could_not_be_read(world, read_report):
+    world.shop.pages["/p/boots/B1"] = product_page("B1", "boots 1", "POA 12").replace("£", "")
+    world.run(1)
+    assert "'POA 12'" in read_report()(".loss li")[0]
+
+
 def test_a_values_hold_that_names_no_field_is_plotted_too(world, read_report):
     world.run(1, 2)
     world.shop.stock["boots"] = {f"X{key}": each for key, each in world.shop.stock["boots"].items()}
