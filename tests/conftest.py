@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from alembic.script import ScriptDirectory
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -20,6 +21,19 @@ def clean_environment(monkeypatch):
 def no_waiting_for_the_disk(monkeypatch):
     """No test cuts the power. `tests/crashes/test_commits.py` checks when these calls are made."""
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def migrations_read_once():
+    """Dagster imports all its migration scripts anew for each database that it opens, and each run has one."""
+    read, known = ScriptDirectory.from_config, {}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            ScriptDirectory,
+            "from_config",
+            lambda config: known.setdefault(config.get_main_option("script_location"), read(config)),
+        )
+        yield
 
 
 @pytest.fixture

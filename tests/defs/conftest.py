@@ -1,12 +1,22 @@
+import shutil
+
 import pytest
 
+from scrapegate.pipeline_assets.defs.database_setup import create_storage
 from scrapegate.pipeline_assets.defs.launch import open_instance
 from scrapegate.pipeline_assets.stages.run import Stage
 from tests.defs.harness import Dagster
 
 
+@pytest.fixture(scope="session")
+def empty_databases(tmp_path_factory):
+    create_storage(folder := tmp_path_factory.mktemp("dagster"))
+    return folder
+
+
 @pytest.fixture
-def instance(world):
+def instance(world, empty_databases):
+    shutil.copytree(empty_databases, world.project.home / "data" / "dagster")
     with open_instance(world.project) as instance:
         yield instance
 
