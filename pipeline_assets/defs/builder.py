@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import dagster as dg
 
 from scrapegate.config.paths import local_path
+from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.defs.assets import source_assets, source_file_asset
 from scrapegate.pipeline_assets.defs.decision_jobs import decision_jobs
 from scrapegate.pipeline_assets.defs.jobs import source_jobs, source_schedule
@@ -28,6 +29,10 @@ def build_definitions(
     Merge them with your own `Definitions`. `key_prefix` goes before every asset key and every name.
     """
     project = Project(local_path(os.fspath(home), "home").expanduser().resolve())
+    if not (project.home / "sources").is_dir():
+        raise UsageError(
+            f"There is no folder {project.home / 'sources'}. `home` is the folder that has sources/."
+        )
     return _definitions(project, Names.for_embedding(key_prefix))
 
 

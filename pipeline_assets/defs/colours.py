@@ -36,9 +36,11 @@ class RunColours(AbstractContextManager["RunColours"]):
     has_pending: bool = False
 
     def __enter__(self) -> Self:
-        # Only an asset job has planned them. Without a plan, the banner of an earlier failed run would stay.
-        for stage in () if self.context.has_assets_def else RED_STAGES:
-            plans.plan(self.context, self._key(stage), self.partitions)
+        # Dagster has planned them only if the run's tags name them. Without a plan, the sensor would not leave them
+        # to this run, and the banner of an earlier failed run would stay.
+        for stage in RED_STAGES:
+            if stage in self.stages and not self.context.has_partitions:
+                plans.plan(self.context, self._key(stage), self.partitions)
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -35,6 +35,11 @@ def identifier(source: str) -> str:
     return name if re.fullmatch(r"(?:[_-]?[A-Za-z0-9])+", source) else f"{name}_{digest(source)[:6]}"
 
 
+def _resource_key(name: str) -> str:
+    """An asset asks for a resource by an argument's name, which cannot start with a digit."""
+    return name if name.isidentifier() else f"_{name}"
+
+
 @dataclass(frozen=True)
 class Names:
     """The names of one project's definitions. By default the project has a code location to itself."""
@@ -45,7 +50,8 @@ class Names:
 
     @classmethod
     def for_embedding(cls, key_prefix: str | Sequence[str] | None) -> "Names":
-        parts = tuple(key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix or ())
+        given = key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix or ()
+        parts = tuple(filter(None, given))
         for part in parts:
             if not re.fullmatch(r"[A-Za-z0-9_-]+", part):
                 raise UsageError(f"key_prefix has the part {part!r}. Use only letters, digits, _ and -.")
@@ -67,12 +73,10 @@ class Names:
 
     @property
     def resource_key(self) -> str:
-        return self._prefixed("scrapegate")
+        return _resource_key(self._prefixed("scrapegate"))
 
     def duckdb_key(self, source: str) -> str:
-        """An asset asks for a resource by an argument's name, which cannot start with a digit."""
-        name = self.of_source(source, "duckdb")
-        return name if name.isidentifier() else f"_{name}"
+        return _resource_key(self.of_source(source, "duckdb"))
 
     def _prefixed(self, name: str) -> str:
         return "_".join([*map(identifier, self.key_prefix), name])

@@ -1,5 +1,6 @@
 """What Dagster knows of each source between two reloads. Everything else is read from the source file by each run."""
 
+import os
 from contextlib import suppress
 from datetime import date
 
@@ -10,6 +11,7 @@ import msgspec
 from dagster._core.definitions.definitions_load_context import DefinitionsLoadContext, DefinitionsLoadType
 from msgspec.structs import replace
 
+from scrapegate.errors import ScrapegateError
 from scrapegate.pipeline_assets.defs.partitions import first_day, partitions_for
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import digest
@@ -54,11 +56,20 @@ def _read_outlines(project: Project) -> bytes:
     path, last = project.home / "data" / "ui" / "outlines.json", {}
     with suppress(OSError, msgspec.DecodeError):
         last = {each.name: each for each in msgspec.json.decode(path.read_bytes(), type=list[Outline])}
-    outlines = [outline_of(source, first_day(project, source)) for source in sources]
+    try:
+        outlines = [outline_of(each, first_day(project, each)) for each in sources]
+    except ScrapegateError:
+        # A store that is down must not take the code location with it. Runs and sensors will report it.
+        starts = {name: each.start for name, each in last.items() if each.tiles}
+        outlines = [
+            outline_of(each, first_day(project, each, starts.get(each.name, date.max))) for each in sources
+        ]
     outlines += [replace(last.get(name, Outline(name)), error=str(error)) for name, error in broken.items()]
     encoded = msgspec.json.encode(outlines)
     # The project's folder may be read-only where the definitions are loaded.
     with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(encoded)
+        # Several of Dagster's processes load the definitions at once.
+        draft = project.local("ui") / f".outlines.{os.getpid()}"
+        draft.write_bytes(encoded)
+        draft.replace(path)
     return encoded

@@ -17,11 +17,14 @@ PARTITIONS_A_RUN = 100
 _RANGE_START, _RANGE_END = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
 
 
-def first_day(project: Project, source: Source) -> date:
-    """The oldest day that the UI shows. Older days stay stored, and `reparse` still reaches them."""
+def first_day(project: Project, source: Source, assumed: date | None = None) -> date:
+    """The oldest day that the UI shows. Older days stay stored, and `reparse` still reaches them.
+
+    Given an `assumed` day, it does not look in the store for the first that was archived.
+    """
     today = clock.today(source.timezone)
-    if source.start_date:
-        start = min(source.start_date, today)
+    if known := source.start_date or assumed:
+        start = min(known, today)
     else:
         # An earlier day would be missing for ever, and that keeps an `eager()` asset downstream from running.
         archive = Archive(project.store, source.name)

@@ -17,6 +17,7 @@ import pytest
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets import build_definitions
 from scrapegate.pipeline_assets.defs.launch import open_instance
+from scrapegate.pipeline_assets.stages.run import Stage
 from tests.defs.harness import materialised
 from tests.pipeline.harness import day, open_world
 
@@ -107,6 +108,32 @@ def test_it_takes_no_executor_name_or_warning_filter(world):
     assert both.resolve_asset_graph().has(dg.AssetKey(["a", "b", "shop", "published"]))
     with pytest.raises(UsageError, match="key_prefix has the part 'a b'"):
         build_definitions(world.project.home, "a b")
+    with pytest.raises(UsageError, match="`home` is the folder that has sources/"):
+        build_definitions(world.path.parent)
+
+
+@pytest.mark.parametrize(
+    ("prefix", "key"), [("", []), ("3p", ["3p"]), ("eu/web-shops/", ["eu", "web-shops"])]
+)
+def test_forms_of_the_key_prefix(world, prefix, key):
+    defs = build_definitions(world.project.home, prefix)
+    dg.Definitions.validate_loadable(defs)
+    assert defs.resolve_asset_graph().has(dg.AssetKey([*key, "shop", "published"]))
+
+
+def test_a_store_that_is_down_does_not_stop_the_definitions_from_loading(world, monkeypatch):
+    def first_partition():
+        (assets,) = build_definitions(world.project.home).assets
+        return assets.partitions_def.get_first_partition_key()
+
+    world.edit("start_date: 2026-11-01\n", "")
+    world.run(2, stages={Stage.RAW_PAGES})
+    world.go_to(4)
+    assert first_partition() == "2026-11-02|boots"
+    monkeypatch.setenv("SCRAPEGATE_STORE", str(world.path))
+    assert first_partition() == "2026-11-02|boots"
+    (world.project.local("ui") / "outlines.json").unlink()
+    assert first_partition() == "2026-11-04|boots"
 
 
 def test_an_asset_in_the_same_job_runs_only_if_the_run_published_and_held_nothing(world, defs, instance):
