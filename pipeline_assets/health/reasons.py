@@ -1,12 +1,15 @@
 """The reasons that no check gives: a crash, a vanished tile, and published rows that are old or too few."""
 
-from datetime import date
+from datetime import date, datetime
 
 from scrapegate.checks.judging.reasons import Reason
 from scrapegate.checks.model.phrases import Advice, call, percent
 from scrapegate.checks.model.verdict import CheckState, NextStep
 from scrapegate.crawl.summary import Completeness, RowStatus
+from scrapegate.pipeline_assets.health.schedule import is_stale, last_due
+from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.stored.manifest import Manifest
+from scrapegate.resources.store.ledger import Ledger
 from scrapegate.source.model import Source
 from scrapegate.wording import counted
 
@@ -58,7 +61,22 @@ def pending(source: str, day: date) -> Reason:
     )
 
 
-def stale(source: Source, tile: str, published_day: date, age_days: int) -> Reason:
+def behind(
+    source: Source, ledger: Ledger, published: date | None, last_run: date, now: datetime
+) -> dict[TileState, Reason]:
+    """Whether the tile is stale, late or old, of which only the gravest is given."""
+    tile, today = ledger.tile, now.date()
+    age_days = (today - published).days if published else 0
+    if published and is_stale(source, published, ledger.days, now):
+        return {TileState.STALE: _stale(source, tile, published, age_days)}
+    if last_run < today and (due := last_due(source, now)) and last_run < due[0].date():
+        return {TileState.LATE: _late(source, tile, due[0].date(), last_run)}
+    if published and age_days >= 2 and not (source.schedule or source.alerts.stale_after_days):
+        return {TileState.OLD: _old(source, tile, published, age_days)}
+    return {}
+
+
+def _stale(source: Source, tile: str, published_day: date, age_days: int) -> Reason:
     if most := source.alerts.stale_after_days:
         due = f"They may be {counted(most, 'day')} old."
     elif source.schedule:
@@ -69,7 +87,7 @@ def stale(source: Source, tile: str, published_day: date, age_days: int) -> Reas
     return _run_again("schedule.stale", sentence, due, "Check the daemon or cron, then: ", source.name, tile)
 
 
-def late(source: Source, tile: str, due: date, last_run: date) -> Reason:
+def _late(source: Source, tile: str, due: date, last_run: date) -> Reason:
     sentence, evidence = (
         f"The tile has not had the run that was due on {due}.",
         f"The last run was on {last_run}.",
@@ -79,7 +97,7 @@ def late(source: Source, tile: str, due: date, last_run: date) -> Reason:
     )
 
 
-def old(source: Source, tile: str, published_day: date, age_days: int) -> Reason:
+def _old(source: Source, tile: str, published_day: date, age_days: int) -> Reason:
     evidence = "The source has neither `schedule` nor `alerts.stale_after_days` to say when new ones are due."
     return _run_again(
         "schedule.none", _age(published_day, age_days), evidence, "For new ones: ", source.name, tile

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime
+from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,7 @@ from scrapegate.pipeline_assets.health import reasons as why
 from scrapegate.pipeline_assets.health.clock import clock_is_behind
 from scrapegate.pipeline_assets.health.manifest import describe_checks
 from scrapegate.pipeline_assets.health.rot import Rot, find_rots, rot_reason
-from scrapegate.pipeline_assets.health.schedule import is_stale, last_due, moment_of
+from scrapegate.pipeline_assets.health.schedule import moment_of
 from scrapegate.pipeline_assets.health.state import TileState, day_state, latest_day
 from scrapegate.pipeline_assets.stored.manifest import Manifest
 from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles
@@ -220,7 +220,9 @@ def tile_health(
     except DamagedObject as error:
         health.verdict, health.damage = TileState.CRASHED, str(error)
     if not has_left:
-        _add_age(health, source, ledger, now)
+        # A day that is asked for, and had no run, says so itself.
+        last_run = now.date() if health.verdict is TileState.NEVER_RAN else max(ledger.days)
+        health.concerns |= why.behind(source, ledger, health.published_day, last_run, now)
     if is_latest and not has_left and (sentence := clock_is_behind(source, ledger)):
         health.verdict, health.error, health.wrong_clock = TileState.CRASHED, sentence, True
     return health
@@ -267,18 +269,6 @@ def _add_coverage(health: TileHealth, tile: TileStore, known: tuple[str, Manifes
         health.site_total = manifest.crawl.stated_total
         if short := why.shortfall(health.source, tile.name, manifest):
             health.concerns[TileState.SHORT if health.published_rows else TileState.EMPTY] = short
-
-
-def _add_age(health: TileHealth, source: Source, ledger: Ledger, now: datetime) -> None:
-    published, age_days, tile = health.published_day, health.age_days or 0, health.tile
-    # A day that is asked for, and had no run, says so itself.
-    last_run = now.date() if health.verdict is TileState.NEVER_RAN else max(ledger.days)
-    if published and is_stale(source, published, ledger.days, now):
-        health.concerns[TileState.STALE] = why.stale(source, tile, published, age_days)
-    elif last_run < now.date() and (due := last_due(source, now)) and last_run < due[0].date():
-        health.concerns[TileState.LATE] = why.late(source, tile, due[0].date(), last_run)
-    elif published and age_days >= 2 and not (source.schedule or source.alerts.stale_after_days):
-        health.concerns[TileState.OLD] = why.old(source, tile, published, age_days)
 
 
 def published_health(tile: TileStore) -> TileHealth:
