@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := scrapegate checks resources pipeline_assets
 
-.PHONY: demo test test-cluster lint constraints
+.PHONY: demo test test-ui test-cluster lint constraints
 
 demo: .venv/installed
 	$(BIN)/scrapegate demo
 
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal
+
+# Starts Dagster's UI and daemon on loopback, and works them in Chromium.
+test-ui: .venv/installed-dev
+	$(BIN)/pytest --exitfirst tests/defs/test_ui.py
 
 # Starts PostgreSQL, Redis, an S3 server and two workers on loopback, and stops them afterwards.
 test-cluster: .venv/installed-dev

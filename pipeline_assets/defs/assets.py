@@ -105,12 +105,12 @@ def _outputs(
 
 def source_file_asset(names: Names, outline: Outline) -> dg.AssetsDefinition:
     """Stands for a source file that did not load, so that the UI says why."""
-    fence = "`" * (3 + outline.error.count("`"))
 
     @dg.asset(
         key=names.asset_key(outline.name, SOURCE_FILE),
         group_name=names.group(outline.name),
-        description=f"This source's file has a mistake. Fix it and reload.\n\n{fence}\n{outline.error}\n{fence}",
+        description="This source's file has a mistake. Fix it, and reload the definitions.",
+        metadata={"error": outline.error},
         required_resource_keys={names.resource_key},
     )
     def source_file(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:

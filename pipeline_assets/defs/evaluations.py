@@ -52,7 +52,7 @@ def evaluations(
             passed=result.state not in _SEVERITIES,
             severity=_SEVERITIES.get(result.state, dg.AssetCheckSeverity.ERROR),
             description=_plain(result.all_well or " ".join(each.sentence for each in own)),
-            metadata=metadata.check(result, verdict, own) | hold_metadata.next_steps(step.names, health, own),
+            metadata=metadata.check(result, verdict, own) | hold_metadata.for_check(step.names, health, own),
             blocking=CHECKS[result.check].blocking,
             partition=partition,
             target_materialization_data=target,

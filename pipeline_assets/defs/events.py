@@ -113,7 +113,10 @@ class RunEvents:
             yield event
         else:
             plans.report_outside_run(instance, event)
-        for evaluation in evaluations(self.step, what.health) if what.stage is Stage.MANIFEST else ():
+        if what.stage is not Stage.MANIFEST:
+            return
+        plans.remove_checks_outside_run(instance, event.asset_key, partition, self.checks)
+        for evaluation in evaluations(self.step, what.health):
             if what.asked and evaluation.check_name in self.checks:
                 yield evaluation
             else:

@@ -36,12 +36,14 @@ def describe(names: Names, result: DayResult, health: TileHealth) -> metadata.Me
     ]
     rows = result.judged.rows if result.judged else None
     keys = [each.key for finding in findings for each in finding.examples if each.key]
+    ways = "\n\n".join(_ways_to_settle(names, health))
     return metadata.known(
         {
             "tile's verdict": health.verdict.label,
             **{f"why: {each.cause}": f"{each.sentence} {each.evidence}".rstrip() for each in found},
             "meanwhile": health.note or None,
-            **next_steps(names, health, found),
+            "what to do": dg.MetadataValue.md(ways) if ways else None,
+            **_step_and_pages(found),
             "changed values": previews.table(examples),
             "sample rows": previews.records(rows, keys) if rows else None,
             "quarantined rows": previews.rejected(rows) if rows else None,
@@ -49,17 +51,17 @@ def describe(names: Names, result: DayResult, health: TileHealth) -> metadata.Me
     )
 
 
-def next_steps(names: Names, health: TileHealth, found: Sequence[Reason]) -> metadata.Metadata:
-    """What to do about some of the day's reasons, and the pages to look at."""
-    holds = health.failures and any(each.state is CheckState.FAILED for each in found)
-    ways = "\n\n".join(_ways_to_settle(names, health)) if holds else ""
+def for_check(names: Names, health: TileHealth, found: Sequence[Reason]) -> metadata.Metadata:
+    """A check's page folds Markdown away, so a check that holds the day links to the red partition."""
+    holds = any(each.state is CheckState.FAILED for each in found)
+    return _step_and_pages(found) | links_to_holds(names, [health] if holds else [])
+
+
+def _step_and_pages(found: Sequence[Reason]) -> metadata.Metadata:
     pages = dict.fromkeys(page for each in found for page in each.pages if _is_web_address(page))
+    links = {f"page {n}": dg.MetadataValue.url(page) for n, page in enumerate(list(pages)[:MOST_PAGES], 1)}
     return metadata.known(
-        {
-            "what to do": dg.MetadataValue.md(ways) if ways else None,
-            "with a terminal": advice_text(first_step(found)).replace("`", "") or None,
-            **{f"page {n}": dg.MetadataValue.url(page) for n, page in enumerate(list(pages)[:MOST_PAGES], 1)},
-        }
+        {"with a terminal": advice_text(first_step(found)).replace("`", "") or None, **links}
     )
 
 

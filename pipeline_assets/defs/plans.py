@@ -38,17 +38,24 @@ def report_outside_run(instance: dg.DagsterInstance, event: dg.AssetMaterializat
 
 def report_check_outside_run(instance: dg.DagsterInstance, result: dg.AssetCheckEvaluation) -> None:
     """Dagster's table has room for one such result for each partition, so this replaces the last."""
-    executions = AssetCheckExecutionsTable.c
-    last = AssetCheckExecutionsTable.delete().where(
-        executions.asset_key == result.asset_key.to_string(),
-        executions.check_name == result.check_name,
-        executions.partition == str(result.partition),
-        executions.run_id == _NO_RUN,
-    )
-    _execute(instance, last)
+    remove_checks_outside_run(instance, result.asset_key, str(result.partition), [result.check_name])
     # Another run has just reported the same.
     with suppress(IntegrityError):
         instance.report_runless_asset_event(result)
+
+
+def remove_checks_outside_run(
+    instance: dg.DagsterInstance, key: dg.AssetKey, partition: str, checks: Collection[str]
+) -> None:
+    """A run's result is dated from its plan, so one that was reported while the run waited would hide it."""
+    executions = AssetCheckExecutionsTable.c
+    statement = AssetCheckExecutionsTable.delete().where(
+        executions.asset_key == key.to_string(),
+        executions.check_name.in_(checks),
+        executions.run_id == _NO_RUN,
+        executions.partition == str(partition),
+    )
+    _execute(instance, statement)
 
 
 def _planned(job: str, step: str, key: dg.AssetKey, partition: str | None) -> dg.DagsterEvent:

@@ -31,6 +31,8 @@ from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import StoredObject, digest, segment
 
 _EVERY_SECONDS = 30
+# In the sensor's cursor, it marks the sources that have a `source_file` asset.
+_BROKEN = "broken "
 
 
 class SyncConfig(dg.Config):
@@ -125,6 +127,11 @@ def sync_sensor(
             save_location(instance, project, location)
         seen, requests = msgspec.json.decode(context.cursor or "{}", type=dict[str, str]), []
         deadline = time.monotonic() + _EVERY_SECONDS
+        for name in [each for each in seen if seen[each].startswith(_BROKEN)]:
+            if name not in outlines or not outlines[name].error:
+                # The catalog goes on listing an asset that has events, even when it is no longer defined.
+                instance.wipe_assets([names.asset_key(name, SOURCE_FILE)])
+                del seen[name]
         for name, change in _changes(instance, project, outlines).items():
             if seen.get(name) != change and time.monotonic() < deadline:
                 seen[name], outline = change, outlines[name]
@@ -149,7 +156,8 @@ def _changes(instance: dg.DagsterInstance, project: Project, outlines: dict[str,
     for each in project.store.objects("ledgers"):
         ledgers.setdefault(each.key.split("/")[1], []).append(each)
     return {
-        name: digest(outline, ledgers.get(segment(name)), ended_badly, _edits(project, outline))
+        name: (_BROKEN if outline.error else "")
+        + digest(outline, ledgers.get(segment(name)), ended_badly, _edits(project, outline))
         for name, outline in outlines.items()
     }
 

@@ -160,7 +160,8 @@ def test_a_broken_source_file_does_not_take_the_others_down(world):
     graph = definitions.resolve_asset_graph()
     assert len(graph.get_all_asset_keys()) == 16
     assert (
-        "bad-one.yaml:1: fields.price.type" in graph.get(dg.AssetKey(["bad__one", "source_file"])).description
+        "bad-one.yaml:1: fields.price.type"
+        in graph.get(dg.AssetKey(["bad__one", "source_file"])).metadata["error"]
     )
 
 

@@ -5,6 +5,8 @@ import random
 
 import dagster as dg
 import pytest
+from dagster._core.definitions.job_base import InMemoryJob
+from dagster._core.execution.api import execute_run
 
 from scrapegate.pipeline_assets.stages.run import Stage
 from tests.defs.harness import MANIFEST, PUBLISHED, failure_of, materialised, only
@@ -113,6 +115,8 @@ def test_a_file_that_is_broken_at_a_reload_is_red_and_keeps_its_assets_and_sched
     world.go_to(5)
     dagster.run_schedule()
     assert world.status("hats").published_day == day(5)
+    dagster.reload()
+    assert dagster.sync() == [] and key not in instance.get_asset_keys()
 
 
 def last_results(instance):
@@ -131,11 +135,22 @@ def test_an_overview_speaks_for_the_whole_source(world, dagster, instance, held)
         True,
     ]
     assert overview(instance, PUBLISHED)["dagster/row_count"] == 40
+    assert "1 held" in overview(instance, PUBLISHED)["all tiles"]
     assert dagster.materialise(4, tiles=["hats"]).success
     shown = overview(instance, MANIFEST)
     assert shown["all tiles"].startswith("After this run: 1 held, 1 published. 40 rows in all. See [boots]")
     assert "partition=2026-11-04%7Cboots" in shown["all tiles"]
     assert last_results(instance) == [False, True]
+
+
+def test_a_run_that_waited_in_the_queue_has_the_last_word_on_its_checks(world, dagster, instance, held):
+    job = dagster.definitions.resolve_job_def("shop_run")
+    waiting = instance.create_run_for_job(job, tags=dagster.tags(4, tiles=["boots"]))
+    assert dagster.materialise(4, tiles=["hats"]).success
+    world.shop.stock["boots"] = type(world.shop)().stock["boots"]
+    assert execute_run(InMemoryJob(job), waiting, instance).success
+    assert dagster.check_states("volume") == {"SUCCEEDED": {"2026-11-04|boots", "2026-11-04|hats"}}
+    assert last_results(instance) == [True, True]
 
 
 def test_an_old_hold_does_not_make_the_overview_red(world, dagster, instance, held):
@@ -144,6 +159,7 @@ def test_an_old_hold_does_not_make_the_overview_red(world, dagster, instance, he
     assert dagster.materialise(5).success and not dagster.materialise(4).success
     assert last_results(instance) == [True, True]
     assert overview(instance, MANIFEST)["all tiles"] == "After this run: 2 published. 40 rows in all."
+    assert "all tiles" not in overview(instance, PUBLISHED)
 
 
 def test_a_later_day_that_a_decision_releases_turns_green_outside_the_run(world, dagster, instance, held):

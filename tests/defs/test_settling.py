@@ -33,11 +33,17 @@ def test_a_red_partition_has_its_reason_pages_rows_and_a_link_that_accepts_it(
         assert shown["page 1"].url.startswith(f"{world.server.url}/c/boots")
         assert shown["sample rows"].records[0].data["price"] == "20.50 GBP"
     link = shown["what to do"].md_str
+    (check,) = [each.metadata for each in result.get_asset_check_evaluations() if not each.passed]
+    assert check["settle boots, 2026-11-04"].url.endswith("%7Cboots") and check["page 1"] == shown["page 1"]
     assert (
         failure_of(result).metadata["settle boots, 2026-11-04"].url.endswith("&partition=2026-11-04%7Cboots")
     )
     refusal = failure_of(follow(dagster, link, who="Ann")).description
-    assert "reason" in refusal and "--" not in refusal and dagster.colours()["2026-11-04|boots"] == "red"
+    assert (
+        "fill in reason," in refusal
+        and "--" not in refusal
+        and dagster.colours()["2026-11-04|boots"] == "red"
+    )
     assert follow(dagster, link, who="Ann", reason="The range was cut").success
     assert world.sql(ROWS, fresh=False)[0] == ("boots", day(4), 9)
     assert dagster.colours()["2026-11-04|boots"] == "green"

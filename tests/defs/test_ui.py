@@ -1,157 +1,225 @@
-"""`scrapegate ui` for real: the daemon fires a schedule, and completes a backfill launched in Chromium."""
+"""The real daemon and Chromium. `make test-ui` runs this, and `make test` does not.
 
+The tests share one UI and one project, and each starts where the last one ended. Days 1 to 3 are archived but not
+read, day 4 has no archive, and on day 5, which is today, the shop has lost most of its boots.
+"""
+
+import io
+import json
 import os
 import shutil
-import signal
-import socket
 import subprocess
 import sys
-import time
-from contextlib import contextmanager, suppress
+from collections import Counter
+from contextlib import redirect_stdout, suppress
+from datetime import UTC, datetime, timedelta
 
+import dagster as dg
 import pytest
 from dagster._core.definitions.run_request import InstigatorType
 from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteRepositoryOrigin
 from dagster._core.scheduler.instigation import InstigatorState, InstigatorStatus, ScheduleInstigatorData
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from scrapegate.pipeline_assets.defs.instance import dagster_home
+from scrapegate.pipeline_assets.cli.main import main
 from scrapegate.pipeline_assets.defs.launch import open_instance
 from scrapegate.pipeline_assets.stages.run import Stage
-from tests.pipeline.harness import SOURCE, day
+from tests.defs.ui import LOCATION, Ui, browser_page, running_ui, wait_for
+from tests.pipeline.harness import day, open_world
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
 
-PATIENCE_SECONDS = 200
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-# The name under which 0.1.0 stored the state of schedules.
-LOCATION = "pipeline_assets.definitions"
-EVERY_MINUTE = "* * * * *"
-
-# The daemon looks at backfills twice a minute, and has no setting for that.
-SITECUSTOMIZE = """\
-import sys
-
-if "dagster._daemon" in sys.orig_argv:
-    from dagster._daemon import controller
-
-    controller.DEFAULT_DAEMON_INTERVAL_SECONDS = 2
-"""
+DAYS = [day(number) for number in range(1, 6)]
+TODAY, TILES = DAYS[-1], ("boots", "hats", "caps")
+COLOURS = {"held": "red", "crashed": "red", "published": "green", "warned": "green", "never_ran": "grey"}
+BANNER = "did not materialize this asset"
 
 
-@pytest.fixture
-def quick_daemon(world, tmp_path, monkeypatch):
-    (tmp_path / "sitecustomize.py").write_text(SITECUSTOMIZE)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
-    with (dagster_home(world.project) / "dagster.yaml").open("a") as settings:
-        settings.write("run_queue: {dequeue_interval_seconds: 1}\n")
+@pytest.fixture(scope="module", autouse=True)
+def clean_environment():
+    """For the whole module, since the UI outlives each test."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        for name in [each for each in os.environ if each.startswith("SCRAPEGATE_") or each == "DAGSTER_HOME"]:
+            monkeypatch.delenv(name)
+        yield monkeypatch
 
 
-def store_schedule(instance, name, status):
-    """As a daemon that stopped two minutes ago would have left it. If it is on, it is due at once."""
-    repository = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(LOCATION), "__repository__")
-    data = ScheduleInstigatorData(EVERY_MINUTE, time.time() - 120)
-    origin = repository.get_instigator_origin(name)
-    instance.add_instigator_state(InstigatorState(origin, InstigatorType.SCHEDULE, status, data))
+@pytest.fixture(scope="module")
+def world(tmp_path_factory, clean_environment):
+    with open_world(tmp_path_factory.mktemp("project"), clean_environment, None) as world:
+        world.path.with_stem("hats").write_text(world.path.read_text().replace("boots", "socks"))
+        (world.path.parent / "broken.yaml").write_text("fields: [\n")
+        for name in ("caps", "socks"):
+            world.shop.stock[name] = {f"{name}{n}": (f"{name} {n}", f"{9 + n}.00") for n in range(20)}
+        world.edit("  hats: {category: hats}\n", "  hats: {category: hats}\n  caps: {category: caps}\n")
+        world.run(1, 2, 3, stages={Stage.RAW_PAGES})
+        world.shop.keep_only("boots", 9)
+        world.go_to(5)
+        world.server.log.clear()
+        yield world
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.5)
-    return found
-
-
-def listening(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
-
-
-@contextmanager
-def running_ui():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [sys.executable, "-m", "scrapegate", "ui", "--port", str(port)]
-    with subprocess.Popen(command, start_new_session=True) as process:
-        try:
-            wait_for(lambda: listening(port) or process.poll() is not None)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-
-
-@contextmanager
-def browser_page(url):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        page = browser.new_page(base_url=url, viewport={"width": 1700, "height": 900})
-        page.route(lambda target: not target.startswith(url), lambda route: route.abort())
-        page.set_default_timeout(PATIENCE_SECONDS * 1000)
-        yield page
-
-
-def launch_backfill(page, days):
-    page.goto(f"/locations/{LOCATION}/asset-groups/shop")
-    page.get_by_role("button", name="Materialize all").click()
-    dialog = page.get_by_role("dialog")
-    dialog.get_by_role("textbox").first.fill(days)
-    dialog.get_by_role("textbox").first.press("Enter")
-    dialog.get_by_role("button", name="All", exact=True).last.click()
-    dialog.get_by_role("button", name="Launch").click()
-    dialog.wait_for(state="hidden")
-
-
-def check_result(page, tile):
-    page.get_by_text(tile, exact=True).filter(visible=True).last.click()
-    page.get_by_text(f"{day(4)}|{tile}").filter(visible=True).first.wait_for()
-    return page.locator("body")
-
-
-def test_the_daemon_and_the_ui(world, quick_daemon):
-    scheduled = SOURCE.replace("URL", world.server.url).replace("0 3 * * *", EVERY_MINUTE)
-    for name in ("hats", "stopped"):
-        world.path.with_stem(name).write_text(scheduled.replace("  boots: {category: boots}\n", ""))
-    (world.path.parent / "broken.yaml").write_text("fields: [\n")
-    world.edit('schedule: "0 3 * * *"\n', "")
-    world.run(1, 2, 3, stages={Stage.RAW_PAGES})
-    world.shop.keep_only("boots", 9)
-    world.go_to(4)
-    world.server.log.clear()
-
+@pytest.fixture(scope="module")
+def ui(world, tmp_path_factory):
     with open_instance(world.project) as instance:
-        store_schedule(instance, "hats_schedule", InstigatorStatus.DECLARED_IN_CODE)
-        store_schedule(instance, "stopped_schedule", InstigatorStatus.STOPPED)
+        leave_due(world, instance, "hats", InstigatorStatus.DECLARED_IN_CODE)
+        leave_due(world, instance, "shop", InstigatorStatus.STOPPED)
+        with running_ui(world.project, tmp_path_factory.mktemp("site")) as url, browser_page(url) as page:
+            yield Ui(page, instance)
 
-    with open_instance(world.project) as instance, running_ui() as url:
-        with browser_page(url) as page:
-            launch_backfill(page, f"[{day(1)}...{day(4)}]")
-            wait_for(
-                lambda: (found := instance.get_backfills()) and found[0].status.value.startswith("COMPLETED")
-            )
-            assert world.sql("SELECT _tile, _day FROM records GROUP BY ALL ORDER BY 1", fresh=False) == [
-                ("boots", day(3)),
-                ("hats", day(4)),
-            ]
-            assert world.server.paths().count("/c/boots") == 1
 
-            page.goto("/assets/shop/manifest?view=checks&checkDetail=volume")
-            page.get_by_text("Latest execution").wait_for()
-            page.get_by_role("tab", name="Partitions").last.click()
-            expect(page.get_by_role("checkbox", name="Passed (7)")).to_be_attached(timeout=60_000)
-            expect(page.get_by_role("checkbox", name="Failed (1)", exact=True)).to_be_attached()
-            page.get_by_placeholder("Filter by day").fill(str(day(4)))
-            page.get_by_text(str(day(4)), exact=True).filter(visible=True).last.click()
-            expect(check_result(page, "boots")).to_contain_text(
-                "scrapegate accept shop boots", timeout=60_000
-            )
-            expect(check_result(page, "hats")).to_contain_text("passed", timeout=60_000)
+def leave_due(world, instance, source, state):
+    """As a daemon would have left the source's daily schedule, had it stopped just before it was due."""
+    due, path = datetime.now(UTC) - timedelta(minutes=1), world.path.with_stem(source)
+    cron = f"{due.minute} {due.hour} * * *"
+    path.write_text(path.read_text().replace("0 3 * * *", cron))
+    repository = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(LOCATION), "__repository__")
+    origin = repository.get_instigator_origin(f"{source}_schedule")
+    data = ScheduleInstigatorData(cron, due.timestamp() - 120)
+    instance.add_instigator_state(InstigatorState(origin, InstigatorType.SCHEDULE, state, data))
 
-        fired = wait_for(
-            lambda: [run for run in instance.get_runs() if run.job_name == "hats_run" and run.is_finished]
-        )
-        assert fired[0].is_success and fired[0].tags["dagster/schedule_name"] == "hats_schedule"
-        assert world.cli("status", "hats", "--json").json[0]["published_day"] == str(day(4))
-        assert "stopped_run" not in {run.job_name for run in instance.get_runs()}
-        assert len(instance.all_instigator_state(instigator_type=InstigatorType.SCHEDULE)) == 2
+
+def status(*arguments):
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO())) as out, suppress(SystemExit):
+        main(["status", *map(str, arguments), "--json"])
+    out.seek(0)
+    return [json.loads(line) for line in out]
+
+
+def colours_by_status(tiles=TILES):
+    found = {(each, row["tile"]): row for each in DAYS for row in status("shop", "--day", each)}
+    # A day that is only archived is not yet any colour.
+    return {key: COLOURS.get(row["verdict"], "grey") for key, row in found.items() if key[1] in tiles}
+
+
+def assert_shown(ui, colours):
+    for asset in ("published", "manifest"):
+        assert ui.colours(asset, DAYS) == colours, asset
+
+
+def assert_agrees_with_status(ui, tiles=TILES, **counts):
+    colours = colours_by_status(tiles)
+    assert Counter(colours.values()) == counts
+    assert_shown(ui, colours)
+
+
+def test_a_backfill_from_a_jobs_page_processes_each_partition_once(world, ui):
+    # Dagster warns that it has not seen `raw_pages`, which were archived outside it.
+    runs = ui.backfill("jobs/shop_reparse", day(1), day(3), warns=True)
+    expect(ui.page.get_by_text("100% completed")).to_be_visible()
+    assert len(runs) > 1 and all(run.is_success for run in runs)
+    ids = {run.run_id for run in runs}
+    for stage in ("records", "manifest", "published"):
+        events = ui.instance.fetch_materializations(dg.AssetKey(["shop", stage]), 100).records
+        done = Counter(each.partition_key for each in events if each.run_id in ids)
+        assert done == {f"{each}|{tile}": 1 for each in DAYS[:3] for tile in TILES}
+    assert "/c/boots" not in world.server.paths()
+    ui.page.goto(f"/runs/{runs[0].run_id}")
+    expect(ui.page.get_by_text("RUN_SUCCESS")).to_be_visible()
+    assert_agrees_with_status(ui, green=9, grey=6)
+
+
+def test_a_due_schedule_has_fired_and_a_stopped_one_has_not(ui):
+    (run,) = wait_for(lambda: ui.runs("hats_run"))
+    assert run.is_success and run.tags["dagster/schedule_name"] == "hats_schedule"
+    assert {each["published_day"] for each in status("hats")} == {str(TODAY)}
+    assert not ui.instance.get_runs(dg.RunsFilter(job_name="shop_run"))
+    assert len(ui.instance.all_instigator_state(instigator_type=InstigatorType.SCHEDULE)) == 2
+
+
+def test_a_source_that_does_not_load_is_red(ui):
+    wait_for(lambda: [run for run in ui.runs("sync") if run.tags["scrapegate/source"] == "broken"])
+    ui.page.goto("/assets/broken/source_file")
+    expect(ui.page.get_by_text("Failed in")).to_be_visible()
+    expect(ui.page.get_by_text("broken.yaml").first).to_be_visible()
+
+
+def test_a_day_with_no_archive_stays_grey_with_or_without_a_hold_in_its_run(world, ui):
+    runs = ui.backfill("asset-groups/shop", day(2), TODAY)
+    expect(ui.page.get_by_text("% completed")).to_have_text(["100% completed"] * 5)
+    assert {run.tags["dagster/asset_partition_range_start"]: run.is_success for run in runs} == {
+        f"{day(2)}|{tile}": tile != "boots" for tile in TILES
+    }
+    assert world.server.paths().count("/c/boots") == 1
+    assert world.sql("SELECT _tile, _day FROM records GROUP BY ALL ORDER BY 1", fresh=False) == [
+        ("boots", day(3)),
+        ("caps", TODAY),
+        ("hats", TODAY),
+    ]
+    assert_agrees_with_status(ui, green=11, grey=3, red=1)
+
+
+def test_a_check_has_a_result_for_each_partition(ui):
+    page = ui.page
+    page.goto("/assets/shop/manifest?view=checks&checkDetail=volume")
+    expect(page.get_by_role("link", name=f"partition={TODAY}%7Cboots")).to_be_visible()
+    page.get_by_role("tab", name="Partitions").last.click()
+    for label in ("Passed (11)", "Failed (1)", "Execution Failed (0)"):
+        expect(page.get_by_role("checkbox", name=label, exact=True)).to_be_attached()
+    page.get_by_placeholder("Filter by day").fill(str(TODAY))
+    ui.row(TODAY).click()
+    for tile, text in ("boots", "The tile has 9 rows"), ("hats", "passed"):
+        ui.row(tile).click()
+        page.get_by_text(f"{TODAY}|{tile}").filter(visible=True).first.wait_for()
+        expect(page.locator("body")).to_contain_text(text)
+
+
+def test_a_typo_fails_the_run_with_its_own_error_and_changes_no_colour(world, ui):
+    colours = colours_by_status()
+    world.edit("type: money", "type: mony")
+    run = ui.launch_tick()
+    ui.page.goto(f"/runs/{run.run_id}")
+    expect(ui.page.get_by_text("fields.price.type: 'mony' is not known").first).to_be_visible()
+    assert_shown(ui, colours)
+    world.edit("type: mony", "type: money")
+    assert colours_by_status() == colours
+
+
+def test_a_hold_is_accepted_by_following_its_links(world, ui):
+    page = ui.page
+    page.goto(f"/assets/shop/published?view=partitions&partition={TODAY}|boots")
+    expect(page.get_by_text(BANNER)).to_be_visible()
+    page.get_by_role("tab", name="Overview").click()
+    page.get_by_role("link", name="those that are held").click()
+    ui.row(TODAY).click()
+    ui.row("boots").click()
+    expect(page.get_by_text("The tile has 9 rows")).to_be_visible()
+    expect(page.get_by_role("link", name=f"{world.server.url}/c/boots").first).to_be_visible()
+    page.get_by_role("link", name="accept this day").click()
+    for name, text in ("who", "Ann"), ("reason", "The range was cut"):
+        page.locator(".CodeMirror-line", has_text=f"{name}:").click()
+        page.keyboard.press("End")
+        page.keyboard.press("ArrowLeft")
+        page.keyboard.insert_text(text)
+    assert ui.launch("Launch Run", "accept").is_success
+    # The run's page has followed its log, with no reload.
+    expect(page.get_by_text("RUN_SUCCESS")).to_be_visible()
+    assert_agrees_with_status(ui, green=12, grey=3)
+    for asset in ("published", "manifest"):
+        page.goto(f"/assets/shop/{asset}?view=partitions&partition={TODAY}|boots")
+        expect(page.get_by_text(f"boots, on {TODAY}")).to_be_visible()
+        assert BANNER not in page.locator("body").inner_text()
+
+
+def test_a_schedule_leaves_out_a_removed_last_tile_and_takes_a_new_one(world, ui):
+    world.edit("caps: {category: caps}", "socks: {category: socks}")
+    world.server.log.clear()
+    ui.launch_tick()
+    assert {path for path in world.server.paths() if path.startswith("/c/") and "?" not in path} == {
+        "/c/boots",
+        "/c/hats",
+        "/c/socks",
+    }
+    assert_agrees_with_status(ui, green=12, grey=3)
+    ui.page.goto("/assets")
+    ui.click("Reload definitions")
+    expect(ui.page.get_by_text("reloaded")).to_be_visible()
+    assert_agrees_with_status(ui, ["boots", "hats", "socks"], green=9, grey=6)
+
+
+def test_a_terminals_run_is_on_the_jobs_page(ui):
+    subprocess.run([sys.executable, "-m", "scrapegate", "run", "hats"], check=True)
+    run = ui.runs("hats_run")[0]
+    assert "dagster/schedule_name" not in run.tags
+    ui.open("jobs/hats_run/runs")
+    expect(ui.page.get_by_role("link", name=run.run_id[:8])).to_be_visible()

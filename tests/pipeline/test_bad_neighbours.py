@@ -46,7 +46,9 @@ def test_dagster_shows_each_bad_source_and_schedules_the_good_one(world, neighbo
     repository = project_definitions(world.project).get_repository_def()
     assert [each.name for each in repository.schedule_defs] == ["shop_schedule"]
     said = [
-        each.description for each in repository.asset_graph.asset_nodes if each.key.path[1] == "source_file"
+        each.metadata["error"]
+        for each in repository.asset_graph.asset_nodes
+        if each.key.path[1] == "source_file"
     ]
     assert len(said) == 4 and any("Dagster refuses the source define" in each for each in said)
     assert "".join(said).encode()
