@@ -14,13 +14,14 @@ from scrapegate.pipeline_assets.defs.names import DECISION_OPS, Names
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.pipeline_assets.stages.result import DayResult
+from scrapegate.pipeline_assets.stages.run import Stage
 
 _TEMPLATES_LINKED = 3
 _HOLDS_LINKED = 5
 _AGAIN = {
-    NextStep.REPAIR: "Once you have mended the source file, materialise this partition of `published`.",
-    NextStep.REPARSE: "Once that is fixed, materialise this partition of `published`.",
-    NextStep.ACCEPT_EDIT: "If the edit is wrong, undo it and materialise this partition of `published`.",
+    NextStep.REPAIR: "Once you have mended the source file, materialise {published}.",
+    NextStep.REPARSE: "Once that is fixed, materialise {published}.",
+    NextStep.ACCEPT_EDIT: "If the edit is wrong, undo it and materialise {published}.",
     NextStep.RUN_AGAIN: "To fetch the tile again, materialise today's partition of all five assets.",
 }
 
@@ -89,7 +90,8 @@ def _ways_to_settle(names: Names, health: TileHealth) -> Iterator[str]:
 
     action, day = health.failures[0].action, str(health.day)
     if action in _AGAIN:
-        yield _AGAIN[action]
+        page = metadata.page_of_day(names, health, Stage.PUBLISHED)
+        yield _AGAIN[action].format(published=f"[this day's published asset]({page})")
     if action is NextStep.ACCEPT_EDIT:
         yield f"If it is right: {link('accept the edit', 'accept_edit')}."
     if action is NextStep.APPROVE and health.checks:

@@ -51,11 +51,11 @@ def links(names: Names, source: str) -> str:
     )
 
 
-def page_of_day(names: Names, health: TileHealth) -> str:
-    """The path in the UI of the day's partition of `manifest`, which says why it is held."""
+def page_of_day(names: Names, health: TileHealth, stage: Stage = Stage.MANIFEST) -> str:
+    """The path in the UI of the day's partition. That of `manifest` says why it is held."""
     assert health.day
     partition = quote(partition_key(health.day, health.tile), safe="")
-    return f"{_partitions_page(names, health.source, Stage.MANIFEST)}&partition={partition}"
+    return f"{_partitions_page(names, health.source, stage)}&partition={partition}"
 
 
 def whole_source(names: Names, whole: SourceHealth) -> Metadata:
