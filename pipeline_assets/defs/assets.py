@@ -96,7 +96,8 @@ def _outputs(
     for key in keys:
         name = assets.get_output_name_for_asset_key(key)
         # The UI cannot show the log of a run in which an output has no type check.
-        output = StepOutputData(StepOutputHandle(step.step.key, name), TypeCheckData(True, name))
+        passed = TypeCheckData(True, name)  # type: ignore[no-untyped-call]
+        output = StepOutputData(StepOutputHandle(step.step.key, name), passed)
         yield dg.DagsterEvent.step_output_event(step, output)
     for name, spec in assets.check_specs_by_output_name.items():
         if spec.key in context.selected_asset_check_keys:

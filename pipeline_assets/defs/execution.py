@@ -138,6 +138,14 @@ def _sentence(health: TileHealth) -> str:
     return printable(" ".join([f"{_place(health)}: {health.verdict.label}.", *reasons, health.note]).rstrip())
 
 
+def _headline(health: TileHealth) -> str:
+    """The UI cuts a long error short, and the links that settle a hold come after it. The log has the rest."""
+    if health.verdict is not TileState.HELD:
+        return _sentence(health)
+    reasons = (f"{each.check}: {each.sentence}" for each in health.failures)
+    return printable(" ".join([f"{_place(health)}: {health.verdict.label}.", *reasons]))
+
+
 def _log(log: dg.DagsterLogManager, result: DayResult, health: TileHealth) -> None:
     """`scrapegate ui` and `scrapegate worker` show the log in their terminal."""
     if result.error and not isinstance(result.error, ScrapegateError):
@@ -156,7 +164,7 @@ def fail_for(step: Step, problems: Sequence[TileHealth]) -> None:
     """Fails the run if there are any. Only a crash is worth a retry."""
     if not problems:
         return
-    sentences = [_sentence(each) for each in problems[:_PROBLEMS_SHOWN]]
+    sentences = [_headline(each) for each in problems[:_PROBLEMS_SHOWN]]
     if len(problems) > _PROBLEMS_SHOWN:
         sentences.append(f"And {len(problems) - _PROBLEMS_SHOWN} more.")
     crashed = any(each.verdict is TileState.CRASHED for each in problems)
