@@ -18,6 +18,8 @@ from dagster._core.storage.event_log import SqlEventLogStorage
 from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable, SqlEventLogStorageTable
 from sqlalchemy.exc import IntegrityError
 
+from scrapegate.checks.judging.registry import CHECKS
+
 _NO_RUN = ""
 _VALUES_A_STATEMENT = 500
 
@@ -100,9 +102,13 @@ def remove_plans(
 
 
 def remove_check_plans(instance: dg.DagsterInstance, key: dg.AssetKey, run_id: str = "") -> None:
-    """The checks of `key` that this run, or any that has ended, did not evaluate get back their last result."""
+    """Our checks of `key` that this run, or any that has ended, did not evaluate get back their last result."""
     executions = AssetCheckExecutionsTable.c
-    planned = executions.asset_key == key.to_string(), executions.execution_status == "PLANNED"
+    planned = (
+        executions.asset_key == key.to_string(),
+        executions.check_name.in_(list(CHECKS)),
+        executions.execution_status == "PLANNED",
+    )
     ids = [run_id]
     if not run_id:
         found = _execute(instance, sql.select(executions.run_id).where(*planned).distinct())

@@ -27,10 +27,13 @@ from scrapegate.pipeline_assets.health.tile import tile_health
 from scrapegate.pipeline_assets.stages.result import stored_result
 from scrapegate.pipeline_assets.stages.run import ALL_STAGES
 from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles
+from scrapegate.resources import clock
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import StoredObject, digest, segment
 
 _EVERY_SECONDS = 30
+# About a minute's work. The sensor launches another run for the rest.
+_PARTITIONS_A_RUN = 1_000
 # In the sensor's cursor, it marks the sources that have a `source_file` asset.
 _BROKEN = "broken "
 
@@ -42,13 +45,13 @@ class SyncConfig(dg.Config):
 def out_of_date(
     instance: dg.DagsterInstance, names: Names, project: Project, outline: Outline
 ) -> list[tuple[TileStore, date]]:
-    """The days that Dagster does not show as the ledgers have them. One that a run is at work on is left to it."""
+    """The newest days that Dagster does not show as the ledgers have them, but for those that a run is at work on."""
     keys = [names.asset_key(outline.name, stage) for stage in RED_STAGES]
     planned = [plans.open_plans(instance, key) for key in keys]
     manifests, publications = (_versions(instance, key) for key in keys)
     found = []
     for name, tile in readable_tiles(project.store, outline.name)[0].items():
-        for day, entry in sorted(tile.ledger.days.items()) if name in outline.tiles else ():
+        for day, entry in tile.ledger.days.items() if name in outline.tiles else ():
             partition, state = partition_key(day, name), day_state(entry)
             runs = [each.get(partition) for each in planned]
             if entry.pruned or day < outline.start or any(run and not run.is_finished for run in runs):
@@ -63,7 +66,7 @@ def out_of_date(
                 or (current and is_published and publications.get(partition) not in current)
             ):
                 found.append((tile, day))
-    return found
+    return sorted(found, key=lambda each: each[1])[-_PARTITIONS_A_RUN:]
 
 
 def _versions(instance: dg.DagsterInstance, key: dg.AssetKey) -> dict[str, str]:
@@ -132,20 +135,20 @@ def sync_sensor(
                 # The catalog goes on listing an asset that has events, even when it is no longer defined.
                 instance.wipe_assets([names.asset_key(name, SOURCE_FILE)])
                 del seen[name]
-        for name, change in _changes(instance, project, outlines).items():
+        for name, change in _changes(instance, names, project, outlines).items():
             if seen.get(name) != change and time.monotonic() < deadline:
-                seen[name], outline = change, outlines[name]
+                seen[name] = change
                 clear_false_red(instance, names, project, name)
-                if work := _work_for(instance, names, project, outline):
-                    # With this key, what a run could not mend is not tried again and again.
-                    config = {"ops": {job.nodes[0].name: {"config": {"source": name}}}}
-                    requests.append(dg.RunRequest(digest(name, work), config, {SOURCE_TAG: name}))
+                if request := _request(instance, names, project, outlines[name], job):
+                    requests.append(request)
         return dg.SensorResult(requests, cursor=msgspec.json.encode(seen).decode())
 
     return sync_partitions
 
 
-def _changes(instance: dg.DagsterInstance, project: Project, outlines: dict[str, Outline]) -> dict[str, str]:
+def _changes(
+    instance: dg.DagsterInstance, names: Names, project: Project, outlines: dict[str, Outline]
+) -> dict[str, str]:
     """By source, a digest that changes whenever its colours may have gone wrong. It reads no ledger."""
     ended_badly = [
         each.storage_id
@@ -155,19 +158,32 @@ def _changes(instance: dg.DagsterInstance, project: Project, outlines: dict[str,
     ledgers: dict[str, list[StoredObject]] = {}
     for each in project.store.objects("ledgers"):
         ledgers.setdefault(each.key.split("/")[1], []).append(each)
-    return {
-        name: (_BROKEN if outline.error else "")
-        + digest(outline, ledgers.get(segment(name)), ended_badly, _edits(project, outline))
-        for name, outline in outlines.items()
-    }
+
+    def change(outline: Outline) -> str:
+        records = instance.get_asset_records([names.asset_key(outline.name, stage) for stage in RED_STAGES])
+        shown = sorted(each.asset_entry.last_materialization_storage_id or 0 for each in records)
+        stored = ledgers.get(segment(outline.name))
+        return digest(outline, stored, shown, ended_badly, _occasion(project, outline))
+
+    return {name: (_BROKEN if each.error else "") + change(each) for name, each in outlines.items()}
 
 
-def _edits(project: Project, outline: Outline) -> list[int]:
-    """When a source file that did not load was last saved."""
-    paths = project.source_files().get(outline.name, []) if outline.error else []
-    return [path.stat().st_mtime_ns for path in paths]
+def _occasion(project: Project, outline: Outline) -> tuple[date, list[int]]:
+    """Today, and when the source's file was last saved. What a run could not mend is tried again when this changes."""
+    paths = project.source_files().get(outline.name, [])
+    return clock.today(outline.timezone), [path.stat().st_mtime_ns for path in paths if path.exists()]
 
 
-def _work_for(instance: dg.DagsterInstance, names: Names, project: Project, outline: Outline) -> list[object]:
+def _request(
+    instance: dg.DagsterInstance, names: Names, project: Project, outline: Outline, job: dg.JobDefinition
+) -> dg.RunRequest | None:
     days = out_of_date(instance, names, project, outline)
-    return [*_edits(project, outline), *((tile.name, day, tile.ledger.days[day]) for tile, day in days)]
+    if not days and not outline.error:
+        return None
+    work = [(tile.name, day, tile.ledger.days[day]) for tile, day in days]
+    return dg.RunRequest(
+        run_key=digest(outline.name, work, _occasion(project, outline)),
+        run_config={"ops": {job.nodes[0].name: {"config": {"source": outline.name}}}},
+        # Runs that fetch go first.
+        tags={SOURCE_TAG: outline.name, "dagster/priority": "-1"},
+    )
