@@ -9,7 +9,7 @@ from scrapegate.checks.model.phrases import advice_text
 from scrapegate.config.credentials import without_credentials
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.errors import ScrapegateError
-from scrapegate.pipeline_assets.cli.output import HELD, print_json, say, warn, wrapped
+from scrapegate.pipeline_assets.cli.output import HELD, even_if_unread, print_json, say, warn, wrapped
 from scrapegate.pipeline_assets.cli.progress import progress_bars
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth
@@ -80,7 +80,8 @@ def _print_json(health: TileHealth) -> None:
 def print_result(health: TileHealth, as_json: bool) -> int:
     """Returns the exit status that the result calls for."""
     if health.verdict is not TileState.NEVER_RAN:
-        (_print_json if as_json else _print_text)(health)
+        with even_if_unread():
+            (_print_json if as_json else _print_text)(health)
     return exit_status(health.verdict)
 
 

@@ -1,10 +1,12 @@
 """How commands print. Scraped text is never read as markup or as terminal control codes."""
 
 import io
+import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Any, BinaryIO, cast
 
 import msgspec
@@ -28,6 +30,16 @@ def plain(text: object) -> str:
 
 def say(text: object = "", colour: str | None = None, bold: bool = False) -> None:
     typer.secho(plain(text), fg=colour, bold=bold or None)
+
+
+@contextmanager
+def even_if_unread() -> Iterator[None]:
+    """For output that accompanies work. If its reader has gone, as `head` does, the rest is dropped."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def line_width() -> int:

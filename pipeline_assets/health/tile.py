@@ -230,7 +230,7 @@ def tile_health(
 
 def _add_published(health: TileHealth, ledger: Ledger, until: date, today: date) -> None:
     if published := ledger.published_until(until):
-        health.published_day, health.published_rows = published[0], published[1].verdict_ref.rows
+        health.published_day, health.published_rows = published[0], published[1].rows
         health.age_days = max(0, (today - published[0]).days)
 
 

@@ -160,11 +160,7 @@ def _add_history(report: SourceReport, project: Project, length: int, sources: i
 def _add_manifests(report: SourceReport, timeline: Timeline, connection: DuckDBPyConnection) -> None:
     source, days = report.health.source, timeline.days
     live, fields = [tile.tile for tile in report.health.live_tiles], list(source.fields) if source else []
-    records = dict(connection.execute("SELECT _tile, count(*) FROM records GROUP BY _tile").fetchall())
-    report.records = sum(records.values())
-    # The ledger of an incremental tile counts only its last increment.
-    for tile in report.health.live_tiles if source and source.incremental else ():
-        tile.published_rows = records.get(tile.tile, 0)
+    [(report.records,)] = connection.execute("SELECT count(*) FROM records").fetchall()
     for each in report.rotting:
         each.add_examples(connection)
     report.waiting = tables.waiting_templates(connection, live)

@@ -133,6 +133,7 @@ def _publish(tile: TileContext, day: date, judged: Judged) -> None:
         accumulates=accumulates,
         changes=_store(tile, day, digest("changes", between), changes),
         watermarks=watermarks if accumulates else {},
+        accumulated=len(carried) if accumulates else 0,
     )
     corrections = _store_corrections(tile, day, current, judged, stamp) if current else ""
     entry.publish(publication, corrections)

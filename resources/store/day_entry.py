@@ -52,6 +52,13 @@ class Publication(Struct, frozen=True, omit_defaults=True, gc=False):
     # The id of the change events since the previous published day.
     changes: str = ""
     watermarks: dict[str, str] = {}
+    # How many carried rows are delivered. Format 1 did not count them.
+    accumulated: int = 0
+
+    @property
+    def rows(self) -> int:
+        """How many records consumers get."""
+        return self.verdict_ref.rows + self.accumulated
 
 
 class Retirement(Struct, frozen=True, omit_defaults=True, gc=False):

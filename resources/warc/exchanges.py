@@ -31,7 +31,7 @@ from scrapegate.resources.warc.exporting import (
 )
 from scrapegate.resources.warc.messages import request_body, response_of
 from scrapegate.resources.warc.records import WarcRecord, read_records
-from scrapegate.resources.warc.revisits import Exchange, Names, Originals, parse_date, with_body_of
+from scrapegate.resources.warc.revisits import Exchange, Originals, RecordNames, parse_date, with_body_of
 from scrapegate.source.incremental import parse_watermark
 from scrapegate.source.model import Source
 
@@ -74,7 +74,7 @@ class Exchanges:
         if wanted := {reference for references in orphans for reference in references}:
             for record in read_records(paths, self._http.max_body_bytes):
                 is_foreign = record.kind in ("response", "resource") and not self._is_own(record)
-                if is_foreign and wanted.intersection(Names.of(record).references()):
+                if is_foreign and wanted.intersection(RecordNames.of(record).references()):
                     self._note_response(record, self._borrowed)
 
     def _is_own(self, record: WarcRecord) -> bool:
@@ -152,8 +152,8 @@ class Exchanges:
                 is_resource=record.kind == "resource",
                 etag=raw.header_map.get("etag", "").removeprefix("W/"),
                 ids=record.ids,
-                names=Names.of(record),
-                refers_to=Names.of_original(record).references()
+                names=RecordNames.of(record),
+                refers_to=RecordNames.of_original(record).references()
                 if record.kind == "revisit" or raw.status == 304
                 else None,
                 whatwg_links=record.path not in self._exports or WHATWG_HEADER.lower() in record.fields,

@@ -24,7 +24,7 @@ _EMPTY_DIGESTS = {
 }
 
 
-class Names(NamedTuple):
+class RecordNames(NamedTuple):
     """What a record is called, or what a revisit calls its original. Any of these may be empty."""
 
     id: str
@@ -69,7 +69,7 @@ class Exchange:
     is_resource: bool
     etag: str
     ids: tuple[str, ...]
-    names: Names
+    names: RecordNames
     # None unless it is a revisit or a 304.
     refers_to: list[Reference] | None
     # As in `Capture`.

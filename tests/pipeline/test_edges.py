@@ -105,3 +105,10 @@ def test_a_users_own_resources_and_checks_modules_do_not_clash(world):
     shown = subprocess.check_output([sys.executable, "-c", USERS_SCRIPT], cwd=world.project.home, text=True)
     assert shown.split() == ["True", "user", "user"]
     assert world.sql("SELECT count(*) FROM records", fresh=False) == [(3,)]
+
+
+def test_a_run_goes_on_when_nobody_reads_its_output(world):
+    world.shop.keep_only("boots", 2)
+    with subprocess.Popen([sys.executable, "-m", "scrapegate", "run"], stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0 and world.status("hats").verdict == "published"

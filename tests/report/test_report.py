@@ -85,6 +85,7 @@ def test_an_incremental_tile_shows_all_its_rows_and_not_its_last_increment(world
         world.shop.pages["/posts"] = Reply(body, headers={"Content-Type": "application/json"})
         world.run(number)
     assert read_report()(".rows > :first-child") == ["10 rows", "10 rows"]
+    assert world.cli("status", "--json").json[0]["published_rows"] == 10
 
 
 def test_a_broken_source_file_keeps_its_published_rows(world, read_report):
