@@ -37,11 +37,12 @@ class AcceptConfig(DecisionConfig):
 
 
 class ApproveConfig(DecisionConfig):
-    template: str = Field(description="The template's id, as the `templates` check gives it.")
+    template: str = Field(description="The ids that the `templates` check gives, separated by spaces.")
 
 
 def _refuse_blanks(config: DecisionConfig) -> None:
-    blank = [name for name in ("who", "reason") if not getattr(config, name).strip()]
+    needed = ("who",) if isinstance(config, ApproveConfig) else ("who", "reason")
+    blank = [name for name in needed if not getattr(config, name).strip()]
     if blank and not (isinstance(config, AcceptConfig) and config.dry_run):
         raise UsageError(
             'A decision is recorded with who took it and why. Click "Open in Launchpad", '
@@ -73,7 +74,9 @@ def _accept(step: Step, config: AcceptConfig) -> list[Work]:
 
 
 def _approve(step: Step, config: ApproveConfig) -> list[Work]:
-    waiting = approve_template(step.project, step.source, config.template, config.who, config.reason)
+    waiting = approve_template(
+        step.project, step.source, config.template.split() or [""], config.who, config.reason
+    )
     if not waiting.days:
         refresh_file(step)
     return [Work(waiting.tiles, waiting.days, GATE_STAGES)] if waiting.days else []

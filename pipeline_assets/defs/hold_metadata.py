@@ -7,7 +7,6 @@ import dagster as dg
 import yaml
 
 from scrapegate.checks.judging.reasons import MOST_PAGES, Reason, first_step
-from scrapegate.checks.model.phrases import advice_text
 from scrapegate.checks.model.verdict import CheckState, NextStep
 from scrapegate.pipeline_assets.defs import metadata, previews
 from scrapegate.pipeline_assets.defs.names import DECISION_OPS, Names
@@ -16,7 +15,6 @@ from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.pipeline_assets.stages.result import DayResult
 from scrapegate.pipeline_assets.stages.run import Stage
 
-_TEMPLATES_LINKED = 3
 _HOLDS_LINKED = 5
 _AGAIN = {
     NextStep.REPAIR: "Once you have mended the source file, materialise {published}.",
@@ -61,9 +59,8 @@ def for_check(names: Names, health: TileHealth, found: Sequence[Reason]) -> meta
 def _step_and_pages(found: Sequence[Reason]) -> metadata.Metadata:
     pages = dict.fromkeys(page for each in found for page in each.pages if _is_web_address(page))
     links = {f"page {n}": dg.MetadataValue.url(page) for n, page in enumerate(list(pages)[:MOST_PAGES], 1)}
-    return metadata.known(
-        {"with a terminal": advice_text(first_step(found)).replace("`", "") or None, **links}
-    )
+    # A full stop would be copied with the command.
+    return metadata.known({"with a terminal": "".join(first_step(found)).removesuffix(".") or None, **links})
 
 
 def links_to_holds(names: Names, problems: Sequence[TileHealth]) -> metadata.Metadata:
@@ -95,7 +92,7 @@ def _ways_to_settle(names: Names, health: TileHealth) -> Iterator[str]:
     if action is NextStep.ACCEPT_EDIT:
         yield f"If it is right: {link('accept the edit', 'accept_edit')}."
     if action is NextStep.APPROVE and health.checks:
-        for template in list(health.checks.waiting)[:_TEMPLATES_LINKED]:
-            yield f"If its records are right: {link(f'approve template {template}', 'approve', template=template)}."
+        templates = " ".join(health.checks.waiting)
+        yield f"If the records are right: {link('approve their templates', 'approve', template=templates)}."
     elif health.can_be_accepted:
         yield f"If the change is real: {link('accept this day', 'accept', tile=health.tile, day=day)}."

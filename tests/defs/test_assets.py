@@ -68,6 +68,7 @@ def test_a_check_that_raises_publishes_nothing(world, dagster, monkeypatch, cras
         assert not dagster.materialise(2).success
     assert world.sql(ROWS, fresh=False) == [("boots", day(1), 20), ("hats", day(1), 20)]
     assert "ZeroDivisionError" in world.status().failed[0]["reason"]
+    assert dagster.colours() == {"2026-11-02|boots": "red", "2026-11-02|hats": "red"}
     assert dagster.materialise(2, selection=only("published")).success
 
 

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from tests.defs.harness import PUBLISHED, failure_of, materialised
-from tests.pipeline.harness import SOURCE, day, product_page
+from tests.pipeline.harness import SOURCE, day, product_page, redesigned
 
 ROWS = "SELECT _tile, _day, count(*) FROM records GROUP BY ALL ORDER BY 1"
 
@@ -48,6 +48,15 @@ def test_a_red_partition_has_its_reason_pages_rows_and_a_link_that_accepts_it(
     assert world.sql(ROWS, fresh=False)[0] == ("boots", day(4), 9)
     assert dagster.colours()["2026-11-04|boots"] == "green"
     assert dagster.check_states("volume") == {"SUCCEEDED": {"2026-11-04|boots", "2026-11-04|hats"}}
+
+
+def test_a_new_layout_is_approved_by_the_link_of_its_hold(world, dagster):
+    world.run(1, 2, 3)
+    world.shop.rewrite = lambda _, html: redesigned(html)
+    world.go_to(4)
+    shown = materialised(dagster.materialise(4, tiles=["boots"]))["manifest", "2026-11-04|boots"]
+    assert follow(dagster, shown["what to do"].md_str, who="Ann").success
+    assert dagster.colours() == {"2026-11-04|boots": "green"}
 
 
 def test_an_edit_is_accepted_by_the_link_of_its_hold(world, dagster):

@@ -54,6 +54,16 @@ def product_page(sku, name, price):
     )
 
 
+def redesigned(html):
+    wrapped = "".join(
+        f"<section><article><ol><li><{tag}><em>x</em></{tag}></li></ol></article></section>"
+        for tag in ("b", "i", "u")
+    )
+    return html.replace("<main>", f"<table><tr><td><form>{wrapped}").replace(
+        "</main>", "</form></td></tr></table>"
+    )
+
+
 class Shop:
     """`stock[category][sku]` is (name, price). `pages[path]` replaces a page, and `rewrite` edits each one."""
 

@@ -9,17 +9,7 @@ import pytest
 from scrapegate.pipeline_assets.cli.main import COMMANDS
 from scrapegate.pipeline_assets.defs.launch import open_instance
 from scrapegate.resources.parsing.workers import Workers
-from tests.pipeline.harness import SOURCE, day, product_page
-
-
-def redesigned(html):
-    wrapped = "".join(
-        f"<section><article><ol><li><{tag}><em>x</em></{tag}></li></ol></article></section>"
-        for tag in ("b", "i", "u")
-    )
-    return html.replace("<main>", f"<table><tr><td><form>{wrapped}").replace(
-        "</main>", "</form></td></tr></table>"
-    )
+from tests.pipeline.harness import SOURCE, day, product_page, redesigned
 
 
 def test_run_holds_a_tile_and_accept_publishes_it_for_good(world):

@@ -96,7 +96,7 @@ def test_it_is_held_from_the_first_day_until_accepted(world):
         (failed,) = world.cli("status", "--json").json[0]["failed"]
         assert failed["reason"].startswith(
             "price is '9.00 GBP' in 8 of 8 records (100%), and seems to be the site's and not theirs: it stands "
-            f"in div#left, beside the main content.\nSee {world.server.url}/p/boots/B0 ."
+            f"in div#left, beside the main content.\nSee {world.server.url}/p/boots/B0\n"
         )
     world.accept()
     world.run(3, 90)
