@@ -10,9 +10,9 @@ demo: .venv/installed
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal
 
-# Starts Dagster's UI and daemon on loopback, and works them in Chromium.
+# Starts Dagster's UI and daemon on loopback, and works them in Chromium. It has the other slow tests of Dagster too.
 test-ui: .venv/installed-dev
-	$(BIN)/pytest --exitfirst tests/defs/test_ui.py
+	$(BIN)/pytest --exitfirst -m slow tests/defs
 
 # Starts PostgreSQL, Redis, an S3 server and two workers on loopback, and stops them afterwards.
 test-cluster: .venv/installed-dev

@@ -175,6 +175,7 @@ def test_a_later_day_that_a_decision_releases_turns_green_outside_the_run(world,
             assert run is None or run.is_success
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SCRAPEGATE_TEST_LIVES", 1))))
 def test_colours_agree_with_status_after_any_sequence(world, dagster, seed):
     chance, whole = random.Random(seed), {name: dict(each) for name, each in world.shop.stock.items()}

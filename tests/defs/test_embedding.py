@@ -79,6 +79,7 @@ def run(defs, instance, job, first, last=None, tiles=("boots", "hats")):
     return defs.resolve_job_def(job).execute_in_process(instance=instance, tags=tags, raise_on_error=False)
 
 
+@pytest.mark.slow
 def test_a_users_project_runs_ours_with_its_own_executor_and_resources(world, tmp_path):
     (tmp_path / "resources.py").write_text(RESOURCES)
     (tmp_path / "definitions.py").write_text(EXAMPLE + THEIRS)

@@ -27,7 +27,10 @@ from scrapegate.pipeline_assets.stages.run import Stage
 from tests.defs.ui import LOCATION, Ui, browser_page, running_ui, wait_for
 from tests.pipeline.harness import day, open_world
 
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH"),
+]
 
 DAYS = [day(number) for number in range(1, 6)]
 TODAY, TILES = DAYS[-1], ("boots", "hats", "caps")
