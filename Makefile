@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := scrapegate checks resources pipeline_assets
 
-.PHONY: demo test test-ui test-cluster lint constraints
+.PHONY: demo test test-slow test-cluster lint constraints
 
 demo: .venv/installed
 	$(BIN)/scrapegate demo
@@ -10,9 +10,9 @@ demo: .venv/installed
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal
 
-# Starts Dagster's UI and daemon on loopback, and works them in Chromium. It has the other slow tests of Dagster too.
-test-ui: .venv/installed-dev
-	$(BIN)/pytest --exitfirst -m slow tests/defs
+# The tests marked `slow`, which include Dagster's UI and daemon in Chromium.
+test-slow: .venv/installed-dev
+	$(BIN)/pytest --exitfirst -m slow
 
 # Starts PostgreSQL, Redis, an S3 server and two workers on loopback, and stops them afterwards.
 test-cluster: .venv/installed-dev

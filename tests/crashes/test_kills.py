@@ -17,6 +17,7 @@ def trials(tmp_path_factory):
         yield Trials(server, tmp_path_factory.mktemp("trials"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "moment"), [("first run", "time"), ("run", "writes"), ("run", "file"), ("reparse", "writes")]
 )

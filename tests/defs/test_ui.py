@@ -1,4 +1,4 @@
-"""The real daemon and Chromium. `make test-ui` runs this, and `make test` does not.
+"""The real daemon and Chromium. `make test-slow` runs this, and `make test` does not.
 
 The tests share one UI and one project, and each starts where the last one ended. Days 1 to 3 are archived but not
 read, day 4 has no archive, and on day 5, which is today, the shop has lost most of its boots.

@@ -31,6 +31,7 @@ def site_for(scenario):
     return fitting[crc32(scenario.name.encode()) % len(fitting)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda each: f"{each.name}-{site_for(each).shape}")
 def test_no_fault_is_missed_and_no_harmless_change_is_stopped(play, scenario):
     outcome = play(scenario, site_for(scenario))
