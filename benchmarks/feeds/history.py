@@ -43,7 +43,9 @@ def replay(home, feed, source_text=None):
             if each.rows:
                 nulls[name].append(Count(day, each.rows - each.statuses.get("found", 0), each.rows))
     found.counts["fields"] = len(nulls)
-    found.counts["fields with nulls"] = sum(any(each.nulls for each in counts) for counts in nulls.values())
+    found.counts["fields with nulls"] = sum(
+        any(each.affected for each in counts) for counts in nulls.values()
+    )
     found.rotting = [f"{feed.name} {name}: {line}" for name in nulls if (line := _rotting(nulls[name]))]
     for broken, days in groupby(held, feed.broken.__contains__):
         first, *_ = episode = list(days)
