@@ -115,6 +115,16 @@ class Project:
                 broken[each] = error
         return loaded, broken
 
+    def sources_to_report(self, name: str | None) -> tuple[list["Source"], dict[str, SourceConfigError]]:
+        """As `sources`, but a named source whose file is broken or gone is not refused."""
+        try:
+            found = ([], {}) if self.is_gone(name) else self.sources(name)
+        except SourceConfigError as error:
+            assert name
+            found = [], {name: error}
+        self.refuse_newer_format()
+        return found
+
 
 def _load(paths: list[Path]) -> "Source":
     from scrapegate.source.loader import load_source

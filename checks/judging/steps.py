@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from scrapegate.checks.model.phrases import Advice, call, how_to_accept, how_to_approve
+from scrapegate.checks.model.phrases import Advice, call, how_to_accept, how_to_approve, how_to_verify
 from scrapegate.checks.model.verdict import (
     CRASHED,
     EDITS,
@@ -87,7 +87,7 @@ def _advice(verdict: Verdict, place: TileDay, action: NextStep, findings: Sequen
     source = place.source
     match action:
         case NextStep.VERIFY:
-            return "See all that is damaged, and what to do: ", call("verify", source), "."
+            return how_to_verify(source)
         case NextStep.REPARSE:
             # It starts after the last published day, since the hold may have lasted several days.
             since = ("--from", verdict.baseline_day + timedelta(1)) if verdict.baseline_day else ()

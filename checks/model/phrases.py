@@ -39,6 +39,10 @@ def advice_text(advice: Advice) -> str:
     return "`".join(advice)
 
 
+def how_to_verify(source: str) -> Advice:
+    return "See all that is damaged, and what to do: ", call("verify", source), "."
+
+
 def how_to_approve(source: str, *templates: str) -> Advice:
     whose = "their" if templates[1:] else "its"
     return f"If {whose} records are right: ", call("approve", source, *templates), "."

@@ -57,12 +57,7 @@ def load_and_alert(project: Project, name: str | None) -> tuple[list[Source], in
 
 
 def _load(project: Project, name: str | None) -> tuple[list[Source], dict[str, SourceConfigError]]:
-    try:
-        sources, broken = ([], {}) if project.is_gone(name) else project.sources(name)
-    except SourceConfigError as error:
-        assert name
-        sources, broken = [], {name: error}
-    project.refuse_newer_format()
+    sources, broken = project.sources_to_report(name)
     for each in broken.values():
         warn(each)
     return sources, broken

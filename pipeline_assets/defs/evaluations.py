@@ -19,6 +19,7 @@ from scrapegate.pipeline_assets.defs.step import Step
 from scrapegate.pipeline_assets.health.source import SourceHealth
 from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.pipeline_assets.stages.run import Stage
+from scrapegate.wording import one_line
 
 # The other states pass.
 _SEVERITIES = {
@@ -92,4 +93,4 @@ def _plain(text: str) -> str:
     if not re.search(r"[\\\[<*~&@\n]|://|www\.|(?<!\w)_", text):
         return text
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {' '.join(text.split())} {fence}"
+    return f"{fence} {one_line(text)} {fence}"

@@ -22,7 +22,7 @@ from scrapegate.pipeline_assets.defs.names import SOURCE_FILE, SOURCE_TAG, Names
 from scrapegate.pipeline_assets.defs.outlines import Outline
 from scrapegate.pipeline_assets.defs.partitions import partition_key
 from scrapegate.pipeline_assets.defs.step import Step, plain_failures, project_of
-from scrapegate.pipeline_assets.health.state import TileState, day_state
+from scrapegate.pipeline_assets.health.state import day_state
 from scrapegate.pipeline_assets.health.tile import tile_health
 from scrapegate.pipeline_assets.stages.result import stored_result
 from scrapegate.pipeline_assets.stages.run import ALL_STAGES
@@ -59,11 +59,10 @@ def out_of_date(
             # An event of 0.1.0 has no version.
             current = ("", entry.verdict_ref.id) if entry.verdict_ref and not entry.error else None
             is_red = all(run and run.status is dg.DagsterRunStatus.FAILURE for run in runs)
-            is_published = state in (TileState.PUBLISHED, TileState.WARNED)
             if (
                 (state.is_failure and not is_red)
                 or (current and manifests.get(partition) not in current)
-                or (current and is_published and publications.get(partition) not in current)
+                or (current and state.is_published and publications.get(partition) not in current)
             ):
                 found.append((tile, day))
     return sorted(found, key=lambda each: each[1])[-_PARTITIONS_A_RUN:]

@@ -116,8 +116,9 @@ class Export:
     def tiles_behind(self) -> list[TileHealth]:
         """The tiles that did not publish the day that is asked for, or else the newest day of any tile."""
         newest = self.day or max((each.day for each in self._health if each.day), default=None)
-        passed = (TileState.PUBLISHED, TileState.WARNED)
-        return [each for each in self._health if each.verdict not in passed or each.published_day != newest]
+        return [
+            each for each in self._health if not each.verdict.is_published or each.published_day != newest
+        ]
 
     def write_file(self, path: Path) -> int:
         """Writes the file and its manifest. Returns the number of rows, or of a WARC's responses."""

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 
 from scrapegate.checks.judging.reasons import Reason
-from scrapegate.checks.model.phrases import Advice, call, percent
+from scrapegate.checks.model.phrases import Advice, call, how_to_verify, percent
 from scrapegate.checks.model.verdict import CheckState, NextStep
 from scrapegate.crawl.summary import Completeness, RowStatus
 from scrapegate.pipeline_assets.health.schedule import is_stale, last_due
@@ -23,7 +23,7 @@ def crashed(source: str, tile: str, error: str, kind: str) -> Reason:
     if kind == "clock":
         return Reason("clock.wrong", CheckState.FAILED, error)
     if kind == "storage":
-        step = "See all that is damaged, and what to do: ", call("verify", source), "."
+        step = how_to_verify(source)
         return Reason("storage.damaged", CheckState.FAILED, error, step=step, action=NextStep.VERIFY)
     return _run_again("run.crashed", error, "", "Once the cause is gone: ", source, tile, CheckState.FAILED)
 

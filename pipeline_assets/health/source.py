@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from scrapegate.checks.judging.reasons import Reason
-from scrapegate.checks.model.phrases import call
+from scrapegate.checks.model.phrases import Advice, call, how_to_verify
 from scrapegate.checks.model.verdict import CheckState
 from scrapegate.errors import ScrapegateError, SourceConfigError
 from scrapegate.pipeline_assets.health.reasons import source_is_gone
@@ -71,21 +71,16 @@ class SourceHealth:
             return None
         if isinstance(self.error, SourceConfigError):
             cause, sentence = "source_file.broken", "The source file does not load, so nothing can run."
-            step = "Fix it, then: ", call("run", self.name), "."
+            step: Advice = "Fix it, then: ", call("run", self.name), "."
         else:
             cause, sentence = "storage.unreadable", "Stored data cannot be read."
-            step = "See all that is damaged, and what to do: ", call("verify", self.name), "."
+            step = how_to_verify(self.name)
         return Reason(cause, CheckState.FAILED, sentence, str(self.error), step)
 
 
 def project_health(project: Project, name: str | None = None, day: date | None = None) -> list[SourceHealth]:
     """The source called `name`, or else every source, now or as of `day`."""
-    try:
-        sources, broken = ([], {}) if project.is_gone(name) else project.sources(name)
-    except SourceConfigError as error:
-        assert name
-        sources, broken = [], {name: error}
-    project.refuse_newer_format()
+    sources, broken = project.sources_to_report(name)
     store = project.store
     found = [SourceHealth(each.name, each, source_health(store, each, day), day=day) for each in sources]
     # A source that has never run may be one of the others under a new name.

@@ -41,6 +41,10 @@ class TileState(StrEnum):
         return self.rank < TileState.OLD.rank
 
     @property
+    def is_published(self) -> bool:
+        return self in (TileState.PUBLISHED, TileState.WARNED)
+
+    @property
     def is_failure(self) -> bool:
         return self in (TileState.CRASHED, TileState.HELD, TileState.VANISHED)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
+from functools import cache, partial
 from math import log10
 from typing import NamedTuple
 
@@ -74,6 +75,15 @@ class ValuePlot(NamedTuple):
     picture: Distributions | list[CommonValue]
 
 
+class _PublishedRows(NamedTuple):
+    day: date
+    # The day's own records, after any that have accumulated.
+    tables: list[pa.Table]
+
+    def values(self, field: str) -> Values:
+        return {key: value for table in self.tables for key, value in _values(table, field).items()}
+
+
 def value_plots(tile: TileStore, day: date, findings: Sequence[Finding]) -> list[ValuePlot]:
     """A plot for each of the first few fields that `findings` of the held `day` name.
 
@@ -82,14 +92,16 @@ def value_plots(tile: TileStore, day: date, findings: Sequence[Finding]) -> list
     held = tile.ledger.days[day].verdict_ref
     assert held
     rows, plots = tile.records(day, held, VALUE_PARTS), dict[str, ValuePlot]()
-    stand_in = None if any(each.field for each in findings) else _most_changed(tile, day, rows)
+    published = cache(partial(_published, tile))
+    stand_in = None if any(each.field for each in findings) else _most_changed(rows, published(day))
     for finding in findings:
         field = finding.field or stand_in
         if not field or field in plots or len(plots) == _FIELDS or not (after := _values(rows, field)):
             continue
         # A slow change shows only beside the day before it began.
         start = day - timedelta(finding.figures.get("stretch", 0))
-        before_day, before = _published(tile, field, start) or _published(tile, field, day) or (None, {})
+        earlier = published(start) or published(day)
+        before = earlier.values(field) if earlier else {}
         paired = [key for key in after if key in before]
         changed = [key for key in paired if before[key].shown != after[key].shown]
         named = [
@@ -98,7 +110,7 @@ def value_plots(tile: TileStore, day: date, findings: Sequence[Finding]) -> list
         keys = list(dict.fromkeys([*named, *(changed or after)]))[:_EXAMPLES]
         plots[field] = ValuePlot(
             field,
-            before_day,
+            earlier.day if earlier else None,
             day,
             sum(each.text is not None for each in before.values()),
             sum(each.text is not None for each in after.values()),
@@ -110,12 +122,12 @@ def value_plots(tile: TileStore, day: date, findings: Sequence[Finding]) -> list
     return list(plots.values())
 
 
-def _most_changed(tile: TileStore, day: date, rows: pa.Table) -> str | None:
+def _most_changed(rows: pa.Table, earlier: _PublishedRows | None) -> str | None:
     """Among equals a price comes first, and then another number, since their pictures say most."""
 
     def interest(field: str) -> tuple[int, bool, bool]:
         after, kind = _values(rows, field), _type_of(rows, field)
-        _, before = _published(tile, field, day) or (None, {})
+        before = earlier.values(field) if earlier else {}
         changed = sum(value.shown != before.get(key, value).shown for key, value in after.items())
         return changed, kind.is_price, kind.is_number
 
@@ -126,14 +138,14 @@ def _type_of(rows: pa.Table, field: str) -> FieldType:
     return field_type(rows[f"{field}.type"][0].as_py())
 
 
-def _published(tile: TileStore, field: str, until: date) -> tuple[date, Values] | None:
+def _published(tile: TileStore, until: date) -> _PublishedRows | None:
     if (found := tile.ledger.published_until(until)) is None or tile.ledger.is_pruned(found[0]):
         return None
     day, publication = found
-    values = _values(tile.records(day, publication.verdict_ref, VALUE_PARTS), field)
+    tables = [tile.records(day, publication.verdict_ref, VALUE_PARTS)]
     if publication.accumulates and publication.carried:
-        values = _values(tile.tables.read(day, publication.carried, VALUE_PARTS), field) | values
-    return day, values
+        tables.insert(0, tile.tables.read(day, publication.carried, VALUE_PARTS))
+    return _PublishedRows(day, tables)
 
 
 def _values(rows: pa.Table, field: str) -> Values:

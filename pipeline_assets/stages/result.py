@@ -48,7 +48,7 @@ def stored_result(tile: TileStore, day: date) -> DayResult:
             result.day_rows = stored_rows(tile, day, entry.rows_ref)
         if entry.verdict_ref:
             result.judged = stored_verdict(tile, day, entry.verdict_ref)
-            result.published = day_state(entry) in (TileState.PUBLISHED, TileState.WARNED)
+            result.published = day_state(entry).is_published
         result.attempt = next(
             reversed(Archive(tile.store, tile.ledger.source).attempts(tile.name, day)), None
         )
