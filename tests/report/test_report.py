@@ -32,6 +32,14 @@ def list_all(world, count, total):
     world.shop.pages["/c/boots"] = f"<p>{total} results</p>{links}"
 
 
+def fall_short_of_the_total(world):
+    world.edit("  detail_links:", "  total: [{pattern: '(\\d+) results'}]\n  detail_links:")
+    list_all(world, 12, 12)
+    world.run(1)
+    list_all(world, 7, 12)
+    world.run(2)
+
+
 def test_old_rows_are_no_all_clear_even_without_a_schedule(world, read_report):
     world.edit('schedule: "0 3 * * *"\n', "")
     world.run(1)
@@ -43,11 +51,7 @@ def test_old_rows_are_no_all_clear_even_without_a_schedule(world, read_report):
 
 
 def test_accepted_losses_are_no_all_clear(world, read_report):
-    world.edit("  detail_links:", "  total: [{pattern: '(\\d+) results'}]\n  detail_links:")
-    list_all(world, 12, 12)
-    world.run(1)
-    list_all(world, 7, 12)
-    world.run(2)
+    fall_short_of_the_total(world)
     world.accept()
     page = read_report()
     assert agreed_state(world, page) == "short" and page("h1") == ["shop needs attention"]
@@ -63,11 +67,7 @@ def test_accepted_losses_are_no_all_clear(world, read_report):
 
 
 def test_the_kept_rows_of_a_held_tile_do_not_read_as_all_that_the_site_has(world, read_report):
-    world.edit("  detail_links:", "  total: [{pattern: '(\\d+) results'}]\n  detail_links:")
-    list_all(world, 12, 12)
-    world.run(1)
-    list_all(world, 7, 12)
-    world.run(2)
+    fall_short_of_the_total(world)
     page = read_report()
     assert set(page("summary .rows, a.tile .rows")) == {"12 of 12 as of 1 Nov"} and not page(".meter")
     assert page(".totals dd")[2:4] == ["12 of 12", "100% of the site's total when fetched."]
