@@ -156,7 +156,11 @@ class Export:
         if self.table is ExportTable.QUARANTINE:
             return self.tables.quarantine(self.day).select(reader)
         if self.table is ExportTable.CHANGES:
-            return self.tables.changes(lambda tile, day: self.day in (None, day)).select(reader)
+            events = self.tables.changes(lambda tile, day: self.day in (None, day)).select(reader)
+            as_text = (
+                f"SELECT * REPLACE (strftime(run_at, '%Y-%m-%dT%H:%M:%S.%f+00:00') AS run_at) FROM ({events})"
+            )
+            return events if self.format is ExportFormat.PARQUET else as_text
         records = self.tables.records(self.day)
         if self.format is ExportFormat.JSONL:
             return records.select_json(reader)

@@ -137,9 +137,9 @@ class SourceTables:
 
 
 def change_tables(tile: TileStore, day: date) -> list[StoredTable]:
-    """The tables of a day's change events, oldest first: those since the day before, then each re-parse's."""
+    """The tables of a day's change events, oldest first: each run's, and then each re-parse's."""
     entry = tile.ledger.days[day]
-    ids = [entry.publication.changes if entry.publication else "", *entry.corrections]
+    ids = [*(entry.publication.runs.values() if entry.publication else ()), *entry.corrections]
     return [StoredTable(tile.tables, day, id) for id in ids if id]
 
 

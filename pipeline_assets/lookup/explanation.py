@@ -24,6 +24,8 @@ class ChangeEvent(Struct, frozen=True):
     """When and why a record was added or removed, or a field changed."""
 
     day: date
+    # When the run began. Events that were stored without a time have none.
+    run_at: datetime | None
     cause: str
     old_value: str | None
     old_unit: str | None

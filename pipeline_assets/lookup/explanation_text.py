@@ -133,7 +133,9 @@ def _evidence(evidence: FieldEvidence) -> Iterator[str]:
 
 def _change(change: ChangeEvent) -> str:
     old = _value(change.old_value, change.old_unit, change.old_status)
-    return f"{change.day}, {_CAUSES[change.cause]}, from {old}"
+    return f"{change.day}, {_CAUSES[change.cause]}, from {old}" + (
+        f" (run of {change.run_at:%Y-%m-%d %H:%M} UTC)" if change.run_at else ""
+    )
 
 
 def _value(value: str | None, unit: str | None, status: str | None) -> str:

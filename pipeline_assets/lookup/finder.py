@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, date
+from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -13,11 +13,13 @@ from scrapegate.pipeline_assets.lookup.keys import key_spellings
 from scrapegate.pipeline_assets.stored.tile import TileStore, all_tiles
 from scrapegate.resources.archive import Archive, Attempt
 from scrapegate.resources.archive.replay import page_of
+from scrapegate.resources.published.queries import CHANGES
 from scrapegate.resources.published.reader import BATCH, StoredTable, StoreReader, open_reader
 from scrapegate.resources.store.objects import Store
 from scrapegate.source.model import Source
 
 _NEAR_MATCHES, _EXAMPLE_KEYS = 5, 3
+_NO_TIME = datetime.min.replace(tzinfo=UTC)
 # The stored names of what `StoredRow` and `FieldEvidence` hold, in their order.
 _ROW_COLUMNS = [name for name in StoredRow.__struct_encode_fields__ if name != "fields"]
 _FIELD_PARTS = ["text" if name == "value" else name for name in FieldEvidence.__struct_fields__]
@@ -104,17 +106,18 @@ class RecordFinder:
         return found
 
     def events(self, tables: Sequence[StoredTable], search: RowSearch) -> list[FoundEvent]:
-        """The matching events of some tables of changes, in the order of `tables`."""
+        """The matching events of some tables of changes, newest first. `tables` come in that order too."""
         if not tables:
             return []
         query = f"""
-            SELECT key, event, field, day, cause, old_value, old_unit, old_status
-            FROM {self._reader.read_parquet(tables)} WHERE {search.column} IN ?
+            SELECT key, event, field, day, run_at, cause, old_value, old_unit, old_status
+            FROM {self._reader.read_parquet(tables, CHANGES)} WHERE {search.column} IN ?
         """
-        return [
-            FoundEvent(key, kind, field, ChangeEvent(*event))
-            for key, kind, field, *event in self._reader.fetch(query, search.texts)
+        found = [
+            FoundEvent(key, kind, field, ChangeEvent(day, run_at and run_at.replace(tzinfo=UTC), *rest))
+            for key, kind, field, day, run_at, *rest in self._reader.fetch(query, search.texts)
         ]
+        return sorted(found, key=lambda each: (each.event.day, each.event.run_at or _NO_TIME), reverse=True)
 
     def near_matches(self, tables: Sequence[StoredTable], typed: str) -> list[str]:
         """Keys like `typed`, best first: another letter case, then keys that contain it, then likely typos."""

@@ -70,7 +70,7 @@ def _retire(tile: TileStore, today: date, who: str, why: str) -> None:
         rows = stack([rows, tile.tables.read(day, publication.carried, VALUE_PARTS)])
     # A tile that came back and never published again has had its events.
     if len(rows) and not ledger.was_retired(day, last):
-        stamp = {"tile": tile.name, "day": today, "cause": Cause.RETIRED.value}
+        stamp = {"tile": tile.name, "day": today, "cause": Cause.RETIRED.value, "run_at": clock.now()}
         id = digest("retirement", publication.verdict_ref.id, today)
         tile.tables.write(last, id, compare(rows, rows.slice(0, 0), rows, stamp))
     ledger.days[last].retire(Retirement(today, who, why, id))

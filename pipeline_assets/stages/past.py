@@ -36,7 +36,7 @@ def past_and_edit(tile: TileContext, day_rows: DayRows) -> tuple[Past, Edit | No
     """What the day is compared with, and what the source file as it is now does to published rows."""
     extraction, ledger, day = day_rows.extraction, tile.ledger, day_rows.extraction.day
     current, previous = ledger.days[day].publication, ledger.published_before(day)
-    same_pages = current is not None and current.verdict_ref.rows_ref.attempt == extraction.attempt
+    same_pages = current is not None and current.attempt == extraction.attempt
     other_run = (day, current) if current and not same_pages else None
 
     past, edit = Past(), None
@@ -152,6 +152,6 @@ def _reread(tile: TileContext, day: date, publication: Publication) -> pa.Table 
     """The records that today's source file reads from a publication's pages. None if those are gone."""
     with suppress(DamagedObject):
         attempts = tile.shared.archive.attempts(tile.name, day)
-        again = rows_until(tile, day, attempts, publication.verdict_ref.rows_ref.attempt)
+        again = rows_until(tile, day, attempts, publication.attempt)
         return None if is_damaged(again.extraction) else with_status(again.rows, RowStatus.RECORD)
     return None

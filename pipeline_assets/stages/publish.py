@@ -8,21 +8,16 @@ built from the ledgers afterwards, by `delivery`. It takes each tile's newest pu
 from contextlib import suppress
 from datetime import date
 
-import pyarrow as pa
 from msgspec.structs import replace
 
-from scrapegate.checks.analysis.edits import under_key
-from scrapegate.crawl.summary import Completeness, RowStatus
 from scrapegate.crawl.watermarks import watermarks_of
+from scrapegate.pipeline_assets.stages.changes import store_changes, store_corrections
 from scrapegate.pipeline_assets.stages.check import Judged, judge_day, stored_verdict
 from scrapegate.pipeline_assets.stages.context import TileContext
 from scrapegate.pipeline_assets.stages.extract import current_rows_ref, earlier_runs, stored_rows
 from scrapegate.resources import clock
 from scrapegate.resources.store.day_entry import Publication
-from scrapegate.resources.store.objects import DamagedObject, digest
-from scrapegate.table.causes import Cause
-from scrapegate.table.changes import absent, compare, unread
-from scrapegate.table.rows import VALUE_PARTS, stack, with_status
+from scrapegate.resources.store.objects import DamagedObject
 
 
 def publish_day(tile: TileContext, day: date, judged: Judged) -> bool:
@@ -89,77 +84,20 @@ def _publish(tile: TileContext, day: date, judged: Judged) -> None:
         entry.publish(replace(current, verdict_ref=verdict_ref))
         return
 
-    accumulates = tile.source.incremental is not None
-    records = with_status(judged.rows, RowStatus.RECORD)
-    known, watermarks, came_back = (nothing := records.slice(0, 0)), {}, False
-    if previous := tile.ledger.published_before(day):
-        last_day, last = previous
-        # An accumulated row is still delivered, so it keeps all its evidence.
-        parts = None if accumulates else VALUE_PARTS
-        known = tile.records(last_day, last.verdict_ref, parts)
-        if last.carried:
-            known = stack([known, tile.tables.read(last_day, last.carried)])
-        key = judged.manifest.verdict.baseline.key
-        if key != tile.verdict(last_day, last.verdict_ref).baseline.key:
-            known = under_key(known, key)
-        watermarks = last.watermarks
-        came_back = tile.ledger.was_retired(last_day, day)
-        if came_back and not accumulates:
-            known = nothing
-
-    missing = absent(known, records)
-    complete = judged.manifest.crawl.completeness is Completeness.COMPLETE
-    carried = unread(missing, judged.rows) if complete and not accumulates else missing
-    stamp = {"tile": tile.name, "day": day, "cause": Cause.SITE.value}
-    if came_back:
-        # Retiring the tile removed all its records.
-        changes = compare(nothing, stack([records, carried]), nothing, stamp)
-    else:
-        changes = compare(known, records, absent(missing, carried), stamp)
-
-    if accumulates and not judged.manifest.verdict.has_small_increment:
-        watermarks = watermarks_of(tile.source, judged.rows, watermarks, judged.manifest.crawl.ending)
-
-    between = (
-        previous and (previous[1].verdict_ref.table, previous[1].carried),
-        verdict_ref.table,
-        accumulates,
-        *(["came back"] if came_back else []),
-    )
+    accumulates, watermarks = tile.source.incremental is not None, {}
+    if accumulates:
+        watermarks = previous[1].watermarks if (previous := tile.ledger.published_before(day)) else {}
+        if not judged.manifest.verdict.has_small_increment:
+            watermarks = watermarks_of(tile.source, judged.rows, watermarks, judged.manifest.crawl.ending)
+    stored = store_changes(tile, day, judged)
     publication = Publication(
         verdict_ref,
         clock.now(),
-        carried=_store(tile, day, digest("carried", between), carried),
+        carried=stored.carried,
         accumulates=accumulates,
-        changes=_store(tile, day, digest("changes", between), changes),
-        watermarks=watermarks if accumulates else {},
-        accumulated=len(carried) if accumulates else 0,
+        changes=stored.changes,
+        earlier_runs=stored.earlier_runs,
+        watermarks=watermarks,
+        accumulated=stored.carried_rows if accumulates else 0,
     )
-    corrections = _store_corrections(tile, day, current, judged, stamp) if current else ""
-    entry.publish(publication, corrections)
-
-
-def _store_corrections(
-    tile: TileContext, day: date, old: Publication, new: Judged, stamp: dict[str, object]
-) -> str:
-    """Stores the change events of a re-parse that reads other records from the same pages, and returns their id."""
-    same_pages = old.verdict_ref.rows_ref.attempt == new.verdict_ref.rows_ref.attempt
-    if not same_pages or old.verdict_ref.table == new.verdict_ref.table:
-        return ""
-    before = tile.records(day, old.verdict_ref, VALUE_PARTS)
-    after = with_status(new.rows, RowStatus.RECORD)
-    missing = absent(before, after)
-    removed = absent(missing, unread(missing, new.rows))
-    events = compare(before, after, removed, stamp | {"cause": Cause.REPARSE.value})
-    id = digest(
-        "corrections", tile.ledger.days[day].corrections, old.verdict_ref.table, new.verdict_ref.table
-    )
-    return _store(tile, day, id, events)
-
-
-def _store(tile: TileContext, day: date, id: str, table: pa.Table) -> str:
-    """Stores a table and returns its id. An empty table is not stored, and its id is empty."""
-    if not len(table):
-        return ""
-    tile.tables.write(day, id, table)
-    return id
+    entry.publish(publication, store_corrections(tile, day, current, judged) if current else "")

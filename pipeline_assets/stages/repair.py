@@ -2,8 +2,6 @@
 
 from datetime import date
 
-from msgspec.structs import replace
-
 from scrapegate.checks.judging.messages import summary
 from scrapegate.pipeline_assets.stages.check import Judged, judge_day, stored_verdict
 from scrapegate.pipeline_assets.stages.context import TileContext
@@ -67,8 +65,8 @@ def _repair_publication(
         republish(tile, day, judged)
     except DamagedObject:
         if not (can_withdraw and lost & _needed_by_next(tile, day, current)):
-            gone = tile.tables.table_key(day, current.changes) in lost
-            entry.publish(replace(current, changes="") if gone else current)
+            gone = [id for id in current.runs.values() if tile.tables.table_key(day, id) in lost]
+            entry.publish(current.without_changes(gone))
         raise
     except BaseException:
         entry.publish(current)

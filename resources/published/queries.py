@@ -31,6 +31,7 @@ CHANGES = {
     "day": "DATE",
     **_texts("key", "event", "cause", "field"),
     **_texts("old_value", "new_value", "old_unit", "new_unit", "old_status", "new_status", "url"),
+    "run_at": "TIMESTAMP",
 }
 SUSPECTS = {
     "tile": "VARCHAR",
@@ -80,10 +81,10 @@ def quarantine(reader: StoreReader, tables: Sequence[StoredTable]) -> str:
 
 
 def changes(reader: StoreReader, tables: Sequence[StoredTable]) -> str:
-    """Change events, which are stored as they are published."""
+    """Change events, which are stored as they are published. Older ones have no `run_at`."""
     if not tables:
         return _batched(CHANGES, [])
-    return _batched(CHANGES, [f"SELECT {', '.join(CHANGES)}, {BATCH} FROM {reader.read_parquet(tables)}"])
+    return _batched(CHANGES, [f"SELECT *, {BATCH} FROM {reader.read_parquet(tables, CHANGES)}"])
 
 
 def suspects(reader: StoreReader, tables: Sequence[StoredTable]) -> str:

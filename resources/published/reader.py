@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import duckdb
 
 from scrapegate.errors import ScrapegateError
-from scrapegate.resources.published.database import literal_list, scratch_database
+from scrapegate.resources.published.database import Schema, literal_list, scratch_database
 from scrapegate.resources.store.objects import digest
 from scrapegate.resources.store.tables import Tables
 
@@ -74,9 +74,12 @@ class StoreReader:
     def fetch(self, query: str, *parameters: object) -> list[tuple[Any, ...]]:
         return self.connection.execute(query, parameters).fetchall()
 
-    def read_parquet(self, tables: Iterable[StoredTable]) -> str:
-        """A table function for the rows of one or more `tables`, in order."""
-        return _read_parquet(map(self._copy, tables))
+    def read_parquet(self, tables: Iterable[StoredTable], schema: Schema | None = None) -> str:
+        """A table function for the rows of one or more `tables`, in order.
+
+        With a `schema`, it has those columns, and one that a table lacks is null in its rows.
+        """
+        return _read_parquet(map(self._copy, tables), schema)
 
     def scan_rows(self, tables: Sequence[StoredTable]) -> list[RowScan]:
         """One scan for each set of columns among `tables`. A scan reads its tables in their order."""
@@ -111,8 +114,14 @@ class StoreReader:
         return str(path)
 
 
-def _read_parquet(paths: Iterable[str]) -> str:
-    return f"read_parquet({literal_list(paths)}, hive_partitioning = false)"
+def _read_parquet(paths: Iterable[str], schema: Schema | None = None) -> str:
+    # `union_by_name` would keep every file open, which takes four times the memory for a long history.
+    columns = ", ".join(
+        f"'{name}': {{name: '{name}', type: '{kind}', default_value: NULL}}"
+        for name, kind in (schema or {}).items()
+    )
+    options = f", schema = MAP {{{columns}}}" if schema else ""
+    return f"read_parquet({literal_list(paths)}, hive_partitioning = false{options})"
 
 
 @contextmanager

@@ -49,8 +49,10 @@ class Publication(Struct, frozen=True, omit_defaults=True, gc=False):
     carried: str = ""
     # Whether the carried rows are delivered too, as they are in an incremental source.
     accumulates: bool = False
-    # The id of the change events since the previous published day.
+    # The id of the change events since the run that was published before, on this day or an earlier one.
     changes: str = ""
+    # By attempt, the id of the change events of each run that this day published earlier.
+    earlier_runs: dict[str, str] = {}
     watermarks: dict[str, str] = {}
     # How many carried rows are delivered. Format 1 did not count them.
     accumulated: int = 0
@@ -59,6 +61,19 @@ class Publication(Struct, frozen=True, omit_defaults=True, gc=False):
     def rows(self) -> int:
         """How many records consumers get."""
         return self.verdict_ref.rows + self.accumulated
+
+    @property
+    def attempt(self) -> str:
+        return self.verdict_ref.rows_ref.attempt
+
+    @property
+    def runs(self) -> dict[str, str]:
+        """By attempt, the id of the change events of each of the day's published runs, oldest first."""
+        return self.earlier_runs | {self.attempt: self.changes}
+
+    def without_changes(self, ids: Collection[str]) -> "Publication":
+        *earlier, (_, last) = ((run, "" if id in ids else id) for run, id in self.runs.items())
+        return replace(self, changes=last, earlier_runs=dict(earlier))
 
 
 class Retirement(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -90,6 +105,8 @@ class DayEntry(Struct, omit_defaults=True, gc=False):
     publication: Publication | None = None
     # The attempts of an incremental tile that were published. Their records stay part of the day.
     kept_attempts: tuple[str, ...] = ()
+    # The attempts that were read, and gave way to another without being published. They have no change events.
+    passed_over: tuple[str, ...] = ()
     # The ids of the change events with which re-parses corrected this day.
     corrections: tuple[str, ...] = ()
     # Why the last run of this day stopped short.
@@ -108,11 +125,14 @@ class DayEntry(Struct, omit_defaults=True, gc=False):
         verdict_ref, publication = self.verdict_ref, self.publication
         if verdict_ref is None or not verdict_ref.is_held:
             return None
-        same_pages = publication and publication.verdict_ref.rows_ref.attempt == verdict_ref.rows_ref.attempt
+        same_pages = publication and publication.attempt == verdict_ref.rows_ref.attempt
         return None if same_pages else verdict_ref
 
     def set_rows(self, rows: RowsRef, newest_attempt: str) -> None:
         """Rows that differ from the present ones must be offered and judged anew."""
+        published = self.publication.runs if self.publication else {}
+        if self.rows_ref and self.rows_ref.attempt not in (rows.attempt, *published, *self.passed_over):
+            self.passed_over += (self.rows_ref.attempt,)
         if rows != self.rows_ref:
             self.rows_ref, self.verdict_ref, self.offered = rows, None, False
         self.newest_attempt = newest_attempt
@@ -130,7 +150,8 @@ class DayEntry(Struct, omit_defaults=True, gc=False):
         self.publication = publication
         if corrections:
             self.corrections += (corrections,)
-        attempt = publication.verdict_ref.rows_ref.attempt
+        attempt = publication.attempt
+        self.passed_over = tuple(each for each in self.passed_over if each != attempt)
         if publication.accumulates and attempt not in self.kept_attempts:
             self.kept_attempts += (attempt,)
 
@@ -165,7 +186,7 @@ class DayEntry(Struct, omit_defaults=True, gc=False):
 
     def as_history(self) -> "DayEntry":
         """A pruned copy, with only what later days were judged against: the publication and the hold."""
-        publication = self.publication and replace(self.publication, changes="")
+        publication = self.publication and replace(self.publication, changes="", earlier_runs={})
         return DayEntry(
             verdict_ref=self.hold or (publication.verdict_ref if publication else None),
             publication=publication,

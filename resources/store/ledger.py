@@ -51,7 +51,7 @@ class Ledger(Struct):
         return any(entry.retirement and first <= day < until for day, entry in self.days.items())
 
     def come_back(self, day: date) -> None:
-        """A run on the very day of its retirement undoes that, as it replaces the day's other change events."""
+        """A run on the very day of its retirement undoes that, and drops its `removed` events."""
         _, entry = next(self._back_from(day), (day, None))
         if entry and entry.retirement and entry.retirement.day >= day:
             entry.retire(None)

@@ -141,7 +141,7 @@ class Tables:
                 tables = [part.table, part.id] if part.trusted else [part.table]
             elif isinstance(part, Publication):
                 keys |= self.files_of(day, part.verdict_ref)
-                tables = [part.carried, part.changes]
+                tables = [part.carried, *part.runs.values()]
             elif part:
                 keys |= self.files_of(day, part.rows_ref, part.verdict_ref, part.publication)
                 tables = part.later_changes

@@ -23,6 +23,7 @@ _SIDES = {
 CHANGES = pa.schema(
     {"tile": pa.string(), "day": pa.date32()}
     | dict.fromkeys(["key", "event", "cause", "field", *_SIDES, "url"], pa.string())
+    | {"run_at": pa.timestamp("us")}  # UTC
 )
 
 
@@ -67,7 +68,7 @@ def _resembling(missing: pa.Table, keyless: pa.Table) -> pa.Array:
 
 
 def compare(old: pa.Table, new: pa.Table, removed: pa.Table, shared_columns: dict[str, Any]) -> pa.Table:
-    """Events from `old` to `new` records. `shared_columns` gives their `tile`, `day` and `cause`."""
+    """Events from `old` to `new` records. `shared_columns` gives their `tile`, `day`, `cause` and `run_at`."""
     position = pc.index_in(new["_key"], old["_key"].combine_chunks())
     added = absent(new, old)
     events = [

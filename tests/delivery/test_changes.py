@@ -89,14 +89,17 @@ def test_a_field_whose_page_was_refused_is_no_change_on_the_site(world):
     assert events(world, 2) == [("B3", "changed", "blocked", "name", "boots 3", None)]
 
 
-def test_a_second_attempt_replaces_the_days_events(world):
+def test_a_second_attempt_adds_to_the_days_events(world):
     world.run(1)
     world.shop.stock["boots"]["B1"] = ("boots 1", "24.00")
     world.run(2)
     assert len(events(world, 2)) == 1
     world.shop.stock["boots"]["B1"] = ("boots 1", "25.00")
     world.run(2)
-    assert events(world, 2) == [("B1", "changed", "site", "price", "23.50", "25.00")]
+    assert events(world, 2) == [
+        ("B1", "changed", "site", "price", "23.50", "24.00"),
+        ("B1", "changed", "site", "price", "24.00", "25.00"),
+    ]
 
 
 def test_our_corrections_are_marked_apart(world):

@@ -1,0 +1,153 @@
+"""The change events of a day: those of each published run since the run before it, and those of re-parses."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from scrapegate.checks.analysis.edits import under_key
+from scrapegate.crawl.summary import Completeness, RowStatus
+from scrapegate.pipeline_assets.stages.check import Judged, judge_day
+from scrapegate.pipeline_assets.stages.context import TileContext
+from scrapegate.pipeline_assets.stages.extract import rows_until
+from scrapegate.resources import clock
+from scrapegate.resources.archive.schema import time_of
+from scrapegate.resources.store.day_entry import Publication
+from scrapegate.resources.store.objects import DamagedObject, digest
+from scrapegate.table.causes import Cause
+from scrapegate.table.changes import absent, compare, unread
+from scrapegate.table.rows import VALUE_PARTS, stack, with_status
+
+
+class DayChanges(NamedTuple):
+    """The parts of a `Publication` that depend on what was published before it."""
+
+    carried: str
+    carried_rows: int
+    changes: str
+    earlier_runs: dict[str, str]
+
+
+@dataclass(frozen=True)
+class _Known:
+    """What consumers know before a run: the records and the carried rows of the run before it."""
+
+    rows: pa.Table | None = None
+    key: tuple[str, ...] = ()
+    # The ids of the two tables, from which the ids of the run's own tables are made.
+    ids: tuple[str, str] | None = None
+    # Whether the tile has been retired since, which removed all these records.
+    retired: bool = False
+
+
+def store_changes(tile: TileContext, day: date, judged: Judged) -> DayChanges:
+    """Stores the events and the carried rows of a day that is about to publish `judged`.
+
+    A later run adds its events to those that the day has. Otherwise the events of all the day's runs are worked out
+    again, by today's source file. If it cannot give those of a run that was published, the stored ones stay.
+    """
+    entry, attempt = tile.ledger.days[day], judged.verdict_ref.rows_ref.attempt
+    current, attempts = entry.publication, _earlier_attempts(tile, day, attempt)
+    runs = current.runs if current else {}
+    is_next = current and max(attempts, default="") <= current.attempt < attempt
+    if current and is_next and current.verdict_ref.history == judged.verdict_ref.history:
+        return _store_run(tile, day, _known(tile, day, current), judged, runs)[0]
+
+    known, again = _before_the_day(tile, day), dict[str, str]()
+    for earlier in _passing(tile, day, attempts):
+        stored, known = _store_run(tile, day, known, earlier, {})
+        again[earlier.verdict_ref.rows_ref.attempt] = stored.changes
+    if not current or all(each in again for each in runs if each < attempt):
+        return _store_run(tile, day, known, judged, again)[0]
+    if current.attempt < attempt:
+        return _store_run(tile, day, _known(tile, day, current), judged, runs)[0]
+    stored = _store_run(tile, day, known, judged, {each: runs[each] for each in runs if each < attempt})[0]
+    return stored._replace(changes=runs.get(attempt, stored.changes))
+
+
+def store_corrections(tile: TileContext, day: date, old: Publication, new: Judged) -> str:
+    """Stores the change events of a re-parse that reads other records from the same pages, and returns their id."""
+    if old.attempt != new.verdict_ref.rows_ref.attempt or old.verdict_ref.table == new.verdict_ref.table:
+        return ""
+    before = tile.records(day, old.verdict_ref, VALUE_PARTS)
+    after = with_status(new.rows, RowStatus.RECORD)
+    missing = absent(before, after)
+    removed = absent(missing, unread(missing, new.rows))
+    stamp = {"tile": tile.name, "day": day, "cause": Cause.REPARSE.value, "run_at": clock.now()}
+    id = digest(
+        "corrections", tile.ledger.days[day].corrections, old.verdict_ref.table, new.verdict_ref.table
+    )
+    return _store(tile, day, id, compare(before, after, removed, stamp))
+
+
+def _earlier_attempts(tile: TileContext, day: date, attempt: str) -> list[str]:
+    """The day's attempts before `attempt` that were published, or that the ledger knows nothing against."""
+    entry, ids = tile.ledger.days[day], set[str]()
+    if tile.source.incremental:
+        ids = set(entry.kept_attempts)
+    else:
+        with suppress(DamagedObject):
+            ids = {each.id for each in tile.shared.archive.attempts(tile.name, day)}
+    return sorted(each for each in ids.difference(entry.passed_over) if each < attempt)
+
+
+def _passing(tile: TileContext, day: date, attempts: list[str]) -> Iterator[Judged]:
+    """Those of the `attempts` whose rows, as today's source file reads them, pass the checks."""
+    for attempt in attempts:
+        with suppress(DamagedObject):
+            day_rows = rows_until(tile, day, tile.shared.archive.attempts(tile.name, day), attempt)
+            if (judged := judge_day(tile, day_rows)).passed:
+                yield judged
+
+
+def _before_the_day(tile: TileContext, day: date) -> _Known:
+    if not (previous := tile.ledger.published_before(day)):
+        return _Known()
+    return _known(tile, *previous, retired=tile.ledger.was_retired(previous[0], day))
+
+
+def _known(tile: TileContext, day: date, publication: Publication, retired: bool = False) -> _Known:
+    # An accumulated row is still delivered, so it keeps all its evidence.
+    rows = tile.records(day, publication.verdict_ref, None if tile.source.incremental else VALUE_PARTS)
+    if publication.carried:
+        rows = stack([rows, tile.tables.read(day, publication.carried)])
+    key = tile.verdict(day, publication.verdict_ref).baseline.key
+    return _Known(rows, key, (publication.verdict_ref.table, publication.carried), retired)
+
+
+def _store_run(
+    tile: TileContext, day: date, before: _Known, judged: Judged, earlier_runs: dict[str, str]
+) -> tuple[DayChanges, _Known]:
+    """Stores one run's events and carried rows, and returns them with what is known after that run."""
+    accumulates, verdict_ref = tile.source.incremental is not None, judged.verdict_ref
+    records, key = with_status(judged.rows, RowStatus.RECORD), judged.manifest.verdict.baseline.key
+    known = nothing = records.slice(0, 0)
+    if before.rows is not None and (accumulates or not before.retired):
+        known = before.rows if key == before.key else under_key(before.rows, key)
+
+    missing = absent(known, records)
+    complete = judged.manifest.crawl.completeness is Completeness.COMPLETE
+    carried = unread(missing, judged.rows) if complete and not accumulates else missing
+    run_at = time_of(verdict_ref.rows_ref.attempt)
+    stamp = {"tile": tile.name, "day": day, "cause": Cause.SITE.value, "run_at": run_at}
+    if before.retired:
+        events = compare(nothing, stack([records, carried]), nothing, stamp)
+    else:
+        events = compare(known, records, absent(missing, carried), stamp)
+
+    between = (before.ids, verdict_ref.table, accumulates, *(["came back"] if before.retired else []))
+    carried_id = _store(tile, day, digest("carried", between), carried)
+    changes = _store(tile, day, digest("changes", between, run_at), events)
+    after = _Known(stack([records, carried]), key, (verdict_ref.table, carried_id))
+    return DayChanges(carried_id, len(carried), changes, earlier_runs), after
+
+
+def _store(tile: TileContext, day: date, id: str, table: pa.Table) -> str:
+    """Stores a table and returns its id. An empty table is not stored, and its id is empty."""
+    if not len(table):
+        return ""
+    tile.tables.write(day, id, table)
+    return id
