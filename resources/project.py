@@ -41,6 +41,10 @@ class Project:
     def _store_location(self) -> str:
         return os.environ.get("SCRAPEGATE_STORE") or str(self.home / "data" / "store")
 
+    @property
+    def _has_store(self) -> bool:
+        return "://" in self._store_location or Path(self._store_location).is_dir()
+
     def refuse_newer_format(self) -> None:
         """Raises `UsageError` before anything is started. Other trouble is left to whatever uses the store."""
         with suppress(StorageError):
@@ -76,7 +80,7 @@ class Project:
         A store that cannot be read is left to whatever else uses it, and none is made where there is none.
         """
         with suppress(StorageError):
-            if "://" in self._store_location or Path(self._store_location).is_dir():
+            if self._has_store:
                 return [
                     name
                     for name in stored_sources(self.store, other_than=self.source_files())
@@ -95,7 +99,7 @@ class Project:
             if self.is_gone(name):
                 known = f"Its data is still stored, and {command('status', name)} says what to do."
             raise UsageError(f"There is no source {name!r} in {self.home / 'sources'}. {known}")
-        return _load(files[name])
+        return self._with_tiles(_load(files[name]))
 
     def sources(self, name: str | None = None) -> tuple[list["Source"], dict[str, SourceConfigError]]:
         """The named source, or else all that load, with the error of each one that does not."""
@@ -110,10 +114,22 @@ class Project:
         loaded, broken = [], {}
         for each, paths in files.items():
             try:
-                loaded.append(_load(paths))
+                loaded.append(self._with_tiles(_load(paths)))
             except SourceConfigError as error:
                 broken[each] = error
         return loaded, broken
+
+    def _with_tiles(self, source: "Source") -> "Source":
+        """Adds the tiles that it has discovered. A store that is down must not keep a source file from loading."""
+        if not source.discover or not self._has_store:
+            return source
+        from scrapegate.resources.tile_list import load_tile_list
+        from scrapegate.source.discovery import TileList
+
+        try:
+            return source.with_tiles(load_tile_list(self.store, source.name))
+        except StorageError as error:
+            return source.with_tiles(TileList(problems=(str(error),)))
 
     def sources_to_report(self, name: str | None) -> tuple[list["Source"], dict[str, SourceConfigError]]:
         """As `sources`, but a named source whose file is broken or gone is not refused."""
@@ -149,5 +165,8 @@ def chosen_tiles(source: "Source", given: list[str] | None) -> list[str]:
         if tile not in source.tiles:
             names = list(source.tiles)
             listed = ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")
-            raise UsageError(f"{source.name} has no tile {tile!r}. Its tiles are: {listed}.")
+            known = (
+                f"Its tiles are: {listed}." if names else f"{command('run', source.name)} finds its tiles."
+            )
+            raise UsageError(f"{source.name} has no tile {tile!r}. {known}")
     return list(dict.fromkeys(given or source.tiles))

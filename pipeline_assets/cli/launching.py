@@ -93,7 +93,10 @@ def launch_and_print(
     days: Sequence[date],
     as_json: bool = False,
 ) -> int:
-    """Runs `tiles` from the first of `days` to the last, and returns the exit status."""
+    """Runs `tiles` from the first of `days` to the last, and returns the exit status.
+
+    With no `tiles`, the run discovers them and takes them all.
+    """
     statuses = []
 
     def on_result(health: TileHealth) -> None:

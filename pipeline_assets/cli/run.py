@@ -15,6 +15,8 @@ from scrapegate.pipeline_assets.health.groups import with_cause
 from scrapegate.pipeline_assets.health.source import gone_source_health, project_health, vanished_tiles
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project, chosen_tiles
+from scrapegate.source.discovery import DISCOVERY
+from scrapegate.source.model import Source
 from scrapegate.wording import one_line
 
 
@@ -29,6 +31,8 @@ def run(
     """Fetch, check and publish today's tiles, as a Dagster run that the UI shows."""
     project, requested_at = Project.current(), clock.now()
     sources, status = load_and_alert(project, source)
+    if tiles:
+        sources = _with_tiles_asked_for(project, sources, tiles)
     if tiles and source is None:
         # Each tile need only be in one of the sources.
         for tile in tiles if sources else ():
@@ -40,15 +44,41 @@ def run(
         found = with_cause(project_health(project, source), cause)
         caused = {(each.name, tile.tile) for each in found for tile in each.tiles}
         plans = [(each, [tile for tile in chosen if (each.name, tile) in caused]) for each, chosen in plans]
-    statuses = [
-        launch_and_print(project, each, "run", chosen, [clock.day_of(requested_at, each.timezone)], as_json)
-        for each, chosen in plans
-        if chosen
-    ]
+    statuses = []
+    for each, chosen in plans:
+        discovers = each.discover and not tiles and (not cause or (each.name, DISCOVERY) in caused)
+        if chosen or discovers:
+            today = [clock.day_of(requested_at, each.timezone)]
+            statuses.append(
+                launch_and_print(project, each, "run", [] if discovers else chosen, today, as_json)
+            )
     for name in project.gone_sources():
         if source in (None, name):
             statuses += [print_result(each, as_json) for each in gone_source_health(project.store, name)]
     raise typer.Exit(gravest([status, *statuses]))
+
+
+def _with_tiles_asked_for(project: Project, sources: list[Source], tiles: list[str]) -> list[Source]:
+    """A tile that no source has may be new on its site, so it is looked for there."""
+    if not set(tiles).difference(*(each.tiles for each in sources)):
+        return sources
+    return [_rediscovered(project, each, live=True) for each in sources]
+
+
+def _rediscovered(project: Project, source: Source, live: bool) -> Source:
+    if not source.discover:
+        return source
+    from scrapegate.pipeline_assets.stages.context import SourceContext
+    from scrapegate.pipeline_assets.stages.discover import discover_tiles, replay_discovery
+
+    with SourceContext(project, source, project.store) as work:
+        if live:
+            discover_tiles(work, clock.today(source.timezone))
+            for problem in work.source.tile_list.problems:
+                warn(f"{source.name}: {one_line(problem)}")
+        else:
+            replay_discovery(work)
+    return work.source
 
 
 def reparse(
@@ -78,6 +108,7 @@ def reparse(
     if first and last and first > last:
         raise UsageError(f"--from {first} is after --to {last}. Swap them.")
     if not dry_run:
+        loaded = _rediscovered(project, loaded, live=False)
         follow_renames(project, loaded)
     archived = archived_days(project, loaded, tiles)
     every_day = sorted({day for each in archived.values() for day in each})

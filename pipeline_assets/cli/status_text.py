@@ -199,6 +199,8 @@ def _place(group: CauseGroup, tile: TileHealth, length: int | None = None) -> st
 
 
 def _what_stays(tiles: Sequence[TileHealth]) -> str:
+    if tiles[0].undiscovered:
+        return tiles[0].note
     days = sorted({each.published_day for each in tiles if each.published_day})
     if not days:
         return "Nothing is published yet."

@@ -13,7 +13,7 @@ from scrapegate.pipeline_assets.defs.events import Event
 from scrapegate.pipeline_assets.defs.execution import Work, execute
 from scrapegate.pipeline_assets.defs.names import SOURCE_FILE, Names
 from scrapegate.pipeline_assets.defs.outlines import Outline
-from scrapegate.pipeline_assets.defs.partitions import PARTITIONS_A_RUN, days_and_tiles
+from scrapegate.pipeline_assets.defs.partitions import PARTITIONS_A_RUN, days_and_tiles, names_partitions
 from scrapegate.pipeline_assets.defs.retries import requested_on
 from scrapegate.pipeline_assets.defs.step import Terminal, plain_failures, project_of
 from scrapegate.pipeline_assets.stages.run import Stage
@@ -34,7 +34,7 @@ DESCRIPTIONS = {
 def source_assets(names: Names, outline: Outline, terminal: Terminal) -> dg.AssetsDefinition:
     keys = {stage: names.asset_key(outline.name, stage) for stage in Stage}
     upstream = {stage: [keys[before]] for before, stage in pairwise(Stage)}
-    partitions = outline.partitions()
+    partitions = outline.partitions(names)
     links = metadata.links(names, outline.name)
 
     @dg.multi_asset(
@@ -67,9 +67,12 @@ def source_assets(names: Names, outline: Outline, terminal: Terminal) -> dg.Asse
     )
     def stages(context: dg.AssetExecutionContext) -> Iterator[Event | dg.DagsterEvent | dg.Output[None]]:
         run, project = context.run, project_of(context.op_execution_context, names)
+        every_tile = outline.tiles_in(context.instance, names)
         days, tiles = days_and_tiles(
-            run.tags, outline.tiles, requested_on(context.instance, run, outline.timezone)
+            run.tags, every_tile, requested_on(context.instance, run, outline.timezone)
         )
+        # A command that names tiles means only those, even if there are no others yet.
+        is_whole = len(days) == 1 and len(tiles) >= len(every_tile) and not terminal.source
         work = Work(
             tiles,
             days,
@@ -77,6 +80,7 @@ def source_assets(names: Names, outline: Outline, terminal: Terminal) -> dg.Asse
             checks={key.name for key in context.selected_asset_check_keys},
             rereads_held=context.job_name != names.of_source(outline.name, "judge"),
             scheduled=outline.tiles if "dagster/schedule_name" in run.tags else (),
+            takes_new=outline.discovers and (is_whole or not names_partitions(run.tags)),
         )
         done = yield from execute(context.op_execution_context, names, project, outline.name, work, terminal)
         yield from _outputs(context, [keys[stage] for stage in Stage if stage in done])

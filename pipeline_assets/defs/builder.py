@@ -67,7 +67,7 @@ def _definitions(project: Project, names: Names) -> dg.Definitions:
     outlines, parts = {each.name: each for each in load_outlines(project)}, []
     for name, outline in outlines.items():
         try:
-            parts += [source_definitions(project, names, outline, Terminal())] if outline.tiles else []
+            parts += [source_definitions(project, names, outline, Terminal())] if outline.has_loaded else []
         except Exception as error:
             outlines[name] = Outline(
                 name, error=f"Dagster refuses the source {name}: {describe_error(error)}"

@@ -2,27 +2,30 @@
 
 import traceback
 from collections.abc import Collection, Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import dagster as dg
 
 from scrapegate.checks.judging.registry import CHECKS
 from scrapegate.errors import ScrapegateError
-from scrapegate.pipeline_assets.defs.alerting import alert_at_end, has_more_to_come
+from scrapegate.pipeline_assets.defs.alerting import alert_at_end, alert_on_error, has_more_to_come
 from scrapegate.pipeline_assets.defs.colours import RunColours
 from scrapegate.pipeline_assets.defs.events import Event, RunEvents
 from scrapegate.pipeline_assets.defs.hold_metadata import links_to_holds
+from scrapegate.pipeline_assets.defs.liveness import lock_name
 from scrapegate.pipeline_assets.defs.names import CELERY_TASK_TAG, Names
-from scrapegate.pipeline_assets.defs.partitions import partition_key
+from scrapegate.pipeline_assets.defs.partitions import partition_key, show_tiles
 from scrapegate.pipeline_assets.defs.resource import connect_to_draft, count_records
 from scrapegate.pipeline_assets.defs.retries import first_try, forbid_retry, requested_on
 from scrapegate.pipeline_assets.defs.step import Step, Terminal, plain_failures
 from scrapegate.pipeline_assets.delivery.published_file import refresh
+from scrapegate.pipeline_assets.health.alerts.state import SourceRun
 from scrapegate.pipeline_assets.health.source import vanished_tiles
 from scrapegate.pipeline_assets.health.state import TileState
-from scrapegate.pipeline_assets.health.tile import TileHealth
+from scrapegate.pipeline_assets.health.tile import TileHealth, discovery_health
 from scrapegate.pipeline_assets.stages.context import SourceContext
+from scrapegate.pipeline_assets.stages.discover import discover_tiles
 from scrapegate.pipeline_assets.stages.result import DayResult, health_after
 from scrapegate.pipeline_assets.stages.run import NO_RECORDS, Stage, repair_source, run_stages
 from scrapegate.resources.project import Project
@@ -44,6 +47,8 @@ class Work:
     rereads_held: bool = False
     # In a scheduled run, the tiles that the schedule has shared out among its runs.
     scheduled: Sequence[str] = ()
+    # Whether it is for all of a source that discovers its tiles, and so for those that Dagster does not know yet.
+    takes_new: bool = False
 
 
 def execute(
@@ -61,7 +66,10 @@ def execute(
     partitions = [partition_key(day, tile) for day in work.days for tile in work.tiles]
     with plain_failures(), RunColours(context, names, project, source, partitions, work.stages) as colours:
         step = Step(context, names, project, terminal.source or project.source(source), terminal)
-        results = yield from _run(step, work, RunEvents(step, colours, work.checks))
+        request = first_try(context.instance, context.run).run_id
+        with SourceContext(project, step.source, project.store, step.progress(), request) as shared:
+            step = _with_discovered(step, work, shared)
+            results = yield from _run(step, work, shared, RunEvents(step, colours, work.checks))
     # Days with nothing archived are no fault. It is one to ask only for days that have not been read yet.
     unread = [each for each in results if each.gap == NO_RECORDS]
     only_gaps = all(each.verdict is TileState.NEVER_RAN for each in results)
@@ -69,26 +77,48 @@ def execute(
     return {stage for stage, done in colours.materialised.items() if done}
 
 
-def _run(step: Step, work: Work, events: RunEvents) -> Generator[Event, None, list[TileHealth]]:
+def _with_discovered(step: Step, work: Work, shared: SourceContext) -> Step:
+    """A run that fetches all of today first looks for the source's tiles. Its crawls then go on in the same session."""
+    context, source = step.context, step.source
+    if not source.discover:
+        return step
+    today = requested_on(context.instance, context.run, source.timezone)
+    if _takes_new(work) and Stage.RAW_PAGES in work.stages and today in work.days:
+        run = SourceRun(lock_name(context.run_id), tuple(source.tiles), today, today, fetches=True)
+        with alert_on_error(step.project, source, run, context.log.error):
+            discover_tiles(shared, today)
+    show_tiles(context.instance, step.names.tile_partitions(source.name), shared.source.tile_list)
+    return replace(step, source=shared.source)
+
+
+def _takes_new(work: Work) -> bool:
+    """A schedule may need many runs. The last takes the tiles that none was given."""
+    return work.scheduled[-1] in work.tiles if work.scheduled else work.takes_new
+
+
+def _run(
+    step: Step, work: Work, shared: SourceContext, events: RunEvents
+) -> Generator[Event, None, list[TileHealth]]:
     context, project, source, stages = step.context, step.project, step.source, work.stages
     today = requested_on(context.instance, context.run, source.timezone)
-    # A command or a schedule may need many runs. The last speaks for the tiles that none was given.
-    is_last = work.scheduled[-1] in work.tiles if work.scheduled else not has_more_to_come(context.run)
-    tiles = _tiles_in_file(step, work, is_last)
+    # A command or a schedule may need many runs. The last speaks for the tiles that have vanished.
+    is_last = _takes_new(work) if work.scheduled else not has_more_to_come(context.run)
+    tiles = _tiles_in_file(step, work)
     # Checks that are run on their own need the verdict, just as the manifest does.
     needed = {*stages, *([Stage.MANIFEST] if work.checks else [])}
     with alert_at_end(step, work.days, tiles, Stage.RAW_PAGES in stages and today in work.days) as results:
-        request = first_try(context.instance, context.run).run_id
-        with SourceContext(project, source, project.store, step.progress(), request) as shared:
+        with shared:
             for result in run_stages(shared, tiles, work.days, needed, today, work.rereads_held):
                 results.append(health := health_after(project.store, source, result))
                 yield from events.add(result, health)
                 _log(context.log, result, health)
-                step.terminal.on_result(health)
+                # A tile that has lost its link is shown once, below, with the one step that it needs.
+                if not (result.fetched and source.tile_list.vanished_on(result.tile)) or result.error:
+                    step.terminal.on_result(health)
                 # Dagster keeps the variables of the frame that first makes an event, so `del` would not free these.
                 result.day_rows = result.judged = None
         if Stage.RECORDS in stages and Stage.PUBLISHED in stages and is_last:
-            for health in vanished_tiles(project.store, source):
+            for health in [*vanished_tiles(project.store, source), *discovery_health(source)]:
                 results.append(health)
                 context.log.error(_sentence(health))
                 step.terminal.on_result(health)
@@ -96,14 +126,16 @@ def _run(step: Step, work: Work, events: RunEvents) -> Generator[Event, None, li
     return results
 
 
-def _tiles_in_file(step: Step, work: Work, is_last: bool) -> list[str]:
+def _tiles_in_file(step: Step, work: Work) -> list[str]:
     """The source file may have lost or gained tiles since Dagster loaded it. A schedule's run takes the new ones."""
     in_file, log = step.source.tiles, step.context.log
-    known = set(work.scheduled)
-    new = [tile for tile in in_file if tile not in known] if known and is_last else []
+    known = set(work.scheduled or work.tiles)
+    new = [tile for tile in in_file if tile not in known] if _takes_new(work) else []
     if gone := [tile for tile in work.tiles if tile not in in_file]:
         log.warning(f"Left out, since they are no longer in {step.source.path.name}: {listed(gone, 20)}.")
-    if new:
+    if new and work.takes_new:
+        log.info(f"New tiles: {listed(new, 20)}.")
+    elif new:
         log.warning(
             f"Reload the definitions to see these new tiles, which this run takes too: {listed(new, 20)}."
         )

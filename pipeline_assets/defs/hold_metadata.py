@@ -65,7 +65,9 @@ def _step_and_pages(found: Sequence[Reason]) -> metadata.Metadata:
 
 def links_to_holds(names: Names, problems: Sequence[TileHealth]) -> metadata.Metadata:
     """For a failed run's log, which is where a red partition's banner leads."""
-    days = [each for each in problems if each.verdict is TileState.HELD][:_HOLDS_LINKED]
+    days = [each for each in problems if each.verdict is TileState.HELD and not each.undiscovered][
+        :_HOLDS_LINKED
+    ]
     return {
         f"settle {each.tile}, {each.day}": dg.MetadataValue.url(metadata.page_of_day(names, each))
         for each in days

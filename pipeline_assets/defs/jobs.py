@@ -50,6 +50,9 @@ def source_schedule(project: Project, names: Names, outline: Outline, cron: str)
             return
         # The day of the request and not of the tick, which a daemon that was down may be catching up on.
         today = clock.today(outline.timezone)
+        if outline.discovers:
+            # It names no partitions, since only the run will know them.
+            yield dg.RunRequest(today.isoformat(), tags={REQUESTED_TAG: today.isoformat()})
         for tags in range_tags(outline.tiles, outline.tiles, today, today, PARTITIONS_A_RUN):
             yield dg.RunRequest("..".join(tags.values()), tags=tags | {REQUESTED_TAG: today.isoformat()})
 

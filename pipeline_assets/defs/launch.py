@@ -27,7 +27,7 @@ from scrapegate.pipeline_assets.defs.liveness import fail_dead_runs, lock_name, 
 from scrapegate.pipeline_assets.defs.location import load_location
 from scrapegate.pipeline_assets.defs.names import MORE_TO_COME_TAG, REQUESTED_TAG
 from scrapegate.pipeline_assets.defs.outlines import outline_of
-from scrapegate.pipeline_assets.defs.partitions import range_tags
+from scrapegate.pipeline_assets.defs.partitions import range_tags, show_tiles
 from scrapegate.pipeline_assets.defs.step import Terminal
 from scrapegate.pipeline_assets.health.alerts.state import SourceRun
 from scrapegate.resources.locks.project_locks import local_lock, run_lock
@@ -104,8 +104,7 @@ def launch(
     source = terminal.source
     assert source
     requested = {REQUESTED_TAG: last.isoformat()} if purpose == "run" else {}
-    ranges = list(range_tags(source.tiles, tiles, first, last, _PARTITIONS_A_RUN))
-    command = SourceRun(str(uuid4()), tuple(tiles), first, last, fetches=purpose == "run")
+    command = SourceRun(str(uuid4()), tuple(tiles or source.tiles), first, last, fetches=purpose == "run")
     with (
         alert_on_error(project, source, command, terminal.on_warning),
         open_instance(project, terminal.on_warning) as instance,
@@ -118,6 +117,9 @@ def launch(
             project_resource(names, project),
         ).resolve_job_def(names.of_source(source.name, purpose))
         fail_dead_runs(project, instance, commands_only=True)
+        shown = names.tile_partitions(source.name)
+        every_tile = show_tiles(instance, shown, source.tile_list) if source.discover else source.tiles
+        ranges = list(range_tags(every_tile, tiles, first, last, _PARTITIONS_A_RUN)) if tiles else [{}]
         for tags in [*(each | {MORE_TO_COME_TAG: "true"} for each in ranges[:-1]), *ranges[-1:]]:
             run_id = str(uuid4())
             with run_lock(project, lock_name(run_id)):

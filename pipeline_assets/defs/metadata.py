@@ -68,7 +68,8 @@ def whole_source(names: Names, whole: SourceHealth) -> Metadata:
     text = f"After this run: {', '.join(states)}. {counted(whole.published_rows, 'row')} in all."
     if whole.site_total:
         text += f" Where the site gives a total, {whole.rows_of_total:,} of {whole.site_total:,}."
-    if red := [link(each) for each in tiles if each.verdict.is_failure and each.day and not each.vanished]:
+    with_page = (each for each in tiles if each.day and not each.vanished and not each.undiscovered)
+    if red := [link(each) for each in with_page if each.verdict.is_failure]:
         text += f" See {listed(red, _TILES_LINKED)}."
     return {"all tiles": dg.MetadataValue.md(text)}
 

@@ -67,6 +67,10 @@ class Names:
         """The name of a source's job, op, schedule or resource."""
         return f"{self.group(source)}_{purpose}"
 
+    def tile_partitions(self, source: str) -> str:
+        """The name of the dynamic partitions of a source that discovers its tiles."""
+        return self.of_source(source, "tiles")
+
     def shared(self, name: str) -> str:
         """The name of a job, op or sensor that serves all sources."""
         return self._prefixed(f"scrapegate_{name}") if self.embedded else name

@@ -1,6 +1,7 @@
 """What Dagster knows of each source between two reloads. Everything else is read from the source file by each run."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 
@@ -12,6 +13,7 @@ from dagster._core.definitions.definitions_load_context import DefinitionsLoadCo
 from msgspec.structs import replace
 
 from scrapegate.errors import ScrapegateError
+from scrapegate.pipeline_assets.defs.names import Names
 from scrapegate.pipeline_assets.defs.partitions import first_day, partitions_for
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import digest
@@ -20,7 +22,7 @@ from scrapegate.source.model import Source
 
 class Outline(msgspec.Struct, frozen=True):
     name: str
-    # Empty if the source's file has never loaded.
+    # Empty if the source's file has never loaded, or if it `discovers` them.
     tiles: tuple[str, ...] = ()
     start: date = date.min
     timezone: str = "UTC"
@@ -28,14 +30,34 @@ class Outline(msgspec.Struct, frozen=True):
     description: str = ""
     # Why the file did not load.
     error: str = ""
+    # Its tiles are then dynamic partitions, so that new ones need no reload.
+    discovers: bool = False
 
-    def partitions(self) -> dg.MultiPartitionsDefinition:
-        return partitions_for(self.tiles, self.start, self.timezone)
+    @property
+    def has_loaded(self) -> bool:
+        return bool(self.tiles) or self.discovers
+
+    def partitions(self, names: Names) -> dg.MultiPartitionsDefinition:
+        tiles = (
+            dg.DynamicPartitionsDefinition(name=names.tile_partitions(self.name))
+            if self.discovers
+            else dg.StaticPartitionsDefinition(list(self.tiles))
+        )
+        return partitions_for(tiles, self.start, self.timezone)
+
+    def tiles_in(self, instance: dg.DagsterInstance, names: Names) -> Sequence[str]:
+        """The tiles that have a partition, in the order by which Dagster reads a range."""
+        return (
+            instance.get_dynamic_partitions(names.tile_partitions(self.name))
+            if self.discovers
+            else self.tiles
+        )
 
 
 def outline_of(source: Source, start: date) -> Outline:
+    tiles, discovers = () if source.discover else tuple(source.tiles), source.discover is not None
     return Outline(
-        source.name, tuple(source.tiles), start, source.timezone, source.schedule, source.description
+        source.name, tiles, start, source.timezone, source.schedule, source.description, discovers=discovers
     )
 
 
@@ -60,7 +82,7 @@ def _read_outlines(project: Project) -> bytes:
         outlines = [outline_of(each, first_day(project, each)) for each in sources]
     except ScrapegateError:
         # A store that is down must not take the code location with it. Runs and sensors will report it.
-        starts = {name: each.start for name, each in last.items() if each.tiles}
+        starts = {name: each.start for name, each in last.items() if each.has_loaded}
         outlines = [
             outline_of(each, first_day(project, each, starts.get(each.name, date.max))) for each in sources
         ]

@@ -9,6 +9,7 @@ import dagster as dg
 from scrapegate.resources import clock
 from scrapegate.resources.archive import Archive
 from scrapegate.resources.project import Project
+from scrapegate.source.discovery import TileList
 from scrapegate.source.model import Source
 
 # What Dagster advises for one asset.
@@ -30,19 +31,36 @@ def first_day(project: Project, source: Source, assumed: date | None = None) -> 
         archive = Archive(project.store, source.name)
         start = min([today, *(day for tile in source.tiles for day in archive.days(tile)[:1])])
     # It moves by whole weeks, because Dagster works out every partition's status afresh when it does.
-    oldest = today - timedelta(days=MAX_PARTITIONS // len(source.tiles) - 1)
+    oldest = today - timedelta(days=MAX_PARTITIONS // max(1, len(source.tiles)) - 1)
     return max(start, oldest + timedelta(days=-oldest.weekday() % 7))
 
 
-def partitions_for(tiles: Sequence[str], start: date, timezone: str) -> dg.MultiPartitionsDefinition:
+def partitions_for(
+    tiles: dg.PartitionsDefinition, start: date, timezone: str
+) -> dg.MultiPartitionsDefinition:
     # Dagster goes by the machine's clock, which SCRAPEGATE_NOW may be ahead of.
     ahead = (clock.today(timezone) - clock.day_of(datetime.now(UTC), timezone)).days
     days = dg.DailyPartitionsDefinition(start.isoformat(), timezone=timezone, end_offset=1 + max(0, ahead))
-    return dg.MultiPartitionsDefinition({"day": days, "tile": dg.StaticPartitionsDefinition(list(tiles))})
+    return dg.MultiPartitionsDefinition({"day": days, "tile": tiles})
+
+
+def show_tiles(instance: dg.DagsterInstance, name: str, found: TileList) -> list[str]:
+    """Gives the dynamic partitions `name` each discovered tile but the retired. Returns them in Dagster's order."""
+    shown = set(instance.get_dynamic_partitions(name))
+    if new := [tile for tile, each in found.tiles.items() if not each.retired and tile not in shown]:
+        instance.add_dynamic_partitions(name, new)
+    for tile in shown.intersection(tile for tile, each in found.tiles.items() if each.retired):
+        instance.delete_dynamic_partition(name, tile)
+    return list(instance.get_dynamic_partitions(name))
 
 
 def partition_key(day: date, tile: str) -> dg.MultiPartitionKey:
     return dg.MultiPartitionKey({"day": day.isoformat(), "tile": tile})
+
+
+def names_partitions(tags: Mapping[str, str]) -> bool:
+    """A run that names none is for all of today."""
+    return "dagster/partition" in tags or _RANGE_START in tags
 
 
 def days_and_tiles(

@@ -20,7 +20,7 @@ from scrapegate.pipeline_assets.defs.execution import fail_for, refresh_file
 from scrapegate.pipeline_assets.defs.location import Location, save_location
 from scrapegate.pipeline_assets.defs.names import SOURCE_FILE, SOURCE_TAG, Names
 from scrapegate.pipeline_assets.defs.outlines import Outline
-from scrapegate.pipeline_assets.defs.partitions import partition_key
+from scrapegate.pipeline_assets.defs.partitions import partition_key, show_tiles
 from scrapegate.pipeline_assets.defs.step import Step, plain_failures, project_of
 from scrapegate.pipeline_assets.health.state import day_state
 from scrapegate.pipeline_assets.health.tile import tile_health
@@ -30,6 +30,7 @@ from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import StoredObject, digest, segment
+from scrapegate.resources.tile_list import load_tile_list, tile_list_folder
 
 _EVERY_SECONDS = 30
 # About a minute's work. The sensor launches another run for the rest.
@@ -49,9 +50,9 @@ def out_of_date(
     keys = [names.asset_key(outline.name, stage) for stage in RED_STAGES]
     planned = [plans.open_plans(instance, key) for key in keys]
     manifests, publications = (_versions(instance, key) for key in keys)
-    found = []
+    found, shown = [], set(outline.tiles_in(instance, names))
     for name, tile in readable_tiles(project.store, outline.name)[0].items():
-        for day, entry in tile.ledger.days.items() if name in outline.tiles else ():
+        for day, entry in tile.ledger.days.items() if name in shown else ():
             partition, state = partition_key(day, name), day_state(entry)
             runs = [each.get(partition) for each in planned]
             if entry.pruned or day < outline.start or any(run and not run.is_finished for run in runs):
@@ -137,6 +138,8 @@ def sync_sensor(
         for name, change in _changes(instance, names, project, outlines).items():
             if seen.get(name) != change and time.monotonic() < deadline:
                 seen[name] = change
+                if outlines[name].discovers:
+                    show_tiles(instance, names.tile_partitions(name), load_tile_list(project.store, name))
                 clear_false_red(instance, names, project, name)
                 if request := _request(instance, names, project, outlines[name], job):
                     requests.append(request)
@@ -161,7 +164,8 @@ def _changes(
     def change(outline: Outline) -> str:
         records = instance.get_asset_records([names.asset_key(outline.name, stage) for stage in RED_STAGES])
         shown = sorted(each.asset_entry.last_materialization_storage_id or 0 for each in records)
-        stored = ledgers.get(segment(outline.name))
+        found = project.store.objects(tile_list_folder(outline.name)) if outline.discovers else []
+        stored = ledgers.get(segment(outline.name), []) + found
         return digest(outline, stored, shown, ended_badly, _occasion(project, outline))
 
     return {name: (_BROKEN if each.error else "") + change(each) for name, each in outlines.items()}

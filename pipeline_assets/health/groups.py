@@ -9,7 +9,7 @@ from scrapegate.checks.judging.reasons import Reason, first_step
 from scrapegate.checks.model.phrases import Advice, call, how_to_accept
 from scrapegate.checks.model.verdict import NextStep
 from scrapegate.errors import UsageError
-from scrapegate.pipeline_assets.health.reasons import VANISHED
+from scrapegate.pipeline_assets.health.reasons import UNLINKED, VANISHED
 from scrapegate.pipeline_assets.health.source import SourceHealth
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth
@@ -47,9 +47,10 @@ class CauseGroup:
         if action is NextStep.REPAIR:
             # Without tiles, `suggest` takes those that are held.
             step = step[0], step[1].removesuffix(f" --tile {shlex.quote(own[0])}"), "."
-        elif self.cause == VANISHED and own[1:]:
+        elif self.cause in (VANISHED, UNLINKED) and own[1:]:
+            opening = "Put them back, or" if self.cause == VANISHED else "If they are gone for good,"
             step = (
-                "Put them back, or take their rows out of `records` with ",
+                f"{opening} take their rows out of `records` with ",
                 call("retire", source, *(own if len(own) <= _TILES_NAMED else ["--all"])),
                 ".",
             )

@@ -140,12 +140,14 @@ def expected_days(
 ) -> Iterator[tuple[str, date, DayEntry | None]]:
     """Every tile of the source file on every day from the source's first run to its last, run or not.
 
-    A tile that has left the source file keeps the days that it had. Pruned days are left out.
+    A tile that has left the source file keeps the days that it had, and a discovered one starts on the day on which
+    it was found. Pruned days are left out.
     """
     ran = [day.toordinal() for ledger in ledgers.values() for day in ledger.days]
     span = [date.fromordinal(day) for day in range(min(ran), max(ran) + 1)] if ran else []
     for tile in dict.fromkeys([*source.tiles, *ledgers]):
         entries = ledgers[tile].days if tile in ledgers else {}
         for day in span if tile in source.tiles else sorted(entries):
-            if not (tile in ledgers and ledgers[tile].is_pruned(day)):
+            is_due = day in entries or day >= source.tile_list.first_day(tile)
+            if is_due and not (tile in ledgers and ledgers[tile].is_pruned(day)):
                 yield tile, day, entries.get(day)

@@ -16,6 +16,7 @@ from scrapegate.wording import counted
 # Published rows are short when more than this share of the site's items, and more than one, are not among them.
 MOST_MISSING = 0.05
 VANISHED = "source_file.vanished"
+UNLINKED = "discovery.vanished"
 
 
 def crashed(source: str, tile: str, error: str, kind: str) -> Reason:
@@ -31,6 +32,33 @@ def crashed(source: str, tile: str, error: str, kind: str) -> Reason:
 def vanished(source: Source, tile: str) -> Reason:
     step = "Put it back, or take its rows out of `records` with ", call("retire", source.name, tile), "."
     return Reason(VANISHED, CheckState.FAILED, f"The tile is no longer in {source.path.name}.", step=step)
+
+
+def unlinked(source: Source, tile: str) -> Reason:
+    found = source.tile_list.tiles[tile]
+    return Reason(
+        UNLINKED,
+        CheckState.FAILED,
+        f"The tile has not been among the site's links since {found.vanished_on}.",
+        f"It is still crawled, at {found.url} , and comes back by itself if its link does.",
+        (
+            "If it is gone for good, take its rows out of `records` with ",
+            call("retire", source.name, tile),
+            ".",
+        ),
+    )
+
+
+def discovery_failed(source: Source) -> Reason:
+    first, *others = source.tile_list.problems
+    step = "Once the site or `tiles.discover` is mended: ", call("run", source.name), "."
+    sentence = f"Some tiles may not have been found. {first}"
+    return Reason("discovery.failed", CheckState.FAILED, sentence, " ".join(others), step)
+
+
+def never_discovered(source: str) -> Reason:
+    step = "Start it: ", call("run", source), "."
+    return Reason("discovery.never_ran", CheckState.WARNED, "No run has looked for tiles yet.", step=step)
 
 
 def source_is_gone(source: str, unfinished_rename: str) -> Reason:

@@ -11,9 +11,9 @@ from scrapegate.pipeline_assets.health.reasons import source_is_gone
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth, published_health, source_health, tile_health
 from scrapegate.pipeline_assets.stored.renames import unfinished_rename
-from scrapegate.pipeline_assets.stored.tile import readable_tiles
+from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles
 from scrapegate.resources.project import Project
-from scrapegate.resources.store.ledger import ledger_key, ledger_keys
+from scrapegate.resources.store.ledger import Ledger, ledger_key, ledger_keys
 from scrapegate.resources.store.objects import Store
 from scrapegate.source.model import Source
 
@@ -99,13 +99,17 @@ def gone_source_health(store: Store, source: str) -> list[TileHealth]:
 
 
 def vanished_tiles(store: Store, source: Source) -> list[TileHealth]:
-    """Reads no ledger unless some tile has left the source file."""
+    """Reads no ledger unless some tile has left the source file, or the site's links."""
+    unlinked = set(filter(source.tile_list.vanished_on, source.tiles))
     listed = {ledger_key(source.name, tile) for tile in source.tiles}
-    if listed.issuperset(ledger_keys(store, source.name)):
+    if not unlinked and listed.issuperset(ledger_keys(store, source.name)):
         return []
-    tiles = readable_tiles(store, source.name)[0]
+    tiles = {name: TileStore(store, Ledger(source.name, name)) for name in sorted(unlinked)}
+    tiles |= readable_tiles(store, source.name)[0]
     found = (
-        tile_health(source, tile, brief=True) for name, tile in tiles.items() if name not in source.tiles
+        tile_health(source, tile, brief=True)
+        for name, tile in tiles.items()
+        if name in unlinked or name not in source.tiles
     )
     return [each for each in found if each.vanished]
 

@@ -22,6 +22,7 @@ from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles
 from scrapegate.resources import clock
 from scrapegate.resources.store.ledger import Ledger, ledger_key, tile_segment
 from scrapegate.resources.store.objects import DamagedObject, Store
+from scrapegate.source.discovery import DISCOVERY
 from scrapegate.source.model import Source
 
 
@@ -44,6 +45,8 @@ class TileHealth:
     wrong_clock: bool = False
     # Why the tile has vanished, and what to do about it.
     vanished: Reason | None = None
+    # For `DISCOVERY`, which stands for the tiles that are not known: why they were not found.
+    undiscovered: Reason | None = None
     # Why a run found nothing to work on, or nothing that could reach `records`.
     gap: str = ""
     # The rows that consumers see.
@@ -96,8 +99,8 @@ class TileHealth:
         """Why the day is not published: the crash, if there was one, and each cause that holds it."""
         if self.damage:
             return [why.crashed(self.source, self.tile, self.damage, "storage")]
-        if self.vanished:
-            return [self.vanished]
+        if reason := self.vanished or self.undiscovered:
+            return [reason]
         found = reasons(self.checks, CheckState.FAILED) if self.checks else []
         if self.overtaken_step:
             found = [replace(each, step=self.overtaken_step, action=NextStep.NOTHING) for each in found]
@@ -153,6 +156,8 @@ class TileHealth:
         if self.verdict is TileState.SUPERSEDED:
             kept = f"The day passed the checks, but `records` keeps the later rows of {self.published_day}."
             return f"{kept} {self.gap}".rstrip()
+        if self.undiscovered:
+            return "The tiles that are known are crawled as usual."
         if self.verdict not in (TileState.HELD, TileState.VANISHED):
             return self.gap
         if self.published_day:
@@ -199,7 +204,10 @@ def tile_health(
     health = TileHealth(source.name, tile.name, day, day_state(entry))
     has_left = tile.name not in source.tiles
     health.retired = has_left and ledger.is_retired(as_of or date.max)
-    if entry is None:
+    vanished_on = source.tile_list.vanished_on(tile.name)
+    if vanished_on and (as_of >= vanished_on if as_of else is_latest):
+        health.verdict, health.vanished = TileState.VANISHED, why.unlinked(source, tile.name)
+    elif entry is None:
         health.concerns[TileState.NEVER_RAN] = why.never_ran(source.name, tile.name, day)
     if day is None:
         return health
@@ -212,6 +220,7 @@ def tile_health(
     _add_published(health, ledger, as_of or date.max, now.date())
     if has_left and not health.retired and (as_of > max(ledger.days) if as_of else is_latest):
         health.verdict, health.vanished = TileState.VANISHED, why.vanished(source, tile.name)
+    if health.vanished:
         return health
     if entry:
         health.error = entry.error
@@ -271,6 +280,18 @@ def _add_coverage(health: TileHealth, tile: TileStore, known: tuple[str, Manifes
             health.concerns[TileState.SHORT if health.published_rows else TileState.EMPTY] = short
 
 
+def discovery_health(source: Source, as_of: date | None = None) -> list[TileHealth]:
+    """One entry if the source's last discovery had problems, or if it has no tile for want of one. Otherwise none."""
+    found = source.tile_list
+    if found.problems and as_of in (None, found.day):
+        reason = why.discovery_failed(source)
+        return [TileHealth(source.name, DISCOVERY, found.day, TileState.HELD, undiscovered=reason)]
+    if source.discover and not found.tiles:
+        concerns = {TileState.NEVER_RAN: why.never_discovered(source.name)}
+        return [TileHealth(source.name, DISCOVERY, None, TileState.NEVER_RAN, concerns=concerns)]
+    return []
+
+
 def published_health(tile: TileStore) -> TileHealth:
     """Only what is published, which needs no source file."""
     ledger, day = tile.ledger, max(tile.ledger.days)
@@ -289,8 +310,10 @@ def source_health(
     """
     tiles, unreadable = readable_tiles(store, source.name, source.tiles) if tiles is None else (tiles, {})
     rots = find_rots(source, (tiles[name] for name in source.tiles if name in tiles), day or date.max)
-    found = []
+    found = discovery_health(source, day)
     for name in dict.fromkeys([*source.tiles, *tiles]):
+        if day and day < source.tile_list.first_day(name):
+            continue
         tile = tiles.get(name) or TileStore(store, Ledger(source.name, name))
         health = tile_health(source, tile, day, as_of=day)
         if name in rots:

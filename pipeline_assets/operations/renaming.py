@@ -23,11 +23,12 @@ from scrapegate.resources.store.disk import move_into_place
 from scrapegate.resources.store.ledger import ledger_keys, save_ledger
 from scrapegate.resources.store.objects import DamagedObject, Store, segment
 from scrapegate.source.consistency import SOURCE_NAME
+from scrapegate.source.discovery import DISCOVERY
 from scrapegate.wording import command
 
 # Each has a folder for every source, in the order in which they are deleted. Ledgers name their source.
 _LEDGER_FOLDERS = ("spare_ledgers", "ledgers")
-_FILE_FOLDERS = ("tables", "archive", "decisions", "cache")
+_FILE_FOLDERS = ("tables", "archive", "decisions", "cache", "discovered")
 
 
 def rename_source(project: Project, old: str, new: str) -> None:
@@ -39,7 +40,7 @@ def rename_source(project: Project, old: str, new: str) -> None:
             save_rename(store, Rename(old, new, step))
             # The locks wait for runs that had begun. Later ones are refused.
             listed = project.source(old).tiles if old in project.source_files() else ()
-            with tile_locks(project, old, {*listed, *all_tiles(store, old)}):
+            with tile_locks(project, old, {DISCOVERY, *listed, *all_tiles(store, old)}):
                 _copy(store, old, new)
             save_rename(store, Rename(old, new, RenameStep.DELETING))
         if step is not RenameStep.DONE:

@@ -1,7 +1,9 @@
-"""Retiring tiles that have left the source file. That is the only way in which a tile leaves `records`."""
+"""Retiring tiles that have vanished. That is the only way in which a tile leaves `records`."""
 
 from collections.abc import Sequence
 from datetime import date
+
+from msgspec.structs import replace
 
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.delivery.published_file import delete_published_file, refresh
@@ -14,9 +16,13 @@ from scrapegate.resources.project import Project
 from scrapegate.resources.store.day_entry import Retirement
 from scrapegate.resources.store.ledger import ledger_keys, save_ledger
 from scrapegate.resources.store.objects import digest
+from scrapegate.resources.tile_list import load_tile_list, save_tile_list
+from scrapegate.source.discovery import DISCOVERY, TileList
+from scrapegate.source.model import Source
 from scrapegate.table.causes import Cause
 from scrapegate.table.changes import compare
 from scrapegate.table.rows import VALUE_PARTS, stack
+from scrapegate.wording import command
 
 _NAMES_SHOWN = 20
 
@@ -32,18 +38,40 @@ def retire_tiles(
     store = project.store
     refuse_unfinished_rename(store, name)
     is_gone = name not in project.source_files() and ledger_keys(store, name)
-    source = None if is_gone else project.source(name)
+    # No discovery can find a tile again meanwhile.
+    with tile_lock(project, name, DISCOVERY):
+        chosen = _retire_chosen(project, name, None if is_gone else project.source(name), given, who, why)
+    if not is_gone:
+        refresh(project, project.source(name))
+    elif not project.is_gone(name):
+        delete_published_file(project, name)
+    return chosen
+
+
+def _retire_chosen(
+    project: Project, name: str, source: Source | None, given: Sequence[str], who: str, why: str
+) -> dict[str, str | None]:
+    store, found = project.store, TileList()
+    if source and source.discover:
+        source = source.with_tiles(found := load_tile_list(store, name))
     if source:
         follow_renames(project, source)
     tiles = all_tiles(store, name)
-    listed = source.tiles if source else {}
-    vanished = [tile for tile in tiles if tile not in listed and not tiles[tile].ledger.is_retired()]
+    unlinked = list(filter(found.vanished_on, found.tiles))
+    listed = set(source.tiles if source else ()).difference(unlinked)
+    left = [tile for tile in tiles if tile not in listed and not tiles[tile].ledger.is_retired()]
+    vanished = list(dict.fromkeys(left + unlinked))
     moves = ((each.ledger.moved_from[0], new) for new, each in tiles.items() if each.ledger.moved_from)
     renamed = {old: new for old, new in moves if old not in tiles}
     for tile in given:
+        if tile in listed and tile in found.tiles:
+            raise UsageError(
+                f"The site still linked to tile {tile} at the last run. Leave its link out of `tiles.discover.links`, "
+                f"as with `:not([href*=...])`, and retire it after {command('run', name)}."
+            )
         if source and tile in listed:
             raise UsageError(f"Tile {tile} is still in {source.path.name}. Remove it there, then retire it.")
-        if tile not in tiles and tile not in renamed:
+        if tile not in tiles and tile not in renamed and tile not in found.tiles:
             others = f"These have vanished: {', '.join(vanished[:_NAMES_SHOWN])}." if vanished else ""
             raise UsageError(f"{name} has no stored tile {tile!r}. {others or 'No tile has vanished.'}")
     chosen = {tile: renamed.get(tile) for tile in given or vanished}
@@ -51,10 +79,8 @@ def retire_tiles(
     for tile in sorted(chosen.keys() - renamed.keys()):
         with tile_lock(project, name, tile):
             _retire(TileStore.open(store, name, tile), today, who, why)
-    if source:
-        refresh(project, source)
-    elif not project.is_gone(name):
-        delete_published_file(project, name)
+    if retired := {tile: replace(found.tiles[tile], retired=True) for tile in unlinked if tile in chosen}:
+        save_tile_list(store, name, replace(found, tiles=found.tiles | retired))
     return chosen
 
 

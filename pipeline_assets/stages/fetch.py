@@ -65,7 +65,7 @@ def fetch_day(tile: TileContext, day: date, read_ahead: bool) -> Crawl:
         return await with_probes(crawl, plan, session.fetcher(source, writer, hosts, for_probes=True)), plan
 
     try:
-        with _default_interrupt_handler():
+        with default_interrupt_handler():
             crawl, plan = shared.loop.run(fetch())
     except BaseException:
         writer.commit()
@@ -75,7 +75,7 @@ def fetch_day(tile: TileContext, day: date, read_ahead: bool) -> Crawl:
 
 
 @contextmanager
-def _default_interrupt_handler() -> Iterator[None]:
+def default_interrupt_handler() -> Iterator[None]:
     """Uses Python's own Ctrl-C handler, with which asyncio cancels the crawl and raises `KeyboardInterrupt`.
 
     Dagster's handler raises an error in whatever code is running, and a socket's callback would take that

@@ -19,6 +19,7 @@ from scrapegate.resources.archive.unmasked import Unmasked, masked_body
 from scrapegate.resources.archive.verifying import Damage, verify
 from scrapegate.resources.archive.writer import AttemptWriter
 from scrapegate.resources.store.objects import DamagedObject, Store
+from scrapegate.source.discovery import DISCOVERY
 
 _FINISHED = ("attempts", "misdated")
 
@@ -34,7 +35,7 @@ class Archive:
         self._imported: tuple[str, dict[Request, Capture]] = ("", {})
 
     def tiles(self) -> list[str]:
-        """The tiles that have a finished attempt."""
+        """The tiles that have a finished attempt. `DISCOVERY` has attempts too, and is no tile."""
         keys, root = self._keys, self._keys.folder("attempts")
         found = []
         for folder in keys.store.folders(root):
@@ -43,7 +44,7 @@ class Archive:
                     if attempt := keys.attempt(key):
                         found.append(attempt.tile)
                         break
-        return sorted(found)
+        return sorted(tile for tile in found if tile != DISCOVERY)
 
     def days(self, tile: str) -> list[date]:
         """The days on which the tile has a finished attempt, oldest first."""

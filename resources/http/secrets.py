@@ -36,7 +36,9 @@ class Secrets(SecretSet):
         # The response header that the source pages by. It is archived even if it is named like a credential.
         self.cursor_header = (paginator.header or "").lower() if isinstance(paginator, Cursor) else ""
         http = source.http
-        written = repr((http.headers, http.cookies, source.listing, source.incremental, source.tiles))
+        written = repr(
+            (http.headers, http.cookies, source.listing, source.incremental, source.discover or source.tiles)
+        )
         uses = set(_CARRIER.findall(written))
         # Every name that is in use, with its value if that is masked.
         names = {each.name: each.value for each in source.credentials}

@@ -18,4 +18,6 @@ From the outside in:
     details.py          Fetches the detail pages, and says when too many were lost.
     probes.py           Asks for a few of the pages that have left the listing.
     duplicate_links.py  Grades the crawl again, once detail pages show that some links were one item.
+
+Before that, `discovery.py` may find the tiles themselves, among the links that `menu.py` follows.
 """

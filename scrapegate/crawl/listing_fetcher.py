@@ -1,6 +1,5 @@
 """Makes every request of a crawl: counts it, reports progress, and reads the items of listing pages."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from typing import TypeVar
 
@@ -8,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scrapegate.crawl.captures import Capture, DamagedPage, Fetcher, FetchOutcome
+from scrapegate.crawl.concurrency import map_concurrently
 from scrapegate.crawl.endings import Ending, EndingName
 from scrapegate.crawl.listed_items import ListedItem, items_on_page
 from scrapegate.extraction.listing import ListingReading
@@ -117,23 +117,7 @@ class ListingFetcher:
 
     async def map_concurrently(self, function: Callable[[T], Awaitable[R]], jobs: Sequence[T]) -> list[R]:
         """The result of `function` for each job, in order. As many run at once as the fetcher allows."""
-        # A few workers share one iterator, since a tile may have too many pages to give each one a task.
-        waiting = enumerate(jobs)
-        results: dict[int, R] = {}
-
-        async def work() -> None:
-            for index, job in waiting:
-                results[index] = await function(job)
-
-        workers = [asyncio.create_task(work()) for _ in range(self._fetcher.concurrency)]
-        try:
-            await asyncio.gather(*workers)
-        finally:
-            # Unlike a task group, this raises an error such as a full disk without wrapping it.
-            for worker in workers:
-                worker.cancel()
-            await asyncio.gather(*workers, return_exceptions=True)
-        return [results[index] for index in range(len(jobs))]
+        return await map_concurrently(function, jobs, self._fetcher.concurrency)
 
 
 def failure_name(capture: Capture) -> EndingName:

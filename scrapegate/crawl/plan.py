@@ -132,12 +132,13 @@ def first_requests(plan: Plan, folder: Path = Path(), listing: Listing | None = 
 
 
 def own_hosts(source: Source) -> set[str]:
-    """The `host:port` of each URL that the source file spells out."""
+    """The `host:port` of each URL that the source file spells out. A discovered link cannot add to them."""
     listing = listing_of(source)
     templates = [*url_templates(listing, source.incremental), listing.detail_url or ""]
+    templates += [source.discover.url] if source.discover else []
     hosts = set()
     for origin in set(map(origin_of, templates)):
-        for name, tile in source.tiles.items():
+        for name, tile in source.written_tiles.items():
             parts = urlsplit(fill_url(origin, {"tile": name, **tile.values}).partition("{")[0])
             if parts.hostname:
                 hosts.add(f"{parts.hostname}:{parts.port or (443 if parts.scheme == 'https' else 80)}")

@@ -6,7 +6,8 @@ from itertools import islice
 
 from scrapegate.config.did_you_mean import choose_from
 from scrapegate.config.mistakes import Mistake
-from scrapegate.source.crawl import crawl_mistakes
+from scrapegate.source.crawl import crawl_mistakes, url_templates
+from scrapegate.source.listing import Listing
 from scrapegate.source.model import Source
 
 SOURCE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
@@ -22,10 +23,12 @@ def inconsistencies(source: Source) -> Iterator[Mistake]:
             yield Mistake(("key", at), f"{name!r} is there twice. Remove one.")
     for at, mute in enumerate(source.mutes):
         for kind, given, known in (("tile", mute.tile, source.tiles), ("field", mute.field, source.fields)):
-            if given is not None and given not in known:
+            if given is not None and given not in known and not (kind == "tile" and source.discover):
                 yield Mistake(("mutes", at, kind), f"{given!r} is no {kind}. {choose_from(given, known)}")
     if source.listing:
-        yield from islice(crawl_mistakes(source.listing, source.incremental, source.tiles, source.fields), 1)
+        yield from _ignores_discovery(source, source.listing)
+        tiles = source.written_tiles
+        yield from islice(crawl_mistakes(source.listing, source.incremental, tiles, source.fields), 1)
 
 
 def missing_for_a_run(source: Source) -> Iterator[Mistake]:
@@ -42,6 +45,15 @@ def missing_for_a_run(source: Source) -> Iterator[Mistake]:
     if not source.key:
         yield Mistake(
             ("key",), f"a run needs it. Name what identifies a record, from: {', '.join(source.fields)}."
+        )
+
+
+def _ignores_discovery(source: Source, listing: Listing) -> Iterator[Mistake]:
+    used = listing.placeholders(*url_templates(listing, source.incremental)) if source.discover else {"url"}
+    if used.isdisjoint({"url", "tile"}):
+        yield Mistake(
+            ("listing",),
+            'it uses neither {url} nor {tile}, so every discovered tile would be the same. Write `url: "{url}"`.',
         )
 
 

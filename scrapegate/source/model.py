@@ -4,6 +4,7 @@ import hashlib
 import json
 from datetime import date
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo, available_timezones
@@ -19,13 +20,14 @@ from scrapegate.page.response import Page
 from scrapegate.source.alerts import Alerts
 from scrapegate.source.credentials import Credentials
 from scrapegate.source.cron import check_cron
+from scrapegate.source.discovery import Discover, MaybeDiscoveredTiles, TileList
 from scrapegate.source.fetching import Http, Politeness, Render
 from scrapegate.source.field_info import FieldInfo
 from scrapegate.source.fields import FieldSpec
 from scrapegate.source.incremental import Incremental
 from scrapegate.source.listing import Listing
 from scrapegate.source.thresholds import Mute, Thresholds
-from scrapegate.source.tiles import DEFAULT_TILES, Tiles
+from scrapegate.source.tiles import DEFAULT_TILES, Tile, Tiles
 from scrapegate.values.locales import find_locale
 from scrapegate.values.parsing import parse_value
 from scrapegate.values.spec import ValueSpec
@@ -45,6 +47,8 @@ class Source(Section):
     http: Http = Field(default_factory=Http)
     render: Render = "http"
     tiles: Tiles = Field(default_factory=DEFAULT_TILES.copy)
+    # The same section, if it has `discover`. `tiles` is then empty until `with_tiles` fills it.
+    discovered_tiles: MaybeDiscoveredTiles = Field(default=None, alias="tiles")
     written_overlap: bool | None = Field(default=None, alias="overlap")
     listing: Listing | None = None
     incremental: Incremental | None = None
@@ -56,6 +60,7 @@ class Source(Section):
 
     _path: Path = PrivateAttr(Path("source.yaml"))
     _credentials: tuple[Secret, ...] = PrivateAttr(())
+    _tile_list: TileList = PrivateAttr(TileList())
 
     @cached_property
     def path(self) -> Path:
@@ -70,6 +75,33 @@ class Source(Section):
         """Those that the file writes out in its requests. The sections have their masks in their place."""
         return self._credentials
 
+    @property
+    def discover(self) -> Discover | None:
+        return self.discovered_tiles.discover if self.discovered_tiles else None
+
+    @property
+    def tile_list(self) -> TileList:
+        """What `discover` has found. It is empty for a source whose file names its tiles."""
+        return self._tile_list
+
+    @property
+    def written_tiles(self) -> dict[str, Tile]:
+        """The tiles that the file spells out. The start page of `discover` stands for those that it finds."""
+        start = self.discover and {"url": self.discover.url}
+        return {"discover": Tile.model_construct(values=start)} if start else self.tiles
+
+    def with_tiles(self, found: TileList) -> Self:
+        """The source with the tiles that it has discovered. A `Project` hands it out so."""
+        assert self.discovered_tiles
+        tiles = {
+            name: Tile.model_construct(values={"url": tile.url}, checks=self.discovered_tiles.checks_of(name))
+            for name, tile in found.tiles.items()
+            if not tile.retired
+        }
+        source = self.model_copy(update={"tiles": tiles})
+        source._tile_list = found
+        return source
+
     def with_masks(self) -> Self:
         """The source with a mask in place of each credential in its URLs, bodies and tile values."""
         if not self.listing:
@@ -78,12 +110,14 @@ class Source(Section):
         credentials = Credentials(taken=f"{self.listing.definition}{incremental}{self.http}")
         listing, incremental = map(credentials.in_section, (self.listing.definition, incremental))
         values = {name: credentials.in_tile(tile.values) for name, tile in self.tiles.items()}
+        discovered = self.discovered_tiles and self.discovered_tiles.with_masks(credentials)
         if not credentials.found:
             return self
         context = {"folder": self._path.parent.resolve()}
         sections = {
             "listing": Listing.model_validate(json.loads(listing), context=context),
             "incremental": Incremental.model_validate_json(incremental) if incremental else None,
+            "discovered_tiles": discovered,
             "tiles": {
                 name: tile.model_copy(update={"values": values[name]}) for name, tile in self.tiles.items()
             },
@@ -103,7 +137,7 @@ class Source(Section):
     def overlap(self) -> bool:
         """Whether several tiles may list one item, as the cells of a grid do."""
         if self.written_overlap is None:
-            return next(iter(self.tiles.values())).grid
+            return any(tile.grid for tile in islice(self.tiles.values(), 1))
         return self.written_overlap
 
     @cached_property

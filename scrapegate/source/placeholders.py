@@ -59,6 +59,8 @@ def fill_url(template: str, values: Values, extra: Values | None = None) -> str:
     if not extra and "{" not in template:
         return template
     path, mark, query = template.partition("?")
+    # A value that is a whole URL may bring a query of its own.
+    path, _, own = _fill(path, values, _escape_path).partition("?")
     extra = extra or {}
     pairs = [
         _fill(pair, values, lambda text, _: quote(text, safe=""))
@@ -68,7 +70,10 @@ def fill_url(template: str, values: Values, extra: Values | None = None) -> str:
     pairs += [
         f"{quote(name, safe='[]')}={quote(_text(v), safe='')}" for name, v in extra.items() if v is not None
     ]
-    return _fill(path, values, _escape_path) + ("?" + "&".join(pairs) if pairs else "")
+    if own:
+        given = {unquote_plus(pair.partition("=")[0]) for pair in pairs}
+        pairs[:0] = [pair for pair in own.split("&") if unquote_plus(pair.partition("=")[0]) not in given]
+    return path + ("?" + "&".join(pairs) if pairs else "")
 
 
 def fill_form(template: Mapping[str, object], values: Values) -> str:

@@ -1,4 +1,4 @@
-"""`tiles:`, the units of a source's crawl: a list, a mapping, a CSV file or a geographic grid."""
+"""`tiles:`, the units of a source's crawl: a list, a mapping, a CSV file, a geographic grid or the site's own links."""
 
 import re
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ from scrapegate.source.thresholds import Thresholds
 MAX_TILES = 10_000
 MAX_NAME_LENGTH = 100
 # Dagster joins the parts of a partition key with `|`, and writes ranges with the others.
-_UNSAFE = re.compile(r"[|,\[\]\x00-\x1f\x7f-\x9f]|\.\.\.")
+UNSAFE_IN_NAME = re.compile(r"[|,\[\]\x00-\x1f\x7f-\x9f]|\.\.\.")
 
 
 class Tile(Section):
@@ -60,13 +60,24 @@ def _plain(name: str, value: object) -> Scalar:
     return float(value) if str(value) == str(float(value)) else str(value)
 
 
+def is_discovering(written: object) -> bool:
+    """Whether the section has `discover`, which could otherwise be a tile's name."""
+    if not isinstance(written, dict) or "discover" not in written:
+        return False
+    return len(written) == 1 or (isinstance(written["discover"], dict) and "links" in written["discover"])
+
+
 def _expand(written: object, info: ValidationInfo) -> dict[str, object]:
+    if is_discovering(written):
+        return {}
     if isinstance(written, str):
         written = {"csv": written}
     if isinstance(written, list):
         return _by_name(map(_listed, written))
     if not isinstance(written, dict):
-        raise ValueError("write a list of names, a mapping of names to values, a CSV file's path or `grid:`.")
+        raise ValueError(
+            "write a list of names, a mapping of names to values, a CSV file's path, `grid:` or `discover:`."
+        )
     if isinstance(written.get("csv"), str):
         table = _Table.model_validate(written)
         return _by_name(read_tile_table((info.context or {}).get("folder", Path()) / table.csv, table.name))
@@ -90,10 +101,10 @@ def _by_name(tiles: Iterable[tuple[str, object]]) -> dict[str, object]:
     # Two names that differ only in case would share their files on some disks.
     folded: set[str] = set()
     for name, tile in tiles:
-        if unsafe := _UNSAFE.search(name):
+        if unsafe := UNSAFE_IN_NAME.search(name):
             raise ValueError(
                 f"the tile name {name!r} holds {unsafe[0]!r}, which a Dagster partition cannot. "
-                f"Call it {_UNSAFE.sub('-', name)!r}, and keep the exact text as one of its values."
+                f"Call it {UNSAFE_IN_NAME.sub('-', name)!r}, and keep the exact text as one of its values."
             )
         if not any(map(str.isalnum, name)) or len(name) > MAX_NAME_LENGTH:
             raise ValueError(f"{name!r} is no tile name. Give it 1 to {MAX_NAME_LENGTH} letters or digits.")

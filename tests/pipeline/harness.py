@@ -12,7 +12,8 @@ from scrapegate.pipeline_assets.delivery.published_file import refresh
 from scrapegate.pipeline_assets.health.tile import source_health
 from scrapegate.pipeline_assets.operations.review import accept_day, accept_edit
 from scrapegate.pipeline_assets.stages.context import SourceContext
-from scrapegate.pipeline_assets.stages.run import ALL_STAGES, GATE_STAGES, REPARSE_STAGES, run_stages
+from scrapegate.pipeline_assets.stages.discover import discover_tiles
+from scrapegate.pipeline_assets.stages.run import ALL_STAGES, GATE_STAGES, REPARSE_STAGES, Stage, run_stages
 from scrapegate.resources.project import Project
 from tests.server import Server
 
@@ -134,9 +135,11 @@ class World:
         self._monkeypatch.setenv("SCRAPEGATE_NOW", f"{self.today}T03:00:00Z")
 
     def stages(self, numbers, stages=ALL_STAGES, tiles=None):
-        source = self.source
-        with SourceContext(self.project, source, self.project.store) as work:
-            return list(run_stages(work, tiles or list(source.tiles), map(day, numbers), stages, self.today))
+        days = list(map(day, numbers))
+        with SourceContext(self.project, self.source, self.project.store) as work:
+            if not tiles and Stage.RAW_PAGES in stages and self.today in days:
+                discover_tiles(work, self.today)
+            return list(run_stages(work, tiles or list(work.source.tiles), days, stages, self.today))
 
     def run(self, *numbers, stages=ALL_STAGES):
         """Lives through each day in turn, and gives the last one's results by tile."""

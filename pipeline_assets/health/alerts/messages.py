@@ -21,6 +21,7 @@ _HAPPENED = {
     AlertKind.UNREADABLE: "stored data cannot be read",
     AlertKind.FAILED: "a run crashed",
     AlertKind.MISSED: "a run never started",
+    AlertKind.UNDISCOVERED: "the discovery of tiles failed",
     AlertKind.NOTICE: "an earlier run was lost",
 }
 # What is said of a tile, where that is not its kind of alert.
@@ -30,6 +31,7 @@ _RECOVERED = {
     AlertKind.UNREADABLE: "stored data can be read again",
     AlertKind.FAILED: "a run has finished again",
     AlertKind.MISSED: "runs have started again",
+    AlertKind.UNDISCOVERED: "its tiles are discovered again",
 }
 
 

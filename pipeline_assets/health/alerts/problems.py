@@ -11,7 +11,7 @@ from scrapegate.pipeline_assets.health.alerts.state import Alert, AlertKind, Ale
 from scrapegate.pipeline_assets.health.groups import without_figures
 from scrapegate.pipeline_assets.health.schedule import last_due, scheduled_before
 from scrapegate.pipeline_assets.health.state import TileState
-from scrapegate.pipeline_assets.health.tile import TileHealth, tile_health
+from scrapegate.pipeline_assets.health.tile import TileHealth, discovery_health, tile_health
 from scrapegate.pipeline_assets.stored.tile import TileStore, all_tiles
 from scrapegate.resources.store.ledger import Ledger
 from scrapegate.resources.store.objects import StorageError, Store, digest
@@ -33,7 +33,7 @@ def find_problems(
     Raises `StorageError` if a ledger cannot be read.
     """
     tiles, running = all_tiles(store, source.name), state.running_tiles
-    found: list[Alert | None] = []
+    found: list[Alert | None] = [_undiscovered(each, now.date()) for each in discovery_health(source)]
     for name in dict.fromkeys([*source.tiles, *tiles]):
         tile = tiles.get(name) or TileStore(store, Ledger(source.name, name))
         health = tile_health(source, tile, brief=len(tiles) > _MOST_TILES_READ)
@@ -70,6 +70,13 @@ def broken_file(source: str, error: SourceConfigError, today: date) -> Alert:
 def unreadable_store(source: str, error: StorageError, today: date) -> Alert:
     reasons = clipped(str(error)), f"Next: {command('verify', source)}"
     return Alert(AlertKind.UNREADABLE, today, cause_of(str(error)), reasons)
+
+
+def _undiscovered(health: TileHealth, today: date) -> Alert | None:
+    if not (reason := health.undiscovered):
+        return None
+    lines = clipped(f"{reason.sentence} {reason.evidence}"), health.note, advice_text(reason.step)
+    return Alert(AlertKind.UNDISCOVERED, health.day or today, cause_of(reason.sentence), lines)
 
 
 def _tile_alert(
@@ -152,7 +159,7 @@ def _missed_run(
 ) -> Alert | None:
     """No tile has run on the last scheduled day."""
     due = next(iter(last_due(source, now)), None)
-    if due is None or (run_days and run_days[-1] >= due.date()):
+    if due is None or max([*run_days[-1:], source.tile_list.day or date.min]) >= due.date():
         return None
     # A run that failed did start, and has its own alert.
     started = [*state.running.values(), *(each.run for each in state.open_alerts.values() if each.run)]

@@ -26,6 +26,7 @@ class AlertKind(StrEnum):
     UNREADABLE = "unreadable"  # its stored data cannot be read
     FAILED = "failed"  # a run crashed or was killed
     MISSED = "missed"  # a scheduled run never started
+    UNDISCOVERED = "undiscovered"  # some of its tiles may not have been found
     # Of one tile: its `TileState`.
     CRASHED = "crashed"
     HELD = "held"

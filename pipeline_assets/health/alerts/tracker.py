@@ -95,7 +95,10 @@ class AlertTracker:
         """Notices and failed runs are not found again, so they are kept from one update to the next."""
         if alert.kind is AlertKind.NOTICE:
             return abs(self._now.date() - alert.day) < KEPT_FOR
-        return alert.run is not None and any(tile in source.tiles for tile in alert.run.tiles)
+        # A run that fails before it has discovered any has no tiles.
+        return alert.run is not None and (
+            not alert.run.tiles or not source.tiles.keys().isdisjoint(alert.run.tiles)
+        )
 
     def unsent(self, target: Target) -> Unsent:
         """The open alerts that are new to `target` or due again, and those that have closed since it got them."""

@@ -1,0 +1,108 @@
+"""Follows a site's menu down from its start page, to the links that are tiles."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+
+from scrapegate.crawl.captures import Capture, Fetcher, FetchOutcome
+from scrapegate.crawl.concurrency import map_concurrently
+from scrapegate.page.response import Request
+from scrapegate.source.discovery import Discover
+from scrapegate.source.model import Source
+from scrapegate.source.page_links import page_links
+from scrapegate.source.tile_links import address_of, without_visit
+from scrapegate.source.tiles import MAX_TILES
+from scrapegate.wording import counted
+
+
+class Link(Struct, frozen=True):
+    url: str
+    # The addresses of the pages that led to it, without the start page.
+    parents: tuple[str, ...] = ()
+
+
+@dataclass
+class Menu:
+    """Call `read`. Pages are known by their `address_of`."""
+
+    source: Source
+    discover: Discover
+    fetcher: Fetcher
+    # Whether a URL is on a host that the source may request.
+    is_allowed: Callable[[str], bool]
+
+    # The links of the last level, and those above it that lead to no more.
+    leaves: dict[str, Link] = field(default_factory=dict)
+    # The pages whose links are not known, since they did not arrive.
+    unread: set[str] = field(default_factory=set)
+    # The first level whose selector found nothing on any page, counted from 0.
+    empty_level: int | None = None
+    problems: list[str] = field(default_factory=list)
+
+    async def read(self) -> None:
+        """With a problem and no leaves, nothing at all is known."""
+        start = await self.fetcher.fetch(Request(self.discover.url))
+        urls = self._links_on(start, self.discover.links[0])
+        # A menu's other pages link back to these, and to the home page.
+        seen = {"", self.address(self.discover.url), self.address(without_visit(start.url))}
+        level = {address: Link(url) for address, url in self._new(urls or [], seen).items()}
+        if urls is not None and not level:
+            self.problems.append(self._no_link(urls))
+        for number, selector in enumerate(self.discover.links[1:], 1):
+            if len(level) + len(self.leaves) > MAX_TILES:
+                break
+            seen.update(level)
+            level = await self._level_below(level, selector, seen)
+            if not level and self.empty_level is None:
+                self.empty_level = number
+        self.leaves |= level
+
+    def address(self, url: str) -> str:
+        return address_of(url, self.discover.url)
+
+    async def fetch_all(self, urls: list[str]) -> list[Capture]:
+        return await map_concurrently(self.fetcher.fetch, list(map(Request, urls)), self.fetcher.concurrency)
+
+    async def _level_below(self, level: dict[str, Link], selector: str, seen: set[str]) -> dict[str, Link]:
+        below: dict[str, Link] = {}
+        captures = await self.fetch_all([link.url for link in level.values()])
+        for (address, link), capture in zip(level.items(), captures, strict=True):
+            if (urls := self._links_on(capture, selector)) is None:
+                self.unread.add(address)
+                continue
+            children = self._new(urls, seen)
+            children.pop(self.address(without_visit(capture.url)), None)
+            for child, url in children.items():
+                below.setdefault(child, Link(url, (*link.parents, address)))
+            if not children:
+                self.leaves[address] = link
+        return below
+
+    def _links_on(self, capture: Capture, selector: str) -> list[str] | None:
+        """None if the page cannot be read, which is noted as a problem."""
+        if capture.outcome is not FetchOutcome.OK:
+            problem = f"{capture.outcome}: {capture.detail}"
+        elif (document := self.source.parse(self.fetcher.page(capture))).problem:
+            problem = f"unreadable: {document.problem}"
+        else:
+            return page_links(document, selector)
+        self.problems.append(f"{capture.request.url} was not read ({problem.rstrip('.')}).")
+        return None
+
+    def _new(self, urls: list[str], seen: set[str]) -> dict[str, str]:
+        """By address, the first spelling of each link on the site that is not among those `seen`."""
+        found: dict[str, str] = {}
+        for url in filter(self.is_allowed, map(without_visit, urls)):
+            if (address := self.address(url)) not in seen:
+                found.setdefault(address, url)
+        return found
+
+    def _no_link(self, urls: list[str]) -> str:
+        sentence = (
+            f"`{self.discover.links[0]}` finds no link to another page of the site on {self.discover.url}."
+        )
+        if others := [url for url in urls if not self.is_allowed(url)]:
+            example = without_visit(others[0])
+            return f"{sentence} `http.hosts` lacks the host of {counted(len(others), 'link')}, such as {example}."
+        return sentence
