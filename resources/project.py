@@ -127,7 +127,7 @@ class Project:
         from scrapegate.source.discovery import TileList
 
         try:
-            return source.with_tiles(load_tile_list(self.store, source.name))
+            return source.with_tiles(load_tile_list(self.store, source))
         except StorageError as error:
             return source.with_tiles(TileList(problems=(str(error),)))
 

@@ -5,6 +5,8 @@ from contextlib import suppress
 from scrapegate.resources.store.ledger import readable_ledgers
 from scrapegate.resources.store.objects import DamagedObject, Store, segment
 from scrapegate.source.discovery import FoundTile, TileList
+from scrapegate.source.model import Source
+from scrapegate.source.tile_links import address_of
 
 
 def tile_list_folder(source: str) -> str:
@@ -15,12 +17,13 @@ def tile_list_key(source: str) -> str:
     return f"{tile_list_folder(source)}/tiles.json.zst"
 
 
-def load_tile_list(store: Store, source: str) -> TileList:
+def load_tile_list(store: Store, source: Source) -> TileList:
     """One that is missing or damaged is made up from the tiles that have run, so that each keeps its name."""
     with suppress(DamagedObject):
-        if stored := store.load(tile_list_key(source), TileList):
+        if stored := store.load(tile_list_key(source.name), TileList):
             return stored
-    return TileList(_archived_tiles(store, source))
+    assert source.discover
+    return TileList(_archived_tiles(store, source.name, source.discover.url))
 
 
 def save_tile_list(store: Store, source: str, tiles: TileList) -> None:
@@ -28,7 +31,7 @@ def save_tile_list(store: Store, source: str, tiles: TileList) -> None:
     store.commit(tile_list_key(source), tiles)
 
 
-def _archived_tiles(store: Store, source: str) -> dict[str, FoundTile]:
+def _archived_tiles(store: Store, source: str, start: str) -> dict[str, FoundTile]:
     """Each attempt's plan has its tile's values."""
     from scrapegate.crawl.stored_plan import plan_of
     from scrapegate.resources.archive import Archive
@@ -37,8 +40,11 @@ def _archived_tiles(store: Store, source: str) -> dict[str, FoundTile]:
     for name in archive.tiles():
         days = archive.days(name)
         with suppress(DamagedObject):
-            if url := plan_of(archive.attempts(name, days[-1])[-1].plan).values.get("url"):
+            url = str(plan_of(archive.attempts(name, days[-1])[-1].plan).values.get("url"))
+            if url.startswith(("http://", "https://")):
                 entries = ledgers[name].days if name in ledgers else {}
                 is_retired = bool(entries and entries[max(entries)].retirement)
-                found[name] = FoundTile(str(url), min([*days, *entries]), days[-1], retired=is_retired)
+                found[name] = FoundTile(
+                    url, address_of(url, start), min([*days, *entries]), days[-1], retired=is_retired
+                )
     return found

@@ -15,7 +15,7 @@ from scrapegate.pipeline_assets.delivery.exporting import Export, ExportFormat, 
 from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.resources.project import Project
 from scrapegate.resources.published.export_file import manifest_path
-from scrapegate.wording import counted
+from scrapegate.wording import counted, one_line
 
 _TILES_SHOWN = 20
 
@@ -75,6 +75,8 @@ def _destination(project: Project, job: Export, output: Path | None) -> Path | N
 
 
 def _describe_tile_behind(tile: TileHealth) -> str:
+    if tile.undiscovered:
+        return f"{tile.source}: {one_line(tile.undiscovered.sentence)}"
     state = tile.verdict.label + (f" on {tile.day}" if tile.day else "")
     if tile.published_day is None:
         return f"{tile.source} {tile.tile}: {state}. It has no published rows."

@@ -29,13 +29,13 @@ def import_(
 ) -> None:
     """Archive another crawler's pages under the days on which it fetched them. `reparse` then reads them."""
     from scrapegate.crawl.plan import own_hosts
-    from scrapegate.pipeline_assets.operations.importing import import_files
+    from scrapegate.pipeline_assets.operations.importing import import_files, import_menus
 
     for file in files:
         if not local_path(file, "WARC").exists() or file.is_dir():
             raise UsageError(f"{file} is no file. Give the path of a WARC file.")
     project = Project.current()
-    loaded = project.source(source)
+    loaded = import_menus(project, project.source(source), files)
     days = import_files(project, loaded, chosen_tiles(loaded, tiles), files)
     if not days:
         raise UsageError(
@@ -45,10 +45,16 @@ def import_(
     for day in days:
         (print_json if as_json else _print)(day)
     taken = [day.day for day in days if day.added or day.known]
+    lacking = next((url for day in days for url in day.left_out.values()), None)
+    if not taken and not lacking and loaded.discover:
+        raise UsageError(
+            f"Nothing was imported: `tiles.discover` finds no tile in the files. They must hold {loaded.discover.url} "
+            f"with its links, unless `scrapegate run {source}` has found the tiles already."
+        )
     if not taken:
         raise UsageError(
-            "Nothing was imported: no day has the first page of a tile, such as "
-            f"{next(iter(days[0].left_out.values()))} . The listing's URL must be one that the files hold."
+            f"Nothing was imported: no day has the first page of a tile, such as {lacking} . "
+            "The listing's URL must be one that the files hold."
         )
     if not as_json:
         say(f"Read and publish them with: scrapegate reparse {source} --from {min(taken)} --to {max(taken)}")

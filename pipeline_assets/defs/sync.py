@@ -6,6 +6,7 @@ file that does not load.
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 
 import dagster as dg
@@ -13,6 +14,7 @@ import msgspec
 from dagster._core.definitions.data_version import DATA_VERSION_TAG
 
 from scrapegate.checks.judging.registry import CHECKS
+from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.defs import metadata, plans
 from scrapegate.pipeline_assets.defs.colours import RED_STAGES, RunColours, clear_false_red
 from scrapegate.pipeline_assets.defs.events import Event, RunEvents
@@ -30,7 +32,7 @@ from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import StoredObject, digest, segment
-from scrapegate.resources.tile_list import load_tile_list, tile_list_folder
+from scrapegate.resources.tile_list import tile_list_folder
 
 _EVERY_SECONDS = 30
 # About a minute's work. The sensor launches another run for the rest.
@@ -139,7 +141,9 @@ def sync_sensor(
             if seen.get(name) != change and time.monotonic() < deadline:
                 seen[name] = change
                 if outlines[name].discovers:
-                    show_tiles(instance, names.tile_partitions(name), load_tile_list(project.store, name))
+                    # A file that no longer loads is reported elsewhere.
+                    with suppress(UsageError):
+                        show_tiles(instance, names.tile_partitions(name), project.source(name).tile_list)
                 clear_false_red(instance, names, project, name)
                 if request := _request(instance, names, project, outlines[name], job):
                     requests.append(request)

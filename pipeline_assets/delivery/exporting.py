@@ -23,6 +23,7 @@ from scrapegate.resources.published import formats
 from scrapegate.resources.published.export_file import write_export_file
 from scrapegate.resources.published.reader import StoreReader, open_reader
 from scrapegate.resources.store.objects import Store
+from scrapegate.source.discovery import DISCOVERY
 from scrapegate.source.model import Source
 
 
@@ -175,7 +176,7 @@ class Export:
         """What a WARC holds."""
         return [
             attempt
-            for tile in self.chosen or self._archive.tiles()
+            for tile in self.chosen or [DISCOVERY, *self._archive.tiles()]
             for day in ([self.day] if self.day else self._archive.days(tile))
             for attempt in self._archive.attempts(tile, day)
         ]
@@ -183,7 +184,7 @@ class Export:
     @cached_property
     def _health(self) -> list[TileHealth]:
         tables = self.tables
-        names = set(self.chosen or tables.tile_names(self.day))
+        names = set(self.chosen or [DISCOVERY, *tables.tile_names(self.day)])
         health = source_health(tables.store, tables.source, self.day, tables.tiles)
         return [each for each in health if each.tile in names]
 

@@ -10,11 +10,14 @@ from msgspec.structs import replace
 
 from scrapegate.crawl.plan import Plan, first_requests, plan_for
 from scrapegate.page.response import Request
+from scrapegate.pipeline_assets.stages.context import SourceContext
+from scrapegate.pipeline_assets.stages.discover import discovery_plan, replay_discovery
 from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.resources.archive import Archive
 from scrapegate.resources.locks.project_locks import tile_lock
 from scrapegate.resources.project import Project
 from scrapegate.resources.warc import CrawlStart, import_warc
+from scrapegate.source.discovery import DISCOVERY
 from scrapegate.source.model import Source
 
 
@@ -31,6 +34,23 @@ class DayImport(msgspec.Struct):
     left_out: dict[str, str]
 
 
+def import_menus(project: Project, source: Source, paths: Sequence[Path]) -> Source:
+    """Discovers tiles on each day on which the files hold the start page. Returns the source with them."""
+    if not (discover := source.discover):
+        return source
+
+    def choose(day: date, has_response: Callable[[Request], bool], _: object) -> dict[str, bytes]:
+        return {DISCOVERY: discovery_plan(source, day)} if has_response(Request(discover.url)) else {}
+
+    with SourceContext(project, source, project.store) as work:
+        with tile_lock(project, source.name, DISCOVERY):
+            days = import_warc(work.archive, source, paths, choose)
+        for each in days:
+            if each.added or each.known:
+                replay_discovery(work, each.day)
+    return work.source
+
+
 def import_files(
     project: Project, source: Source, tiles: Sequence[str], paths: Sequence[Path]
 ) -> list[DayImport]:
@@ -43,6 +63,9 @@ def import_files(
         ) -> dict[str, bytes]:
             locks.close()  # The previous day has been written, so its tiles can be unlocked.
             plans, left_out[day] = {}, {}
+            if source.discover and has_response(Request(source.discover.url)):
+                # `import_menus` has stored the day's pages, which the tiles then share.
+                plans[DISCOVERY] = discovery_plan(source, day)
             # Tiles are locked in sorted order, so that two imports cannot wait for each other.
             for tile in sorted(tiles):
                 candidates = list(_candidate_plans(project, source, tile, day, stated))
@@ -61,8 +84,8 @@ def import_files(
             source.name,
             each.day,
             each.responses,
-            [attempt.tile for attempt in each.added],
-            list(each.known),
+            [attempt.tile for attempt in each.added if attempt.tile != DISCOVERY],
+            [tile for tile in each.known if tile != DISCOVERY],
             left_out[each.day],
         )
         for each in days

@@ -15,7 +15,7 @@ from scrapegate.pipeline_assets.stages.progress import Progress
 from scrapegate.pipeline_assets.stored.renames import refuse_unfinished_rename
 from scrapegate.pipeline_assets.stored.tile import TileStore, lacks_ledger
 from scrapegate.resources import clock
-from scrapegate.resources.archive import Archive
+from scrapegate.resources.archive import Archive, Attempt
 from scrapegate.resources.locks.project_locks import local_lock, tile_lock, tile_locks, upkeep_lock
 from scrapegate.resources.parsing.cache import cache_is_current, cache_key
 from scrapegate.resources.project import Project
@@ -28,6 +28,7 @@ from scrapegate.resources.store.ledger import (
     spare_key,
 )
 from scrapegate.resources.store.objects import DamagedObject, segment
+from scrapegate.source.discovery import DISCOVERY
 from scrapegate.source.model import Source
 
 
@@ -128,11 +129,19 @@ class Pruner:
                 raise error
         # A damaged attempt is known only by its tile's folder.
         of_tile = {name: ledger for ledger in ledgers for name in (segment(ledger.tile), ledger.tile)}
-        with tile_locks(self._project, self._source.name, tiles):
-            pruned = self._archive.prune(
-                lambda each: not (each.tile in of_tile and of_tile[each.tile].is_pruned(each.day)),
-                self._dry_run,
-            )
+        # The last menu stays however old it is, since a re-parse reads it.
+        first_menu = min([self._cutoff, *self._archive.days(DISCOVERY)[-1:]])
+
+        def keep(attempt: Attempt) -> bool:
+            if attempt.tile in (DISCOVERY, segment(DISCOVERY)):
+                return attempt.day >= first_menu
+            return not (attempt.tile in of_tile and of_tile[attempt.tile].is_pruned(attempt.day))
+
+        with (
+            tile_lock(self._project, self._source.name, DISCOVERY),
+            tile_locks(self._project, self._source.name, tiles),
+        ):
+            pruned = self._archive.prune(keep, self._dry_run)
             self._drop_partial_files(self._archive.prefix)
         self._result.attempts += pruned.attempts
         self._count(pruned.freed_bytes, pruned.objects)

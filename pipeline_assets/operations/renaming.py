@@ -17,7 +17,7 @@ from scrapegate.pipeline_assets.stored.renames import (
 )
 from scrapegate.pipeline_assets.stored.tile import all_tiles
 from scrapegate.resources.fixtures.incidents import rename_source_in_incidents
-from scrapegate.resources.locks.project_locks import alert_lock, tile_locks, upkeep_lock
+from scrapegate.resources.locks.project_locks import alert_lock, tile_lock, tile_locks, upkeep_lock
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.disk import move_into_place
 from scrapegate.resources.store.ledger import ledger_keys, save_ledger
@@ -40,7 +40,10 @@ def rename_source(project: Project, old: str, new: str) -> None:
             save_rename(store, Rename(old, new, step))
             # The locks wait for runs that had begun. Later ones are refused.
             listed = project.source(old).tiles if old in project.source_files() else ()
-            with tile_locks(project, old, {DISCOVERY, *listed, *all_tiles(store, old)}):
+            with (
+                tile_lock(project, old, DISCOVERY),
+                tile_locks(project, old, {*listed, *all_tiles(store, old)}),
+            ):
                 _copy(store, old, new)
             save_rename(store, Rename(old, new, RenameStep.DELETING))
         if step is not RenameStep.DONE:

@@ -53,7 +53,7 @@ def _retire_chosen(
 ) -> dict[str, str | None]:
     store, found = project.store, TileList()
     if source and source.discover:
-        source = source.with_tiles(found := load_tile_list(store, name))
+        source = source.with_tiles(found := load_tile_list(store, source))
     if source:
         follow_renames(project, source)
     tiles = all_tiles(store, name)

@@ -21,6 +21,8 @@ from scrapegate.resources.store.ledger import (
 )
 from scrapegate.resources.store.objects import DamagedObject, Store
 from scrapegate.resources.store.tables import Tables
+from scrapegate.resources.tile_list import tile_list_key
+from scrapegate.source.discovery import TileList
 from scrapegate.wording import command
 
 _RESTORE = "Restore it from a backup."
@@ -61,7 +63,16 @@ def verify_source(project: Project, source: str, progress: Progress) -> Iterator
     for error in damaged_decisions(store, source):
         remedy = f"{_RESTORE} Or delete it, and accept or approve again. Until then it counts as not taken."
         yield DamageReport(source, None, None, None, error.key, error.problem, remedy)
+    yield from _verify_tile_list(store, source)
     yield from _verify_published_file(project, source)
+
+
+def _verify_tile_list(store: Store, source: str) -> Iterator[DamageReport]:
+    try:
+        store.load(tile_list_key(source), TileList)
+    except DamagedObject as error:
+        remedy = f"The next run, or {command('reparse', source)}, makes it again from the archive."
+        yield DamageReport(source, None, None, None, error.key, error.problem, remedy)
 
 
 def _archive_remedy(source: str, damage: Damage) -> str:

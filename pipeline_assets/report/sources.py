@@ -25,6 +25,7 @@ from scrapegate.resources import clock
 from scrapegate.resources.project import Project
 from scrapegate.resources.published.database import attach
 from scrapegate.resources.published.reader import open_reader
+from scrapegate.source.discovery import TileList
 from scrapegate.wording import counted, listed
 
 # Each of these costs a file or two to read.
@@ -137,7 +138,8 @@ def _add_history(report: SourceReport, project: Project, length: int, sources: i
     days = window(min(ran), max(ran), report.today, length)
     report.tiles = [tile for tile in health.tiles if not tile.retired or (tile.day and tile.day >= days[0])]
     report.tiles.sort(key=lambda tile: (tile.retired, tile.state.rank, not tile.held_days))
-    report.timeline = Timeline(days, {name: tile.ledger for name, tile in stored.items()})
+    ledgers = {name: tile.ledger for name, tile in stored.items()}
+    report.timeline = Timeline(days, ledgers, source.tile_list if source else TileList())
     path = project.published_file(health.name)
     # Without its source file the published file cannot be built, but the last one still stands.
     if source:

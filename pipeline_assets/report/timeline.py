@@ -13,6 +13,7 @@ from msgspec import Raw
 from scrapegate.pipeline_assets.health.state import TileState, day_state
 from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.resources.store.ledger import Ledger
+from scrapegate.source.discovery import TileList
 
 PRUNED = "pruned"
 
@@ -50,6 +51,7 @@ class Timeline:
     days: list[date]
     # By tile.
     ledgers: Mapping[str, Ledger]
+    tile_list: TileList
     # For the script. None if there is no published file.
     data: dict[str, Any] | None = None
 
@@ -59,7 +61,9 @@ class Timeline:
         return PRUNED if ledger.is_pruned(day) else day_state(ledger.days.get(day))
 
     def streaks(self, tile: str) -> Iterator[Streak]:
-        return _streaks(self.days, lambda day: self.verdict(tile, day))
+        """They begin on the day on which the tile was discovered."""
+        days = [day for day in self.days if day >= self.tile_list.first_day(tile)]
+        return _streaks(days, lambda day: self.verdict(tile, day))
 
     def gravest_streaks(self, days: Sequence[date]) -> Iterator[Streak]:
         """For each of `days`, the gravest verdict among the tiles that ran."""

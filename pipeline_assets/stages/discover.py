@@ -2,6 +2,7 @@
 
 import json
 from datetime import date
+from functools import partial
 
 import msgspec
 
@@ -12,6 +13,7 @@ from scrapegate.crawl.plan import Plan, own_hosts
 from scrapegate.pipeline_assets.stages.context import SourceContext
 from scrapegate.pipeline_assets.stages.fetch import default_interrupt_handler
 from scrapegate.pipeline_assets.stored.renames import refuse_unfinished_rename
+from scrapegate.resources import clock
 from scrapegate.resources.http.allowed_hosts import AllowedHosts, host_of, origin_of, parse_url
 from scrapegate.resources.locks.project_locks import tile_lock
 from scrapegate.resources.tile_list import load_tile_list, save_tile_list
@@ -32,8 +34,9 @@ def discover_tiles(work: SourceContext, day: date) -> None:
         writer = work.archive.begin(DISCOVERY, day, discovery_plan(source, day))
         try:
             with default_interrupt_handler():
-                fetcher = session.fetcher(source, writer, own_hosts(source))
-                found = _read_menu(work, load_tile_list(work.store, source.name), fetcher, day)
+                fetcher = partial(session.fetcher, source, writer, own_hosts(source))
+                known = load_tile_list(work.store, source)
+                found = _read_menu(work, known, fetcher(), fetcher(for_probes=True), day)
         except BaseException:
             writer.commit()
             raise
@@ -49,13 +52,15 @@ def replay_discovery(work: SourceContext, day: date | None = None) -> None:
     if not (source := work.source).discover:
         return
     with tile_lock(work.project, source.name, DISCOVERY):
-        is_asked_for, day = day is not None, day or max(work.archive.days(DISCOVERY), default=None)
-        if day is None:
+        today = clock.today(source.timezone)
+        read = day or max((each for each in work.archive.days(DISCOVERY) if each <= today), default=None)
+        if read is None:
             return
-        known, attempt = load_tile_list(work.store, source.name), work.archive.attempts(DISCOVERY, day)[-1]
-        found = _read_menu(work, known, work.archive.replay(attempt), day)
-        if is_asked_for or known.day is None or not found.problems:
-            _save(work, with_earlier(known, found) if known.day and day < known.day else found)
+        known, attempt = load_tile_list(work.store, source), work.archive.attempts(DISCOVERY, read)[-1]
+        fetcher = work.archive.replay(attempt)
+        found = _read_menu(work, known, fetcher, fetcher, read)
+        if day or known.day is None or not found.problems:
+            _save(work, with_earlier(known, found) if known.day and read < known.day else found)
 
 
 def discovery_plan(source: Source, day: date) -> bytes:
@@ -63,7 +68,9 @@ def discovery_plan(source: Source, day: date) -> bytes:
     return msgspec.json.encode(Plan(DISCOVERY, day, {}, json.dumps({"url": source.discover.url})))
 
 
-def _read_menu(work: SourceContext, known: TileList, fetcher: Fetcher, day: date) -> TileList:
+def _read_menu(
+    work: SourceContext, known: TileList, fetcher: Fetcher, prober: Fetcher, day: date
+) -> TileList:
     source = work.source
     assert source.discover
     hosts = AllowedHosts(own_hosts(source), source.http.hosts)
@@ -72,7 +79,8 @@ def _read_menu(work: SourceContext, known: TileList, fetcher: Fetcher, day: date
         parsed = parse_url(url)
         return parsed is not None and hosts.allows(host_of(origin_of(parsed)))
 
-    return work.loop.run(updated_list(known, Menu(source, source.discover, fetcher, is_allowed), day))
+    menu = Menu(source, source.discover, fetcher, is_allowed)
+    return work.loop.run(updated_list(known, menu, prober, day))
 
 
 def _save(work: SourceContext, found: TileList) -> None:

@@ -5,8 +5,8 @@ from datetime import date
 
 from msgspec.structs import replace
 
-from scrapegate.crawl.captures import FetchOutcome
-from scrapegate.crawl.menu import Link, Menu
+from scrapegate.crawl.captures import Fetcher, FetchOutcome
+from scrapegate.crawl.menu import Link, Menu, fetch_pages
 from scrapegate.source.discovery import FoundTile, TileList
 from scrapegate.source.tile_links import name_tiles, plain_name, without_visit
 from scrapegate.source.tiles import MAX_TILES
@@ -17,15 +17,16 @@ _MOST_NEW_TILES = 100
 _PROBLEMS_KEPT = 5
 
 
-async def updated_list(known: TileList, menu: Menu, day: date) -> TileList:
+async def updated_list(known: TileList, menu: Menu, prober: Fetcher, day: date) -> TileList:
     """The list after reading `menu` on `day`. No tile ever leaves it, and a name stays with its page.
 
-    A tile vanishes only if the pages that led to it were read.
+    A tile vanishes only if the pages that led to it were read. `prober` asks for the pages of tiles that have lost
+    their links, where a new link may stand for the same items.
     """
     await menu.read()
     leaves, problems = dict(menu.leaves), list(menu.problems)
     live = {name: tile for name, tile in known.tiles.items() if not tile.retired}
-    names = {menu.address(tile.url): name for name, tile in (known.tiles | live).items()}
+    names = {tile.address: name for name, tile in (known.tiles | live).items()}
     if too_many := _too_many(len(leaves.keys() - names), len(live), menu.discover.max_tiles):
         leaves = {address: link for address, link in leaves.items() if address in names}
         problems.append(too_many)
@@ -34,11 +35,10 @@ async def updated_list(known: TileList, menu: Menu, day: date) -> TileList:
     missing = {
         name: tile
         for name, tile in (live.items() if can_tell else ())
-        if menu.address(tile.url) not in leaves
-        and menu.unread.isdisjoint([*tile.parents, menu.address(tile.url)])
+        if tile.address not in leaves and menu.unread.isdisjoint([*tile.parents, tile.address])
     }
-    for name, address in (await _present_addresses(menu, missing, leaves.keys() - names)).items():
-        tile, old = missing[name], menu.address(missing[name].url)
+    for name, address in (await _present_addresses(menu, prober, missing, leaves.keys() - names)).items():
+        tile, old = missing[name], missing[name].address
         if address in leaves and address not in names and plain_name(address) == plain_name(old):
             names[address] = name
             del missing[name]
@@ -51,7 +51,8 @@ async def updated_list(known: TileList, menu: Menu, day: date) -> TileList:
                 problems.append(_level_is_empty(menu, menu.empty_level))
     names |= name_tiles(leaves.keys() - names, known.tiles)
     tiles = known.tiles | {
-        names[address]: _seen(known.tiles.get(names[address]), link, day) for address, link in leaves.items()
+        names[address]: _seen(known.tiles.get(names[address]), address, link, day)
+        for address, link in leaves.items()
     }
     tiles |= {name: replace(tile, vanished_on=tile.vanished_on or day) for name, tile in missing.items()}
     return TileList(tiles, day, _shortened(list(dict.fromkeys(problems))))
@@ -67,16 +68,16 @@ def with_earlier(known: TileList, earlier: TileList) -> TileList:
 
 
 async def _present_addresses(
-    menu: Menu, missing: Mapping[str, FoundTile], new: Collection[str]
+    menu: Menu, prober: Fetcher, missing: Mapping[str, FoundTile], new: Collection[str]
 ) -> dict[str, str]:
     """Where the `missing` tiles that still answer are now. Only those that a new link may replace are asked."""
     namesakes = set(map(plain_name, new))
     doubtful = {
         name: tile.url
         for name, tile in missing.items()
-        if plain_name(menu.address(tile.url)) in namesakes or any(map(menu.leaves.get, tile.parents))
+        if plain_name(tile.address) in namesakes or any(map(menu.leaves.get, tile.parents))
     }
-    captures = await menu.fetch_all(list(doubtful.values()))
+    captures = await fetch_pages(prober, doubtful.values())
     return {
         name: menu.address(without_visit(capture.url))
         for name, capture in zip(doubtful, captures, strict=True)
@@ -84,8 +85,8 @@ async def _present_addresses(
     }
 
 
-def _seen(tile: FoundTile | None, link: Link, day: date) -> FoundTile:
-    return FoundTile(link.url, min(tile.first_day, day) if tile else day, day, link.parents)
+def _seen(tile: FoundTile | None, address: str, link: Link, day: date) -> FoundTile:
+    return FoundTile(link.url, address, min(tile.first_day, day) if tile else day, day, link.parents)
 
 
 def _too_many(new: int, known: int, max_tiles: int | None) -> str:

@@ -1,6 +1,6 @@
 """Follows a site's menu down from its start page, to the links that are tiles."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from msgspec import Struct
@@ -61,22 +61,32 @@ class Menu:
     def address(self, url: str) -> str:
         return address_of(url, self.discover.url)
 
-    async def fetch_all(self, urls: list[str]) -> list[Capture]:
-        return await map_concurrently(self.fetcher.fetch, list(map(Request, urls)), self.fetcher.concurrency)
-
     async def _level_below(self, level: dict[str, Link], selector: str, seen: set[str]) -> dict[str, Link]:
-        below: dict[str, Link] = {}
-        captures = await self.fetch_all([link.url for link in level.values()])
-        for (address, link), capture in zip(level.items(), captures, strict=True):
+        """Adds the pages of `level` that have no links of their own to the leaves."""
+        pages: dict[str, dict[str, str]] = {}
+        captures = await fetch_pages(self.fetcher, (link.url for link in level.values()))
+        for address, capture in zip(level, captures, strict=True):
             if (urls := self._links_on(capture, selector)) is None:
                 self.unread.add(address)
-                continue
-            children = self._new(urls, seen)
-            children.pop(self.address(without_visit(capture.url)), None)
-            for child, url in children.items():
-                below.setdefault(child, Link(url, (*link.parents, address)))
-            if not children:
-                self.leaves[address] = link
+            else:
+                pages[address] = self._new(urls, {address, self.address(without_visit(capture.url))})
+        # What every page links to is the site's whole menu, and says nothing of any one page.
+        shared = set.intersection(*map(set, pages.values())) if len(pages) > 1 else set()
+        below: dict[str, Link] = {}
+        for address, links in pages.items():
+            own = [
+                each
+                for each in links
+                if each.startswith(f"{address}/") or not (each in seen or each in shared)
+            ]
+            for each in own:
+                if each not in seen:
+                    below.setdefault(each, Link(links[each], (*level[address].parents, address)))
+            if not own:
+                self.leaves[address] = level[address]
+        for each in sorted(shared - seen - below.keys()):
+            first = next(iter(pages))
+            below[each] = Link(pages[first][each], level[first].parents)
         return below
 
     def _links_on(self, capture: Capture, selector: str) -> list[str] | None:
@@ -106,3 +116,7 @@ class Menu:
             example = without_visit(others[0])
             return f"{sentence} `http.hosts` lacks the host of {counted(len(others), 'link')}, such as {example}."
         return sentence
+
+
+async def fetch_pages(fetcher: Fetcher, urls: Iterable[str]) -> list[Capture]:
+    return await map_concurrently(fetcher.fetch, list(map(Request, urls)), fetcher.concurrency)

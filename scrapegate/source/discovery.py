@@ -70,10 +70,12 @@ MaybeDiscoveredTiles = Annotated[
 
 class FoundTile(Struct, frozen=True, omit_defaults=True):
     url: str
+    # What it is known by, however its link is spelt: see `address_of`.
+    address: str
     first_day: date
     # The last day on which its link was seen.
     last_day: date
-    # The pages that led to it, from the start page's link down, each by its `address_of`.
+    # The pages that led to it, from the start page's link down, each by its address.
     parents: tuple[str, ...] = ()
     # The day on which its link was first missed. It is still crawled, until it is retired.
     vanished_on: date | None = None

@@ -12,7 +12,7 @@ from scrapegate.config.credentials import LOGIN, MASK_START, is_certain_name, is
 from scrapegate.source.tiles import MAX_NAME_LENGTH, UNSAFE_IN_NAME
 
 _TRACKING = re.compile(r"utm_\w+|gclid|fbclid|msclkid|srsltid|_ga|_gl", re.IGNORECASE)
-_SESSION = re.compile(r".*sess(?:ion)?[_-]?id|(?:osc)?sid|session|.*[cx]srf.*", re.IGNORECASE)
+_SESSION = re.compile(r".*sess(?:ion)?[_-]?id|(?:osc)?sid|session|token|auth|.*[cx]srf.*", re.IGNORECASE)
 _SESSION_IN_PATH = re.compile(r";jsessionid=[^/?#;]*", re.IGNORECASE)
 _EXTENSION = re.compile(r"\.(?:[sx]?html?|php|aspx?|jsp|cfm|json|xml)$", re.IGNORECASE)
 _INDEX = re.compile(rf"/(?:index|default){_EXTENSION.pattern}", re.IGNORECASE)

@@ -1,6 +1,7 @@
 """The world's project in a real Dagster instance, with its runs made in this process."""
 
 import dagster as dg
+from dagster._core.definitions.partitions.context import partition_loading_context
 from dagster._core.storage.partition_status_cache import AssetPartitionStatus
 
 from scrapegate.pipeline_assets.defs.builder import project_definitions
@@ -65,7 +66,8 @@ class Dagster:
         return self.definitions.resolve_assets_def(PUBLISHED).partitions_def
 
     def tags(self, first, last=None, tiles=None):
-        every = self.partitions.get_partitions_def_for_dimension("tile").get_partition_keys()
+        dimension = self.partitions.get_partitions_def_for_dimension("tile")
+        every = dimension.get_partition_keys(dynamic_partitions_store=self.instance)
         (tags,) = range_tags(every, tiles or every, day(first), day(last or first), 1000)
         return tags
 
@@ -103,7 +105,7 @@ class Dagster:
 
     def colours(self, stage=Stage.PUBLISHED):
         """Of the partitions that are not grey. It goes through Dagster's cache, as the UI does."""
-        keys = self.partitions.get_partition_keys()
+        keys = self.partitions.get_partition_keys(dynamic_partitions_store=self.instance)
         found = self.instance.get_status_by_partition(
             dg.AssetKey(["shop", stage.value]), keys, self.partitions
         )
@@ -111,11 +113,12 @@ class Dagster:
 
     def check_states(self, check):
         key = dg.AssetCheckKey(MANIFEST, check)
-        state = self.instance.event_log_storage.get_asset_check_state([(key, self.partitions)])[key]
-        found = {
-            status.value: set(each.subset_value.get_partition_keys())
-            for status, each in state.subsets.items()
-        }
+        with partition_loading_context(dynamic_partitions_store=self.instance):
+            state = self.instance.event_log_storage.get_asset_check_state([(key, self.partitions)])[key]
+            found = {
+                status.value: set(each.subset_value.get_partition_keys())
+                for status, each in state.subsets.items()
+            }
         return {status: keys for status, keys in found.items() if keys}
 
     def assert_agrees_with_status(self):
