@@ -29,8 +29,12 @@ def extract(
     `source` is a loaded source, a YAML file or a preset's name. `url` makes links absolute, `content_type`
     may name the encoding, and relative dates count from `fetched_at`.
     """
-    page = _page(body, url, content_type, fetched_at)
-    return read_page(_loaded(source), page, "detail", with_fingerprint=False).records[0]
+    source, page = _loaded(source), _page(body, url, content_type, fetched_at)
+    if source.detail_items:
+        raise UsageError(
+            f"{source.path} has listing.detail_items, so a page has several records. Call extract_items."
+        )
+    return read_page(source, page, "detail", with_fingerprint=False).records[0]
 
 
 def extract_items(
@@ -43,18 +47,22 @@ def extract_items(
 ) -> list[dict[str, FieldResult]]:
     """The fields of each of the source's `listing.items`, without those that are `from: detail`.
 
+    For a detail page it gives each of the `listing.detail_items`, without the fields that are `from: listing`.
+
     A challenge or login page gives one item with every field `blocked`. A page that cannot be read raises
     `UnreadablePage`, because an empty list would look like a page without items.
     """
     source = _loaded(source)
-    if source.listing is None or source.listing.items is None:
+    if source.listing is None or not (source.listing.items or source.detail_items):
         raise UsageError(
             f"{source.path} has no listing.items. Add it, or call extract for a page of one item."
         )
-    found = read_page(source, _page(body, url, content_type, fetched_at), "listing")
+    found = read_page(
+        source, _page(body, url, content_type, fetched_at), None if source.detail_items else "listing"
+    )
     if found.problem:
         raise UnreadablePage(found.problem)
-    names = [name for name, spec in source.fields.items() if spec.read_from != "detail"]
+    names = [name for name, spec in source.fields.items() if spec.read_from in (found.kind, "both")]
     return [{name: record[name] for name in names} for record in found.records]
 
 

@@ -13,10 +13,10 @@ from scrapegate.checks.model.probes import ProbeResults
 from scrapegate.checks.model.thresholds import thresholds_of
 from scrapegate.checks.model.trusted import by_field
 from scrapegate.checks.model.verdict import UNLISTED, FieldFigures, Hold
-from scrapegate.crawl.summary import RowStatus
+from scrapegate.crawl.summary import NO_ITEMS, RowStatus
 from scrapegate.source.model import Source
 from scrapegate.source.thresholds import Thresholds
-from scrapegate.table.rows import stack, with_status
+from scrapegate.table.rows import stack, where, with_status
 from scrapegate.table.summary import Extraction
 from scrapegate.values.types import FieldType, field_type
 
@@ -99,7 +99,38 @@ class CheckInput:
 
     def pages_with(self, *statuses: RowStatus) -> tuple[str, ...]:
         """The URLs of a few rows with these statuses."""
-        return example_pages(self.rows, among(self.rows["_fate"], *statuses))
+        return example_pages(self._items, among(self._items["_fate"], *statuses))
+
+    @cached_property
+    def _items(self) -> pa.Table:
+        """The rows, without those of pages that have no `detail_items`. Most products may have no reviews."""
+        return (
+            where(self.rows, pc.invert(among(self.rows["_reason"], NO_ITEMS)))
+            if self.source.detail_items
+            else self.rows
+        )
+
+    @cached_property
+    def emptied(self) -> pa.ChunkedArray:
+        """The URL of each last published record whose page has no `detail_items` today.
+
+        A single such page counts once, like a page that did not arrive.
+        """
+        if self.past.records is None or self._items is self.rows:
+            return pa.chunked_array([], pa.string())
+        urls, itemless = (
+            self.past.records["_url"],
+            self.rows["_url"].filter(among(self.rows["_reason"], NO_ITEMS)),
+        )
+        urls = urls.filter(positions(urls, itemless) >= 0)
+        return urls if len(urls.unique()) > 1 else urls[:1]
+
+    @cached_property
+    def largest_page(self) -> int:
+        """The most records that one detail page gave on the last published day, of those that gave at most half."""
+        if not (self.source.detail_items and (last := self.past.records)):
+            return 0
+        return max((count for count in counts_of(last["_url"]).values() if 2 * count <= len(last)), default=0)
 
     @cached_property
     def status_counts(self) -> Counter[str]:
@@ -107,13 +138,13 @@ class CheckInput:
 
     def causes(self, *statuses: RowStatus) -> Counter[str]:
         """The rows with these statuses, counted by their reason, or by their status if they have no reason."""
-        causes = pc.coalesce(self.rows["_reason"], self.rows["_fate"])
-        return counts_of(causes.filter(among(self.rows["_fate"], *statuses)))
+        causes = pc.coalesce(self._items["_reason"], self._items["_fate"])
+        return counts_of(causes.filter(among(self._items["_fate"], *statuses)))
 
     @property
     def found(self) -> int:
         """The distinct items that the crawl found, whatever became of them."""
-        return len(self.rows) - self.status_counts[RowStatus.DUPLICATE]
+        return len(self._items) - self.status_counts[RowStatus.DUPLICATE]
 
     def allowed_row_loss(self, unseen_items: int = 0) -> int:
         """How many rows may be lost or quarantined, of those that the crawl found or should have found."""
@@ -123,6 +154,11 @@ class CheckInput:
     def is_confirmed(self) -> bool:
         """Whether the site's own total says that there are about this many records."""
         total, rows = self.extraction.crawl.stated_total, len(self.records)
+        if total and rows and self.source.detail_items:
+            # The total counts pages, so it says nothing of the records that have left a page which is still listed.
+            last = self.past.records
+            stayed = 0 if last is None else (positions(last["_url"], self.rows["_url"]) >= 0).sum()
+            rows = self.extraction.crawl.found if rows >= 0.95 * stayed else 0
         return total is not None and abs(total - rows) <= (max(1, 0.05 * total) if rows else 0)
 
     @cached_property
@@ -132,7 +168,7 @@ class CheckInput:
     @cached_property
     def read(self) -> pa.Table:
         """The rows whose page arrived."""
-        return with_status(self.rows, RowStatus.RECORD, RowStatus.QUARANTINED)
+        return with_status(self._items, RowStatus.RECORD, RowStatus.QUARANTINED)
 
     @cached_property
     def last_positions(self) -> Indices:

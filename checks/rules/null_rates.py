@@ -1,6 +1,7 @@
 """`null_rates`: few rows are lost, and no field loses its values.
 
 This module judges row loss: rows that are quarantined, gone, blocked or failed, and items that the crawl never saw.
+A page with no `detail_items` is a loss only of the records that it had when the tile was last published.
 The measures `lost`, `emptied` and `absent` judge the fields.
 """
 
@@ -14,7 +15,7 @@ from scrapegate.checks.model.baseline import Baseline
 from scrapegate.checks.model.phrases import count_among
 from scrapegate.checks.model.verdict import CheckState, Finding, FindingFigures, NextStep
 from scrapegate.checks.rules import Check, CheckContext
-from scrapegate.crawl.summary import REJECTED, Completeness, RowStatus
+from scrapegate.crawl.summary import NO_ITEMS, REJECTED, Completeness, RowStatus
 from scrapegate.extraction.results import Status
 from scrapegate.wording import counted
 
@@ -36,13 +37,14 @@ _CAUSE_PHRASES = {
     "blocked_text": "behind a block page",
     "robots": "barred by robots.txt",
     "key_conflict": "sharing a key",
+    NO_ITEMS: "on pages where `detail_items` now finds nothing",
 }
 
 
 def assess(context: CheckContext) -> Assessment:
     day = context.day
-    unseen = unseen_items(day)
-    lost, allowed = sum(day.status_counts[status] for status in LOST) + unseen, day.allowed_row_loss(unseen)
+    unseen = unseen_items(day) + len(day.emptied)
+    lost, allowed = day.causes(*LOST).total() + unseen, day.allowed_row_loss(unseen)
 
     def remember(baseline: Baseline, waivers: Waivers) -> Baseline:
         if ROW_LOSS in waivers.excused:
@@ -71,7 +73,7 @@ def unseen_items(day: "CheckInput") -> int:
     if crawl.completeness is Completeness.INCOMPLETE or day.extraction.incremental:
         return 0
     if crawl.stated_total is not None:
-        return max(0, today.get("short", 0) - usual("short"))
+        return crawl.as_rows(max(0, today.get("short", 0) - usual("short")))
     return max(0, min(today.get("repeats", 0) - usual("repeats"), usual("rows") - day.found))
 
 
@@ -79,7 +81,7 @@ def _listing_counts(day: "CheckInput") -> dict[str, int]:
     """The shortfall from the site's total and the number of duplicates, under their stored names."""
     crawl = day.extraction.crawl
     counts = {
-        "short": (crawl.stated_total or 0) - day.found,
+        "short": (crawl.stated_total or 0) - (crawl.found if day.source.detail_items else day.found),
         "repeats": crawl.repeats + day.status_counts[RowStatus.DUPLICATE],
     }
     return {name: count for name, count in counts.items() if count > 0}
@@ -87,8 +89,12 @@ def _listing_counts(day: "CheckInput") -> dict[str, int]:
 
 def _finding(day: "CheckInput", lost: int, unseen: int, allowed: int) -> Finding:
     extraction, size, causes = day.extraction, day.found + unseen, day.causes(*LOST)
-    if unseen:
-        causes["short_of_total" if extraction.crawl.stated_total is not None else "displaced"] = unseen
+    if emptied := len(day.emptied):
+        causes[NO_ITEMS] = emptied
+    if unseen > emptied:
+        causes["short_of_total" if extraction.crawl.stated_total is not None else "displaced"] = (
+            unseen - emptied
+        )
     figures: FindingFigures = {"count": lost, "among": size, "allowed": allowed}
     for cause in sorted(causes, key=lambda cause: (-causes[cause], cause)):
         figures[f"{_CAUSE}{cause}"] = causes[cause]
@@ -99,7 +105,7 @@ def _finding(day: "CheckInput", lost: int, unseen: int, allowed: int) -> Finding
     worst, step = max(gaps, key=gaps.__getitem__, default=""), NextStep.RUN_AGAIN
     if 2 * gaps.get(worst, 0) >= causes.total():
         figures["repair"], step = worst, NextStep.REPAIR
-    pages = day.pages_with(*LOST) or day.listing_pages
+    pages = tuple(day.emptied.unique()[:2].to_pylist()) + day.pages_with(*LOST) or day.listing_pages
     return Finding(ROW_LOSS, CheckState.FAILED, lost / size, figures=figures, pages=pages, step=step)
 
 

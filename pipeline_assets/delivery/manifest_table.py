@@ -28,7 +28,16 @@ _SCHEMA = (
     | {"warming_up": "BOOLEAN", "baseline_day": _DAY, "baseline_days": _COUNT}
     | dict.fromkeys(["completeness", "ending", "ending_reason"], _TEXT)
     | dict.fromkeys(
-        ["stated_total", "found", *map(str, RowStatus), "repeats", "requests", "oldest_copy_seconds"], _COUNT
+        [
+            "stated_total",
+            "listed",
+            "found",
+            *map(str, RowStatus),
+            "repeats",
+            "requests",
+            "oldest_copy_seconds",
+        ],
+        _COUNT,
     )
     | {"estimated_coverage": "DOUBLE", "probed": _COUNT, "probed_live": _COUNT}
     | {

@@ -7,7 +7,6 @@ from datetime import date
 from functools import partial
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from scrapegate.crawl.captures import Capture, FetchOutcome
@@ -135,11 +134,11 @@ def _read(tile: TileContext, attempt: Attempt, crawl: Crawl) -> tuple[Extraction
     rows = assembler.table(crawl.items, readings(captures))
     probes = _read_probes(source, crawl.probes, captures, readings)
     tile.readings.forget_unused()
-    records, duplicates = (
-        pc.sum(pc.equal(rows["_fate"], status.value), min_count=0).as_py()
-        for status in (RowStatus.RECORD, RowStatus.DUPLICATE)
+    repeats = assembler.repeated_links()
+    summary = regrade_for_duplicates(
+        crawl.summary, assembler.sound_items, sum(repeats), 1 + max(repeats, default=0)
     )
-    summary = regrade_for_duplicates(crawl.summary, records, duplicates, assembler.largest_group)
+    summary = replace(summary, extra_rows=len(rows) - len(crawl.items))
     if damaged:
         count = f"{len(damaged):,} of {len(captures) + len(probes):,} detail pages"
         url, why = next(iter(damaged.items()))

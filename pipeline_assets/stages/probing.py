@@ -29,7 +29,7 @@ def urls_to_probe(tile: TileContext, day: date, crawl: Crawl) -> tuple[str, ...]
     pages = zip(records["_url"].to_pylist(), records["_listing_url"].to_pylist(), strict=True)
     # Rows that an earlier version published may have a credential in their URL.
     mask = SecretSet(source.credentials).mask
-    before = [mask(page) for page, listing in pages if page != listing]
+    before = [mask(page) for page in dict.fromkeys(page for page, listing in pages if page != listing)]
     listed = [item.detail.request.url for item in crawl.items if item.detail]
     departed = _unlisted(before, listed)
     watched = _unlisted([each.url for each in baseline.probes.watched], listed)

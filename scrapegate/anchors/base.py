@@ -26,6 +26,7 @@ from scrapegate.page.document import Scope
 from scrapegate.page.jsonpath import JsonNode, JsonPath
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.names import name_matcher
+from scrapegate.page.markup.schema import MicrodataValue
 from scrapegate.page.markup.visible import TextFilter
 from scrapegate.values.spec import NumberFormat, ScalarText
 from scrapegate.values.text import clean
@@ -63,6 +64,8 @@ class Match(Struct, gc=False):
 
     @classmethod
     def of(cls, node: JsonNode, element: Element | None = None) -> "Match":
+        if isinstance(written := node.value, MicrodataValue):
+            return cls(written.text, written.element, written.typed or None, node.parent)
         return cls(node.value, element, typed=True, holder=node.parent)
 
 
@@ -171,7 +174,7 @@ class Anchor(AnchorOptions):
 
     kind: ClassVar[str]
     kind_tier: ClassVar[int]
-    # Whether `listing.items` may be an anchor of this kind.
+    # Whether `items` and `detail_items` may be an anchor of this kind.
     finds_items: ClassVar[bool] = False
     # What to tell a user who wrote a mapping as the target. Empty for general advice.
     how_to_write: ClassVar[str] = ""

@@ -45,6 +45,7 @@ TypedPath = Annotated[JsonPath, AfterValidator(_starts_with_a_type)]
 
 class SchemaAnchor(Anchor):
     kind_tier = 1
+    finds_items = True
     target: TypedPath
 
     @cached_property
@@ -127,15 +128,13 @@ class SchemaAnchor(Anchor):
 
 
 def _read(node: JsonNode) -> Match:
-    if isinstance(written := node.value, MicrodataValue):
-        return Match(written.text, written.element, written.typed or None, node.parent)
-    if isinstance(written, str):
-        # A member of an enumeration may have a prefix, as in `s:InStock`.
-        if ":" in written[:10] and node.parent and len(written) < 60:
-            expanded = thing_of(node.parent).context.expanded(written, terms=False)
-            written = expanded if SCHEMA_IRI.fullmatch(expanded) else written
-        written = plain_text(written)
-    return Match(written, typed=True, holder=node.parent)
+    if not isinstance(written := node.value, str):
+        return Match.of(node)
+    # A member of an enumeration may have a prefix, as in `s:InStock`.
+    if ":" in written[:10] and node.parent and len(written) < 60:
+        expanded = thing_of(node.parent).context.expanded(written, terms=False)
+        written = expanded if SCHEMA_IRI.fullmatch(expanded) else written
+    return Match(plain_text(written), typed=True, holder=node.parent)
 
 
 def _without_translations(values: list[SchemaValue], locale: str | None) -> list[SchemaValue]:
@@ -176,7 +175,6 @@ def _reader(scope: Scope, blocks: list[object]) -> SchemaReader:
 
 class JsonLdAnchor(SchemaAnchor):
     kind = "jsonld"
-    finds_items = True
     target: TypedPath = Field(alias="jsonld")
 
     def reader(self, scope: Scope, types: frozenset[str] | None) -> SchemaReader | None:
@@ -221,7 +219,8 @@ class MicrodataAnchor(SchemaAnchor):
     target: TypedPath = Field(alias="microdata")
 
     def reader(self, scope: Scope, types: frozenset[str] | None) -> SchemaReader | None:
-        return _microdata(scope, types)
+        is_a_thing = scope.data is not None and isinstance(scope.data.value, Thing)
+        return _blocks(scope)[0] if is_a_thing else _microdata(scope, types)
 
 
 def _microdata(scope: Scope, types: frozenset[str] | None) -> SchemaReader | None:

@@ -30,8 +30,9 @@ from scrapegate.page.markup.subtypes import with_subtypes
 
 T = TypeVar("T")
 
-# Reasons to skip a value. A list field reads those of the first kind, and `listing.items` those of both.
-ONE_OF_MANY = "it belongs to one of several items or variants, and the page is not about that one"
+# Reasons to skip a value. `detail_items` reads those of the first kind, a list field two kinds, and `items` all.
+UNCHOSEN = "it belongs to one of several variants, and the page is not about that one"
+ONE_OF_MANY = "it belongs to one of several items, and the page is not about that one"
 OUT_OF_PLACE = "it belongs to something that the page is not about"
 # Reasons to doubt a value.
 UNCONFIRMED = "it belongs to something that has neither the page's heading nor its URL"
@@ -106,7 +107,7 @@ class SchemaReader:
             found = [SchemaValue(node, reason or self._why_not(node, path), doubt) for node in nodes]
             if many:
                 found = [
-                    SchemaValue(each.node, "" if each.skipped == ONE_OF_MANY else each.skipped)
+                    SchemaValue(each.node, "" if each.skipped in (UNCHOSEN, ONE_OF_MANY) else each.skipped)
                     for each in found
                 ]
             elif path.is_price and not all(each.skipped for each in found):
@@ -170,7 +171,7 @@ class SchemaReader:
                 and self._has_a_choice(node.parent)
                 and id(node.value) in self._unchosen(node.parent)
             ):
-                return ONE_OF_MANY
+                return UNCHOSEN
             if path.is_price and (key := self._condition(node)):
                 return f"it is no plain price, by its {key}; a filter such as [{key}] in the path reads it"
             if path.is_price and node is not value.parent and is_a_sample(thing_of(node)):

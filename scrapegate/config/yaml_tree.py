@@ -24,7 +24,7 @@ _CONSTANTS = {
     for spelling in (word, word.title(), word.upper())
 }
 _NUMBER = re.compile(r"(?:0|-?[1-9][0-9]{0,17})|(-?(?:0|[1-9][0-9]{0,17})\.[0-9]+)")
-_SELECTOR_KEYS = ("css", "items", "detail_links", "next_link", "scope", "near", "outside")
+_SELECTOR_KEYS = ("css", "items", "detail_items", "detail_links", "next_link", "scope", "near", "outside")
 _QUOTE_IT = "Put a value that holds `: `, ` #` or brackets, or starts with a mark, in single quotes."
 # By a part of the parser's complaint.
 _FIXES = {

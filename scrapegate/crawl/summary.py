@@ -24,6 +24,9 @@ class RowStatus(StrEnum):
 
 # The site has these items, and we have no record of them.
 REJECTED = (RowStatus.QUARANTINED, RowStatus.BLOCKED, RowStatus.FAILED)
+# The reason of the one row of a detail page that has none of its `detail_items`, such as a product with no reviews.
+NO_ITEMS = "no_items"
+UNREADABLE_PAGE = "unreadable_page"
 
 
 class ListingPage(Struct, frozen=True):
@@ -57,3 +60,9 @@ class CrawlSummary(Struct, frozen=True):
     updated: str | None = None
     # The signs of the pages past the end of the list, as of the last complete crawl. See `PageProblem.sign`.
     usual_ends: tuple[str, ...] = ()
+    # How many more rows there are than `found`, since `detail_items` makes several of one page.
+    extra_rows: int = 0
+
+    def as_rows(self, items: int) -> int:
+        """About how many rows so many listed items make."""
+        return items + round(items * self.extra_rows / max(1, self.found))

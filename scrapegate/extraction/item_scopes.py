@@ -6,32 +6,37 @@ from lxml import etree
 
 from scrapegate.anchors import Anchor
 from scrapegate.anchors.elements import ColumnAnchor, CssAnchor, grid_of
-from scrapegate.anchors.schema_reading import ONE_OF_MANY, OUT_OF_PLACE
+from scrapegate.anchors.schema_reading import ONE_OF_MANY, OUT_OF_PLACE, UNCHOSEN
+from scrapegate.anchors.this_page import is_a
 from scrapegate.errors import UnreadablePage
 from scrapegate.extraction.candidates import find_raw
 from scrapegate.page.document import Document, Scope
-from scrapegate.page.jsonpath import JsonNode, follow
+from scrapegate.page.jsonpath import JsonNode, elements, follow
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.limits import check_item_count
 from scrapegate.page.markup.queries import REASON
+from scrapegate.page.markup.schema import Thing
 from scrapegate.page.markup.styles import Visibility
 from scrapegate.page.markup.tables import is_header_row, table_of
 from scrapegate.source.fields import FieldSpec
 from scrapegate.source.items import Items, TableRows
 
 
-def find_items(document: Document, items: Items, fields: Iterable[FieldSpec] = ()) -> list[Scope]:
+def find_items(
+    document: Document, items: Items, fields: Iterable[FieldSpec] = (), *, is_detail: bool = False
+) -> list[Scope]:
     """A scope for each item, in the page's order. Raises `UnreadablePage` if the items cannot be read.
 
-    A table row is left out if it holds the header that a `column` anchor of the `fields` names.
+    A table row is left out if it holds the header that a `column` anchor of the `fields` names. A detail page
+    has a subject, so there the schema.org data of other things, such as related products, is left out too.
     """
     if document.problem:
         raise UnreadablePage(document.problem)
     try:
-        places = _places(document, items)
+        places = _places(document, items, is_detail)
     except (ValueError, etree.XPathError) as error:
         raise UnreadablePage(
-            f"`items` does not suit this {document.kind.upper()} response: {error}"
+            f"`{'detail_items' if is_detail else 'items'}` does not suit this {document.kind.upper()} response: {error}"
         ) from error
     check_item_count(len(places))
     scopes = [Scope(document, place) for place in places]
@@ -55,7 +60,7 @@ def _heads_a_table(item: Scope, headers: list[tuple[str, ...]]) -> bool:
     return any(row in grid.rows[: grid.columns(names)[0] + 1] for names in headers)
 
 
-def _places(document: Document, items: Items) -> list[Element] | list[JsonNode]:
+def _places(document: Document, items: Items, is_detail: bool) -> list[Element] | list[JsonNode]:
     if isinstance(items, TableRows):
         return _rows(document, items.table)
     if isinstance(items, str) and document.data is not None:
@@ -64,7 +69,9 @@ def _places(document: Document, items: Items) -> list[Element] | list[JsonNode]:
         return _elements(document, document.query(items), hidden=False)
     if isinstance(items, CssAnchor) and not items.path:
         return _elements(document, document.query(items.target, items.is_xpath), bool(items.hidden))
-    return _values(document, items)
+    if is_detail:
+        return [offer for node in _values(document, items, UNCHOSEN) for offer in _offers_in(node)]
+    return _values(document, items, UNCHOSEN, ONE_OF_MANY, OUT_OF_PLACE)
 
 
 def _elements(document: Document, found: list[object], hidden: bool) -> list[Element]:
@@ -94,13 +101,21 @@ def _rows(document: Document, headers: tuple[str, ...]) -> list[Element]:
     return [row for row in rows if not styles or styles.inherited(row) is not Visibility.HIDDEN]
 
 
-def _values(document: Document, anchor: Anchor) -> list[JsonNode]:
+def _values(document: Document, anchor: Anchor, *despite: str) -> list[JsonNode]:
+    """`despite` has the reasons to skip a field's value that do not apply to these items."""
     matches = find_raw(anchor, document)
     problem = next((match.problem for match in matches if match.problem), "")
-    wanted = [match for match in matches if match.skipped in ("", ONE_OF_MANY, OUT_OF_PLACE)]
+    wanted = [match for match in matches if match.skipped in ("", *despite)]
     nodes = [
         JsonNode(match.raw, match.holder) for match in wanted if not match.problem and match.raw is not None
     ]
     if problem and (not nodes or anchor.path):
         raise UnreadablePage(f"the items cannot be read: {problem}")
     return nodes
+
+
+def _offers_in(node: JsonNode) -> list[JsonNode]:
+    """The offers that an AggregateOffer lists. Anything else stands for itself."""
+    if isinstance(thing := node.value, Thing) and is_a(thing, "AggregateOffer") and thing.get("offers"):
+        return elements([JsonNode(thing["offers"], node)])
+    return [node]

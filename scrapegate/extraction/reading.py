@@ -15,9 +15,15 @@ from scrapegate.source.model import Source
 
 
 def read_detail(source: Source, page: Page, *, with_fingerprint: bool = True) -> Reading:
-    """The one item of a detail page, without the fields that are `from: listing`."""
+    """A detail page's one item, or its `detail_items`, without the fields that are `from: listing`."""
     document = source.parse(page)
-    return _reading(document, [_read_item(source, document, skip_from="listing")], with_fingerprint)
+    scopes: list[Scope] = [document]
+    if items := source.detail_items:
+        try:
+            scopes = find_items(document, items, source.fields.values(), is_detail=True)
+        except UnreadablePage as error:
+            return Reading([], problem=str(error))
+    return _reading(document, _read_each(source, scopes, skip_from="listing"), with_fingerprint)
 
 
 def read_items(
@@ -31,14 +37,18 @@ def read_items(
     if link:
         for scope in scopes:
             scope.link = link(scope)
-    return _reading(document, [_read_item(source, scope, skip_from="detail") for scope in scopes])
+    return _reading(document, _read_each(source, scopes, skip_from="detail"))
 
 
-def _read_item(source: Source, scope: Scope, skip_from: str) -> Item:
-    fields = {
-        name: read_field(scope, spec) for name, spec in source.fields.items() if spec.read_from != skip_from
+def _read_each(source: Source, scopes: list[Scope], skip_from: str) -> list[Item]:
+    specs = [(name, spec) for name, spec in source.fields.items() if spec.read_from != skip_from]
+    shared = {
+        name: read_field(scopes[0].document, spec) for name, spec in specs if scopes and spec.is_of_page
     }
-    return Item(fields, scope.link)
+    return [
+        Item({name: shared.get(name) or read_field(scope, spec) for name, spec in specs}, scope.link)
+        for scope in scopes
+    ]
 
 
 def _reading(document: Document, items: list[Item], with_fingerprint: bool = True) -> Reading:

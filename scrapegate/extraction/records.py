@@ -35,6 +35,7 @@ def read_page(
     """Reads a page as a listing or as a detail page.
 
     Without `kind`, the page is a listing if it has the source's `items`, or if the source has no detail pages.
+    But a page that has its `detail_items` is a detail page, whose `items` would be related products.
     A block page gives one record with every field `blocked`, and an unreadable page one that is `malformed`.
     A detail page's fingerprint is a sixth of the work, so callers that need no template can leave it out.
     """
@@ -43,18 +44,28 @@ def read_page(
         raise UsageError(f"{source.path} has no listing.items, so it reads detail pages only. Remove `as`.")
     if reason := _why_blocked(source, page):
         return PageRecords(kind or "detail", [_without_values(source, Status.BLOCKED, reason)])
+    if not kind and listing and listing.items and listing.detail_items:
+        detail = _read_as_detail(source, page, with_fingerprint)
+        if detail.records and not detail.problem:
+            return detail
     if listing and listing.items and kind != "detail":
         found = read_listing(source, listing, page)
-        is_listing = kind or not (listing.detail_links or listing.detail_url)
+        is_listing = kind or not listing.has_detail_pages
         if found.problem and is_listing:
             record = _without_values(source, Status.MALFORMED, found.problem)
             return PageRecords("listing", [record], problem=found.problem)
         if found.reading and (found.reading.items or is_listing):
             records = [join(source, item, None)[0] for item in found.reading.items]
             return PageRecords("listing", records, found.reading.fingerprint)
+    return _read_as_detail(source, page, with_fingerprint)
+
+
+def _read_as_detail(source: Source, page: Page, with_fingerprint: bool) -> PageRecords:
     reading = read_detail(source, page, with_fingerprint=with_fingerprint)
-    record = join(source, None, reading.items[0])[0]
-    return PageRecords("detail", [record], reading.fingerprint, reading.problem)
+    records = [join(source, None, item)[0] for item in reading.items]
+    if reading.problem and not records:
+        records = [_without_values(source, Status.MALFORMED, reading.problem)]
+    return PageRecords("detail", records, reading.fingerprint, reading.problem)
 
 
 def _why_blocked(source: Source, page: Page) -> str:

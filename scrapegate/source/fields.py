@@ -87,6 +87,11 @@ class FieldSpec(AnchorOptions, ValueSpec):
         return [(anchor.model_copy(update={"near": WHOLE_PAGE}), parsing) for anchor, parsing in near]
 
     @cached_property
+    def is_of_page(self) -> bool:
+        """Whether every anchor has `scope: page`, so that all the items of a page share one result."""
+        return all(anchor.scope == "page" for anchor in self.anchors)
+
+    @cached_property
     def reads_a_heading(self) -> bool:
         headings = ("css: h1", "css: title", "meta: og:title", "meta: twitter:title")
         return self.field_type.is_prose and any(anchor.name in headings for anchor in self.anchors)

@@ -51,6 +51,8 @@ class Listing(Section):
     items: Items | None = None
     detail_links: Selector | None = None
     detail_url: str | None = None
+    # Divides each detail page into several records, such as variants or reviews.
+    detail_items: Items | None = None
 
     paginate: Paginate = Field(default_factory=UnspecifiedPagination)
     page_size: int | Literal["varies"] | None = None
@@ -79,6 +81,10 @@ class Listing(Section):
     @property
     def lists_items(self) -> bool:
         return bool(self.items or self.detail_links)
+
+    @property
+    def has_detail_pages(self) -> bool:
+        return bool(self.detail_links or self.detail_url or not self.items)
 
     def placeholders(self, *urls: str) -> set[str]:
         return names_in([self.json_body, self.form]).union(*map(names_in_url, urls))
@@ -154,8 +160,13 @@ class Listing(Section):
             raise ValueError(
                 "`detail_url` is built from each of the `items`. Give those, and no `detail_links`."
             )
-        if self.sitemap and (others := sorted(self.model_fields_set - {"sitemap"})):
+        if self.sitemap and (others := sorted(self.model_fields_set - {"sitemap", "detail_items"})):
             other = others[0].removesuffix("_body")
             raise ValueError(f"a sitemap lists the records' own pages, so `{other}` has no use. Remove it.")
+        if self.detail_items and not self.has_detail_pages:
+            raise ValueError(
+                "`detail_items` divides detail pages, and these `items` lead to none. "
+                "Add `detail_links` or `detail_url`, or keep only one of the two."
+            )
         if crawled and not self.lists_items:
             raise ValueError(f"`{min(crawled)}` needs something to count. Add `items` or `detail_links`.")

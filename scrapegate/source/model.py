@@ -25,6 +25,7 @@ from scrapegate.source.fetching import Http, Politeness, Render
 from scrapegate.source.field_info import FieldInfo
 from scrapegate.source.fields import FieldSpec
 from scrapegate.source.incremental import Incremental
+from scrapegate.source.items import Items
 from scrapegate.source.listing import Listing
 from scrapegate.source.thresholds import Mute, Thresholds
 from scrapegate.source.tiles import DEFAULT_TILES, Tile, Tiles
@@ -127,6 +128,10 @@ class Source(Section):
         return masked
 
     @property
+    def detail_items(self) -> Items | None:
+        return self.listing.detail_items if self.listing else None
+
+    @property
     def can_probe(self) -> bool:
         """Whether items have pages of their own, and can vanish from a listing that should have them all."""
         listing = self.listing
@@ -170,6 +175,21 @@ class Source(Section):
     def _remember_path(self, info: ValidationInfo) -> Self:
         self._path = (info.context or {}).get("path", self._path)
         return self
+
+    @field_validator("fields")
+    @classmethod
+    def _variants_ignore_the_card(
+        cls, fields: dict[str, FieldSpec], info: ValidationInfo
+    ) -> dict[str, FieldSpec]:
+        """A card's "from" price is no variant's, so with `detail_items` only `from` has a field read on the listing."""
+        if not ((listing := info.data.get("listing")) and listing.items and listing.detail_items):
+            return fields
+        return {
+            name: spec
+            if "read_from" in spec.model_fields_set
+            else spec.model_copy(update={"read_from": "detail"})
+            for name, spec in fields.items()
+        }
 
     @field_validator("key", mode="before")
     @classmethod

@@ -1,4 +1,4 @@
-"""Builds the table of a day: a row for each listed item, with its fields and its row status."""
+"""Builds the table of a day: a row for each listed item or each of its variants, with its fields and status."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from scrapegate.crawl.captures import Capture, FetchOutcome
 from scrapegate.crawl.listed_items import ListedItem
-from scrapegate.crawl.summary import RowStatus
+from scrapegate.crawl.summary import NO_ITEMS, UNREADABLE_PAGE, RowStatus
 from scrapegate.extraction.joining import join
-from scrapegate.extraction.results import FieldResult, Item, Reading, Status
+from scrapegate.extraction.results import FieldResult, FieldResults, Item, Reading, Status
 from scrapegate.page.templates import Templates
 from scrapegate.source.model import Source
 from scrapegate.table.rows import FIELD_PARTS, key_of, schema
@@ -35,6 +35,7 @@ class RowDecision(NamedTuple):
 
 
 _RECORD = RowDecision(RowStatus.RECORD)
+_NO_ITEMS = RowDecision(RowStatus.QUARANTINED, NO_ITEMS, "`detail_items` finds nothing on the page.")
 
 
 class _Row(NamedTuple):
@@ -56,6 +57,9 @@ class Assembler:
     def __init__(self, source: Source, tile: str, day: date) -> None:
         self._source, self._tile, self._day = source, tile, day
         self._needed = [*source.key, *(name for name, spec in source.fields.items() if spec.required)]
+        # Whether a listing's item is a record even without its page. It is none of the page's variants, and where
+        # records accumulate it would never be fetched again: the watermark would move past it.
+        self._stands_alone = not (source.detail_items or source.incremental)
         self._decisions: list[RowDecision] = []
         # For each key, the first sound row that had it: its position, its URL and a hash of its values.
         self._firsts: dict[str, tuple[int, str, int]] = {}
@@ -63,15 +67,27 @@ class Assembler:
         self._conflicts: dict[str, str] = {}
         self._uniform: dict[tuple[object, int, pa.DataType], pa.Array] = {}
         self.templates = Templates()
+        # How many listed items gave records of their own. By key, how many more gave only what an earlier one had.
+        self.sound_items = 0
+        self._repeats: Counter[str] = Counter()
+        self._spare_links: Counter[str] = Counter()
 
-    @property
-    def largest_group(self) -> int:
-        """The most listed items that gave one key."""
-        return 1 + max(Counter(key for _, key in self._later).values(), default=0)
+    def repeated_links(self) -> list[int]:
+        """For each item that several links led to, the number of links beyond its own."""
+        spare = self._spare_links
+        return [
+            n - spare[key]
+            for key, n in self._repeats.items()
+            if n > spare[key] and key not in self._conflicts
+        ]
 
     def table(self, items: Iterable[ListedItem], readings: Iterator[Reading | str]) -> pa.Table:
         """`readings` has an entry for each item that `wants_reading`: a reading, or why there is none."""
-        rows = (self._row(listed, next(readings) if wants_reading(listed) else None) for listed in items)
+        rows = (
+            row
+            for listed in items
+            for row in self._rows(listed, next(readings) if wants_reading(listed) else None)
+        )
         layout = schema(list(self._source.fields))
         batches = [self._batch(batch, layout) for batch in iter(lambda: list(islice(rows, _BATCH_ROWS)), [])]
         table = pa.Table.from_batches(batches, layout)
@@ -81,31 +97,50 @@ class Assembler:
             table = table.set_column(layout.get_field_index(name), name, column)
         return table
 
-    def _row(self, listed: ListedItem, reading: Reading | str | None) -> tuple[_Row, dict[str, FieldResult]]:
+    def _rows(self, listed: ListedItem, reading: Reading | str | None) -> Iterator[tuple[_Row, FieldResults]]:
+        """At least one row, whatever became of the item's page."""
+        on_page = reading.items if isinstance(reading, Reading) else []
+        known, repeated = len(self._firsts), len(self._later)
+        template = self._template(listed, reading)
+        for detail in on_page or [None]:
+            yield self._row(listed, reading, detail, template)
+        if len(self._firsts) > known:
+            self.sound_items += 1
+        elif keys := [key for _, key in self._later[repeated:]]:
+            self._repeats[key := min(keys)] += 1
+            if (
+                len(keys) > 1
+            ):  # A site may list each variant under a URL of its own, and show them all on each.
+                self._spare_links[key] = len(keys) - 1
+
+    def _template(self, listed: ListedItem, reading: Reading | str | None) -> str | None:
+        """None where the page did not arrive or has no items, and so has no layout to compare with the others'."""
+        if isinstance(reading, Reading):
+            return self.templates.assign(reading.fingerprint) if reading.items else None
+        return None if listed.detail else self.templates.assign(listed.fingerprint)
+
+    def _row(
+        self, listed: ListedItem, reading: Reading | str | None, detail: Item | None, template: str | None
+    ) -> tuple[_Row, FieldResults]:
         source, loss = self._source, _loss(listed.detail, reading)
-        page, fingerprint, detail, problem = listed.listing, listed.fingerprint, None, ""
+        page, problem = listed.listing, ""
         if isinstance(reading, Reading):
             assert listed.detail
-            page, fingerprint, detail, problem = (
-                listed.detail,
-                reading.fingerprint,
-                reading.items[0],
-                reading.problem,
-            )
+            page, problem = listed.detail, reading.problem
         elif loss:
             detail = self._blocked_fields(listed.item, loss)
         fields, wrong_item = join(source, listed.item, detail)
         lacking = next((name for name in self._needed if fields[name].status is not Status.FOUND), None)
 
-        # A listing's item can stand without its page, unless the site says that the page is gone.
-        # Where records accumulate it would never be fetched again: the watermark would move past it.
-        if loss and (lacking or loss.status is RowStatus.GONE or source.incremental):
+        if loss and (lacking or loss.status is RowStatus.GONE or not (listed.item and self._stands_alone)):
             assert listed.detail
             decision, page = loss, listed.detail
         elif problem:
             decision = RowDecision(
-                RowStatus.QUARANTINED, "unreadable_page", f"The page could not be read: {problem}"
+                RowStatus.QUARANTINED, UNREADABLE_PAGE, f"The page could not be read: {problem}"
             )
+        elif reading and not detail and not loss:
+            decision = _NO_ITEMS
         elif wrong_item:
             decision = RowDecision(RowStatus.QUARANTINED, "wrong_item", wrong_item)
         else:
@@ -116,8 +151,6 @@ class Assembler:
         if decision is _RECORD and key is not None:
             self._note_key(key, url, fields)
         self._decisions.append(decision)
-        # A listing's item that stands without its page has no layout to compare with the other rows'.
-        template = None if loss else self.templates.assign(fingerprint)
         fetched_at = page.fetched_at.astimezone(UTC).replace(tzinfo=None)
         sha256 = page.body.sha256 if page.body else None
         return _Row(key, url, listed.listing.request.url, sha256, fetched_at, template), fields
@@ -148,9 +181,8 @@ class Assembler:
         if first != position:
             self._later.append((position, key))
             if values != first_values:
-                self._conflicts.setdefault(
-                    key, f"Different records have the key {key!r}: {first_url} and {url} ."
-                )
+                where = f"both are on {url}" if url == first_url else f"{first_url} and {url}"
+                self._conflicts.setdefault(key, f"Different records have the key {key!r}: {where} .")
 
     def _decide_duplicates(self) -> None:
         for position, key in self._later:

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scrapegate.crawl.summary import REJECTED
+from scrapegate.crawl.summary import NO_ITEMS, REJECTED, UNREADABLE_PAGE, RowStatus
 from scrapegate.table.causes import Cause
 from scrapegate.table.rows import field_names, where, with_status
 
@@ -42,7 +42,14 @@ def unread(missing: pa.Table, rows: pa.Table) -> pa.Table:
         return missing.slice(0, 0)
     own_page = _has_own_page(rejected)
     by_key = pc.is_in(missing["_key"], rejected["_key"].combine_chunks())
-    by_page = pc.is_in(missing["_url"], rejected["_url"].filter(own_page).combine_chunks())
+    # A variant that was read with its key speaks only for itself, if its page has others that are records.
+    beside_records = pc.is_in(rejected["_url"], with_status(rows, RowStatus.RECORD)["_url"].combine_chunks())
+    for_its_page = pc.and_not(own_page, pc.and_(beside_records, pc.is_valid(rejected["_key"])))
+    # These rows stand for a whole page, even in a list of URLs, where each page is its own listing.
+    unfetched = pc.not_equal(rejected["_fate"], RowStatus.QUARANTINED.value)
+    itemless = pc.is_in(rejected["_reason"], pa.array([NO_ITEMS, UNREADABLE_PAGE]))
+    for_its_page = pc.or_(for_its_page, pc.or_(unfetched, itemless))
+    by_page = pc.is_in(missing["_url"], rejected["_url"].filter(for_its_page).combine_chunks())
     by_values = _resembling(missing, rejected.filter(pc.and_not(pc.is_null(rejected["_key"]), own_page)))
     return missing.filter(pc.or_(pc.or_(by_key, by_page), by_values))
 

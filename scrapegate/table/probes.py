@@ -42,8 +42,9 @@ def _moves(kind: FieldType) -> bool:
 
 def usual_fields(listed: Sequence[Reading]) -> set[str]:
     """The fields that a live page gives, by the readings of some pages that are on the listing today."""
-    counts = Counter(name for each in listed for name in _in_body(each.items[0].fields))
-    return {name for name, count in counts.items() if count >= _USUAL * len(listed)}
+    items = [each.items[0] for each in listed if each.items]
+    counts = Counter(name for item in items for name in _in_body(item.fields))
+    return {name for name, count in counts.items() if count >= _USUAL * len(items)}
 
 
 def probe_of(
@@ -54,17 +55,23 @@ def probe_of(
         return Probe(url, FetchOutcome.FAILED if capture.outcome is FetchOutcome.OK else capture.outcome)
     if reading.problem or not usual:
         return Probe(url, FetchOutcome.FAILED)
-    results = reading.items[0].fields
-    if usual.isdisjoint(_in_body(results)):
+    live = [item.fields for item in reading.items if not usual.isdisjoint(_in_body(item.fields))]
+    if not live:
         return Probe(url, FetchOutcome.GONE)
-    gists = {
+    # The probe is compared with each of the page's records, so it has only what all of them share.
+    first, *others = (_gists(results, usual, fields) for results in live)
+    shared = {name: value for name, value in first.items() if all(each.get(name) == value for each in others)}
+    return Probe(url, FetchOutcome.OK, shared)
+
+
+def _gists(results: FieldResults, usual: set[str], fields: Mapping[str, FieldInfo]) -> dict[str, str]:
+    return {
         fields[name].definition: gist(kind, result.text, result.hash)
         for name, result in results.items()
         if (kind := field_type(result.type))
         and result.status not in UNDECIDED
         and (name in usual or (result.text and not _moves(kind)))
     }
-    return Probe(url, FetchOutcome.OK, gists)
 
 
 def _in_body(results: FieldResults) -> set[str]:

@@ -24,9 +24,11 @@ PAGES_OPENED = 5
 def site_wide_values(
     source: Source, rows: pa.Table, items: Sequence[ListedItem], open_page: Callable[[Capture], Page]
 ) -> Iterator[SiteWideValue]:
-    """`rows` has a row for each of `items`."""
+    """`rows` are those of `items`. A variant's own price is in the variant, so only its page's can be the site's."""
     for name, spec in source.fields.items():
         if not spec.field_type.is_price or spec.read_from == "listing":
+            continue
+        if source.detail_items and not any(anchor.scope == "page" for anchor in spec.anchors):
             continue
         is_record = pc.equal(rows["_fate"], RowStatus.RECORD.value)
         texts = pc.if_else(is_record, rows[f"{name}.text"], None)
@@ -34,13 +36,19 @@ def site_wide_values(
         if (count := pc.max(counts).as_py() or 0) < max(LEAST_RECORDS, NEARLY_ALL * len(found)):
             continue
         text = values[pc.index(counts, count).as_py()].as_py()
-        having = pc.indices_nonzero(pc.equal(texts, text))
-        sample = having[:: 1 + (count - 1) // PAGES_OPENED].to_pylist()
-        captures = [capture for at in sample if (capture := _page_that_gave(name, items[at]))]
+        having = rows.select(["_url", f"{name}.unit"]).filter(pc.equal(texts, text))
+        urls = pc.unique(having["_url"])
+        sample = set(urls[:: 1 + (len(urls) - 1) // PAGES_OPENED].to_pylist())
+        listed = {
+            each.detail.request.url: each
+            for each in items
+            if each.detail and each.detail.request.url in sample
+        }
+        captures = [capture for each in listed.values() if (capture := _page_that_gave(name, each))]
         with suppress(DamagedPage):
             pages = [source.parse(open_page(capture)) for capture in captures]
             if len(pages) > 1 and (place := site_wide_place(spec, text, pages)):
-                value = with_unit(text, rows[f"{name}.unit"][sample[0]].as_py()) or text
+                value = with_unit(text, having[f"{name}.unit"][0].as_py()) or text
                 yield SiteWideValue(name, value, count, len(found), place, captures[0].request.url)
 
 

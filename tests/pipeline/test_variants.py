@@ -1,0 +1,192 @@
+"""`detail_items`: a shop whose product pages each have several variants."""
+
+import json
+
+import pytest
+
+from tests.pipeline.harness import open_world
+from tests.server import Reply
+
+LISTING = """{url: "URL/c", detail_links: a, total: [{pattern: '(\\d+) products'}], detail_items: ITEMS}"""
+LISTED_URLS = f"{{urls: [{', '.join(f'URL/p/{n}' for n in range(30))}], detail_items: ITEMS}}"
+SITEMAP = "{sitemap: URL/sitemap.xml, detail_items: ITEMS}"
+CARDS = "{url: URL/c, items: li, detail_links: a, detail_items: ITEMS}"
+SOURCE = """\
+start_date: 2026-11-01
+locale: en_GB
+politeness: {requests_per_minute: 6000000, concurrency: 4}
+http: {retries: 0}
+tiles: {boots: {}}
+listing: LISTING
+key: sku
+fields:
+  sku: {anchors: [{json: sku}]}
+  size: {anchors: [{json: name}]}
+  price: {type: money, anchors: [{json: price}, {css: .price}]}
+  name: {scope: page, anchors: [{jsonld: Product.name}, {css: h1}]}
+"""
+STATUSES = "record + duplicate + quarantined + gone + blocked + failed"
+
+
+class VariantShop:
+    """`stock[n]` has the offers of /p/n. `pages[path]` replaces a page."""
+
+    def __init__(self):
+        self.stock = {
+            n: [
+                {"sku": f"B{n}-{size}", "name": size, "price": f"{20 + n}.50", "priceCurrency": "GBP"}
+                for size in "SML"
+            ]
+            for n in range(30)
+        }
+        self.pages, self.origin = {}, ""
+
+    def __call__(self, hit):
+        if hit.path in self.pages:
+            return self.pages[hit.path]
+        if hit.path == "/sitemap.xml":
+            urls = "".join(f"<url><loc>{self.origin}/p/{n}</loc></url>" for n in self.stock)
+            return f'<?xml version="1.0"?><urlset>{urls}</urlset>'
+        if hit.path == "/c":
+            cards = (f'<li><a href="/p/{n}">Boot {n}</a><b class="price">£1.00</b></li>' for n in self.stock)
+            return f"<h1>Boots</h1><p>{len(self.stock)} products</p><ul>{''.join(cards)}</ul>"
+        if not hit.path.startswith("/p/") or (n := int(hit.path[3:])) not in self.stock:
+            return None
+        data = json.dumps({"@type": "Product", "name": f"Boot {n}", "offers": self.stock[n]})
+        return f'<script type="application/ld+json">{data}</script><main><h1>Boot {n}</h1></main>'
+
+
+def declare(world, listing):
+    world.write(SOURCE.replace("LISTING", listing).replace("ITEMS", "{jsonld: Product.offers}"))
+
+
+@pytest.fixture
+def world(tmp_path, monkeypatch, capfd):
+    with open_world(tmp_path, monkeypatch, capfd, VariantShop()) as world:
+        world.shop.origin = world.server.url
+        declare(world, LISTING)
+        yield world
+
+
+def events(world):
+    return world.sql("SELECT event, key FROM changes WHERE day > '2026-11-01' ORDER BY ALL")
+
+
+def failures(world):
+    return {each["check"]: each["reason"] for each in world.cli("status", "--json").json[0]["failed"]}
+
+
+@pytest.mark.parametrize("listing", [LISTING, LISTED_URLS, SITEMAP, CARDS], ids=range(4))
+def test_only_a_variant_that_left_a_page_which_arrived_is_removed(world, listing):
+    declare(world, listing)
+    world.run(1)
+    world.shop.pages["/p/3"] = Reply("Sorry", 500)
+    world.shop.stock[4] = []
+    del world.shop.stock[5][0]
+    del world.shop.stock[6][0]["price"]
+    world.run(2)
+    assert not failures(world)
+    assert events(world) == [("changed", "B6-S"), ("removed", "B5-S")]
+    assert world.sql("SELECT size, name, price::FLOAT FROM records WHERE sku LIKE 'B6-%' ORDER BY 1") == [
+        ("L", "Boot 6", 26.5),
+        ("M", "Boot 6", 26.5),
+        ("S", "Boot 6", None),
+    ]
+    counts = world.sql(f"SELECT listed, found, {STATUSES}, record, completeness FROM manifest ORDER BY day")
+    assert counts == [(30, 90, 90, 90, "complete"), (30, 85, 85, 83, "complete")]
+
+
+def test_products_that_never_had_items_are_counted_and_hold_nothing(world):
+    for n in range(20):
+        world.shop.stock[n] = []
+    world.run(1, 2)
+    assert world.sql("SELECT DISTINCT verdict, record, quarantined FROM manifest") == [("published", 30, 20)]
+    assert world.sql("SELECT DISTINCT reason FROM quarantine") == [("no_items",)]
+    ended = world.cli("status")
+    assert ended.status == 0
+    assert "short" not in ended.out
+
+
+def test_pages_that_lose_all_their_items_hold_the_tile(world):
+    world.run(1)
+    for n in (3, 11, 25):
+        world.shop.stock[n] = []
+    world.run(2, 3)
+    assert "9 on pages where `detail_items` now finds nothing" in failures(world)["null_rates"]
+
+
+def test_one_product_counts_as_one_however_many_variants_it_has(world):
+    for n in (0, 1):
+        world.shop.stock[n] = [world.shop.stock[n][0] | {"sku": f"B{n}-{size}"} for size in range(12)]
+    world.run(1, 2, 3)
+    world.shop.stock[1] = []
+    for offer in world.shop.stock[0]:
+        offer["price"] = "2050"
+    world.run(4)
+    assert not failures(world)
+    for offer in (offer for n in range(2, 9) for offer in world.shop.stock[n]):
+        offer["price"] = offer["price"].replace(".", "")
+    world.run(5)
+    assert "values" in failures(world)
+
+
+def test_a_first_day_with_no_items_at_all_is_held(world):
+    world.edit("Product.offers", "Product.review")
+    world.run(1)
+    assert "volume" in failures(world)
+
+
+def test_the_total_confirms_withdrawn_products_but_not_lost_variants(world):
+    world.run(1)
+    whole = {n: list(offers) for n, offers in world.shop.stock.items()}
+    for n in range(18):
+        del world.shop.stock[n][n % 3]
+    world.run(2)
+    assert "volume" in failures(world)
+    world.shop.stock = {n: offers for n, offers in whole.items() if n % 5}
+    world.run(3)
+    assert not failures(world)
+    assert len(events(world)) == 18
+
+
+def test_a_page_for_each_variant_is_no_collapse_of_links_but_one_page_for_all_is(world):
+    for n in range(30):
+        world.shop.pages[f"/p/{n}"] = Reply("", 302, {"Location": f"/p/{100 + n // 3}"})
+    stock = dict(world.shop.stock)
+    world.shop.pages["/c"] = "30 products" + "".join(f'<a href="/p/{n}">x</a>' for n in range(30))
+    world.shop.stock = {100 + n: stock[n] for n in range(10)}
+    world.run(1)
+    assert world.sql("SELECT verdict, record, duplicate FROM manifest") == [("published", 30, 60)]
+    world.shop.pages |= {f"/p/{n}": Reply("", 302, {"Location": "/p/100"}) for n in range(15)}
+    world.run(2)
+    assert world.sql("SELECT ending FROM manifest WHERE verdict = 'held'") == [("links_collapsed",)]
+
+
+def test_probes_find_products_that_left_only_the_listing(world):
+    declare(world, CARDS)
+    world.run(1)
+    world.shop.pages["/c"] = "".join(f'<li><a href="/p/{n}">x</a></li>' for n in range(30) if n % 10 != 4)
+    world.run(2)
+    assert "vanished items are still on the site" in failures(world)["volume"]
+    assert world.sql("SELECT requests FROM manifest WHERE verdict = 'held'") == [(1 + 27 + 3,)]
+
+
+def test_a_card_gives_its_fields_to_each_variant_only_when_asked(world):
+    declare(world, CARDS)
+    world.edit("  size:", "  aisle: {from: listing, scope: page, anchors: [{css: h1}]}\n  size:")
+    world.edit("  size:", "  cheapest: {from: listing, type: money, anchors: [{css: .price}]}\n  size:")
+    world.run(1)
+    found = world.sql(
+        "SELECT DISTINCT aisle, cheapest::FLOAT, name, price::FLOAT FROM records WHERE sku ^@ 'B2-'"
+    )
+    assert found == [("Boots", 1, "Boot 2", 22.5)]
+
+
+def test_variants_that_share_a_key_are_quarantined(world):
+    world.shop.stock[7][1]["sku"] = "B7-S"
+    world.run(1)
+    (found,) = world.sql("SELECT DISTINCT reason, detail FROM quarantine")
+    assert found == (
+        "key_conflict",
+        f"Different records have the key 'B7-S': both are on {world.server.url}/p/7 .",
+    )
