@@ -3,7 +3,19 @@
 To add one, subclass `Anchor` in one of these modules, with a `kind`, a `kind_tier`, a `target` and `find`.
 """
 
-from scrapegate.anchors import data, elements, heading, python, schema, text
+from scrapegate.anchors import columns, data, elements, heading, python, schema, text
 from scrapegate.anchors.base import KINDS, Anchor, Anchors, Match
 
-__all__ = ["KINDS", "Anchor", "Anchors", "Match", "data", "elements", "heading", "python", "schema", "text"]
+__all__ = [
+    "KINDS",
+    "Anchor",
+    "Anchors",
+    "Match",
+    "columns",
+    "data",
+    "elements",
+    "heading",
+    "python",
+    "schema",
+    "text",
+]

@@ -7,12 +7,11 @@ from lxml import etree
 from msgspec.structs import replace
 from pydantic import Field, ValidationInfo, field_validator
 
-from scrapegate.anchors.base import Anchor, Match, Names, Regex, captures, refuse_if_brittle
+from scrapegate.anchors.base import Anchor, Match, Regex, captures, refuse_if_brittle
 from scrapegate.page.document import Scope
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.names import index_names, name_matcher
 from scrapegate.page.markup.queries import compile_selector
-from scrapegate.page.markup.tables import HtmlTable, table_of
 from scrapegate.page.markup.visible import NOT_TEXT, TextFilter, refuse_nesting
 
 
@@ -110,42 +109,6 @@ class NamedAnchor(Anchor):
         # A wrapper of the whole article, such as `has-price`, is named for something inside it.
         found = dict.fromkeys(element for element in named if next(element.iter("h1"), element) is element)
         return [element for element in found if found.keys().isdisjoint(element.iterancestors())]
-
-
-def grid_of(table: Element, scope: Scope) -> HtmlTable:
-    """The table as a grid, built once for each page."""
-    document = scope.document
-    return document.once(table, lambda: HtmlTable(table, TextFilter(document.styles, hidden=True)))
-
-
-class ColumnAnchor(Anchor):
-    """In a table row, the cell under a header. Elsewhere, every cell under it."""
-
-    kind = "column"
-    kind_tier = 2
-    how_to_write = (
-        "Write the header, like {column: Cases}. `listing.items: {table: HEADER}` chooses the table."
-    )
-    target: Names = Field(alias="column")
-
-    def find(self, scope: Scope) -> Iterator[Match]:
-        if (element := scope.element) is None:
-            return
-        own = table_of(element) if element.tag == "tr" else None
-        for table in element.iter("table") if own is None else [own]:
-            grid = grid_of(table, scope)
-            header, columns = grid.columns(self.target)
-            if grid.problem:
-                yield Match("", table, problem=grid.problem)
-            elif columns:
-                for row in grid.data_rows(header) if own is None else [element]:
-                    yield from (
-                        read_element(cell, self.text_filter(scope)) for cell in grid.cells(row, columns)
-                    )
-            elif own is not None:
-                yield Match(
-                    " | ".join(grid.headers()), table, skipped="the table's headers, none of them this one"
-                )
 
 
 class UrlAnchor(Anchor):

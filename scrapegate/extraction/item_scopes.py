@@ -5,19 +5,21 @@ from collections.abc import Iterable
 from lxml import etree
 
 from scrapegate.anchors import Anchor
-from scrapegate.anchors.elements import ColumnAnchor, CssAnchor, grid_of
+from scrapegate.anchors.columns import ColumnAnchor, grid_of
+from scrapegate.anchors.elements import CssAnchor
 from scrapegate.anchors.schema_reading import ONE_OF_MANY, OUT_OF_PLACE, UNCHOSEN
 from scrapegate.anchors.this_page import is_a
 from scrapegate.errors import UnreadablePage
 from scrapegate.extraction.candidates import find_raw
 from scrapegate.page.document import Document, Scope
+from scrapegate.page.files.document import TableDocument
 from scrapegate.page.jsonpath import JsonNode, elements, follow
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.limits import check_item_count
 from scrapegate.page.markup.queries import REASON
 from scrapegate.page.markup.schema import Thing
 from scrapegate.page.markup.styles import Visibility
-from scrapegate.page.markup.tables import is_header_row, table_of
+from scrapegate.page.markup.tables import Header, is_header_row, table_of
 from scrapegate.source.fields import FieldSpec
 from scrapegate.source.items import Items, TableRows
 
@@ -32,6 +34,8 @@ def find_items(
     """
     if document.problem:
         raise UnreadablePage(document.problem)
+    if isinstance(document, TableDocument):
+        return document.rows()
     try:
         places = _places(document, items, is_detail)
     except (ValueError, etree.XPathError) as error:
@@ -40,7 +44,7 @@ def find_items(
         ) from error
     check_item_count(len(places))
     scopes = [Scope(document, place) for place in places]
-    if headers := [each.target for spec in fields for each in spec.anchors if isinstance(each, ColumnAnchor)]:
+    if headers := [each.header for spec in fields for each in spec.anchors if isinstance(each, ColumnAnchor)]:
         scopes = [scope for scope in scopes if not _heads_a_table(scope, headers)]
     occupied: set[Element] = set()
     regions: dict[Element, Scope] = {}
@@ -53,7 +57,7 @@ def find_items(
     return scopes
 
 
-def _heads_a_table(item: Scope, headers: list[tuple[str, ...]]) -> bool:
+def _heads_a_table(item: Scope, headers: list[Header]) -> bool:
     if (row := item.element) is None or row.tag != "tr" or (table := table_of(row)) is None:
         return False
     grid = grid_of(table, item)
@@ -62,7 +66,7 @@ def _heads_a_table(item: Scope, headers: list[tuple[str, ...]]) -> bool:
 
 def _places(document: Document, items: Items, is_detail: bool) -> list[Element] | list[JsonNode]:
     if isinstance(items, TableRows):
-        return _rows(document, items.table)
+        return _rows(document, Header(items.table))
     if isinstance(items, str) and document.data is not None:
         return [node for node in follow(document.data, REASON.sub("", items)) if node.value is not None]
     if isinstance(items, str):
@@ -86,7 +90,7 @@ def _elements(document: Document, found: list[object], hidden: bool) -> list[Ele
     ]
 
 
-def _rows(document: Document, headers: tuple[str, ...]) -> list[Element]:
+def _rows(document: Document, headers: Header) -> list[Element]:
     if document.root is not None:
         check_item_count(sum(1 for _ in document.root.iter("tr")))
     rows: list[Element] = []

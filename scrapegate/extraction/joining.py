@@ -28,6 +28,10 @@ def join(source: Source, listed: Item | None, detail: Item | None) -> tuple[dict
             fields[name] = both or _conflict(card, page)
         else:
             fields[name] = _either(card, page, spec, source.locale)
+    if (row := detail if detail and detail.place else listed) and row.place:
+        for name, result in row.fields.items():
+            if result.element and fields[name].element is result.element:
+                fields[name] = replace(fields[name], element=f"{row.place}, {result.element}")
     return fields, _wrong_item(source, conflicts, fields) if conflicts else ""
 
 

@@ -11,6 +11,7 @@ from scrapegate.anchors import Anchors
 from scrapegate.config.patterns import SlowPattern, occurrences
 from scrapegate.errors import UnreadablePage
 from scrapegate.extraction.deciding import read_field
+from scrapegate.extraction.file_rows import parse_for
 from scrapegate.extraction.reading import read_items
 from scrapegate.extraction.results import Reading, Status
 from scrapegate.extraction.sitemaps import read_sitemap
@@ -66,7 +67,7 @@ def read_listing(source: Source, listing: Listing, page: Page) -> ListingReading
         return _read_sitemap(listing.sitemap, page)
     if not page.body or page.body.isspace():
         return ListingReading(bodiless=True)
-    document = source.parse(page)
+    document = parse_for(source, page, listing.items)
     if document.problem:
         return ListingReading(problem=document.problem)
 
@@ -134,7 +135,7 @@ def _build_link(template: str, item: Scope, document: Document) -> str | None:
         head, _, path = name.partition(".")
         if head == "item":
             # On markup, `{item.sku}` is the item's attribute `sku` or `data-sku`, or its child <sku>.
-            selector = (path or "$") if item.data else _own_value(path)
+            selector = (path or "$") if item.element is None else _own_value(path)
             found = values_at(item, selector)
             if not found:
                 return None
@@ -157,12 +158,14 @@ def _read_updated(document: Document, anchors: Anchors) -> str | None:
 
 
 def _says_empty(document: Document, listing: Listing) -> bool:
-    """Whether an `empty` anchor matches, or an API has an empty array where its items belong."""
+    """Whether an `empty` anchor matches, an API has an empty array for its items, or a file has only its header."""
     if listing.empty:
         return (
             read_field(document, FieldSpec.model_validate({"anchors": listing.empty})).status
             is not Status.MISSING
         )
+    if document.kind == "table":
+        return True
     path = listing.items or listing.detail_links
     if document.kind != "json" or not isinstance(path, str):
         return False

@@ -1,12 +1,15 @@
 """Reads a source's fields from a page. No content of a page makes these functions raise."""
 
 from collections.abc import Callable
+from typing import cast
 
 from scrapegate.errors import UnreadablePage
 from scrapegate.extraction.deciding import read_field
+from scrapegate.extraction.file_rows import parse_for, read_rows
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.extraction.results import Item, Reading
 from scrapegate.page.document import Document, Scope
+from scrapegate.page.files.document import Row
 from scrapegate.page.fingerprint import Fingerprint
 from scrapegate.page.response import Page
 from scrapegate.page.templates import fingerprint
@@ -16,7 +19,7 @@ from scrapegate.source.model import Source
 
 def read_detail(source: Source, page: Page, *, with_fingerprint: bool = True) -> Reading:
     """A detail page's one item, or its `detail_items`, without the fields that are `from: listing`."""
-    document = source.parse(page)
+    document = parse_for(source, page, source.detail_items)
     scopes: list[Scope] = [document]
     if items := source.detail_items:
         try:
@@ -42,6 +45,8 @@ def read_items(
 
 def _read_each(source: Source, scopes: list[Scope], skip_from: str) -> list[Item]:
     specs = [(name, spec) for name, spec in source.fields.items() if spec.read_from != skip_from]
+    if scopes and isinstance(scopes[0], Row):
+        return read_rows(cast(list[Row], scopes), specs)
     shared = {
         name: read_field(scopes[0].document, spec) for name, spec in specs if scopes and spec.is_of_page
     }

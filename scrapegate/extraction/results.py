@@ -85,6 +85,8 @@ class Item(Struct, array_like=True, gc=False):
     fields: FieldResults
     # The detail page that a listing's item leads to.
     link: str | None = None
+    # Where it stands in a file, such as `row 17`. Its results name only their columns, so that rows can share them.
+    place: str | None = None
 
 
 class Reading(Struct, array_like=True, gc=False):

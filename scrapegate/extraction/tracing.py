@@ -8,6 +8,7 @@ from scrapegate.anchors import Anchor, Match
 from scrapegate.errors import UnreadablePage
 from scrapegate.extraction.candidates import text_of
 from scrapegate.extraction.deciding import MAX_CANDIDATES, MAX_RAW_LENGTH
+from scrapegate.extraction.file_rows import parse_for
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.extraction.sides import matches_for, normalise
 from scrapegate.page.document import Scope
@@ -38,7 +39,7 @@ class AnchorTrace(Struct, frozen=True):
 
 def trace(source: Source, page: Page, items: Items | None = None) -> dict[str, list[AnchorTrace]]:
     """What every anchor of every field matched, even unused anchors. With `items`, in the first item."""
-    document = source.parse(page)
+    document = parse_for(source, page, items)
     scope: Scope = document
     problem = document.problem
     if items is not None:

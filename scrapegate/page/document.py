@@ -126,7 +126,7 @@ class Document(Scope):
         self.problem = ""
         content: object = None
         try:
-            self.kind, content = parse(page, encoding)
+            self.kind, content = self._parse()
         except UnreadablePage as error:
             self.problem = str(error)
         super().__init__(None, content if isinstance(content, Element) else JsonNode(content))
@@ -138,6 +138,9 @@ class Document(Scope):
         self.timed = False
         # By anchor, the note of a regex that ran out of time. It is not tried again on the page's other items.
         self.stalled: dict[str, str] = {}
+
+    def _parse(self) -> tuple[BodyFormat, object]:
+        return parse(self.page, self._given_encoding)
 
     @property
     def root(self) -> Element | None:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from scrapegate.anchors.columns import ColumnAnchor
 from scrapegate.config.did_you_mean import choose_from
 from scrapegate.config.mistakes import Mistake
 from scrapegate.source.crawl import crawl_mistakes, url_templates
+from scrapegate.source.items import may_have_columns
 from scrapegate.source.listing import Listing
 from scrapegate.source.model import Source
 
@@ -16,6 +18,7 @@ SOURCE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 def inconsistencies(source: Source) -> Iterator[Mistake]:
     yield from _field_names(source)
     yield from _pages_never_read(source)
+    yield from _columns_never_read(source)
     for at, name in enumerate(source.key):
         if name not in source.fields:
             yield Mistake(("key", at), f"{name!r} is no field. {choose_from(name, source.fields)}")
@@ -73,6 +76,24 @@ def _pages_never_read(source: Source) -> Iterator[Mistake]:
             ("fields", name, "from"),
             f"without {lacking} the field would always be missing. Add that, or remove `from`.",
         )
+
+
+def _columns_never_read(source: Source) -> Iterator[Mistake]:
+    """A field with no anchors reads the column of its name. A source with no listing may be given rows."""
+    if (listing := source.listing) is None:
+        return
+    for name, spec in source.fields.items():
+        pages = {"listing": listing.items, "detail": listing.detail_items}
+        has_columns = any(may_have_columns(pages[page]) for page in pages if spec.read_from in (page, "both"))
+        own = [
+            each for each in spec.anchors if isinstance(each, ColumnAnchor) and each.header == ((name,), True)
+        ]
+        if not has_columns and len(own) == len(spec.anchors) == 1:
+            yield Mistake(
+                ("fields", name),
+                "it has no anchors, and the listing has no table rows or JSON items with a column of that name. "
+                "Give it `anchors:`, like [{css: h1}] or [{label: Price}].",
+            )
 
 
 def _field_names(source: Source) -> Iterator[Mistake]:

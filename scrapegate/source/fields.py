@@ -15,6 +15,13 @@ from scrapegate.values.spec import ValueSpec
 SideAnchors = list[tuple[Anchor, ValueSpec | None]]
 
 
+def with_own_column(name: object, given: object) -> object:
+    """A field as it is written, with the column of its name as its anchor if it says nothing of where it is."""
+    if isinstance(given, dict) and name and given.keys().isdisjoint({"anchors", "sql", *KINDS}):
+        return given | {"anchors": [{"column": name, "loose": True}]}
+    return given
+
+
 class FieldSpec(AnchorOptions, ValueSpec):
     description: str = ""
     required: bool = False

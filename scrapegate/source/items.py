@@ -1,18 +1,30 @@
 """`items:`, which says where a response holds many records."""
 
-from typing import Annotated, Any
+import re
+from typing import Annotated, Any, Self
 
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
 from scrapegate.anchors.base import KINDS, Anchor, Names, to_anchor
+from scrapegate.anchors.elements import CssAnchor
 from scrapegate.anchors.selector_checks import check_selector
 from scrapegate.config.section import Section
+
+_ROW = re.compile(r"\btr\b|row|table|tbody", re.IGNORECASE)
+_MARKUP_ONLY = re.compile(r"^(?:[#/]|\.[a-zA-Z/]|(?:a|article|div|li|section|span|ul)\b)|[>#]")
 
 
 class TableRows(Section):
     """The data rows of every table that has this header, or any of these."""
 
     table: Names
+    # The sheets of a workbook that are read, hidden or not. By default, all the visible ones.
+    sheet: Names | None = None
+
+    @classmethod
+    def of_fields(cls) -> Self:
+        """The rows of a file, under the header that has most of the fields' columns."""
+        return cls.model_construct(table=())
 
 
 def _validate(given: object, info: ValidationInfo) -> str | TableRows | Anchor:
@@ -29,6 +41,15 @@ def _validate(given: object, info: ValidationInfo) -> str | TableRows | Anchor:
         f"{given!r} finds no items. Write a selector, a JSON path, {{table: HEADER}}, "
         f"or an anchor of one of these kinds: {', '.join(kinds)}."
     )
+
+
+def may_have_columns(items: "Items | None") -> bool:
+    """Whether these items could be table rows or JSON objects. A bare word may be a tag or a key."""
+    if isinstance(items, CssAnchor) and not items.path:
+        return bool(_ROW.search(items.target))
+    if isinstance(items, str):
+        return bool(_ROW.search(items)) or not _MARKUP_ONLY.search(items)
+    return items is not None
 
 
 def _dump(items: str | Section) -> Any:

@@ -23,7 +23,7 @@ from scrapegate.source.cron import check_cron
 from scrapegate.source.discovery import Discover, MaybeDiscoveredTiles, TileList
 from scrapegate.source.fetching import Http, Politeness, Render
 from scrapegate.source.field_info import FieldInfo
-from scrapegate.source.fields import FieldSpec
+from scrapegate.source.fields import FieldSpec, with_own_column
 from scrapegate.source.incremental import Incremental
 from scrapegate.source.items import Items
 from scrapegate.source.listing import Listing
@@ -175,6 +175,13 @@ class Source(Section):
     def _remember_path(self, info: ValidationInfo) -> Self:
         self._path = (info.context or {}).get("path", self._path)
         return self
+
+    @field_validator("fields", mode="before")
+    @classmethod
+    def _read_own_columns(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        return {name: with_own_column(name, field) for name, field in given.items()}
 
     @field_validator("fields")
     @classmethod

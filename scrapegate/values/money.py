@@ -21,6 +21,7 @@ from scrapegate.values.numerals import (
     NUMBER,
     RANGE_WORD,
     THOUSANDS_LIKE,
+    ExactNumber,
     ambiguous_thousands,
     from_json,
     is_negative,
@@ -74,7 +75,8 @@ def parse_money(raw: str | int | Decimal, options: ParseOptions, context: ParseC
         token, negative, written = from_json(raw), False, Currency()
     currency = _currency(written, context.unit, options.unit, context.locale)
     number = _read_amount(token, currency, options, context) if isinstance(raw, str) else token
-    if number[-4:-3] == "." and THOUSANDS_LIKE.fullmatch(token) and not options.decimal_mark:
+    is_sure = options.decimal_mark or isinstance(raw, ExactNumber)
+    if number[-4:-3] == "." and THOUSANDS_LIKE.fullmatch(token) and not is_sure:
         _refuse_thousands(token, number, currency, context, isinstance(raw, str))
     if context.locale_is_guessed and token[-4:-3] == "." and "." not in number and not options.decimal_mark:
         _refuse_foreign_thousands(token, written, context.locale)

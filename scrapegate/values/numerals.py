@@ -51,6 +51,10 @@ _MAGNITUDES = (
 _LEADING_WORD = re.compile(r" ?([千万萬亿億천만억]|[^\s\d.,;:/()$€£]+)")
 
 
+class ExactNumber(Decimal):
+    """A number that was never a text, such as a workbook's. A site's JSON may have 1.299 for 1299, but this cannot."""
+
+
 class NumberMarks(NamedTuple):
     decimal: str
     groups: str

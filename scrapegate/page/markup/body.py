@@ -16,7 +16,7 @@ from scrapegate.page.markup.limits import check_json_size, check_markup_size
 from scrapegate.page.markup.xmltext import with_valid_characters
 from scrapegate.page.response import Page
 
-BodyFormat = Literal["html", "xml", "json"]
+BodyFormat = Literal["html", "xml", "json", "table"]
 
 MAX_PAGE_BYTES = 50 * 2**20
 MAX_DEPTH = 2048  # libxml2's, with `huge_tree`

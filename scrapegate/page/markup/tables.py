@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.visible import TextFilter
@@ -10,6 +11,7 @@ from scrapegate.values.text import clean
 MAX_COLUMNS = 1000  # also HTML's own limit on colspan
 MAX_SPANNED_PLACES = 500_000
 _ROWS_ABOVE_A_HEADER = 5
+_GAP = "[-_ ]*"
 _FOOTNOTE = re.compile(r"(?<=.)\[(?:note )?\d{1,3}\]")
 
 
@@ -20,10 +22,30 @@ def caption_key(text: str) -> str:
     return (_FOOTNOTE.sub("", key) if "]" in key else key).rstrip(" :*†‡¹²³⁴⁵⁶⁷⁸⁹▲▼↑↓↕")
 
 
+class Header(NamedTuple):
+    """The names that a source gives for a column. `loose` ignores spaces, hyphens and underscores."""
+
+    names: tuple[str, ...]
+    loose: bool = False
+
+    def matches(self, key: str, stacked: str = "") -> bool:
+        """Takes a header's `caption_key`, and the same after those of the headers above it."""
+        pattern = _header_pattern(self)
+        return bool(key and (pattern.fullmatch(key) or (stacked and pattern.fullmatch(stacked))))
+
+    def closest(self, columns: list[int], texts: list[str]) -> list[int]:
+        """Of the columns that match, those that are read: an exact name outranks a loose one."""
+        return [each for each in columns if self.loose and clean(texts[each]) in self.names] or columns
+
+
 @lru_cache(maxsize=1024)
-def _header_pattern(names: tuple[str, ...]) -> re.Pattern[str]:
-    choices = (re.escape(caption_key(name.replace("*", "\ue000"))).replace("\ue000", ".*") for name in names)
-    return re.compile("|".join(choices))
+def _header_pattern(header: Header) -> re.Pattern[str]:
+    keys = [caption_key(name.replace("*", "\ue000")) for name in header.names]
+    if header.loose:
+        choices = [_GAP.join(map(re.escape, re.sub(_GAP, "", key))) for key in keys]
+    else:
+        choices = list(map(re.escape, keys))
+    return re.compile("|".join(choices).replace("\ue000", ".*"))
 
 
 def table_of(row: Element) -> Element | None:
@@ -38,8 +60,8 @@ class HtmlTable:
 
     def __init__(self, table: Element, text_filter: TextFilter) -> None:
         self._text_filter = text_filter
-        self._columns: dict[tuple[str, ...], tuple[int, list[int]]] = {}
-        self._keys: dict[Element, str] = {}
+        self._columns: dict[Header, tuple[int, list[int]]] = {}
+        self._keys: dict[Element | None, str] = {}
         self.problem = ""
         rows = [row for row in table.iter("tr") if table_of(row) is table]
         styles = text_filter.styles
@@ -84,21 +106,21 @@ class HtmlTable:
         return len(self.rows)
 
     def _key(self, cell: Element | None) -> str:
-        if cell is None:
-            return ""
         if cell not in self._keys:
-            self._keys[cell] = caption_key(self._text_filter.text(cell)[:500])
+            self._keys[cell] = caption_key(self._text(cell))
         return self._keys[cell]
 
-    def columns(self, names: tuple[str, ...]) -> tuple[int, list[int]]:
-        """The last header row's index, and the columns under any of these headers."""
-        if names not in self._columns:
-            header = _header_pattern(names)
-            shown = self._find(header, passed_over=self._hidden)
-            self._columns[names] = shown if shown[1] or not self._hidden else self._find(header, set())
-        return self._columns[names]
+    def _text(self, cell: Element | None) -> str:
+        return "" if cell is None else self._text_filter.text(cell)[:500]
 
-    def _find(self, header: re.Pattern[str], passed_over: set[Element]) -> tuple[int, list[int]]:
+    def columns(self, header: Header) -> tuple[int, list[int]]:
+        """The last header row's index, and the columns under any of these headers."""
+        if header not in self._columns:
+            shown = self._find(header, passed_over=self._hidden)
+            self._columns[header] = shown if shown[1] or not self._hidden else self._find(header, set())
+        return self._columns[header]
+
+    def _find(self, header: Header, passed_over: set[Element]) -> tuple[int, list[int]]:
         stacked: dict[int, str] = {}
         for index, row in enumerate(self.rows[: max(self._headings, _ROWS_ABOVE_A_HEADER)]):
             cells = self.grid[row]
@@ -109,10 +131,10 @@ class HtmlTable:
                 key = self._key(cell)
                 # Under a header that spans columns, `2024 Total` names one of them.
                 stacked[column] = f"{stacked.get(column, '')} {key}".strip()
-                if key and (header.fullmatch(key) or header.fullmatch(stacked[column])):
+                if header.matches(key, stacked[column]):
                     found.append(column)
             if found:
-                return max(index, self._headings - 1), found
+                return max(index, self._headings - 1), header.closest(found, list(map(self._text, cells)))
             if index + 1 >= self._headings and self._is_full(row):
                 break  # below the headers, a matching text is data
         return -1, []

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 
 from scrapegate.anchors import Match
-from scrapegate.anchors.elements import grid_of
+from scrapegate.anchors.columns import grid_of
 from scrapegate.page.document import Scope
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.tables import table_of
