@@ -28,7 +28,7 @@ from scrapegate.page.markup import Element
 from scrapegate.page.markup.names import name_matcher
 from scrapegate.page.markup.schema import MicrodataValue
 from scrapegate.page.markup.visible import TextFilter
-from scrapegate.values.spec import NumberFormat, ScalarText
+from scrapegate.values.spec import MinorUnits, NumberFormat, ScalarText
 from scrapegate.values.text import clean
 
 # Every kind of anchor, by its key in a source file. Defining a subclass of `Anchor` adds it.
@@ -184,6 +184,7 @@ class Anchor(AnchorOptions):
     currency: str | None = None
     number_format: NumberFormat | None = None
     date_format: str | None = None
+    minor_units: MinorUnits | None = None
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -226,8 +227,8 @@ class Anchor(AnchorOptions):
     @cached_property
     def formats(self) -> dict[str, object]:
         """The field's options that this anchor overrides."""
-        keys = ("unit", "currency", "number_format", "date_format")
-        return {key: value for key in keys if (value := getattr(self, key))}
+        keys = ("unit", "currency", "number_format", "date_format", "minor_units")
+        return {key: value for key in keys if (value := getattr(self, key)) not in (None, "")}
 
     def text_filter(self, scope: Scope) -> TextFilter:
         """Which text this anchor sees, by its `struck`, `hidden` and `not_named` options."""

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from scrapegate.anchors import Match
 from scrapegate.extraction.candidates import text_of
 from scrapegate.extraction.results import Agreement, FieldResult, Status
-from scrapegate.extraction.sides import Candidate, Side, agreed, read_side
+from scrapegate.extraction.sides import Candidate, Side, agreed, in_currency_of, read_side
 from scrapegate.extraction.surroundings import NO_LANDMARK
 from scrapegate.extraction.titles import same_subject
 from scrapegate.page.document import Scope
@@ -49,6 +49,8 @@ def read_field(scope: Scope, spec: FieldSpec) -> FieldResult:
     if rendered:
         if len(rendered[0].values) > 1 and rendered[0].anchor.near and spec.field_type.is_price:
             rendered[0] = _without_conversions(rendered[0], typed, spec)
+        if typed and not typed[0].values and spec.field_type.is_price:
+            typed[0] = in_currency_of(rendered[0], typed[0], spec, scope)
         if (element := rendered[0].first.match.element) is not None:
             document.matched.append(element)
     if len(typed) > 1 or len(rendered) > 1:

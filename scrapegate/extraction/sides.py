@@ -4,6 +4,7 @@ import re
 from decimal import ROUND_HALF_UP, Decimal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scrapegate.anchors import Anchor, Anchors, Match
 from scrapegate.anchors.base import BLANK
@@ -14,6 +15,7 @@ from scrapegate.extraction.titles import same_heading, same_title, without_site_
 from scrapegate.page.document import Scope
 from scrapegate.page.markup.visible import TextFilter
 from scrapegate.source.fields import FieldSpec, SideAnchors
+from scrapegate.values.minor_units import DIGIT_KEYS
 from scrapegate.values.numerals import normal
 from scrapegate.values.parsing import list_of, parse_value, same
 from scrapegate.values.spec import ValueSpec
@@ -71,6 +73,16 @@ def read_side(scope: Scope, spec: FieldSpec, anchors: SideAnchors, skipped: list
         if candidates:
             return _merged(anchor, candidates, spec)
     return broken
+
+
+def in_currency_of(shown: Side, typed: Side, spec: FieldSpec, scope: Scope) -> Side:
+    """`typed` read again in the visible page's currency, if it is in minor units and so has no value without one."""
+    anchor, value = typed.anchor, shown.first.value
+    parsing = next(own for each, own in spec.ladder[0] if each is anchor) or spec
+    if not (parsing.minor_units and value and (unit := value.sign or value.unit)):
+        return typed
+    matches = (replace(each.match, unit=each.match.unit or unit) for each in typed.failures)
+    return _merged(anchor, [normalise(match, anchor, parsing, scope) for match in matches], spec)
 
 
 def matches_for(spec: FieldSpec, anchor: Anchor, scope: Scope) -> list[Match]:
@@ -183,6 +195,7 @@ def _parse(match: Match, spec: ValueSpec, scope: Scope, typed: bool, unit: str |
         unit,
         document.resolve,
         document.locale_is_guessed,
+        _minor_digits(match) if spec.minor_units else None,
     )
     if isinstance(match.raw, str) and (MASK_START in match.raw or MASK_START in base_url):
         return _parse_masked(match.raw, spec, context)
@@ -236,6 +249,16 @@ def _unit(match: Match, anchor: Anchor, kind: FieldType, scope: Scope) -> str | 
                 return str(value)
         # A currency may be stated once for a whole offer or response. A unit stands beside its number.
         holder = holder.parent if kind.is_price else None
+    return None
+
+
+def _minor_digits(match: Match) -> int | None:
+    holder = match.holder
+    while holder:
+        for key in DIGIT_KEYS:
+            if re.fullmatch("[0-8]", stated := str(holder.get(key))):
+                return int(stated)
+        holder = holder.parent
     return None
 
 

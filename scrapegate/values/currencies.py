@@ -44,6 +44,17 @@ _SIGNS = {
 # Codes that are no word, and so count in any letter case.
 _LOWER_CASE_CODES = "USD EUR GBP CHF CAD AUD NZD JPY CNY INR PLN CZK HUF SEK NOK DKK BRL MXN ZAR UAH"
 _OWN_SIGNS = {"CHF": ("fr", "fr."), "PEN": ("s/", "s/."), "ZAR": ("r",)}
+# The codes with which exchanges quote in hundredths. Their letter case matters.
+MINOR_CODES = {
+    "GBp": "GBP",
+    "GBX": "GBP",
+    "GBx": "GBP",
+    "ZAc": "ZAR",
+    "ZAC": "ZAR",
+    "ILA": "ILS",
+    "USc": "USD",
+    "USX": "USD",
+}
 _LONGEST = 60
 # `CAD $` and `US $` are one sign.
 _CODE_AND_SIGN = re.compile(r"(?<![A-Za-z])([A-Z]{3}|US|CA|AU|NZ|HK|SG|MX|NT) ?([$£€¥])$")
@@ -65,6 +76,8 @@ def iso_codes() -> frozenset[str]:
 
 def check_currency(code: str) -> str:
     """A source file's currency in upper case. Raises ValueError if it is no ISO code."""
+    if major := MINOR_CODES.get(code):
+        raise ValueError(f"{code} is a hundredth of {major}. Write {major}, and add `minor_units: true`.")
     if code.upper() not in iso_codes():
         raise ValueError(f"{code!r} is no ISO 4217 currency. Write its code, like USD or EUR.")
     return code.upper()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from scrapegate.values.currencies import (
+    MINOR_CODES,
     Currency,
     beginning,
     currency_named,
@@ -17,6 +18,13 @@ from scrapegate.values.currencies import (
     tender_of,
 )
 from scrapegate.values.locales import country_of, divided_regions, locale_of
+from scrapegate.values.minor_units import (
+    SUBUNIT,
+    from_hundredths,
+    from_minor_units,
+    with_major_code,
+    with_major_mark,
+)
 from scrapegate.values.numerals import (
     NUMBER,
     RANGE_WORD,
@@ -47,7 +55,6 @@ _CENTS_STYLED = re.compile(r"[⁰¹²³⁴-⁹]|€ ?[0-9]{2}$| [.,][0-9]|[.,] [
 _CENTS_SPACED = re.compile(r"(?<=[0-9]) (?=[.,][0-9]{2}(?![0-9]))")
 _CENTS_AFTER_A_GAP = re.compile(r"^([^0-9]{0,4}[0-9]+(?:[., ][0-9]{3})*[.,]) ([0-9]{2}(?: ?[^0-9 ]{1,3})?)$")
 _LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
-_SUBUNIT = re.compile(r" ?(?:¢|(?:c|p|ct|cts|cents?|pence)\b(?![./]\w))", re.IGNORECASE)
 _JOINS = re.compile(rf"[ .,]*(?:{RANGE_WORD}|now|jetzt|nu|ahora|agora|ora|maintenant)? ?", re.IGNORECASE)
 # `(36,22 € / kg)`, `($0.42 per oz)` or `(1 l = 2 €)`, beside the price itself.
 _UNIT_PRICE = re.compile(
@@ -69,17 +76,26 @@ class _Surroundings(NamedTuple):
 
 
 def parse_money(raw: str | int | Decimal, options: ParseOptions, context: ParseContext) -> Value:
+    stated = MINOR_CODES.get(context.unit or "", context.unit)
     if isinstance(raw, str):
-        token, negative, written = _amount(raw, context.locale)
+        text = with_major_code(raw)
+        if options.in_minor_units and text == raw:
+            text = with_major_mark(raw, _currency(Currency(), stated, options.unit, context.locale))
+        (token, negative, written), is_marked = _amount(text, context.locale), text != raw
     else:
-        token, negative, written = from_json(raw), False, Currency()
-    currency = _currency(written, context.unit, options.unit, context.locale)
+        token, negative, written, is_marked = from_json(raw), False, Currency(), False
+    currency = _currency(written, stated, options.unit, context.locale)
     number = _read_amount(token, currency, options, context) if isinstance(raw, str) else token
     is_sure = options.decimal_mark or isinstance(raw, ExactNumber)
     if number[-4:-3] == "." and THOUSANDS_LIKE.fullmatch(token) and not is_sure:
         _refuse_thousands(token, number, currency, context, isinstance(raw, str))
     if context.locale_is_guessed and token[-4:-3] == "." and "." not in number and not options.decimal_mark:
         _refuse_foreign_thousands(token, written, context.locale)
+    # An amount that names its own unit, as £24.50 does, is in that unit.
+    if is_marked or (stated and not any(written) and (stated != context.unit or SUBUNIT.fullmatch(stated))):
+        number = from_hundredths(number)
+    elif options.in_minor_units and not any(written):
+        number = from_minor_units(number, currency, options.minor_digits or context.minor_digits)
     number = negated(number) if negative else number
     return value_of(number, currency.code, normal=normal(number), sign=currency.sign)
 
@@ -225,8 +241,10 @@ def _refuse_surroundings(around: _Surroundings, has_cents: bool, locale: str | N
     before, after = around.before, around.after
     refuse_limits(before, after)
     refuse_scaling(after, locale)
-    if _SUBUNIT.match(after) and not (around.currency and has_cents):
-        raise Malformed(f"{quoted(after.strip())} after the number may be a hundredth of the currency")
+    if SUBUNIT.match(after) and not (around.currency and has_cents):
+        raise Malformed(
+            f"{quoted(after.strip())} after the number may be a hundredth of the currency; see `minor_units`"
+        )
     is_labelled = before.rstrip()[-1:] in ("", ":", "+") and after.strip() in ("", "*")
     if not around.currency and not is_labelled and (not has_cents or unit_at_start(after, locale)):
         raise Malformed(f"the number beside {quoted((after or before).strip())} has no currency")

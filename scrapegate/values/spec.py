@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
 from scrapegate.config.did_you_mean import choose_from
 from scrapegate.config.patterns import checked
@@ -32,6 +32,15 @@ def _written(given: object) -> object:
 
 # Text that YAML may have read as a number or a boolean.
 ScalarText = Annotated[str, BeforeValidator(_written)]
+
+
+def _minor_units(given: object) -> int:
+    if not isinstance(given, int) or not 0 <= given <= 8:
+        raise ValueError(f"it is {given!r}. Write true, or the number of decimal places, like 2.")
+    return given
+
+
+MinorUnits = Annotated[bool | int, PlainValidator(_minor_units)]
 
 
 class NumberFormat(Section):
@@ -72,6 +81,7 @@ class ValueSpec(Section):
     # For a text that names none.
     unit: str | None = None
     currency: str | None = None
+    minor_units: MinorUnits | None = None
 
     @property
     def type_name(self) -> str:
@@ -100,6 +110,8 @@ class ValueSpec(Section):
             group_mark=self.number_format.group if self.number_format else None,
             date_format=self.date_format,
             unit=self.currency or self.unit,
+            in_minor_units=bool(self.minor_units),
+            minor_digits=None if isinstance(self.minor_units, bool) else self.minor_units,
             spellings={
                 enum_key(each): value for value, others in values.items() for each in (value, *others)
             },
@@ -123,7 +135,9 @@ class ValueSpec(Section):
             raise ValueError(f"{quoted(str(given), 40)} is not known. {choose_from(given, TYPES)}")
         return given
 
-    @field_validator("min", "max", "date_format", "number_format", "values", "unit", "currency")
+    @field_validator(
+        "min", "max", "date_format", "number_format", "values", "unit", "currency", "minor_units"
+    )
     @classmethod
     def _suits_type(cls, given: object, info: ValidationInfo) -> object:
         setting, kind = str(info.field_name), _validated_type(info)

@@ -146,7 +146,7 @@ TYPES = {
             "money",
             Storage.DECIMAL,
             parse_money,
-            own_settings=("unit", "currency"),
+            own_settings=("unit", "currency", "minor_units"),
             check_unit=check_currency,
             unit_keys=("priceCurrency", "currency", "currencyCode", "currency_code", "salaryCurrency"),
             unit_suffix="unit",

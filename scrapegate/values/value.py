@@ -34,6 +34,8 @@ class ParseContext(Struct, frozen=True, gc=False):
     resolve: Callable[[str, str], str] = links.resolve
     # Whether `locale` is only the page's `lang`, which a shop may have left as its theme had it.
     locale_is_guessed: bool = False
+    # The decimal places of an amount in minor units, if the data states them beside it.
+    minor_digits: int | None = None
 
 
 class ParseOptions(Struct, frozen=True):
@@ -47,6 +49,9 @@ class ParseOptions(Struct, frozen=True):
     unit: str | None = None
     # An enum's value for each of its spellings, by `enum_key`.
     spellings: dict[str, str] = {}
+    # Both come from `minor_units`, which may leave the decimal places to the currency.
+    in_minor_units: bool = False
+    minor_digits: int | None = None
 
 
 class Value(Struct, frozen=True, gc=False):
