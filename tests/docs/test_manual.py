@@ -24,6 +24,7 @@ TABLES = {
     "Tile": ("source-file", "Tiles"),
     "_Table": ("source-file", "Tiles from a CSV file"),
     "Grid": ("source-file", "Tiles from a grid"),
+    "Discover": ("discovery", "Settings"),
     "FieldSpec": ("anchors", "Field settings"),
     "AnchorOptions": ("anchors", "Options"),
     "Anchor": ("anchors", "Options"),
@@ -47,6 +48,8 @@ ROWS = {
     "NumberFormat": ("types", "Options", "number_format"),
     "ScriptPath": ("anchors", "Kinds of anchor", "state"),
     "TableRows": ("anchors", "Items", "{table: Health board}"),
+    "DiscoveredTiles": ("source-file", "Tiles", "discover"),
+    "_OwnChecks": ("discovery", "Settings", "checks"),
     "_Gridded": ("source-file", "Tiles", "grid"),
 }
 # Fields of the models that nobody writes under these names.
