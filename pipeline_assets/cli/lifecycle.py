@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from scrapegate.errors import UsageError
+from scrapegate.pipeline_assets.cli.deliver import deliver_and_print
+from scrapegate.pipeline_assets.cli.launching import gravest
 from scrapegate.pipeline_assets.cli.options import AnySource, SourceName, Who, load_sources
 from scrapegate.pipeline_assets.cli.output import AsJson, print_json, say, warn
 from scrapegate.resources import clock
@@ -47,6 +49,8 @@ def retire(
             f"{source} has no source file, so its published file stays as it is until every tile is retired: "
             f"{command('retire', source, '--all')}."
         )
+    elif source in project.source_files():
+        raise typer.Exit(deliver_and_print(project, project.source(source), as_json))
 
 
 def rename(
@@ -66,6 +70,13 @@ def rename(
     # Another source file may extend this one by its old name.
     for error in project.sources()[1].values():
         warn(error)
+    renamed = project.source(new)
+    if (settings := renamed.deliver) and settings.table_for(old) != settings.table_for(new):
+        warn(
+            f"The table {settings.dataset}.{settings.table_for(old)} is no longer updated. To go on using it, set "
+            f"`deliver.table: {settings.table_for(old)}` in {renamed.path.name}."
+        )
+    raise typer.Exit(deliver_and_print(project, renamed, as_json))
 
 
 def trust_clock(
@@ -86,6 +97,7 @@ def trust_clock(
             moved = dict(bring_back(work) if undo else set_aside(work, force))
             any_aside = any(map(work.archive.days_set_aside, each.tiles))
         refresh(project, each)
+        status = gravest([status, deliver_and_print(project, each, as_json)])
         for tile, days in moved.items():
             if as_json:
                 print_json({"source": each.name, "tile": tile, "days": days})

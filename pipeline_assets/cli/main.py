@@ -31,6 +31,7 @@ COMMANDS = {
     "rename": "lifecycle:rename",
     "trust-clock": "lifecycle:trust_clock",
     "alerts": "alerts:alerts",
+    "deliver": "deliver:deliver",
     "export": "export:export",
     "import": "importing:import_",
     "sql": "sql:sql",
@@ -43,7 +44,7 @@ COMMANDS = {
     "diff": "diff:diff",
 }
 # These copy stored tables to a temporary folder, which SIGTERM would by default leave behind.
-_USE_TEMPORARY_FILES = {"export", "sql", "explain", "diff", "fixture"}
+_USE_TEMPORARY_FILES = {"deliver", "export", "sql", "explain", "diff", "fixture"}
 
 
 def build_app(wanted: str | None = None) -> typer.Typer:

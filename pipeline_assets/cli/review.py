@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scrapegate.errors import UsageError
+from scrapegate.pipeline_assets.cli.deliver import deliver_and_print
 from scrapegate.pipeline_assets.cli.launching import gravest, launch_and_print
 from scrapegate.pipeline_assets.cli.options import SourceName, Who, day_option, load_sources
 from scrapegate.pipeline_assets.cli.output import (
@@ -151,5 +152,5 @@ def approve(
         if not as_json:
             for template in templates:
                 say(f"{source}: template {template} is approved, and no record waits for it.")
-        return
+        raise typer.Exit(deliver_and_print(project, loaded, as_json))
     raise typer.Exit(launch_and_print(project, loaded, "judge", *reviewed, as_json))

@@ -199,7 +199,7 @@ def _place(group: CauseGroup, tile: TileHealth, length: int | None = None) -> st
 
 
 def _what_stays(tiles: Sequence[TileHealth]) -> str:
-    if tiles[0].undiscovered:
+    if tiles[0].undiscovered or tiles[0].undelivered:
         return tiles[0].note
     days = sorted({each.published_day for each in tiles if each.published_day})
     if not days:

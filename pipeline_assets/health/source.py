@@ -9,7 +9,7 @@ from scrapegate.checks.model.verdict import CheckState
 from scrapegate.errors import ScrapegateError, SourceConfigError
 from scrapegate.pipeline_assets.health.reasons import source_is_gone
 from scrapegate.pipeline_assets.health.state import TileState
-from scrapegate.pipeline_assets.health.tile import TileHealth, published_health, source_health, tile_health
+from scrapegate.pipeline_assets.health.tile import TileHealth, delivery_health, published_health, source_health, tile_health
 from scrapegate.pipeline_assets.stored.renames import unfinished_rename
 from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles
 from scrapegate.resources.project import Project
@@ -85,6 +85,8 @@ def project_health(project: Project, name: str | None = None, day: date | None =
     found = [SourceHealth(each.name, each, source_health(store, each, day), day=day) for each in sources]
     # A source that has never run may be one of the others under a new name.
     is_new = bool(found) and all(tile.day is None for each in found for tile in each.tiles)
+    for health, source in zip(found, sources, strict=True):
+        health.tiles += [] if day else delivery_health(store, source)
     found += [SourceHealth(each, None, _stored_health(store, each), error) for each, error in broken.items()]
     gone = [each for each in project.gone_sources() if name in (None, each) or is_new]
     return found + [SourceHealth(each, None, gone_source_health(store, each)) for each in gone]

@@ -22,8 +22,12 @@ from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles
 from scrapegate.resources import clock
 from scrapegate.resources.store.ledger import Ledger, ledger_key, tile_segment
 from scrapegate.resources.store.objects import DamagedObject, Store
+from scrapegate.resources.warehouse.failure import load_failure
 from scrapegate.source.discovery import DISCOVERY
 from scrapegate.source.model import Source
+
+# Where a tile's name would be, for a failed delivery.
+DELIVERY = "[delivery]"
 
 
 @dataclass
@@ -47,6 +51,8 @@ class TileHealth:
     vanished: Reason | None = None
     # For `DISCOVERY`, which stands for the tiles that are not known: why they were not found.
     undiscovered: Reason | None = None
+    # For `DELIVERY`, which stands for the warehouse: why it is behind.
+    undelivered: Reason | None = None
     # Why a run found nothing to work on, or nothing that could reach `records`.
     gap: str = ""
     # The rows that consumers see.
@@ -99,7 +105,7 @@ class TileHealth:
         """Why the day is not published: the crash, if there was one, and each cause that holds it."""
         if self.damage:
             return [why.crashed(self.source, self.tile, self.damage, "storage")]
-        if reason := self.vanished or self.undiscovered:
+        if reason := self.vanished or self.undiscovered or self.undelivered:
             return [reason]
         found = reasons(self.checks, CheckState.FAILED) if self.checks else []
         if self.overtaken_step:
@@ -156,6 +162,8 @@ class TileHealth:
         if self.verdict is TileState.SUPERSEDED:
             kept = f"The day passed the checks, but `records` keeps the later rows of {self.published_day}."
             return f"{kept} {self.gap}".rstrip()
+        if self.undelivered:
+            return "Publishing is not affected. The warehouse keeps the rows that it had."
         if self.undiscovered:
             return "The tiles that are known are crawled as usual."
         if self.verdict not in (TileState.HELD, TileState.VANISHED):
@@ -290,6 +298,14 @@ def discovery_health(source: Source, as_of: date | None = None) -> list[TileHeal
         concerns = {TileState.NEVER_RAN: why.never_discovered(source.name)}
         return [TileHealth(source.name, DISCOVERY, None, TileState.NEVER_RAN, concerns=concerns)]
     return []
+
+
+def delivery_health(store: Store, source: Source) -> list[TileHealth]:
+    """One entry if the source's last delivery failed. Otherwise none."""
+    if not (source.deliver and (failure := load_failure(store, source.name))):
+        return []
+    reason = why.delivery_failed(source.name, failure.error)
+    return [TileHealth(source.name, DELIVERY, failure.day, TileState.CRASHED, undelivered=reason)]
 
 
 def published_health(tile: TileStore) -> TileHealth:

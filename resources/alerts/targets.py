@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from scrapegate.config.credentials import SECRET
+from scrapegate.config.environment import filled_url
 from scrapegate.resources.store.objects import digest
 
 PROJECT_VARIABLE = "SCRAPEGATE_ALERTS"
@@ -47,16 +48,8 @@ def targets_for(written: Sequence[str] = (), place: str = "") -> list[Target]:
         elif whole := SECRET.fullmatch(url):
             found += _listed(os.environ[whole[1]], whole[1])
         else:
-            found.append(_named(name, SECRET.sub(_secret, url)))
+            found.append(_named(name, filled_url(url)))
     return list({target.id: target for target in reversed(found)}.values())[::-1]
-
-
-def _secret(reference: re.Match[str]) -> str:
-    """A user or password is escaped, so that it may hold `@` or `/`. Elsewhere a value may be several parts."""
-    value = os.environ[reference[1]].strip()
-    before, after = reference.string[: reference.start()], reference.string[reference.end() :]
-    is_login = re.fullmatch(r"[^/]+://[^/?]*", before) and re.match(r"[^/?]*@", after)
-    return quote(value, safe="") if is_login or "?" in before else value
 
 
 def _listed(urls: str, variable: str) -> Iterator[Target]:

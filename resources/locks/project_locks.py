@@ -65,6 +65,11 @@ def alert_lock(project: Project, source: str) -> AbstractContextManager[object]:
     return _shared_lock(project, f"alerts of {source}")
 
 
+def delivery_lock(project: Project, source: str) -> AbstractContextManager[object]:
+    """Waits until no other process that shares the project's store is delivering the source."""
+    return _shared_lock(project, f"delivery of {source}")
+
+
 @contextmanager
 def run_lock(project: Project, run: str) -> Iterator[None]:
     """Held for as long as a run's process lives, so that `is_running` can tell whether it has died."""

@@ -22,6 +22,7 @@ _HAPPENED = {
     AlertKind.FAILED: "a run crashed",
     AlertKind.MISSED: "a run never started",
     AlertKind.UNDISCOVERED: "the discovery of tiles failed",
+    AlertKind.UNDELIVERED: "a delivery failed",
     AlertKind.NOTICE: "an earlier run was lost",
 }
 # What is said of a tile, where that is not its kind of alert.
@@ -32,6 +33,7 @@ _RECOVERED = {
     AlertKind.FAILED: "a run has finished again",
     AlertKind.MISSED: "runs have started again",
     AlertKind.UNDISCOVERED: "its tiles are discovered again",
+    AlertKind.UNDELIVERED: "its warehouse is up to date again",
 }
 
 

@@ -11,7 +11,7 @@ from scrapegate.pipeline_assets.health.alerts.state import Alert, AlertKind, Ale
 from scrapegate.pipeline_assets.health.groups import without_figures
 from scrapegate.pipeline_assets.health.schedule import last_due, scheduled_before
 from scrapegate.pipeline_assets.health.state import TileState
-from scrapegate.pipeline_assets.health.tile import TileHealth, discovery_health, tile_health
+from scrapegate.pipeline_assets.health.tile import TileHealth, delivery_health, discovery_health, tile_health
 from scrapegate.pipeline_assets.stored.tile import TileStore, all_tiles
 from scrapegate.resources.store.ledger import Ledger
 from scrapegate.resources.store.objects import StorageError, Store, digest
@@ -33,7 +33,10 @@ def find_problems(
     Raises `StorageError` if a ledger cannot be read.
     """
     tiles, running = all_tiles(store, source.name), state.running_tiles
-    found: list[Alert | None] = [_undiscovered(each, now.date()) for each in discovery_health(source)]
+    found: list[Alert | None] = [
+        *(_of_source(AlertKind.UNDISCOVERED, each, now.date()) for each in discovery_health(source)),
+        *(_of_source(AlertKind.UNDELIVERED, each, now.date()) for each in delivery_health(store, source)),
+    ]
     for name in dict.fromkeys([*source.tiles, *tiles]):
         tile = tiles.get(name) or TileStore(store, Ledger(source.name, name))
         health = tile_health(source, tile, brief=len(tiles) > _MOST_TILES_READ)
@@ -72,11 +75,11 @@ def unreadable_store(source: str, error: StorageError, today: date) -> Alert:
     return Alert(AlertKind.UNREADABLE, today, cause_of(str(error)), reasons)
 
 
-def _undiscovered(health: TileHealth, today: date) -> Alert | None:
-    if not (reason := health.undiscovered):
+def _of_source(kind: AlertKind, health: TileHealth, today: date) -> Alert | None:
+    if not (reason := health.undiscovered or health.undelivered):
         return None
     lines = clipped(f"{reason.sentence} {reason.evidence}"), health.note, advice_text(reason.step)
-    return Alert(AlertKind.UNDISCOVERED, health.day or today, cause_of(reason.sentence), lines)
+    return Alert(kind, health.day or today, cause_of(reason.sentence), lines)
 
 
 def _tile_alert(

@@ -27,6 +27,7 @@ class AlertKind(StrEnum):
     FAILED = "failed"  # a run crashed or was killed
     MISSED = "missed"  # a scheduled run never started
     UNDISCOVERED = "undiscovered"  # some of its tiles may not have been found
+    UNDELIVERED = "undelivered"  # its warehouse lacks published rows
     # Of one tile: its `TileState`.
     CRASHED = "crashed"
     HELD = "held"

@@ -1,0 +1,1 @@
+"""Loads a table into a warehouse through dlt. Only `connection` imports dlt."""

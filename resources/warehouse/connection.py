@@ -1,0 +1,155 @@
+"""All our use of dlt: a connection to a warehouse, and loads into a staging table.
+
+dlt's own `merge` will not do for the final table. It keeps the old rows of a tile that has become empty, cannot
+retype or drop a column, and renames columns.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import dlt
+import pyarrow as pa
+from dlt.common.configuration.container import Container
+from dlt.common.configuration.providers import ConfigProvider, DictionaryProvider
+from dlt.common.configuration.specs.pluggable_run_context import PluggableRunContext
+from dlt.common.destination import Destination
+from dlt.common.exceptions import MissingDependencyException
+from dlt.common.runtime.run_context import RunContext
+from dlt.common.runtime.telemetry import stop_telemetry
+from dlt.destinations.exceptions import DatabaseException, DatabaseUndefinedRelation
+
+from scrapegate.errors import UsageError
+from scrapegate.resources.store.objects import digest
+from scrapegate.resources.warehouse.credentials import Credentials
+from scrapegate.resources.warehouse.dialects import DIALECTS, Dialect, dlt_column
+
+_SETTINGS = {
+    "runtime": {"dlthub_telemetry": False, "log_level": "CRITICAL"},
+    "providers": {"enable_airflow_secrets": False},
+    "enable_runtime_trace": False,
+    "restore_from_destination": False,
+    # The files are deleted within minutes.
+    "data_writer": {"disable_compression": True},
+    "load": {"raise_on_max_retries": 1},
+}
+
+
+class _OwnContext(RunContext):
+    """Reads neither the environment nor `.dlt/`, so nothing there can turn telemetry on or alter a load."""
+
+    @property
+    def data_dir(self) -> str:
+        return self._init_run_dir
+
+    def initial_providers(self) -> list[ConfigProvider]:
+        provider = DictionaryProvider()
+        for name, value in _SETTINGS.items():
+            provider.set_value(name, value, "")
+        return [provider]
+
+
+class Warehouse:
+    """An open connection to one dataset."""
+
+    def __init__(self, destination: Any, client: Any, folder: Path) -> None:
+        self._destination, self._client, self._folder = destination, client.sql_client, folder
+        self._capabilities = client.capabilities
+        self.dialect = DIALECTS.get(destination.destination_name, Dialect)(
+            lambda column: client.type_mapper.to_destination_type({"name": "c", **column}, {"name": "t"})
+        )
+
+    def execute(self, statement: str, *parameters: object) -> Sequence[Sequence[Any]]:
+        """Each parameter has a `%s` in `statement`."""
+        return self._client.execute_sql(statement, *parameters) or ()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._client.begin_transaction():
+            for each in self.dialect.settings:
+                self.execute(each)
+            yield
+
+    def table(self, name: str) -> str:
+        """The table's name in SQL."""
+        return str(self._client.make_qualified_table_name(self.shortened(name)))
+
+    def column_name(self, name: str) -> str:
+        """What the warehouse calls the column."""
+        name = self.shortened(name)
+        return name if self.dialect.keeps_case else str(self._capabilities.casefold_identifier(name))
+
+    def quoted(self, name: str) -> str:
+        return str(self._capabilities.escape_identifier(name))
+
+    def shortened(self, name: str) -> str:
+        """A name that is too long ends in a digest, so that it stays distinct."""
+        most = self._capabilities.max_column_identifier_length
+        if len(name.encode()) <= most:
+            return name
+        return f"{name.encode()[: most - 7].decode(errors='ignore')}_{digest(name)[:6]}"
+
+    def columns_of(self, table: str) -> list[str]:
+        """Empty if there is no such table."""
+        query = f"SELECT * FROM {table} WHERE 1 = 0"
+        with suppress(DatabaseUndefinedRelation), self._client.execute_query(query) as cursor:
+            return [each[0] for each in cursor.description]
+        return []
+
+    def create_dataset(self) -> None:
+        try:
+            if not self._client.has_dataset():
+                self._client.create_dataset()
+        except DatabaseException:
+            # Another source may have just made it.
+            if not self._client.has_dataset():
+                raise
+
+    @contextmanager
+    def staging(self, table: str, rows: pa.RecordBatchReader, sql_types: Sequence[str]) -> Iterator[str]:
+        """Loads `rows` that are meant for `table` into a table of their own, and yields its name in SQL.
+
+        Each table has its own staging dataset and each load a new pipeline, so no load meets another's leftovers.
+        """
+        dataset, name = f"scrapegate_staging_{digest(self.table(table))}", f"rows_{uuid4().hex}"
+        columns: Any = dict(zip(rows.schema.names, map(dlt_column, sql_types), strict=True))
+        file_format: Any = self.dialect.file_format
+        self._drop(dataset)
+        try:
+            pipeline = dlt.pipeline(name, str(self._folder), destination=self._destination, dataset_name=dataset)
+            try:
+                resource = dlt.resource((batch for batch in rows), name=name, columns=columns)
+                pipeline.run(resource, loader_file_format=file_format)
+            finally:
+                pipeline.deactivate()
+            with self._client.with_alternative_dataset_name(dataset):
+                staged = self.table(name)
+            yield staged
+        finally:
+            # Otherwise the next load does it.
+            with suppress(Exception):
+                self._drop(dataset)
+
+    def _drop(self, dataset: str) -> None:
+        with self._client.with_alternative_dataset_name(dataset):
+            if self._client.has_dataset():
+                self._client.drop_dataset()
+
+
+@contextmanager
+def connect(name: str, credentials: Credentials, dataset: str, folder: Path) -> Iterator[Warehouse]:
+    """`name` is that of dlt's destination. dlt keeps its working files in `folder`."""
+    # It may have been started by a program that embeds us. dlt starts it again when that gets its context back.
+    stop_telemetry()
+    with Container().injectable_context(PluggableRunContext(_OwnContext(str(folder)))):
+        try:
+            destination: Any = Destination.from_reference(
+                name, credentials=credentials, enable_dataset_name_normalization=False
+            )
+            client = destination.client(dlt.Schema("scrapegate"), destination.spec()._bind_dataset_name(dataset))
+        except (MissingDependencyException, ModuleNotFoundError):
+            raise UsageError(f"Its driver is missing: pip install 'dlt[{name}]'") from None
+        with client:
+            yield Warehouse(destination, client, folder)
