@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
 from functools import cached_property
-from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 import msgspec
@@ -20,8 +19,9 @@ from scrapegate.resources import clock
 from scrapegate.resources.archive import Archive, Attempt
 from scrapegate.resources.project import chosen_tiles
 from scrapegate.resources.published import formats
-from scrapegate.resources.published.export_file import write_export_file
+from scrapegate.resources.published.export_file import ExportFile, write_export_file
 from scrapegate.resources.published.reader import StoreReader, open_reader
+from scrapegate.resources.published.records import RecordsTable
 from scrapegate.resources.store.objects import Store
 from scrapegate.source.discovery import DISCOVERY
 from scrapegate.source.model import Source
@@ -34,9 +34,9 @@ class ExportFormat(StrEnum):
     WARC = "warc"
 
     @classmethod
-    def of_file(cls, path: Path | None) -> "ExportFormat":
+    def of_file(cls, file: ExportFile | None) -> "ExportFormat":
         """The format that the file's name ends in, or else JSON Lines."""
-        name = path.name.lower().replace(".warc.gz", ".warc") if path else ""
+        name = file.name.lower().replace(".warc.gz", ".warc") if file else ""
         return next((each for each in cls if name.endswith(f".{each}")), cls.JSONL)
 
     @property
@@ -48,6 +48,11 @@ class ExportTable(StrEnum):
     RECORDS = "records"
     CHANGES = "changes"
     QUARANTINE = "quarantine"
+    HISTORY = "history"
+
+    @property
+    def has_many_days(self) -> bool:
+        return self in (ExportTable.CHANGES, ExportTable.HISTORY)
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,9 @@ class Export:
     day: date | None
     table: ExportTable
     format: ExportFormat
+    # The first and last day of a table that has many.
+    first: date | None = None
+    last: date | None = None
 
     @classmethod
     def prepare(
@@ -71,17 +79,23 @@ class Export:
         day: date | None,
         table: ExportTable,
         format: ExportFormat,
+        first: date | None = None,
+        last: date | None = None,
     ) -> Self:
         """Raises `UsageError` for a tile, day or table that is not there to export."""
+        if (first or last) and (day or not table.has_many_days):
+            raise UsageError("--from and --to go with `--table history` or `--table changes`, and without --day.")
+        if first and last and first > last:
+            raise UsageError(f"--from {first} is after --to {last}. Swap them.")
         tables, chosen = SourceTables.open(store, source), list(dict.fromkeys(tiles))
         # A retired tile still has its past days.
-        known = tables.tiles if day else tables.tile_names()
+        known = tables.tiles if day or table.has_many_days else tables.tile_names()
         chosen_tiles(source, [name for name in chosen if name not in known])
         if chosen:
             tables = replace(
                 tables, tiles={name: tables.tiles[name] for name in chosen if name in tables.tiles}
             )
-        export = cls(tables, chosen, day, table, format)
+        export = cls(tables, chosen, day, table, format, first, last)
         if format is ExportFormat.WARC:
             export._require_pages()
         elif day:
@@ -111,6 +125,7 @@ class Export:
             words.append(self.table)
         if self.day:
             words.append(str(self.day))
+        words += [f"{word}-{day}" for word, day in (("from", self.first), ("to", self.last)) if day]
         return "-".join(words) + (".warc.gz" if self.format is ExportFormat.WARC else f".{self.format}")
 
     @property
@@ -121,9 +136,9 @@ class Export:
             each for each in self._health if not each.verdict.is_published or each.published_day != newest
         ]
 
-    def write_file(self, path: Path) -> int:
+    def write_file(self, file: ExportFile) -> int:
         """Writes the file and its manifest. Returns the number of rows, or of a WARC's responses."""
-        return write_export_file(path, lambda out: self.write(out, path.name), self._manifest())
+        return write_export_file(file, lambda out: self.write(out, file.name), self._manifest())
 
     def write(self, out: BinaryIO, file_name: str = "") -> int:
         """Writes the contents of the file `file_name`, or what standard output gets if that is empty."""
@@ -145,10 +160,18 @@ class Export:
             write = formats.write_jsonl if self.format is ExportFormat.JSONL else formats.write_parquet
             return write(reader.connection, self._query(reader), out)
 
+    def _is_wanted(self, tile: str, day: date) -> bool:
+        return self.day in (None, day) and (self.first or day) <= day <= (self.last or day)
+
+    @cached_property
+    def _records(self) -> RecordsTable:
+        is_history = self.table is ExportTable.HISTORY
+        return self.tables.history(self._is_wanted) if is_history else self.tables.records(self.day)
+
     def _own_cells(self, reader: StoreReader) -> dict[str, str]:
         """By column, the SQL condition under which a cell holds no scraped text."""
-        if self.table is ExportTable.RECORDS:
-            return dict.fromkeys(self.tables.records(self.day).own_columns(reader), "true")
+        if self.table in (ExportTable.RECORDS, ExportTable.HISTORY):
+            return dict.fromkeys(self._records.own_columns(reader), "true")
         # A change may be older than its field's type, so only a value's shape can tell.
         zones = {name: rf"regexp_full_match({name}, '[+-]\d\d:\d\d')" for name in ("old_unit", "new_unit")}
         return {"tile": "true", **zones}
@@ -157,12 +180,12 @@ class Export:
         if self.table is ExportTable.QUARANTINE:
             return self.tables.quarantine(self.day).select(reader)
         if self.table is ExportTable.CHANGES:
-            events = self.tables.changes(lambda tile, day: self.day in (None, day)).select(reader)
+            events = self.tables.changes(self._is_wanted).select(reader)
             as_text = (
                 f"SELECT * REPLACE (strftime(run_at, '%Y-%m-%dT%H:%M:%S.%f+00:00') AS run_at) FROM ({events})"
             )
             return events if self.format is ExportFormat.PARQUET else as_text
-        records = self.tables.records(self.day)
+        records = self._records
         if self.format is ExportFormat.JSONL:
             return records.select_json(reader)
         return records.select_texts(reader) if self.format is ExportFormat.CSV else records.select(reader)
@@ -201,6 +224,8 @@ class Export:
             "table": "raw_pages" if self.format is ExportFormat.WARC else self.table,
             "format": self.format,
             "day": self.day,
+            "from": self.first,
+            "to": self.last,
             "exported_at": clock.now(),
             "complete": not self.tiles_behind,
             "held": tiles(TileState.HELD, TileState.CRASHED),

@@ -18,7 +18,7 @@ from obstore.store import LocalStore, ObjectStore, S3Store
 
 from scrapegate.errors import ScrapegateError, UsageError
 from scrapegate.resources.store.disk import Disk, make_folder
-from scrapegate.resources.store.s3 import open_bucket
+from scrapegate.resources.store.s3 import describe_error, open_bucket
 
 if TYPE_CHECKING:
     from obstore import PutMode
@@ -134,10 +134,7 @@ class Store:
         except FileNotFoundError:
             raise
         except (BaseError, OSError) as error:
-            cause = str(error).split("\n\nDebug source")[0]
-            if "NoSuchBucket" in cause:
-                cause = "its bucket does not exist. Create it, or correct SCRAPEGATE_STORE."
-            raise StorageError(f"Could not {action} {self.location}/{key}: {cause}") from error
+            raise StorageError(f"Could not {action} {self.location}/{key}: {describe_error(error)}") from error
 
     @contextmanager
     def fenced(self, key: str, token: str, confirm: Callable[[Collection[str]], None]) -> Iterator[None]:

@@ -23,16 +23,16 @@ _ENDPOINTS = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
 _RETRY_TIME = timedelta(seconds=10)
 
 
-def check_settings(location: str, environment: Mapping[str, str]) -> None:
+def check_settings(location: str, environment: Mapping[str, str], setting: str = "SCRAPEGATE_STORE") -> None:
     """No message repeats a setting, since a wrong one may hold a secret."""
     if not _LOCATION.fullmatch(location):
         raise UsageError(
-            "SCRAPEGATE_STORE must be a folder, or a URL like s3://bucket/prefix. "
+            f"{setting} must be a folder, or a URL like s3://bucket/prefix. "
             "The server goes in AWS_ENDPOINT_URL, and the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
         )
     if not any(environment.get(name) for name in _CREDENTIALS):
         raise UsageError(
-            "SCRAPEGATE_STORE is on S3, and there are no credentials. Set AWS_ACCESS_KEY_ID and "
+            f"{setting} is on S3, and there are no credentials. Set AWS_ACCESS_KEY_ID and "
             "AWS_SECRET_ACCESS_KEY, or AWS_METADATA_ENDPOINT to use the role of an EC2 instance."
         )
     if bool(environment.get("AWS_ACCESS_KEY_ID")) != bool(environment.get("AWS_SECRET_ACCESS_KEY")):
@@ -40,6 +40,11 @@ def check_settings(location: str, environment: Mapping[str, str]) -> None:
     for name in _ENDPOINTS:
         if name in environment and not re.fullmatch(r"https?://[^\s/@]+(/\S*)?", environment[name]):
             raise UsageError(f"{name} is no server's URL. Write it like https://s3.example:9000.")
+
+
+def describe_error(error: Exception, setting: str = "SCRAPEGATE_STORE") -> str:
+    cause = str(error).split("\n\nDebug source")[0]
+    return f"its bucket does not exist. Create it, or correct {setting}." if "NoSuchBucket" in cause else cause
 
 
 def open_bucket(location: str, environment: Mapping[str, str]) -> S3Store:
