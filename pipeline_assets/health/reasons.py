@@ -56,6 +56,11 @@ def discovery_failed(source: Source) -> Reason:
     return Reason("discovery.failed", CheckState.FAILED, sentence, " ".join(others), step)
 
 
+def delivery_failed(source: str, error: str) -> Reason:
+    step = "The next run tries again. Or, once the cause is gone: ", call("deliver", source), "."
+    return Reason("delivery.failed", CheckState.FAILED, error, step=step)
+
+
 def never_discovered(source: str) -> Reason:
     step = "Start it: ", call("run", source), "."
     return Reason("discovery.never_ran", CheckState.WARNED, "No run has looked for tiles yet.", step=step)

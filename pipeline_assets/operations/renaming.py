@@ -22,6 +22,7 @@ from scrapegate.resources.project import Project
 from scrapegate.resources.store.disk import move_into_place
 from scrapegate.resources.store.ledger import ledger_keys, save_ledger
 from scrapegate.resources.store.objects import DamagedObject, Store, segment
+from scrapegate.resources.warehouse.failure import failure_key
 from scrapegate.source.consistency import SOURCE_NAME
 from scrapegate.source.discovery import DISCOVERY
 from scrapegate.wording import command
@@ -116,3 +117,4 @@ def _delete(store: Store, source: str) -> None:
     for folder in (*_LEDGER_FOLDERS, *_FILE_FOLDERS):
         store.delete_folder(f"{folder}/{segment(source)}")
     store.delete(alert_state_key(source))
+    store.delete(failure_key(source))

@@ -65,7 +65,7 @@ def test_control_characters_reach_a_pipe_and_never_a_terminal(world, monkeypatch
     assert "[/nothing]" in world.cli("sql", "shop", "SELECT name FROM records").out
 
 
-@pytest.mark.parametrize("url", ["s3://bucket/x.parquet", "postgresql+psycopg2://me:hunter2@localhost/db"])
+@pytest.mark.parametrize("url", ["gs://bucket/x.parquet", "postgresql+psycopg2://me:hunter2@localhost/db"])
 def test_a_url_is_refused_wherever_a_path_belongs(world, monkeypatch, tmp_path, url):
     def refused(*command):
         ended = world.cli(*command)

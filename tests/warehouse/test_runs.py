@@ -1,0 +1,147 @@
+"""Which commands deliver, and what a failed delivery looks like."""
+
+import dagster as dg
+import pytest
+
+from scrapegate.errors import SourceConfigError
+from scrapegate.pipeline_assets.defs.builder import build_definitions
+from scrapegate.pipeline_assets.defs.launch import open_instance
+from scrapegate.pipeline_assets.delivery import delivering
+from scrapegate.resources.warehouse.credentials import masked
+from tests.cluster.services import free_port
+from tests.defs.harness import Dagster, only
+from tests.server import Server
+from tests.warehouse.harness import PASSWORD
+
+DELIVERED = dg.AssetKey(["shop", "delivered"])
+
+
+def test_only_changed_tiles_are_sent_and_a_held_one_keeps_its_rows(world, duck):
+    world.run(1, 2, 3)
+    assert duck.deliver() == {"boots": 20, "hats": 20}
+    assert duck.deliver() == {}
+    world.shop.keep_only("boots", 5)
+    assert world.run(4)["boots"].held
+    assert duck.deliver() == {"hats": 20}
+
+
+@pytest.mark.parametrize(
+    ("section", "said"),
+    [
+        ("{destination: filesystem, credentials: x}", "no destination in which a tile can be replaced atomically"),
+        (f"mysql://me:{PASSWORD}@localhost/db", "no postgresql:// URL"),
+        (f"{{credentials: [{PASSWORD}]}}", "write a URL"),
+        ("{credentials: '${A}', table: 'a;b'}", "is no name"),
+    ],
+)
+def test_a_wrong_section_is_refused_without_its_password(world, section, said):
+    world.edit("key: sku", f"key: sku\ndeliver: {section}")
+    with pytest.raises(SourceConfigError, match=said) as error:
+        world.project.source("shop")
+    assert PASSWORD not in str(error.value)
+
+
+def test_what_is_missing_is_named(world, monkeypatch):
+    ended = world.cli("deliver", "shop")
+    assert ended.status == 2 and "shop has no warehouse" in ended.err
+    world.edit("key: sku", "key: sku\ndeliver: ${WAREHOUSE}")
+    assert "WAREHOUSE is not set" in world.cli("deliver").out
+    monkeypatch.setenv("WAREHOUSE", "postgresql://127.0.0.1/db")
+    monkeypatch.setattr(delivering, "find_spec", lambda name: None)
+    assert "pip install 'scrapegate[deliver]'" in world.cli("deliver", "--json").json[0]["error"]
+
+
+def test_a_password_is_masked_wherever_a_driver_cuts_it():
+    assert masked('no host "ss@db" for a@ss', "postgresql://me:a@ss@db/x") == 'no host "***@db" for ***'
+    assert masked("db refused a/b", "postgresql://db/x?password=a%2Fb") == "db refused ***"
+    assert masked("db refused 1234", {"host": "db", "password": 1234}) == "db refused ***"
+
+
+@pytest.mark.slow
+def test_a_failure_is_loud_undoes_nothing_and_is_caught_up_while_the_tile_is_held(world, postgres, monkeypatch):
+    with Server(lambda hit: "ok") as hook:
+        monkeypatch.setenv("SCRAPEGATE_ALERTS", hook.url)
+        world.run(1, 2)
+        postgres.deliver()
+        monkeypatch.setenv("WAREHOUSE", f"postgresql://me:{PASSWORD}@127.0.0.1:{free_port()}/db")
+        world.go_to(3)
+        failed, status = world.cli("run"), world.cli("status", "--json")
+        assert (failed.status, status.status, status.json[-1]["cause"]) == (1, 1, "delivery.failed")
+        assert "Could not deliver to feeds.shop in postgres" in failed.out and "refused" in failed.out
+        assert world.sql("SELECT DISTINCT _day FROM records", fresh=False) == [(world.today,)]
+        assert "scrapegate deliver shop" in world.cli("status").out
+        world.cli("report", "-o", report := world.project.home / "report.html")
+        assert "Could not deliver" in report.read_text()
+        [alert] = hook.hits
+        assert b"a delivery failed" in alert.body
+
+        monkeypatch.setenv("WAREHOUSE", postgres.url)
+        world.shop.keep_only("boots", 5)
+        world.go_to(4)
+        ended = world.cli("run", "shop", "--tile", "boots")
+        assert ended.status == 3 and "shop: delivered 40 rows of 2 tiles to feeds.shop." in ended.out
+        postgres.assert_equals_records()
+        assert b"its warehouse is up to date again" in hook.hits[-1].body
+    assert [each["tile"] for each in world.cli("status", "--json").json] == ["boots", "hats"]
+    kept = b"".join(each.read_bytes() for each in world.project.home.rglob("*") if each.is_file())
+    assert PASSWORD.encode() not in kept + alert.body + (failed.out + failed.err + status.out).encode()
+
+
+@pytest.mark.slow
+def test_every_command_that_changes_rows_delivers(world, duck):
+    def delivers(*arguments):
+        ended = world.cli(*arguments)
+        assert ended.status == 0 and ": delivered " in ended.out, ended
+        return duck.sql("SELECT count(*) FROM feeds.shop")[0][0]
+
+    world.edit("dataset: feeds", "dataset: feeds, table: shop")
+    world.run(1, 2, 3)
+    world.shop.keep_only("boots", 5)
+    world.run(4)
+    assert delivers("deliver") == 40
+    assert delivers("accept", "shop", "boots", "--reason", "A sale") == 25
+    world.edit("  name:", "  title:")
+    assert delivers("reparse", "shop", "--accept", "A better name") == 25
+    world.edit("  hats: {category: hats}\n", "")
+    assert delivers("retire", "shop", "hats") == 5
+    duck.assert_equals_records()
+    duck.sql("DELETE FROM feeds.shop")
+    assert delivers("rename", "shop", "store") == 5
+
+
+@pytest.mark.slow
+def test_the_asset_follows_published_and_is_red_only_when_a_delivery_failed(world, postgres, monkeypatch):
+    def is_green():
+        entry = instance.get_asset_records([DELIVERED])[0].asset_entry
+        last = entry.last_materialization
+        return bool(last) and last.run_id == entry.last_run_id and not is_planned_later(entry)
+
+    def is_planned_later(entry):
+        return entry.last_planned_materialization_storage_id > entry.last_materialization_storage_id
+
+    world.run(1, 2, 3)
+    world.shop.keep_only("boots", 5)
+    world.go_to(4)
+    with open_instance(world.project) as instance:
+        dagster = Dagster(world, instance)
+        assert not dagster.run_schedule()[0].success and is_green()
+        postgres.assert_equals_records()
+        monkeypatch.delenv("WAREHOUSE")
+        assert not dagster.decide("accept", tile="boots").success and not is_green()
+        assert set(dagster.colours().values()) == {"green"}
+        monkeypatch.setenv("WAREHOUSE", postgres.url)
+        alone = dg.Definitions(jobs=[dg.define_asset_job("alone", only("delivered"))])
+        assert dagster.run(dg.Definitions.merge(dagster.definitions, alone).resolve_job_def("alone")).success
+        assert is_green() and postgres.sql("SELECT count(*) FROM feeds.shop") == [(25,)]
+
+    @dg.asset(deps=[["web", "shop", "delivered"]])
+    def model():
+        postgres.assert_equals_records()
+
+    world.go_to(5)
+    job = dg.define_asset_job("all", executor_def=dg.in_process_executor)
+    embedded = dg.Definitions.merge(build_definitions(world.project.home, "web"), dg.Definitions([model], jobs=[job]))
+    graph = embedded.resolve_asset_graph()
+    assert graph.get(DELIVERED.with_prefix("web")).parent_keys == {dg.AssetKey(["web", "shop", "published"])}
+    result = embedded.resolve_job_def("all").execute_in_process(partition_key=f"{world.today}|hats")
+    assert result.asset_materializations_for_node("model")
