@@ -69,7 +69,9 @@ def deliver(project: Project, source: Source, everything: bool = False) -> Deliv
     return Delivery(source.name, table, sent)
 
 
-def _send(project: Project, source: Source, settings: Deliver, credentials: Credentials, everything: bool) -> Sent:
+def _send(
+    project: Project, source: Source, settings: Deliver, credentials: Credentials, everything: bool
+) -> Sent:
     if not find_spec("dlt"):
         raise UsageError("`deliver` needs an extra: pip install 'scrapegate[deliver]'")
     from scrapegate.resources.warehouse.connection import connect
@@ -79,9 +81,15 @@ def _send(project: Project, source: Source, settings: Deliver, credentials: Cred
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     # A DuckDB file has one writer, so the sources that share one take turns.
-    turn = local_lock(project, f"warehouse {credentials}") if settings.destination == "duckdb" else nullcontext()
+    turn = (
+        local_lock(project, f"warehouse {credentials}") if settings.destination == "duckdb" else nullcontext()
+    )
     try:
-        with turn, open_reader() as reader, connect(settings.destination, credentials, settings.dataset, folder) as warehouse:
+        with (
+            turn,
+            open_reader() as reader,
+            connect(settings.destination, credentials, settings.dataset, folder) as warehouse,
+        ):
             records = SourceTables.open(project.store, source).records().select(reader)
             table = WarehouseTable(warehouse, settings.table_for(source.name), reader.connection, records)
             return table.update(source.name, _former_names(project.store, source.name), everything)

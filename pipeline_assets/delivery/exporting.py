@@ -84,7 +84,9 @@ class Export:
     ) -> Self:
         """Raises `UsageError` for a tile, day or table that is not there to export."""
         if (first or last) and (day or not table.has_many_days):
-            raise UsageError("--from and --to go with `--table history` or `--table changes`, and without --day.")
+            raise UsageError(
+                "--from and --to go with `--table history` or `--table changes`, and without --day."
+            )
         if first and last and first > last:
             raise UsageError(f"--from {first} is after --to {last}. Swap them.")
         tables, chosen = SourceTables.open(store, source), list(dict.fromkeys(tiles))

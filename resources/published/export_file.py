@@ -44,7 +44,9 @@ class LocalFile:
     def scratch(self) -> tempfile.TemporaryDirectory[str]:
         for each in (self.path, Path(f"{self}{MANIFEST_SUFFIX}")):
             if each.exists() and not each.is_file():
-                raise UsageError(f"{each} is no ordinary file. Name one, or `--output -` for standard output.")
+                raise UsageError(
+                    f"{each} is no ordinary file. Name one, or `--output -` for standard output."
+                )
         try:
             make_folder(self.path.parent)
             return tempfile.TemporaryDirectory(prefix=".export-", dir=self.path.parent)
@@ -72,7 +74,9 @@ class S3File:
         check_settings(url, os.environ, "--output")
         bucket, _, key = url.removeprefix("s3://").partition("/")
         if key and {"", ".", ".."}.intersection(key.removesuffix("/").split("/")):
-            raise UsageError("--output has an empty part, `.` or `..`. Write it like s3://bucket/feeds/shop.csv.")
+            raise UsageError(
+                "--output has an empty part, `.` or `..`. Write it like s3://bucket/feeds/shop.csv."
+            )
         return cls(bucket, key)
 
     def __str__(self) -> str:
@@ -100,13 +104,17 @@ class S3File:
                 bucket = open_bucket(f"s3://{self.bucket}", os.environ)
                 obstore.put(bucket, self.key + suffix, path, chunk_size=part, max_concurrency=_PARTS_AT_ONCE)
             except (BaseError, OSError, ValueError) as error:
-                raise StorageError(f"Could not write {self}{suffix}: {describe_error(error, '--output')}") from None
+                raise StorageError(
+                    f"Could not write {self}{suffix}: {describe_error(error, '--output')}"
+                ) from None
 
 
 ExportFile = LocalFile | S3File
 
 
-def write_export_file(file: ExportFile, write: Callable[[BinaryIO], int], manifest: Mapping[str, object]) -> int:
+def write_export_file(
+    file: ExportFile, write: Callable[[BinaryIO], int], manifest: Mapping[str, object]
+) -> int:
     """Calls `write` for the contents, and returns its count of rows. If it fails, an earlier export stays."""
     with file.scratch() as scratch:
         data, description = Path(scratch, "data"), Path(scratch, "manifest")

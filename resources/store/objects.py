@@ -134,7 +134,9 @@ class Store:
         except FileNotFoundError:
             raise
         except (BaseError, OSError) as error:
-            raise StorageError(f"Could not {action} {self.location}/{key}: {describe_error(error)}") from error
+            raise StorageError(
+                f"Could not {action} {self.location}/{key}: {describe_error(error)}"
+            ) from error
 
     @contextmanager
     def fenced(self, key: str, token: str, confirm: Callable[[Collection[str]], None]) -> Iterator[None]:

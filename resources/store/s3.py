@@ -44,7 +44,9 @@ def check_settings(location: str, environment: Mapping[str, str], setting: str =
 
 def describe_error(error: Exception, setting: str = "SCRAPEGATE_STORE") -> str:
     cause = str(error).split("\n\nDebug source")[0]
-    return f"its bucket does not exist. Create it, or correct {setting}." if "NoSuchBucket" in cause else cause
+    return (
+        f"its bucket does not exist. Create it, or correct {setting}." if "NoSuchBucket" in cause else cause
+    )
 
 
 def open_bucket(location: str, environment: Mapping[str, str]) -> S3Store:

@@ -118,7 +118,9 @@ class Warehouse:
         file_format: Any = self.dialect.file_format
         self._drop(dataset)
         try:
-            pipeline = dlt.pipeline(name, str(self._folder), destination=self._destination, dataset_name=dataset)
+            pipeline = dlt.pipeline(
+                name, str(self._folder), destination=self._destination, dataset_name=dataset
+            )
             try:
                 resource = dlt.resource((batch for batch in rows), name=name, columns=columns)
                 pipeline.run(resource, loader_file_format=file_format)
@@ -148,7 +150,9 @@ def connect(name: str, credentials: Credentials, dataset: str, folder: Path) -> 
             destination: Any = Destination.from_reference(
                 name, credentials=credentials, enable_dataset_name_normalization=False
             )
-            client = destination.client(dlt.Schema("scrapegate"), destination.spec()._bind_dataset_name(dataset))
+            client = destination.client(
+                dlt.Schema("scrapegate"), destination.spec()._bind_dataset_name(dataset)
+            )
         except (MissingDependencyException, ModuleNotFoundError):
             raise UsageError(f"Its driver is missing: pip install 'dlt[{name}]'") from None
         with client:

@@ -50,4 +50,6 @@ def _secrets(credentials: Credentials) -> Iterator[str]:
         return
     if password := re.search(r":(?!//)(.*)@", credentials, re.DOTALL):
         yield from (password[1], *re.split(r"[@/:?#&]", password[1]))
-    yield from (each for name, each in re.findall(r"(\w+)=([^&;\s]+)", credentials) if name not in _NO_SECRETS)
+    yield from (
+        each for name, each in re.findall(r"(\w+)=([^&;\s]+)", credentials) if name not in _NO_SECRETS
+    )

@@ -33,7 +33,9 @@ class ReceiptTable:
     def read(self) -> Receipts:
         found: dict[str, dict[str, str]] = {"source": {}, "column": {}, "tile": {}}
         if self._warehouse.columns_of(self._table):
-            for kind, name, content in self._warehouse.execute(f"SELECT kind, name, content FROM {self._table}"):
+            for kind, name, content in self._warehouse.execute(
+                f"SELECT kind, name, content FROM {self._table}"
+            ):
                 found[kind][name] = content
         return Receipts(min(found["source"], default=None), found["column"], found["tile"])
 
@@ -68,4 +70,6 @@ def chunks(names: Collection[str]) -> Iterator[list[str]]:
 
 def delete_where(warehouse: "Warehouse", table: str, column: str, among: Collection[str]) -> None:
     for values in chunks(among):
-        warehouse.execute(f"DELETE FROM {table} WHERE {column} IN ({', '.join(['%s'] * len(values))})", *values)
+        warehouse.execute(
+            f"DELETE FROM {table} WHERE {column} IN ({', '.join(['%s'] * len(values))})", *values
+        )

@@ -54,7 +54,11 @@ class WarehouseTable:
         tiles = self._connection.execute(_TILES.format(self._records)).fetchall()
         counts, digests = {tile: rows for tile, rows, _ in tiles}, {tile: each for tile, _, each in tiles}
         found = self._counts(self._table, self._tile) if present else {}
-        kept = [name for name in present if name in self._columns and before.columns.get(name) == self._columns[name]]
+        kept = [
+            name
+            for name in present
+            if name in self._columns and before.columns.get(name) == self._columns[name]
+        ]
         is_altered = len(kept) < len(self._columns) or before.columns != self._columns
         changed = {
             tile: counts.get(tile, 0)
@@ -63,7 +67,9 @@ class WarehouseTable:
             or is_altered
             or (before.tiles.get(tile), found.get(tile)) != (digests.get(tile), counts.get(tile))
         }
-        sent = Sent(changed, sum(rows for tile, rows in found.items() if tile not in changed and tile not in counts))
+        sent = Sent(
+            changed, sum(rows for tile, rows in found.items() if tile not in changed and tile not in counts)
+        )
         if not (changed or is_altered or before.source != source):
             return sent
         filled = {tile: rows for tile, rows in changed.items() if rows}
@@ -113,8 +119,12 @@ class WarehouseTable:
         warehouse, dialect = self._warehouse, self._warehouse.dialect
         # Numbered, since dlt would normalise the names, and some would then collide.
         columns = [(f"c{at}", name, kind) for at, (name, kind) in enumerate(self._sql_types.items())]
-        staged = ", ".join(f"{dialect.staged(identifier(name), kind)} AS {alias}" for alias, name, kind in columns)
-        query = f"SELECT {staged} FROM ({self._records}) WHERE _tile IN (SELECT unnest({literal_list(tiles)}))"
+        staged = ", ".join(
+            f"{dialect.staged(identifier(name), kind)} AS {alias}" for alias, name, kind in columns
+        )
+        query = (
+            f"SELECT {staged} FROM ({self._records}) WHERE _tile IN (SELECT unnest({literal_list(tiles)}))"
+        )
         rows = self._connection.sql(query).to_arrow_reader(_BATCH_ROWS)
         with warehouse.staging(self._name, rows, list(self._sql_types.values())) as table:
             values = {name: dialect.unstaged(alias, kind) for alias, name, kind in columns}
@@ -129,9 +139,15 @@ class WarehouseTable:
         The steps are so ordered that, where they are no transaction, a kill between any two is mended next time.
         """
         warehouse, receipts = self._warehouse, self._receipts
-        new = {name: f"{warehouse.quoted(name)} {kind}" for name, kind in self._columns.items() if name not in kept}
+        new = {
+            name: f"{warehouse.quoted(name)} {kind}"
+            for name, kind in self._columns.items()
+            if name not in kept
+        }
         if taken := [name for name in present if name in new and name not in before.columns]:
-            raise ScrapegateError(f"The table has a column {taken[0]} that scrapegate did not add. Rename it.")
+            raise ScrapegateError(
+                f"The table has a column {taken[0]} that scrapegate did not add. Rename it."
+            )
         receipts.void_tiles()
         for name in present:
             if name in before.columns and name not in kept:

@@ -20,6 +20,7 @@ from scrapegate.page.response import Page
 from scrapegate.source.alerts import Alerts
 from scrapegate.source.credentials import Credentials
 from scrapegate.source.cron import check_cron
+from scrapegate.source.deliver import Deliver
 from scrapegate.source.discovery import Discover, MaybeDiscoveredTiles, TileList
 from scrapegate.source.fetching import Http, Politeness, Render
 from scrapegate.source.field_info import FieldInfo
@@ -58,6 +59,7 @@ class Source(Section):
     checks: Thresholds = Field(default_factory=Thresholds)
     mutes: tuple[Mute, ...] = ()
     alerts: Alerts = Field(default_factory=Alerts)
+    deliver: Deliver | None = None
 
     _path: Path = PrivateAttr(Path("source.yaml"))
     _credentials: tuple[Secret, ...] = PrivateAttr(())

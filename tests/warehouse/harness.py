@@ -24,7 +24,9 @@ class Warehouse:
     def assert_equals_records(self, table="feeds.shop"):
         names = [row[0] for row in self.world.sql("DESCRIBE records")]
         columns = ", ".join('"' + name.replace('"', '""') + '"' for name in names)
-        delivered, published = (f"SELECT {columns} FROM {each} ORDER BY _tile, sku" for each in (table, "records"))
+        delivered, published = (
+            f"SELECT {columns} FROM {each} ORDER BY _tile, sku" for each in (table, "records")
+        )
         assert self.sql(delivered) == self.world.sql(published)
         assert sorted(self.columns()) == sorted(names)
 

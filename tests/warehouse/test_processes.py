@@ -20,7 +20,10 @@ DELIVER = [sys.executable, "-m", "scrapegate", "deliver"]
 MOMENTS = {
     "staging": ("EVENT TRIGGER hold ON ddl_command_end WHEN TAG IN ('CREATE TABLE')", "event_trigger"),
     "deleted": ("TRIGGER hold AFTER DELETE ON feeds.shop", "trigger"),
-    "half inserted": (f"TRIGGER hold BEFORE INSERT ON feeds.shop FOR EACH ROW WHEN (NEW.sku = '{ROWS // 2}')", "trigger"),
+    "half inserted": (
+        f"TRIGGER hold BEFORE INSERT ON feeds.shop FOR EACH ROW WHEN (NEW.sku = '{ROWS // 2}')",
+        "trigger",
+    ),
     "inserted": ("TRIGGER hold AFTER INSERT ON feeds.shop", "trigger"),
     "committing": (
         "CONSTRAINT TRIGGER hold AFTER INSERT ON feeds.shop INITIALLY DEFERRED FOR EACH ROW WHEN (NEW.sku = '0')",
@@ -117,6 +120,8 @@ def test_dlt_sends_nothing_whatever_the_environment_says(world, duck, tmp_path):
             "HOME": str(home := tmp_path / "home"),
         }
         home.mkdir()
-        ended = subprocess.run([sys.executable, "-c", WATCHED], env=os.environ | settings, capture_output=True, text=True)
+        ended = subprocess.run(
+            [sys.executable, "-c", WATCHED], env=os.environ | settings, capture_output=True, text=True
+        )
     assert (ended.stdout, ended.stderr) == ("shop: delivered 40 rows of 2 tiles to feeds.shop.\n", "")
     assert not listener.hits and not list(home.iterdir())

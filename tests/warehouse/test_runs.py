@@ -28,7 +28,10 @@ def test_only_changed_tiles_are_sent_and_a_held_one_keeps_its_rows(world, duck):
 @pytest.mark.parametrize(
     ("section", "said"),
     [
-        ("{destination: filesystem, credentials: x}", "no destination in which a tile can be replaced atomically"),
+        (
+            "{destination: filesystem, credentials: x}",
+            "no destination in which a tile can be replaced atomically",
+        ),
         (f"mysql://me:{PASSWORD}@localhost/db", "no postgresql:// URL"),
         (f"{{credentials: [{PASSWORD}]}}", "write a URL"),
         ("{credentials: '${A}', table: 'a;b'}", "is no name"),
@@ -58,7 +61,9 @@ def test_a_password_is_masked_wherever_a_driver_cuts_it():
 
 
 @pytest.mark.slow
-def test_a_failure_is_loud_undoes_nothing_and_is_caught_up_while_the_tile_is_held(world, postgres, monkeypatch):
+def test_a_failure_is_loud_undoes_nothing_and_is_caught_up_while_the_tile_is_held(
+    world, postgres, monkeypatch
+):
     with Server(lambda hit: "ok") as hook:
         monkeypatch.setenv("SCRAPEGATE_ALERTS", hook.url)
         world.run(1, 2)
@@ -140,7 +145,9 @@ def test_the_asset_follows_published_and_is_red_only_when_a_delivery_failed(worl
 
     world.go_to(5)
     job = dg.define_asset_job("all", executor_def=dg.in_process_executor)
-    embedded = dg.Definitions.merge(build_definitions(world.project.home, "web"), dg.Definitions([model], jobs=[job]))
+    embedded = dg.Definitions.merge(
+        build_definitions(world.project.home, "web"), dg.Definitions([model], jobs=[job])
+    )
     graph = embedded.resolve_asset_graph()
     assert graph.get(DELIVERED.with_prefix("web")).parent_keys == {dg.AssetKey(["web", "shop", "published"])}
     result = embedded.resolve_job_def("all").execute_in_process(partition_key=f"{world.today}|hats")

@@ -58,7 +58,11 @@ def test_what_is_lost_in_the_warehouse_is_sent_again(world, warehouse):
     warehouse.deliver()
     warehouse.sql("DELETE FROM feeds.shop WHERE sku = 'H3'")
     assert warehouse.deliver() == {"hats": 20}
-    for loss in ("ALTER TABLE feeds.shop DROP COLUMN name", "DROP TABLE feeds.shop", "DROP SCHEMA feeds CASCADE"):
+    for loss in (
+        "ALTER TABLE feeds.shop DROP COLUMN name",
+        "DROP TABLE feeds.shop",
+        "DROP SCHEMA feeds CASCADE",
+    ):
         warehouse.sql(loss)
         assert warehouse.deliver() == {"boots": 20, "hats": 20}
     warehouse.sql("UPDATE feeds.shop SET price = 0")
