@@ -1,23 +1,19 @@
 """Reads the text of a CSV file of daily counts, with the columns tile, day and rows."""
 
-import csv
 import re
 import time
 import unicodedata
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import date
-from io import StringIO
-from itertools import islice
 
 from scrapegate.errors import UsageError
+from scrapegate.page.files.csv_text import CsvError, find_separator, read_rows
 from scrapegate.values.parsing import parse_value
 from scrapegate.values.spec import ValueSpec
 from scrapegate.values.value import ParseContext
 
 COLUMNS = ("tile", "day", "rows")
-# A title may take up this many lines above the header.
-TITLE_LINES = 20
 # One date in these formats can be ambiguous, but a whole file's dates usually fit only one.
 DAY_FORMATS = ("%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y")
 
@@ -57,41 +53,35 @@ def read_counts(text: str, name: str) -> dict[str, dict[date, int]]:
 
 
 def _lines(text: str, name: str) -> Iterator[tuple[int, list[str]]]:
-    """The number of each line under the header, and its three cells. The header shows which delimiter is used."""
-    for delimiter in ",;\t|":
-        reader = csv.reader(StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-        try:
-            if header := _header(reader):
-                for row in reader:
-                    # Files that were joined have a header each, with the columns in any order.
-                    if again := _header(iter([row])):
-                        header = again
-                        continue
-                    if any(cell.strip() for cell in row[len(header) :]):
-                        raise csv.Error("there are more cells than columns")
-                    cells = dict(zip(header, row, strict=False))
-                    yield reader.line_num, [cells.get(column, "").strip() for column in COLUMNS]
-                return
-        except csv.Error as error:
-            raise UsageError(
-                f"{name}, line {reader.line_num}: {error}. Write lines like boots,2026-11-09,340."
-            ) from None
-    raise UsageError(
-        f"{name} has no header with the columns {', '.join(COLUMNS)}. Begin it with tile,day,rows."
-    )
+    """The number of each line under the header, and its three cells."""
+    if not (separator := find_separator(text, lambda rows: () if any(map(_as_header, rows)) else None)):
+        raise UsageError(
+            f"{name} has no header with the columns {', '.join(COLUMNS)}. Begin it with tile,day,rows."
+        )
+    header = None
+    try:
+        for line, row in enumerate(read_rows(text, separator), 1):
+            # Files that were joined have a header each, with the columns in any order.
+            if again := _as_header(row):
+                if any(again.count(column) > 1 for column in COLUMNS):
+                    raise _mistake(f"{name}, line {line}: a column is named twice")
+                header = again
+            elif header:
+                if any(cell.strip() for cell in row[len(header) :]):
+                    raise _mistake(f"{name}, line {line}: there are more cells than columns")
+                cells = dict(zip(header, row, strict=False))
+                yield line, [cells.get(column, "").strip() for column in COLUMNS]
+    except CsvError as error:
+        raise _mistake(f"{name}: {error}") from None
 
 
-def _names(row: list[str]) -> list[str]:
-    return [cell.strip().casefold() for cell in row]
+def _as_header(row: list[str]) -> list[str] | None:
+    names = [cell.strip().casefold() for cell in row]
+    return names if set(COLUMNS) <= set(names) else None
 
 
-def _header(rows: Iterator[list[str]]) -> list[str] | None:
-    for names in map(_names, islice(rows, TITLE_LINES + 1)):
-        if set(COLUMNS) <= set(names):
-            if any(names.count(column) > 1 for column in COLUMNS):
-                raise csv.Error("a column is named twice")
-            return names
-    return None
+def _mistake(what: str) -> UsageError:
+    return UsageError(f"{what}. Write lines like boots,2026-11-09,340.")
 
 
 def _days(texts: Collection[str]) -> dict[str, date]:

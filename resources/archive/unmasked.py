@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from scrapegate.config.secrets import Secret, SecretSet
 from scrapegate.crawl.captures import BodyRef
 from scrapegate.crawl.stored_plan import read_plan
-from scrapegate.page.markup.body import MAX_PAGE_BYTES
+from scrapegate.page.files.document import MAX_FILE_BYTES
 from scrapegate.page.response import Request
 from scrapegate.resources.archive.schema import Attempt, IndexEntry
 
@@ -66,7 +66,7 @@ def masked_body(body: bytes, unmasked: tuple[Secret, ...]) -> bytes:
     """Also masks inside a gzip file, such as a sitemap."""
     secrets = _secrets_of(unmasked)
     with suppress(zlib.error):
-        plain = zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(body, MAX_PAGE_BYTES + 1)
+        plain = zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(body, MAX_FILE_BYTES + 1)
         if (masked := secrets.mask_bytes(plain)) != plain:
             return gzip.compress(masked, mtime=0)
     return secrets.mask_bytes(body)

@@ -15,11 +15,15 @@ from scrapegate.extraction.results import Reading
 from scrapegate.resources.parsing.workers import ParseResult, Workers
 from scrapegate.resources.store.objects import Store, digest, segment
 from scrapegate.resources.store.versions import extractor_version
+from scrapegate.source.items import TableRows
 from scrapegate.source.listing import Listing
 from scrapegate.source.model import Source
 
 _DETAIL = msgspec.msgpack.Decoder(Reading)
 _LISTING = msgspec.msgpack.Decoder(ListingReading)
+# A file's rows share their results. Decoded, each would have its own, which takes several times the memory.
+_MAX_CACHED_ITEMS = 200_000
+_MAX_CACHED_FILE_BYTES = 2_000_000
 
 
 class _StoredCache(msgspec.Struct):
@@ -79,13 +83,18 @@ class ReadingCache:
         if known := self._get(name, capture):
             return _LISTING.decode(known)
         reading = read_listing(self._source, listing, fetcher.page(capture))
-        self._put(name, capture, msgspec.msgpack.encode(reading), reading.timed)
+        if not reading.reading or len(reading.reading.items) <= _MAX_CACHED_ITEMS:
+            self._put(name, capture, msgspec.msgpack.encode(reading), reading.timed)
         return reading
 
     def read_ahead(self, captures: Sequence[Capture]) -> None:
         """Lets workers start on detail pages that `details` will be asked for."""
         self._collect(wait=False)
-        batch = [each for each in captures if self._get(self._name(each), each) is None]
+        batch = [
+            each
+            for each in captures
+            if not self._is_large_file(each) and self._get(self._name(each), each) is None
+        ]
         if batch and self._workers.should_use_workers(batch):
             self._pending_batches.append((batch, self._workers.submit(batch)))
 
@@ -103,9 +112,15 @@ class ReadingCache:
         """For each capture in order, its reading, or why the archive cannot give the page."""
         self._collect(wait=True)
         names = [self._name(capture) for capture in captures]
-        known = [self._get(name, each) is not None for name, each in zip(names, captures, strict=True)]
+        known = [
+            self._is_large_file(each) or self._get(name, each) is not None
+            for name, each in zip(names, captures, strict=True)
+        ]
         results = self._workers.read([each for each, seen in zip(captures, known, strict=True) if not seen])
         for name, capture, seen in zip(names, captures, known, strict=True):
+            if self._is_large_file(capture):
+                yield self._workers.read_here(capture)
+                continue
             cached = self._get(name, capture) if seen else None
             result = next(results) if cached is None else cached
             if isinstance(result, str):
@@ -115,6 +130,10 @@ class ReadingCache:
             if not seen:
                 self._put(name, capture, result, reading.timed)
             yield reading
+
+    def _is_large_file(self, capture: Capture) -> bool:
+        is_table = isinstance(self._source.detail_items, TableRows)
+        return is_table and capture.body is not None and capture.body.size > _MAX_CACHED_FILE_BYTES
 
     def forget_unused(self) -> None:
         """Keeps only what has been asked for since the last call, so that the cache is one day in size."""

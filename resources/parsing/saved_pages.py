@@ -8,6 +8,7 @@ from pathlib import Path
 from scrapegate.config.did_you_mean import choose_from
 from scrapegate.config.paths import local_path
 from scrapegate.errors import SourceConfigError, UsageError
+from scrapegate.page.files.document import MAX_FILE_BYTES, may_be_a_file
 from scrapegate.page.markup.body import MAX_PAGE_BYTES
 from scrapegate.resources.project import Project
 from scrapegate.source.extending import preset_names
@@ -25,7 +26,7 @@ def find_source(project: Project, given: str, folder: Path = Path()) -> Source:
     if given in preset_names():
         return load_source(given)
     path = Path(os.path.normpath(folder / local_path(given, "The source")))
-    if path.suffix.lower() in (".html", ".htm", ".gz"):
+    if path.suffix.lower() in (".html", ".htm", ".gz", ".csv", ".xlsx"):
         raise UsageError(f"{given} is a page. Give the source first, then the pages: SOURCE {given}")
     if path.exists() or path.suffix.lower() in (".yaml", ".yml"):
         return load_source(path)
@@ -36,12 +37,13 @@ def find_source(project: Project, given: str, folder: Path = Path()) -> Source:
 
 
 def read_body(path: Path) -> bytes:
-    """Unpacks a gzip file. A page over the limit is cut just past it, so that reading it is refused."""
+    """Unpacks a gzip file. A page or file over its limit is cut just past it, so that reading it is refused."""
     try:
         with local_path(path, "The saved page").open("rb") as file:
-            return (gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file).read(
-                MAX_PAGE_BYTES + 1
-            )
+            plain = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            body = plain.read(MAX_PAGE_BYTES + 1)
+            has_more = len(body) > MAX_PAGE_BYTES and may_be_a_file(body)
+            return body + plain.read(MAX_FILE_BYTES - MAX_PAGE_BYTES) if has_more else body
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise UsageError(f"{path} is a damaged gzip file: {error}. Save the page again.") from None
     except OSError as error:

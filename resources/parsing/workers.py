@@ -21,6 +21,7 @@ import msgspec
 from scrapegate.crawl.captures import Capture, DamagedPage
 from scrapegate.errors import ScrapegateError, UsageError
 from scrapegate.extraction.reading import read_detail
+from scrapegate.extraction.results import Reading
 from scrapegate.resources.archive import Archive
 from scrapegate.resources.archive.replay import page_of
 from scrapegate.resources.store.objects import Store
@@ -40,12 +41,17 @@ _MALLOC_SETTINGS = ("mxfast=0", "trim_threshold=0x4000000", "mmap_threshold=0x10
 _MALLOC_ENVIRONMENT = {"GLIBC_TUNABLES": ":".join(f"glibc.malloc.{setting}" for setting in _MALLOC_SETTINGS)}
 
 
-def _parse(source: Source, archive: Archive, capture: Capture) -> ParseResult:
+def _read(source: Source, archive: Archive, capture: Capture) -> Reading | str:
     try:
         page = page_of(capture, archive.body)
     except DamagedPage as error:
         return str(error)
-    return msgspec.msgpack.encode(read_detail(source, page))
+    return read_detail(source, page)
+
+
+def _parse(source: Source, archive: Archive, capture: Capture) -> ParseResult:
+    reading = _read(source, archive, capture)
+    return reading if isinstance(reading, str) else msgspec.msgpack.encode(reading)
 
 
 def worker_count() -> int:
@@ -76,6 +82,9 @@ class Workers:
 
     def submit(self, batch: Sequence[Capture]) -> Future[list[ParseResult]]:
         return self._threads.submit(self._parse_in_worker, batch)
+
+    def read_here(self, capture: Capture) -> Reading | str:
+        return _read(self._source, self._archive, capture)
 
     def read(self, captures: Sequence[Capture]) -> Iterator[ParseResult]:
         """The result for each capture, in order."""

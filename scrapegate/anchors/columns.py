@@ -54,7 +54,7 @@ class ColumnAnchor(Anchor):
 
     def _in_file(self, table: Table, index: int) -> list[Match]:
         if not (columns := table.columns(self.header)):
-            return [Match(table.caption, skipped=_OTHER_HEADERS)]
+            return [Match(" | ".join(filter(None, table.names)), skipped=_OTHER_HEADERS)]
         matches = []
         for column in columns:
             value, typed = table.value(index, column)

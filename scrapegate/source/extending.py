@@ -102,7 +102,7 @@ def _merged(base: YamlNode | None, own: YamlNode, keys: tuple[str, ...]) -> Yaml
     for key, node in own.value.items():
         if node.value is None and keys == ("fields",) and key not in merged:
             hint = f" To remove an inherited one: {choose_from(key, merged)}" if base else ""
-            raise node.mistake(f"fields.{key}", f"the field is empty. Give it `anchors:`.{hint}")
+            raise node.mistake(f"fields.{key}", f"the field is empty. Give it `anchors:` or a `type:`.{hint}")
         if node.value is not None or (keys and key not in merged):
             merged[key] = _merged(merged.get(key), node, (*keys, key))
         elif keys or key != "fields":  # a bare `fields:` adds nothing, and removes nothing

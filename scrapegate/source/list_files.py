@@ -1,7 +1,5 @@
 """Lists that a source file keeps beside it: URLs as text, and tiles as CSV with a row for each."""
 
-import csv
-import io
 import re
 from collections import Counter
 from itertools import islice
@@ -10,6 +8,7 @@ from pathlib import Path
 from w3lib.encoding import read_bom
 
 from scrapegate.config.paths import url_problem
+from scrapegate.page.files.csv_text import FAILED_FORMULA, CsvError, find_separator, read_rows
 from scrapegate.source.placeholders import Scalar
 
 MAX_BYTES = 50_000_000
@@ -20,7 +19,6 @@ _NAME_COLUMNS = ("name", "tile")
 # Only what reads back exactly as written is a number, so that postcode 01234 stays text.
 _NUMBER = re.compile(r"0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,6})\.\d{0,7}[1-9]")
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
-_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE|SPILL)!)")
 
 CsvRow = tuple[int, list[str]]
 
@@ -55,12 +53,12 @@ def read_urls(path: Path) -> list[str]:
 
 def read_tile_table(path: Path, name_column: str | None) -> list[tuple[str, dict[str, Scalar]]]:
     """Each tile's name and values. `Min Price` in the header gives the value `min_price`."""
-    separator, rows = _read_rows(path)
+    wanted = (_value_name(name_column),) if name_column else _NAME_COLUMNS
+    separator, rows = _read_rows(path, wanted)
     if len(rows) > MAX_ROWS:
         raise ValueError(
             f"{path.name} has more than {MAX_ROWS:,} rows. Use larger tiles, or several sources."
         )
-    wanted = (_value_name(name_column),) if name_column else _NAME_COLUMNS
     start = next((n for n, (_, cells) in enumerate(rows) if set(wanted) & set(map(_value_name, cells))), None)
     if start is None:
         raise ValueError(
@@ -86,7 +84,9 @@ def read_tile_table(path: Path, name_column: str | None) -> list[tuple[str, dict
                 f"Write {number.replace(',', '.')}, or if it is text, save the file comma-separated."
             )
         texts = {name: cell for name, cell in zip(header, cells, strict=False) if name and cell}
-        if failed := next(filter(_SPREADSHEET_ERROR.fullmatch, texts.values()), None):
+        if failed := next(
+            (each for each in texts.values() if each == "#N/A" or FAILED_FORMULA.fullmatch(each)), None
+        ):
             raise ValueError(
                 f"{path.name} line {line} has {failed}, from a formula that failed. Correct that cell."
             )
@@ -96,28 +96,19 @@ def read_tile_table(path: Path, name_column: str | None) -> list[tuple[str, dict
     return tiles
 
 
-def _read_rows(path: Path) -> tuple[str, list[CsvRow]]:
-    """The file's separator, and its rows less the blank ones.
-
-    The separator is the one that gives the most rows the same number of cells. `csv.Sniffer` will not do: it
-    refuses a file with a title above the header, with rows of unequal length, or with one column.
-    """
+def _read_rows(path: Path, wanted: tuple[str, ...]) -> tuple[str, list[CsvRow]]:
+    """The file's separator, and its rows less the blank ones."""
     text = read_list_file(path)
+
+    def fit(rows: list[list[str]]) -> tuple[int] | None:
+        return next(((len(cells),) for cells in rows if set(wanted) & set(map(_value_name, cells))), None)
+
+    separator = find_separator(text, fit) or ","
+    rows = enumerate(([cell.strip() for cell in cells] for cells in read_rows(text, separator)), 1)
     try:
-        separator = max(",;\t|", key=lambda separator: _evenness(_split(text[:100_000], separator)))
-        return separator, _split(text, separator)
-    except csv.Error as error:
+        return separator, list(islice(((line, cells) for line, cells in rows if any(cells)), MAX_ROWS + 1))
+    except CsvError as error:
         raise ValueError(f"{path.name} is not CSV: {error}. Check its quotes.") from None
-
-
-def _split(text: str, separator: str) -> list[CsvRow]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    rows = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
-    return list(islice(((line, cells) for line, cells in rows if any(cells)), MAX_ROWS + 1))
-
-
-def _evenness(rows: list[CsvRow]) -> int:
-    return max(Counter(len(cells) for _, cells in rows if len(cells) > 1).values(), default=0)
 
 
 def _value_name(heading: str) -> str:

@@ -12,6 +12,7 @@ from w3lib.encoding import http_content_type_encoding, read_bom, resolve_encodin
 SEPARATORS = ",;\t|"
 # A header is looked for in this many rows.
 HEAD_ROWS = 100
+FAILED_FORMULA = re.compile(r"#(?:NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC)!)")
 
 _HEAD_CHARACTERS = 1_000_000
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
@@ -79,7 +80,7 @@ def read_rows(text: str, separator: str) -> Iterator[list[str]]:
         if len(taken) > 1 and not _is_one_row(taken, separator, len(cells)):
             raise CsvError(
                 f"a quote in line {reader.line_num - len(taken) + 1:,} is not closed, "
-                "so it would swallow what follows. The file may be cut off"
+                "and would swallow what follows, or the file is cut off"
             )
         if taken == [""]:
             return

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 
 from scrapegate.errors import UnreadablePage
 from scrapegate.page.document import Document, Scope
-from scrapegate.page.files.csv_text import CsvError, decode, find_separator, read_rows
+from scrapegate.page.files.csv_text import HEAD_ROWS, CsvError, decode, find_separator, read_rows
 from scrapegate.page.files.headers import WantedTable, find_header
-from scrapegate.page.files.sheets import MAX_ROWS, Sheet, tables_in, too_large
+from scrapegate.page.files.sheets import MAX_CELLS, MAX_ROWS, Sheet, tables_in, too_large
 from scrapegate.page.files.table import Table, cell_text
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.body import BodyFormat
@@ -28,6 +28,8 @@ MAX_FILE_BYTES = 2**30
 _GZIP, _ZIP, _OLE = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MARKUP_OR_JSON = re.compile(r"""\s*(?:<[!?a-zA-Z]|\{\s*["}]|\[\s*[\[\]{"]|\)\]\}')""")
 _HTML = re.compile(r"<(?:!doctype|html|body|table|div|p|h1|br)\b", re.IGNORECASE)
+_FILE_NAME = re.compile(r"\.(?:csv|tsv|xls[xmb]?|ods|gz|zip)$", re.IGNORECASE)
+_FILE_TYPE = re.compile(r"csv|separated-values|excel|spreadsheet|octet-stream", re.IGNORECASE)
 _CSV_NAMES = (".csv", ".tsv", ".txt")
 
 
@@ -72,10 +74,7 @@ class Row(Scope):
     @property
     def node(self) -> dict[str, object]:
         """The cells by header."""
-        names = (
-            " ".join(dict.fromkeys(filter(None, each))) for each in zip(*self.table.headers, strict=True)
-        )
-        return dict(zip(names, self.table.rows[self.index], strict=True))
+        return dict(zip(self.table.names, self.table.rows[self.index], strict=True))
 
     def _texts(self, selector: str, links: bool) -> list[tuple[str, Element | None]]:
         cells, columns = self.table.rows[self.index], self.table.columns(Header((selector,), loose=True))
@@ -99,8 +98,26 @@ def open_table(
     except (OSError, EOFError, zlib.error, BadZipFile, NotImplementedError) as error:
         return TableDocument(page, [], problem=f"the file is damaged or cut off: {error}")
     if tables is None:
-        return Document(page, locale, timezone, encoding)
+        document = Document(page, locale, timezone, encoding)
+        document.problem = document.problem or _in_place_of_a_file(document)
+        return document
     return TableDocument(page, tables, locale, timezone)
+
+
+def may_be_a_file(body: bytes) -> bool:
+    """False for markup, JSON and a blank page."""
+    opening = decode(body[:4096]).lstrip("\ufeff")
+    return bool(opening.strip()) and not _MARKUP_OR_JSON.match(opening)
+
+
+def _in_place_of_a_file(document: Document) -> str:
+    """The problem of an HTML page that has no table, at a file's address or with a file's Content-Type."""
+    page = document.page
+    is_download = _FILE_NAME.search(page.url.partition("?")[0]) or _FILE_TYPE.search(page.content_type)
+    if not is_download or document.root is None or document.query("table"):
+        return ""
+    title = next(iter(document.select("title") or document.select("h1")), document.text)
+    return f"the site sent a page that says {quoted(title)} in place of the file"
 
 
 def _gunzipped(body: bytes) -> bytes:
@@ -109,24 +126,29 @@ def _gunzipped(body: bytes) -> bytes:
 
 def _tables(page: Page, wanted: WantedTable, encoding: str | None) -> list[Table] | None:
     """None for a page that is no file of tables."""
+    names = " or ".join(map(repr, wanted.names))
     if page.body.startswith((_ZIP, _OLE)):
-        sheets, lack = _packed_sheets(page.body, wanted, encoding), "no visible sheet has"
-    else:
-        opening = decode(page.body[:4096], page.content_type, encoding).lstrip("\ufeff")
-        if not opening.strip() or _MARKUP_OR_JSON.match(opening):
-            return None
-        sheets = _csv_sheets(decode(page.body, page.content_type, encoding), wanted)
-        lack = f"the file begins {quoted(opening.strip().splitlines()[0])}, and lacks"
+        if tables := _tables_in(_packed_sheets(page.body, wanted, encoding), wanted):
+            return tables
+        raise UnreadablePage(f"no visible sheet has the header {names} in its first {HEAD_ROWS} rows")
+    if not may_be_a_file(page.body):
+        return None
+    text = decode(page.body, page.content_type, encoding)
+    if tables := _tables_in(_csv_sheets(text, wanted), wanted):
+        return tables
+    if _HTML.search(text, 0, 65536):
+        return None  # HTML after a line of text, such as a warning from PHP
+    opening = text[:4096].strip().partition("\n")[0]
+    raise UnreadablePage(f"the file begins {quoted(opening.strip())}, and lacks the header {names}")
+
+
+def _tables_in(sheets: Iterator[Sheet], wanted: WantedTable) -> list[Table]:
     tables: list[Table] = []
     for sheet in sheets:
         tables += tables_in(sheet, wanted)
         if sum(len(table.rows) for table in tables) > MAX_ROWS:
             raise too_large(f"{MAX_ROWS:,} rows")
-    if tables:
-        return tables
-    if not page.body.startswith((_ZIP, _OLE)) and _HTML.search(page.body[:65536].decode(errors="replace")):
-        return None  # HTML after a line of text, such as a warning from PHP
-    raise UnreadablePage(f"{lack} the header {' or '.join(map(repr, wanted.names))}")
+    return tables
 
 
 def _csv_sheets(text: str, wanted: WantedTable, name: str = "") -> Iterator[Sheet]:
@@ -134,6 +156,11 @@ def _csv_sheets(text: str, wanted: WantedTable, name: str = "") -> Iterator[Shee
     if separator := find_separator(
         text, lambda rows: found.fit if (found := find_header(rows, wanted)) else None
     ):
+        # Blank rows and cells are dropped as they are read, so they have only these looser limits.
+        if max(map(text.count, "\r\n")) > 10 * MAX_ROWS:
+            raise too_large(f"{10 * MAX_ROWS:,} lines")
+        if text.count(separator) > 2 * MAX_CELLS:
+            raise too_large(f"{MAX_CELLS:,} cells")
         yield Sheet(read_rows(text, separator), name, is_csv=True, ends_mid_line=text[-1] not in "\r\n")
 
 

@@ -9,15 +9,14 @@ from functools import cache, cached_property
 
 from msgspec import Struct
 
+from scrapegate.page.files.csv_text import FAILED_FORMULA
 from scrapegate.page.markup.tables import Header, caption_key
-from scrapegate.values.numerals import ExactNumber
+from scrapegate.values.numerals import THOUSANDS_LIKE, ExactNumber
 
-FAILED_FORMULA = re.compile(r"#(?:NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC)!)")
 # What Excel writes to a CSV file for a number of twelve digits or more, such as a barcode.
 _SHORTENED = re.compile(r"\d(?:[.,]\d{1,5})?E\+(?:1[1-9]|2\d)")
 _EXPONENT = re.compile(r"-?\d(?:\.\d+)?[eE][-+]\d\d")
-_DOT_DECIMAL = re.compile(r"-?\d+\.\d+")
-_SURELY_DOT_DECIMAL = re.compile(r"-?(?:\d+\.(?:\d\d?|\d{4,})|0\.\d+)")
+_DOT_DECIMAL = re.compile(r"-?(?:\d+\.(?:\d\d?|\d{4,})|0\.\d+)")
 
 
 class BadCell(Struct, frozen=True):
@@ -43,7 +42,7 @@ class Table:
         first_column: int = 0,
     ) -> None:
         """`numbers` are the rows' numbers in the file, and `first_column` counts the empty columns before it."""
-        self.headers, self.rows = headers, rows
+        self.headers, self.rows, self.sheet = headers, rows, sheet
         self._numbers = range(1, len(rows) + 1) if numbers is None else numbers
         self._prefix = f"sheet {sheet}, row " if sheet else "row "
         self._first_column = first_column
@@ -66,9 +65,9 @@ class Table:
         return []
 
     @cached_property
-    def caption(self) -> str:
-        """The headers, for a note."""
-        return " | ".join(caption_key(text) for text in self.headers[-1] if text)
+    def names(self) -> list[str]:
+        """Each column's header, after those above it."""
+        return [" ".join(dict.fromkeys(filter(None, each))) for each in zip(*self.headers, strict=True)]
 
     def row_name(self, index: int) -> str:
         return f"{self._prefix}{self._numbers[index]}"
@@ -103,14 +102,17 @@ class Table:
             if _EXPONENT.fullmatch(text):
                 return text, True
         # Programs write 24.50 in every locale, and beside that 1.299 may well be no thousand.
-        is_either = _DOT_DECIMAL.fullmatch(text) and self._has_dot_decimals(column)
-        return text, None if is_either else False
+        if _DOT_DECIMAL.fullmatch(text):
+            return text, True
+        return text, None if THOUSANDS_LIKE.fullmatch(
+            text.lstrip("-")
+        ) and "." in text and self._has_dot_decimals(column) else False
 
     def _has_dot_decimals(self, column: int) -> bool:
         if (trait := ("dots", column)) not in self._traits:
             cells = (row[column] for row in self.rows)
             self._traits[trait] = any(
-                isinstance(cell, str) and _SURELY_DOT_DECIMAL.fullmatch(cell.strip()) for cell in cells
+                isinstance(cell, str) and _DOT_DECIMAL.fullmatch(cell.strip()) for cell in cells
             )
         return self._traits[trait]
 

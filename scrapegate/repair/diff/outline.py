@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from scrapegate.page.document import Document
+from scrapegate.page.files.document import TableDocument
 from scrapegate.page.jsonpath import JsonNode
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.styles import Styles, Visibility
@@ -35,6 +36,13 @@ class OutlineEntry(NamedTuple):
 
 
 def outline(document: Document) -> list[OutlineEntry]:
+    if isinstance(document, TableDocument):  # its cells are compared as fields
+        return [
+            OutlineEntry("data", table.sheet, table.column_name(column), name)
+            for table in document.tables
+            for column, name in enumerate(table.names)
+            if name
+        ]
     if (root := document.root) is None:
         return list(_data("", document.json))
     entries = [
