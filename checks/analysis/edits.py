@@ -23,7 +23,8 @@ from scrapegate.checks.model.verdict import (
     NextStep,
     Signature,
 )
-from scrapegate.table.rows import VALUE_PARTS, field_names, key_of, stack, with_unit
+from scrapegate.source.url_key import URL_KEY
+from scrapegate.table.rows import VALUE_PARTS, field_names, key_of, pages_of, stack, with_unit
 
 
 def under_key(rows: pa.Table, key: tuple[str, ...], reread: pa.Table | None = None) -> pa.Table:
@@ -32,7 +33,7 @@ def under_key(rows: pa.Table, key: tuple[str, ...], reread: pa.Table | None = No
     A row that lacks the new key, or would share it, keeps its old one. If the key is a field that `rows` lack, it
     is taken from `reread`, which is the same pages as today's source file reads them.
     """
-    columns = [f"{name}.text" for name in key]
+    columns = [name if name == URL_KEY else f"{name}.text" for name in key]
     if not set(columns) <= set(rows.column_names):
         same = reread is not None and rows["_url"].equals(reread["_url"])
         return (
@@ -40,7 +41,8 @@ def under_key(rows: pa.Table, key: tuple[str, ...], reread: pa.Table | None = No
             if reread and same
             else rows
         )
-    keys = list(map(key_of, zip(*(rows[name].to_pylist() for name in columns), strict=True)))
+    parts = ((pages_of(rows) if name == URL_KEY else rows[name]).to_pylist() for name in columns)
+    keys = list(map(key_of, zip(*parts, strict=True)))
     counts = Counter(keys)
     unique = pa.array([each if counts[each] == 1 else None for each in keys], pa.string())
     return rows.set_column(rows.schema.get_field_index("_key"), "_key", pc.coalesce(unique, rows["_key"]))

@@ -16,7 +16,7 @@ from scrapegate.checks.model.verdict import UNLISTED, FieldFigures, Hold
 from scrapegate.crawl.summary import NO_ITEMS, RowStatus
 from scrapegate.source.model import Source
 from scrapegate.source.thresholds import Thresholds
-from scrapegate.table.rows import stack, where, with_status
+from scrapegate.table.rows import pages_of, stack, where, with_status
 from scrapegate.table.summary import Extraction
 from scrapegate.values.types import FieldType, field_type
 
@@ -118,10 +118,8 @@ class CheckInput:
         """
         if self.past.records is None or self._items is self.rows:
             return pa.chunked_array([], pa.string())
-        urls, itemless = (
-            self.past.records["_url"],
-            self.rows["_url"].filter(among(self.rows["_reason"], NO_ITEMS)),
-        )
+        urls = pages_of(self.past.records)
+        itemless = pages_of(self.rows.select(["_url"]).filter(among(self.rows["_reason"], NO_ITEMS)))
         urls = urls.filter(positions(urls, itemless) >= 0)
         return urls if len(urls.unique()) > 1 else urls[:1]
 
@@ -157,7 +155,7 @@ class CheckInput:
         if total and rows and self.source.detail_items:
             # The total counts pages, so it says nothing of the records that have left a page which is still listed.
             last = self.past.records
-            stayed = 0 if last is None else (positions(last["_url"], self.rows["_url"]) >= 0).sum()
+            stayed = 0 if last is None else (positions(pages_of(last), pages_of(self.rows)) >= 0).sum()
             rows = self.extraction.crawl.found if rows >= 0.95 * stayed else 0
         return total is not None and abs(total - rows) <= (max(1, 0.05 * total) if rows else 0)
 

@@ -68,10 +68,11 @@ def extract(
             continue
         reading = read_page(source, page, kind)
         template = templates.assign(reading.fingerprint)
-        items = source.listing.items if source.listing and reading.kind == "listing" else None
-        traces = trace(source, page, items) if why else None
+        is_listing = reading.kind == "listing"
+        items = source.listing.items if source.listing and is_listing else source.detail_items
+        traces = trace(source, page, items, is_detail=not is_listing) if why else None
         if not reading.records:
-            warn(f"{_shown(path)}: listing.items matched nothing.")
+            warn(f"{_shown(path)}: listing.{'items' if is_listing else 'detail_items'} matched nothing.")
         if as_json:
             for at, record in enumerate(reading.records):
                 fields = {name: result.as_json() for name, result in record.items()}

@@ -53,10 +53,10 @@ def _print_listing(found: ListingSuggestion, about: dict[str, Any], source: Sour
         print_json(about | msgspec.structs.asdict(found) | {"yaml": written})
         return
     say(
-        f"\nlisting.{found.setting} has lost the published records. On the listing's first pages, this one finds "
+        f"\nlisting.{found.setting} has lost the published records. On the first pages, this one finds "
         f"{found.published} of them, and {found.others} more.\n\n# For {source.path}:\n{written}"
     )
-    if found.setting == "items":
+    if found.setting != "detail_links":
         say(f"# Then check the fields with `scrapegate suggest {source.name}` again.")
     else:
         say(f"# The pages behind those links are not in the archive, so then `scrapegate run {source.name}`.")

@@ -8,6 +8,7 @@ import msgspec
 
 from scrapegate.errors import UsageError
 from scrapegate.source.model import Source
+from scrapegate.source.url_key import URL_KEY, url_key
 from scrapegate.values.parsing import parse_value
 from scrapegate.values.value import Ambiguous, Malformed, ParseContext
 
@@ -43,6 +44,8 @@ def key_spellings(source: Source, words: Sequence[str]) -> list[str]:
 
 
 def _canonical(source: Source, field: str, text: str) -> str:
+    if field == URL_KEY:
+        return url_key(text)
     try:
         return parse_value(text, source.fields[field], ParseContext(source.locale, source.timezone)).text
     except (Malformed, Ambiguous):

@@ -30,9 +30,10 @@ def likely_tiles(
 ) -> LikelyTiles:
     """If the file is missing or damaged, every tile is `unindexed`."""
     matches = " OR ".join(f"{each.column} IN {literal_list(each.texts)}" for each in searches)
+    field = next(name for name in (*source.key, *source.fields) if name in source.fields)
     published_query = f"""
         SELECT tile FROM changes WHERE {matches}
-        UNION SELECT tile FROM evidence WHERE field = {literal(source.key[0])} AND ({matches})
+        UNION SELECT tile FROM evidence WHERE field = {literal(field)} AND ({matches})
     """
     # `quarantine` has only each tile's newest day, so for an earlier day any rejected row could be the one.
     has_rejected_rows = "quarantined + blocked + failed > 0" if day else "false"

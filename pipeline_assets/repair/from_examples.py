@@ -28,7 +28,7 @@ def suggest_from_examples(
     """A suggestion for each example. `items` selects a listing's items, in place of the source's selector."""
     # The pages are read again for each use, so that only one is in memory at a time.
     cases = partial(_saved_cases, files, source, items, url)
-    has_items = items or (source and source.listing and source.listing.items)
+    has_items = items or (source and source.listing and (source.listing.items or source.detail_items))
     count = sum(1 for _ in cases()) if has_items else len(files)
     checks = {
         each.name: builder_for(each, fields_of(source) if source else {}, cases, count) for each in examples
@@ -45,7 +45,7 @@ def suggest_from_examples(
 def _saved_cases(
     files: Sequence[str], source: Source | None, items: str | None, url: str
 ) -> Iterator[TrialRecord]:
-    """A case for each item of a listing, or for the whole page if it has no items."""
+    """A case for each item of a listing or a detail page, or for the whole page if it has no items."""
     listing = source.listing if source else None
     selector = items or (listing.items if listing else None)
     for file in files:
@@ -55,9 +55,13 @@ def _saved_cases(
         if document.problem:
             raise UsageError(f"{file} cannot be read: {document.problem}.")
         try:
-            cards = find_items(document, selector) if selector else []
+            on_page = None if items or not source else source.detail_items
+            variants = find_items(document, on_page, is_detail=True) if on_page else []
+            cards = find_items(document, selector) if selector and not variants else []
         except UnreadablePage as error:
             raise UsageError(f"{file} cannot be read: {error}") from None
         if items and not cards:
             raise UsageError(f"--items {items!r} matches nothing in {file}.")
-        yield from [TrialRecord(place, card=card) for card in cards] or [TrialRecord(place, document)]
+        yield from [TrialRecord(place, card=card) for card in cards] or [
+            TrialRecord(place, scope) for scope in variants or [document]
+        ]

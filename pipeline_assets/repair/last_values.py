@@ -9,7 +9,8 @@ from scrapegate.extraction.results import Status
 from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.repair.suggest.matching import PublishedRecord, PublishedRecords
 from scrapegate.source.model import Source
-from scrapegate.values.value import Value
+from scrapegate.source.url_key import URL_KEY, url_key
+from scrapegate.values.value import Value, value_of
 
 _DAYS_BACK = 30
 
@@ -60,5 +61,7 @@ def _records(source: Source, tile: TileStore, day: date, id: str) -> Iterator[Pu
                 values[name] = Value(row[f"{name}.text"], row[f"{name}.unit"], row[f"{name}.hash"])
             elif status == Status.MISSING:
                 values[name] = None
+        if URL_KEY in source.key:
+            values[URL_KEY] = value_of(url_key(row["_url"]))
         if row["_fate"] == RowStatus.RECORD:
             yield PublishedRecord(row["_url"], values)

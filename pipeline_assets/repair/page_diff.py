@@ -55,8 +55,9 @@ def compare_pages(pages: PagePair, source: Source | None) -> PageDiff:
 
 
 def _field_changes(pages: PagePair, source: Source) -> list[FieldChange]:
-    """Reads both pages with today's source file. If a listing has the record asked for, the others are ignored."""
+    """Reads both pages with today's source file. If a page has the record asked for, the others are ignored."""
     before = read_page(source, pages.old.page)
     after = read_page(source, pages.new.page, before.kind)
-    key_fields = source.key if before.kind == "listing" else None
+    has_many = before.kind == "listing" or source.detail_items
+    key_fields = tuple(name for name in source.key if name in source.fields) if has_many else None
     return list(record_changes(before.records, after.records, key_fields, pages.key))

@@ -74,7 +74,7 @@ def _places(document: Document, items: Items, is_detail: bool) -> list[Element] 
     if isinstance(items, CssAnchor) and not items.path:
         return _elements(document, document.query(items.target, items.is_xpath), bool(items.hidden))
     if is_detail:
-        return [offer for node in _values(document, items, UNCHOSEN) for offer in _offers_in(node)]
+        return _variants(_values(document, items, UNCHOSEN))
     return _values(document, items, UNCHOSEN, ONE_OF_MANY, OUT_OF_PLACE)
 
 
@@ -118,8 +118,15 @@ def _values(document: Document, anchor: Anchor, *despite: str) -> list[JsonNode]
     return nodes
 
 
-def _offers_in(node: JsonNode) -> list[JsonNode]:
-    """The offers that an AggregateOffer lists. Anything else stands for itself."""
-    if isinstance(thing := node.value, Thing) and is_a(thing, "AggregateOffer") and thing.get("offers"):
-        return elements([JsonNode(thing["offers"], node)])
-    return [node]
+def _variants(nodes: list[JsonNode]) -> list[JsonNode]:
+    """An AggregateOffer stands for the offers that it lists. Beside products, a group's offers only repeat theirs."""
+
+    def is_of(node: JsonNode, kind: str) -> bool:
+        return isinstance(node.value, Thing) and is_a(node.value, kind)
+
+    if any(is_of(node, "Product") for node in nodes):
+        return [node for node in nodes if not is_of(node, "Offer")]
+    return elements(
+        JsonNode(offers, node) if is_of(node, "AggregateOffer") and (offers := node.get("offers")) else node
+        for node in nodes
+    )

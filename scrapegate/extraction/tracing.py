@@ -37,14 +37,16 @@ class AnchorTrace(Struct, frozen=True):
     note: str = ""
 
 
-def trace(source: Source, page: Page, items: Items | None = None) -> dict[str, list[AnchorTrace]]:
+def trace(
+    source: Source, page: Page, items: Items | None = None, *, is_detail: bool = False
+) -> dict[str, list[AnchorTrace]]:
     """What every anchor of every field matched, even unused anchors. With `items`, in the first item."""
     document = parse_for(source, page, items)
     scope: Scope = document
     problem = document.problem
     if items is not None:
         try:
-            scope = find_items(document, items, source.fields.values())[0]
+            scope = find_items(document, items, source.fields.values(), is_detail=is_detail)[0]
         except IndexError:
             problem = "`items` matched nothing"
         except UnreadablePage as error:

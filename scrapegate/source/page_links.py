@@ -17,9 +17,13 @@ def page_links(scope: Scope, selector: str) -> list[str]:
     `<base>`.
     """
     document = scope.document
-    urls = (_FRAGMENT.sub("", url) if "#" in url else url for url in scope.links(selector))
+    urls = map(without_fragment, scope.links(selector))
     pages = (document.page.url if url == document.base_url else disarm(url) for url in urls)
     return list(dict.fromkeys(url for url in pages if url.startswith(("http://", "https://"))))
+
+
+def without_fragment(url: str) -> str:
+    return _FRAGMENT.sub("", url) if "#" in url else url
 
 
 def values_at(scope: Scope, selector: str) -> list[Scalar]:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from scrapegate.crawl.summary import NO_ITEMS, REJECTED, UNREADABLE_PAGE, RowStatus
 from scrapegate.table.causes import Cause
-from scrapegate.table.rows import field_names, where, with_status
+from scrapegate.table.rows import field_names, pages_of, where, with_status
 
 # By column of a `changed` event, the part of the field that it shows.
 _SIDES = {
@@ -49,7 +49,7 @@ def unread(missing: pa.Table, rows: pa.Table) -> pa.Table:
     unfetched = pc.not_equal(rejected["_fate"], RowStatus.QUARANTINED.value)
     itemless = pc.is_in(rejected["_reason"], pa.array([NO_ITEMS, UNREADABLE_PAGE]))
     for_its_page = pc.or_(for_its_page, pc.or_(unfetched, itemless))
-    by_page = pc.is_in(missing["_url"], rejected["_url"].filter(for_its_page).combine_chunks())
+    by_page = pc.is_in(pages_of(missing), pages_of(rejected.filter(for_its_page)).combine_chunks())
     by_values = _resembling(missing, rejected.filter(pc.and_not(pc.is_null(rejected["_key"]), own_page)))
     return missing.filter(pc.or_(pc.or_(by_key, by_page), by_values))
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scrapegate.crawl.summary import RowStatus
+from scrapegate.source.url_key import url_key
 
 ROW_COLUMNS = {
     "_tile": pa.string(),
@@ -54,6 +55,13 @@ VALUE_PARTS = ("status", "text", "unit", "hash", *FIELD_LABELS)
 def key_of(texts: Sequence[str | None]) -> str | None:
     """A row's `_key`, from the texts of its key fields."""
     return None if None in texts else texts[0] if len(texts) == 1 else msgspec.json.encode(texts).decode()
+
+
+def pages_of(rows: pa.Table) -> pa.ChunkedArray:
+    """Each row's URL as `url_key` gives it, which is the same from one visit to the next."""
+    urls = pc.unique(rows["_url"])
+    pages = pa.array([url and url_key(url) for url in urls.to_pylist()], pa.string())
+    return pc.take(pages, pc.index_in(rows["_url"], urls))
 
 
 def with_unit(text: str | None, unit: str | None) -> str | None:

@@ -1,4 +1,4 @@
-"""Suggests a new `items` or `detail_links`, for a listing that still shows the published records but yields none."""
+"""Suggests a new `items`, `detail_links` or `detail_items`, for pages that show published records but yield none."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -19,13 +19,14 @@ from scrapegate.source.listing import Listing
 from scrapegate.source.page_links import page_links
 from scrapegate.values.text import clean
 
+_Setting = Literal["items", "detail_links", "detail_items"]
 _ITEMS: TypeAdapter[Items] = TypeAdapter(Items)
 _ELEMENTS_DRAFTED_FROM = 6
 _LEVELS = 6
 
 
 class ListingSuggestion(Struct):
-    setting: Literal["items", "detail_links"]
+    setting: _Setting
     value: str | AnchorDraft
     # On the pages that were tried: the published records that it finds, and whatever else.
     published: int
@@ -37,19 +38,28 @@ def suggest_listing(
 ) -> ListingSuggestion | None:
     """The best new setting. None unless it finds more of the published records than the present one."""
     if listing.items:
-        now = _items_found(listing.items, pages, records)[0]
-        drafts = {repr(each): each for page in pages for each in _item_drafts(page, records)}
-        scored = [(_items_found(each, pages, records), each) for each in drafts.values()]
-    elif listing.detail_links:
-        now = _links_found(listing.detail_links, pages, records)[0]
-        drafter = dict.fromkeys(each for page in pages for each in _link_drafts(page, records))
-        scored = [(_links_found(each, pages, records), each) for each in drafter]
-    else:
+        return suggest_items("items", listing.items, pages, records)
+    if not listing.detail_links:
         return None
+    drafts = dict.fromkeys(each for page in pages for each in _link_drafts(page, records))
+    scored = [(_links_found(each, pages, records), each) for each in drafts]
+    return _best("detail_links", scored, _links_found(listing.detail_links, pages, records)[0])
+
+
+def suggest_items(
+    setting: _Setting, items: Items, pages: Sequence[Document], records: PublishedRecords
+) -> ListingSuggestion | None:
+    drafts = {repr(each): each for page in pages for each in _item_drafts(page, records)}
+    scored = [(_items_found(each, pages, records), each) for each in drafts.values()]
+    return _best(setting, scored, _items_found(items, pages, records)[0])
+
+
+def _best(
+    setting: _Setting, scored: Sequence[tuple[tuple[int, int], str | AnchorDraft]], now: int
+) -> ListingSuggestion | None:
     if not scored:
         return None
     (published, others), best = min(scored, key=lambda each: (-each[0][0], each[0][1]))
-    setting: Literal["items", "detail_links"] = "items" if listing.items else "detail_links"
     return ListingSuggestion(setting, best, published, others) if published > now else None
 
 
@@ -64,7 +74,7 @@ def _items_found(items: object, pages: Sequence[Document], records: PublishedRec
 
 def _links_found(selector: str, pages: Sequence[Document], records: PublishedRecords) -> tuple[int, int]:
     links = {link for page in pages for link in page_links(page, selector)}
-    published = sum(records.at_url(link) is not None for link in links)
+    published = sum(records.has_url(link) for link in links)
     return published, len(links) - published
 
 
@@ -89,6 +99,6 @@ def _item_drafts(page: Document, records: PublishedRecords) -> Iterator[str | An
 
 def _link_drafts(page: Document, records: PublishedRecords) -> Iterator[str]:
     drafter = CssDrafter(page, "link", "")
-    links = (link for link in page.query("a[href]") if records.at_url(page.absolute(link.get("href"))))
+    links = (link for link in page.query("a[href]") if records.has_url(page.absolute(link.get("href"))))
     for link in islice(links, _ELEMENTS_DRAFTED_FROM):
         yield from islice(drafter.of(link), 12)

@@ -41,11 +41,19 @@ class PublishedRecords:
     def __len__(self) -> int:
         return len(self._records)
 
+    @property
+    def pages(self) -> int:
+        return len(self._by_url)
+
     def has(self, text: str) -> bool:
         """Whether exactly one record has this text."""
         return self._by_text.get(text) is not None
 
+    def has_url(self, url: str) -> bool:
+        return url in self._by_url
+
     def at_url(self, url: str) -> PublishedRecord | None:
+        """None unless the page gave exactly one record."""
         return None if (at := self._by_url.get(url)) is None else self._records[at]
 
     def with_key(self, texts: tuple[str | None, ...]) -> PublishedRecord | None:

@@ -89,7 +89,7 @@ def _split(written: dict[str, Any] | None) -> tuple[dict[str, Any], tuple[Anchor
 
 @dataclass
 class TrialRecord:
-    """A record to try anchors on: its detail page, its item on a listing (`card`), or both."""
+    """A record to try anchors on: its detail page or its part of one, its item on a listing (`card`), or both."""
 
     place: str
     page: Scope | None = None
@@ -98,8 +98,11 @@ class TrialRecord:
     known: dict[str, Value | None] = field(default_factory=dict)
 
     def scopes(self, spec: FieldSpec) -> list[Scope]:
+        is_variant = self.page and self.page is not self.page.document
+        read_from = "detail" if is_variant and "read_from" not in spec.model_fields_set else spec.read_from
         both = (("detail", self.card), ("listing", self.page))
-        return [scope for elsewhere, scope in both if scope and spec.read_from != elsewhere]
+        scopes = [scope for elsewhere, scope in both if scope and read_from != elsewhere]
+        return [scope.document for scope in scopes] if spec.is_of_page else scopes
 
 
 class WrongReading(Struct):
