@@ -13,7 +13,7 @@ os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch):
     for name in list(os.environ):
-        if name.startswith("SCRAPEGATE_") or name == "DAGSTER_HOME":
+        if name.startswith("SCRAPEGATE_") or name == "DAGSTER_HOME" or name.upper().endswith("_PROXY"):
             monkeypatch.delenv(name)
 
 

@@ -6,13 +6,14 @@ from contextlib import AsyncExitStack, suppress
 from functools import partial
 from weakref import WeakKeyDictionary
 
-from scrapegate.crawl.captures import Capture, FetchOutcome
+from scrapegate.crawl.captures import FetchOutcome
 from scrapegate.errors import ScrapegateError, UsageError
 from scrapegate.page.markup.body import as_utf8
 from scrapegate.page.response import Page, Request
 from scrapegate.resources import clock
 from scrapegate.resources.archive import Response
 from scrapegate.resources.http.downloader import Download, Downloader
+from scrapegate.resources.http.login.signs import TURNED_AWAY
 from scrapegate.resources.http.responses import (
     FRAMING_HEADERS,
     FetchError,
@@ -90,11 +91,11 @@ class Browser:
                 self._exits.push_async_callback(self._chromium.close)
             return self._chromium
 
-    async def render(self, downloader: Downloader, request: Request) -> Capture:
+    async def render(self, downloader: Downloader, request: Request) -> Download:
         """Downloads and renders a page. Other responses are returned as they came, and a challenge is never run."""
         capture, raw = await downloader.download(request)
         if capture.outcome is not FetchOutcome.OK or not (raw and raw.is_html):
-            return capture
+            return Download(capture, raw)
         http, encoding = downloader.client.http, downloader.client.encoding
         if encoding:
             decoded = as_utf8(Page(raw.body), encoding)
@@ -111,7 +112,7 @@ class Browser:
             rendering.fail(downloader.client.secrets.mask(error.message.splitlines()[0]))
         await rendering.wait_for_requests()
         if rendering.error:
-            return rendering.error.capture(request, capture.url, clock.now())
+            return Download(rendering.error.capture(request, capture.url, clock.now()))
         # Only a byte order mark outranks the source's `encoding` when the markup is read.
         markup_bytes = markup.encode("utf-8-sig" if encoding else "utf-8", errors="replace")
         body = downloader.client.secrets.mask_bytes(markup_bytes)
@@ -131,10 +132,9 @@ class Browser:
             final_request, clock.now(), 200, list(header_map.items()), ref, body_error, rendered=True
         )
         downloader.writer.add_response(response)
-        fetch_error = fetch_error_of(
-            RawResponse(200, [], header_map, body, body_error), request.url, rendering.url, http, None
-        )
-        return capture_of(request, response, header_map, fetch_error)
+        rendered = RawResponse(200, [], header_map, body, body_error)
+        fetch_error = fetch_error_of(rendered, request.url, rendering.url, http, None)
+        return Download(capture_of(request, response, header_map, fetch_error), rendered)
 
 
 class _PageRender:
@@ -241,6 +241,10 @@ class _PageRender:
                     self._downloader.download(request, headers=headers)
                 )
             capture, raw = await self._assets[request]
+        if self._downloader.client.http.login and capture.reason in TURNED_AWAY:
+            self._assets.pop(request, None)
+            self.fail(f"it needs {request.url}. {capture.detail}", capture.outcome, capture.reason)
+            return None
         if capture.outcome in (FetchOutcome.OK, FetchOutcome.GONE) or capture.reason in ("login", "http_401"):
             return raw
         # Other sites' scripts, and URLs that robots.txt disallows, are left out without failing the page.

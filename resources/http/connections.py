@@ -1,8 +1,12 @@
 """aiohttp's connections, set up for a crawl, and what their errors mean."""
 
+import asyncio
+import os
 import socket
 import ssl
+from functools import cache
 from ipaddress import IPv6Address, ip_address, ip_network
+from pathlib import Path
 
 import aiohttp
 from aiohttp import http_writer
@@ -11,6 +15,7 @@ from aiohttp.http_exceptions import LineTooLong
 from multidict import CIMultiDict
 
 from scrapegate.crawl.captures import FetchOutcome
+from scrapegate.resources.http.proxies import Proxy
 from scrapegate.resources.http.responses import FetchError
 from scrapegate.resources.http.secrets import Secrets
 from scrapegate.wording import one_line
@@ -56,6 +61,18 @@ def _public_socket(address_info: aiohttp.AddrInfoType) -> socket.socket:
     return socket.socket(family, kind, protocol)
 
 
+async def private_address_error(host: str, proxy: Proxy) -> FetchError | None:
+    """A proxy picks the address itself, so `host` passes only if this machine finds it at public addresses alone."""
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(host, None)
+    except (OSError, ValueError):
+        found = []
+    if found and all(is_public(str(address)) for *_, (address, *_) in found):
+        return None
+    detail = f"Not requested: the {proxy} might find {host} at a private address. To allow it, add it to http.hosts."
+    return FetchError(FetchOutcome.FAILED, "off_site", detail)
+
+
 class _Response(aiohttp.ClientResponse):
     """aiohttp limits only the number and length of header lines, which together would allow 256 MB."""
 
@@ -79,10 +96,29 @@ class _Response(aiohttp.ClientResponse):
             del protocol.data_received
 
 
+def tls_context() -> ssl.SSLContext:
+    """aiohttp's own is made on import, and so misses a certificate authority that a program names later."""
+    return _tls_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+
+
+@cache
+def _tls_context(*_read_by_openssl: str | None) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    context.set_alpn_protocols(["http/1.1"])
+    return context
+
+
 def connect(public_only: bool = False) -> aiohttp.ClientSession:
-    """A session that ignores proxy variables and .netrc, and leaves concurrency, cookies and decoding to us."""
+    """A session that ignores .netrc, and leaves proxies, concurrency, cookies and decoding to us.
+
+    Names are looked up by the system, as curl does, even where aiodns is installed.
+    """
     return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0, socket_factory=_public_socket if public_only else None),
+        connector=aiohttp.TCPConnector(
+            limit=0,
+            resolver=aiohttp.ThreadedResolver(),
+            socket_factory=_public_socket if public_only else None,
+        ),
         cookie_jar=aiohttp.DummyCookieJar(),
         response_class=_Response,
         trust_env=False,
@@ -94,10 +130,17 @@ def connect(public_only: bool = False) -> aiohttp.ClientSession:
     )
 
 
-def connection_error_of(error: Exception, host: str, secrets: Secrets) -> FetchError:
+def connection_error_of(error: Exception, host: str, secrets: Secrets, proxy: Proxy | None) -> FetchError:
     """Why no response came from `host`."""
+    if proxy and isinstance(error, aiohttp.ClientHttpProxyError):
+        return proxy.error_for(error.status, host)
     if isinstance(refusal := getattr(error, "certificate_error", None), ssl.SSLCertVerificationError):
         remedy = _CERTIFICATE_REMEDIES.get(refusal.verify_code, _TRUST_THE_ISSUER)
+        if (named := os.environ.get("SSL_CERT_FILE")) and not Path(named).is_file():
+            remedy += f". SSL_CERT_FILE is now {named}, which is no file"
+        assert isinstance(error, aiohttp.ClientConnectorError)
+        if proxy and (error.host, error.port) == (proxy.url.raw_host, proxy.url.port):
+            host = f"the {proxy}"
         detail = f"The certificate of {host} is not trusted: {refusal.verify_message.rstrip('.')}. {remedy}."
         return FetchError(FetchOutcome.FAILED, "certificate", detail)
     if isinstance(getattr(error, "os_error", None), _PrivateAddress):
@@ -109,6 +152,8 @@ def connection_error_of(error: Exception, host: str, secrets: Secrets) -> FetchE
             return HEADERS_TOO_LARGE
         cause = "it did not speak HTTP"  # The error's text quotes the URL, with its secrets filled in.
     cause = one_line(secrets.mask(cause))[:200] or type(error).__name__
+    if proxy:
+        return FetchError(FetchOutcome.FAILED, "proxy", f"No answer came from the {proxy}: {cause}.")
     return FetchError(FetchOutcome.FAILED, "unreachable", f"No answer came from the site: {cause}.")
 
 

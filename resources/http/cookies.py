@@ -7,6 +7,7 @@ import math
 import re
 import time
 from collections import defaultdict
+from collections.abc import Container
 from itertools import count
 from typing import NamedTuple
 
@@ -44,19 +45,19 @@ class CookieJar:
         self._cookies: dict[tuple[str, int | None], dict[_Identity, _Cookie]] = defaultdict(dict)
         self._order = count()
 
-    def store(self, url: URL, set_cookie: bytes, date_header: str) -> None:
-        """Takes one Set-Cookie header of a response from `url`."""
+    def store(self, url: URL, set_cookie: bytes, date_header: str) -> tuple[str, str] | None:
+        """Takes one Set-Cookie header of a response from `url`. Returns the name and value, if it is kept."""
         text = set_cookie.decode(errors="surrogateescape")
         first, *rest = text.split(";")
         name, value = _split(first) if "=" in first else ("", first.strip(_BLANKS))
         size = len((name + value).encode(errors="surrogateescape"))
         if not 0 < size <= MAX_COOKIE_BYTES or _CONTROL.search(text):
-            return
+            return None
         listed = [(key.lower(), given) for key, given in map(_split, rest)]
         attributes, host = dict(listed), url.raw_host or ""
         domain = attributes.get("domain", "").lower().removeprefix(".")
         if domain and domain not in _domains(host):
-            return
+            return None
         path = attributes.get("path", "")
         if not path.startswith("/"):
             path = url.raw_path.rpartition("/")[0] or "/"
@@ -64,7 +65,7 @@ class CookieJar:
         cookies, lifetime = self._cookies[domain or host, _port(url)], _lifetime(listed, date_header)
         if lifetime <= 0:
             cookies.pop(identity, None)
-            return
+            return None
         pair = f"{name}={value}" if name else value
         # A cookie that is set again moves to the end, so a flood of others does not push it out.
         replaced = cookies.pop(identity, None)
@@ -72,6 +73,22 @@ class CookieJar:
         cookies[identity] = _Cookie(pair, "secure" in attributes, time.time() + lifetime, created)
         if len(cookies) > MAX_COOKIES_PER_DOMAIN:
             del cookies[next(iter(cookies))]
+        return name, value
+
+    def named(self, names: Container[str]) -> set[tuple[str, str]]:
+        """The name and pair of each cookie of these names that has not expired."""
+        now = time.time()
+        return {
+            (identity.name, cookie.pair)
+            for cookies in self._cookies.values()
+            for identity, cookie in cookies.items()
+            if identity.name in names and cookie.expires > now
+        }
+
+    def forget(self, names: Container[str]) -> None:
+        for cookies in self._cookies.values():
+            for identity in [each for each in cookies if each.name in names]:
+                del cookies[identity]
 
     def pairs_for(self, url: URL) -> list[str]:
         """Each `name=value` to send to `url`, as the site wrote it. Longer paths come first, then older cookies."""

@@ -2,6 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
+from copy import copy
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -31,9 +33,9 @@ from scrapegate.resources.http.responses import (
     fetch_error_of,
     redirect_target,
 )
-from scrapegate.resources.http.retries import RetryPolicy
+from scrapegate.resources.http.retries import RetryPolicy, may_have_arrived
 from scrapegate.resources.http.robots import Robots
-from scrapegate.resources.http.transport import PreparedRequest
+from scrapegate.resources.http.transport import LoginRequests, PreparedRequest
 
 # Bodies from this size on are decoded, hashed and compressed in a thread, so that other requests can go on.
 _LARGE_BODY_BYTES = 64 * 1024
@@ -57,9 +59,16 @@ class Downloader:
         writer: AttemptWriter,
         for_probes: bool = False,
     ) -> None:
-        self.client, self.writer, self._for_probes = client, writer, for_probes
+        self.client, self.writer, self._is_lenient = client, writer, for_probes
         self._host_named, self._allowed_hosts = host_named, allowed_hosts
         self._retry_policy = RetryPolicy(0 if for_probes else client.http.retries, client.stalls)
+
+    @cached_property
+    def lenient(self) -> "Downloader":
+        """The same, except that a 403 does not stop the host."""
+        twin = copy(self)
+        twin._is_lenient = True
+        return twin
 
     async def download(
         self,
@@ -68,6 +77,7 @@ class Downloader:
         conditional: bool = False,
         headers: dict[str, str] | None = None,
         is_robots: bool = False,
+        login: LoginRequests | None = None,
     ) -> Download:
         """Follows `request` to the end of its redirects.
 
@@ -76,6 +86,8 @@ class Downloader:
         current, first_origin = request, None
         for _ in range(MAX_REDIRECTS + 1):
             prepared = await self._prepare(current, first_origin, headers or {}, is_robots)
+            if login and isinstance(prepared, PreparedRequest):
+                prepared = _as_part_of(login, prepared)
             if isinstance(prepared, FetchError):
                 return Download(prepared.capture(request, current.url, clock.now()))
             first_origin = first_origin or origin_of(prepared.url)
@@ -126,13 +138,15 @@ class Downloader:
             detail = f"Not requested: {name} is not the source's own host. To allow it, add it to http.hosts."
             return FetchError(FetchOutcome.FAILED, "off_site", detail)
         same_origin = first_origin is None or may_share_credentials(first_origin, origin)
+        is_own_host = self._allowed_hosts.trusts(origin)
         prepared = PreparedRequest(
             request,
             url,
-            with_credentials=same_origin and self._allowed_hosts.trusts(origin),
+            with_credentials=same_origin and is_own_host,
             headers=headers if same_origin else {},
             is_robots=is_robots,
-            is_probe=self._for_probes,
+            is_own_host=is_own_host,
+            is_lenient=self._is_lenient,
         )
         if is_robots or not self.client.http.robots:
             return prepared
@@ -173,7 +187,8 @@ class Downloader:
             raw = await host.send(self.client, prepared, retries_done)
             result = raw if isinstance(raw, FetchError) else (raw, await self._archive(prepared, raw))
             delay = self._retry_policy.delay_before_retry(raw, retries_done)
-            if delay is None:
+            is_login = prepared.login and prepared.login.has_credentials(prepared.request)
+            if delay is None or (is_login and may_have_arrived(raw)):
                 return result
             if delay:
                 await asyncio.sleep(delay)
@@ -184,6 +199,8 @@ class Downloader:
         ratio = _TYPICAL_COMPRESSION_RATIO if "content-encoding" in raw.header_map else 1
         if (unchanged := prepared.confirmed_by(raw)) and unchanged.body:
             body = unchanged.body
+        elif login := prepared.login:
+            body = self._store_body(raw, partial(login.read, raw, prepared.request.url))
         elif len(raw.body) * ratio < _LARGE_BODY_BYTES:
             body = self._store_body(raw)
         else:
@@ -192,6 +209,19 @@ class Downloader:
         self.writer.add_response(response)
         return response
 
-    def _store_body(self, raw: RawResponse) -> BodyRef:
-        decode_body(raw, self.client.http, self.client.secrets)
+    def _store_body(self, raw: RawResponse, before_masking: Callable[[], None] | None = None) -> BodyRef:
+        decode_body(raw, self.client.http, self.client.secrets, before_masking)
         return self.writer.store(raw.body)
+
+
+def _as_part_of(login: LoginRequests, prepared: PreparedRequest) -> PreparedRequest | FetchError:
+    """A login may pass between the source's own hosts, but its credentials go to no other."""
+    is_downgrade = login.needs_https and prepared.url.scheme != "https"
+    if login.has_credentials(prepared.request) and (is_downgrade or not prepared.is_own_host):
+        detail = (
+            f"Its credentials would go to {prepared.url.origin()}, which is another site than that of "
+            "http.login.url. If you trust it, set http.login.url to a URL there."
+        )
+        return FetchError(FetchOutcome.FAILED, "login_failed", detail)
+    prepared.login, prepared.with_credentials = login, prepared.is_own_host
+    return prepared

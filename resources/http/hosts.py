@@ -81,9 +81,10 @@ class Host:
         self, response: RawResponse, prepared: PreparedRequest, retries_done: int, http: Http
     ) -> None:
         """A 403 stops the host, and so does a 429 on the last retry. `Retry-After` or a 429 pauses it."""
-        # By RFC 9309, a 403 for robots.txt only means that there is none. For a probe, it may mean "withdrawn".
-        if response.status == 403 and not (prepared.is_robots or prepared.is_probe):
-            self._limiter.stop(f"answered 403 Forbidden to {prepared.request.url}")
+        # By RFC 9309, a 403 for robots.txt only means that there is none.
+        if response.status == 403 and not (prepared.is_robots or prepared.is_lenient):
+            or_proxy = f"or the {response.proxy} " if response.proxy else ""
+            self._limiter.stop(f"{or_proxy}answered 403 Forbidden to {prepared.request.url}")
         elif response.status == 429 and retries_done == http.retries:
             self._limiter.stop(
                 f"still answered 429 Too Many Requests to {prepared.request.url} after {retries_done} retries"

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -27,6 +28,7 @@ MAX_REDIRECTS = 10
 # The headers that describe a body in transit. They no longer apply once it is decoded.
 FRAMING_HEADERS = ("content-length", "transfer-encoding", "content-encoding")
 _REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
+_PROXY_STATUSES = (403, 502, 503, 504)
 _LIST_HEADERS = ("link", "content-encoding", "vary", "cache-control")
 _PAGING_HEADER = re.compile(
     r"(?<![a-z])(?:next(?:-?(?:page|batch|offset))?|continu(?:e|ation)|cursor|marker|bookmark|(?:x|search)-after"
@@ -58,6 +60,8 @@ class RawResponse(Struct, gc=False):
     body: bytes = b""
     # A key of `BODY_ERRORS`, if the body is not whole.
     body_error: str = ""
+    # The proxy that may have given this answer in the site's place. One that only opened a tunnel cannot have.
+    proxy: str = ""
 
     @property
     def is_html(self) -> bool:
@@ -103,7 +107,9 @@ def raw_response_of(status: int, headers: list[tuple[str, str]], secrets: Secret
     return RawResponse(status, kept, header_map)
 
 
-def decode_body(raw: RawResponse, http: Http, secrets: Secrets) -> None:
+def decode_body(
+    raw: RawResponse, http: Http, secrets: Secrets, before_masking: Callable[[], None] | None = None
+) -> None:
     """Decodes the body in place and masks its secrets. A body that cannot be decoded is left as it came."""
     header_map = raw.header_map
     try:
@@ -114,6 +120,8 @@ def decode_body(raw: RawResponse, http: Http, secrets: Secrets) -> None:
     unframed = raw.is_html and header_map.keys().isdisjoint(FRAMING_HEADERS)
     if unframed and _HTML_START.search(raw.body, 0, 4096) and not _HTML_END.search(raw.body):
         raw.body_error = raw.body_error or "cut_off"
+    if before_masking:
+        before_masking()
     if secrets:
         raw.body = _masked(raw.body, secrets, http.max_body_bytes)
 
@@ -167,7 +175,11 @@ def fetch_error_of(
         outcome = {404: FetchOutcome.GONE, 410: FetchOutcome.GONE}.get(status, FetchOutcome.FAILED)
         if status in (401, 403, 429, 451):
             outcome = FetchOutcome.BLOCKED
-        return FetchError(outcome, f"http_{status}", f"The site answered {describe_status(status)}.")
+        answer = f"answered {describe_status(status)}"
+        detail = f"The site {answer}."
+        if raw.proxy and status in _PROXY_STATUSES:
+            detail = f"The {raw.proxy} {answer}, itself or on the site's behalf."
+        return FetchError(outcome, f"http_{status}", detail)
     if raw.body_error:
         return FetchError(FetchOutcome.FAILED, raw.body_error, BODY_ERRORS[raw.body_error])
     content_type = header_map.get("content-type", "")

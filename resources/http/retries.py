@@ -44,13 +44,18 @@ class RetryPolicy:
         return 0 if host_is_paused else backoff_seconds(retries_done)
 
 
+def may_have_arrived(result: RawResponse | FetchError) -> bool:
+    """Whether the site may have acted on the request. A login that it may have counted is not sent again."""
+    return result.reason == "timeout" if isinstance(result, FetchError) else result.status not in (502, 503)
+
+
 def _timed_out(result: RawResponse | FetchError) -> bool:
     return (result.reason if isinstance(result, FetchError) else result.body_error) == "timeout"
 
 
 def _is_temporary_failure(result: RawResponse | FetchError) -> bool:
     if isinstance(result, FetchError):
-        return result.reason in ("timeout", "unreachable")
+        return result.reason in ("timeout", "unreachable", "proxy")
     return result.status in RETRY_STATUSES or (
         result.status < 300 and result.body_error in ("cut_off", "timeout")
     )

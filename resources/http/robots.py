@@ -126,7 +126,14 @@ class Robots:
             return cls(read(capture.body))
         if (status // 100 in (3, 4) and status != 429) or capture.reason == "redirect_loop":
             return cls()
-        if capture.reason in ("host_stopped", "unreachable", "timeout", "certificate"):
+        if capture.reason in (
+            "host_stopped",
+            "unreachable",
+            "timeout",
+            "certificate",
+            "proxy",
+            "proxy_refused",
+        ):
             return cls(error=FetchError(capture.outcome, capture.reason, capture.detail))
         detail = f"Nothing may be fetched until {capture.request.url} can be read. {capture.detail}"
         return cls(error=FetchError(FetchOutcome.BLOCKED, "robots", detail))

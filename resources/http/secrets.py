@@ -2,18 +2,28 @@
 
 import os
 import re
-from collections.abc import Iterator
+from base64 import b64encode
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from typing import TypeVar, cast
 
 from scrapegate.config.credentials import (
     CREDENTIAL_HEADER,
+    PARAMETER,
     SECRET,
     is_credential,
+    is_distinctive,
+    is_login_secret,
     is_opaque,
     is_secret_variable,
+    is_session_secret,
+    is_written_out,
+    mask_name,
 )
 from scrapegate.config.secrets import Secret, SecretSet
 from scrapegate.errors import UsageError
 from scrapegate.source.fetching import Http
+from scrapegate.source.login import Login, named_values
 from scrapegate.source.model import Source
 from scrapegate.source.pagination import Cursor
 
@@ -21,6 +31,20 @@ from scrapegate.source.pagination import Cursor
 _CARRIER = re.compile(r"(?<![\w.-])([\w.-]+)(?:=|': '(?:\w+ )?)" + SECRET.pattern, re.ASCII)
 # A shorter value that looks random is more likely a product's or a branch's code.
 _MIN_OPAQUE_COOKIE = 16
+
+T = TypeVar("T")
+
+
+def variable(source: Source, name: str, *, required: bool = True) -> str:
+    """The value of a `${NAME}` of the source. Raises `UsageError` if it is `required` and not set."""
+    value = os.environ.get(name, "").strip()
+    if required and not (value and value.isprintable()):
+        problem = "holds a line break or a control character" if value else "is not set, or is empty"
+        raise UsageError(
+            f"{source.path} uses ${{{name}}}, but the environment variable {name} {problem}. "
+            "Set it where scrapegate runs."
+        )
+    return value
 
 
 class Secrets(SecretSet):
@@ -39,17 +63,12 @@ class Secrets(SecretSet):
         written = repr(
             (http.headers, http.cookies, source.listing, source.incremental, source.discover or source.tiles)
         )
+        written += repr(http.login.url) if http.login else ""
         uses = set(_CARRIER.findall(written))
         # Every name that is in use, with its value if that is masked.
         names = {each.name: each.value for each in source.credentials}
         for name in dict.fromkeys(SECRET.findall(written)):
-            value = os.environ.get(name, "").strip()
-            if required and not (value and value.isprintable()):
-                problem = "holds a line break or a control character" if value else "is not set, or is empty"
-                raise UsageError(
-                    f"{source.path} uses ${{{name}}}, but the environment variable {name} {problem}. "
-                    "Set it where scrapegate runs."
-                )
+            value = variable(source, name, required=required)
             carriers = tuple(sorted(carrier for carrier, used in uses if used == name))
             is_secret = is_secret_variable(name, value) or any(
                 is_credential(carrier, value) for carrier in carriers
@@ -64,6 +83,62 @@ class Secrets(SecretSet):
                     name += "_2"
                 names[name] = value
                 self.add(Secret(name, value, (carrier,)))
+        # A page repeats the cookie of its own request or response, so older values need no mask.
+        self._learnt: dict[str, deque[Secret]] = defaultdict(deque)
+        self._values_kept = source.politeness.concurrency + 2
+        self._login_variables: dict[str, str] = {}
+        if http.login:
+            self._add_login(source, http.login, required)
+
+    def _add_login(self, source: Source, login: Login, required: bool) -> None:
+        self.learn_all(each for each in PARAMETER.findall(login.url) if is_written_out(*each))
+        for name, written in named_values(login.form or login.json_body):
+            used = {each: variable(source, each, required=required) for each in SECRET.findall(written)}
+            self._login_variables |= used
+            value = self.login_value(written)
+            if is_login_secret(name, value) or any(is_secret_variable(*each) for each in used.items()):
+                self.hide(name, value)
+
+    def login_value(self, written: T) -> T:
+        """A value of `http.login`, with its variables filled in. No other request can name those."""
+        if not isinstance(written, str):
+            return written
+        return cast(T, SECRET.sub(lambda found: self._login_variables[found[1]], written))
+
+    def hide(self, name: str, value: str) -> None:
+        """Masks a value that the login sends as `name`."""
+        in_base64 = b64encode(value.encode()).decode().rstrip("=") if is_distinctive(value) else ""
+        for each in filter(None, (value, in_base64)):
+            self.add(Secret(f"login_{mask_name(name)}", each, (name, "value")), filled=False)
+
+    def learn(self, name: str, value: str, carriers: tuple[str, ...]) -> None:
+        """Masks a value that the site has handed out. Its mask is filled in with the newest value of that `name`."""
+        secret, known = Secret(name, value, carriers, is_escaped="%" in value), self._learnt[name]
+        if known and known[-1] == secret:
+            return
+        known.append(secret)
+        self.add(secret)
+        if len(known) > self._values_kept and (oldest := known.popleft()) not in known:
+            self.stop_masking(oldest)
+
+    def learn_cookie(self, name: str, value: str, in_login: bool) -> bool:
+        """Whether the cookie may hold the session. Outside the login, one with a random value may be an item's id."""
+        value, key = value.strip('"'), f"cookie_{mask_name(name)}"
+        if in_login or key in self._learnt:
+            is_secret = is_session_secret(name, value) or (
+                len(value) >= 12 and is_session_secret("sid", value)
+            )
+        else:
+            is_secret = is_credential(name, value) and is_session_secret(name, value)
+        if is_secret:
+            self.learn(key, value, (name,))
+        return is_secret
+
+    def learn_all(self, pairs: Iterable[tuple[str, str]]) -> None:
+        """Learns those that may be credentials, of the names and values that a login was given."""
+        for name, value in pairs:
+            if is_session_secret(name, value):
+                self.learn(f"site_{mask_name(name)}", value, (name,))
 
     def _in_headers(self, http: Http) -> Iterator[tuple[str, str]]:
         """The name and value of each header and cookie that holds a credential."""

@@ -11,6 +11,9 @@ from scrapegate.resources.http.connections import connect
 from scrapegate.resources.http.downloader import Downloader
 from scrapegate.resources.http.fetcher import LiveFetcher
 from scrapegate.resources.http.hosts import Host, SourceClient
+from scrapegate.resources.http.login.refusals import Refusals
+from scrapegate.resources.http.login.session import LoginSession
+from scrapegate.resources.http.proxies import Proxies
 from scrapegate.resources.http.rate_limit.file_backend import FileBackend
 from scrapegate.resources.http.rate_limit.limiter import RateLimitBackend, RateLimiter
 from scrapegate.resources.http.secrets import Secrets
@@ -27,8 +30,10 @@ if TYPE_CHECKING:
 class Session:
     """Connections, robots.txt files, stopped hosts and request counts. Use it with `async with`."""
 
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, project: Project, launch: str = "") -> None:
+        """Runs that are given the same `launch` do not try a login that one of them was refused."""
+        self._project, self._launch = project, launch
+        self._logins: dict[str, LoginSession] = {}
         self._host_named = cache(self._open_host)
         self._clients: dict[str, SourceClient] = {}
         self._browser: Browser | None = None
@@ -67,10 +72,15 @@ class Session:
         """
         if source.name not in self._clients:
             secrets = Secrets(source)
-            transport = Transport(self._connections, source.http, secrets)
+            transport = Transport(self._connections, source.http, secrets, Proxies(source, secrets))
             self._clients[source.name] = SourceClient(
                 source.politeness, source.http, source.encoding, secrets, transport, Stalls(source.http)
             )
+        if login := source.http.login:
+            hosts = {*hosts, login.host}
+            if source.name not in self._logins:
+                refusals = Refusals(self._project, source.name, self._launch)
+                self._logins[source.name] = LoginSession(login, self._clients[source.name], refusals)
         if source.render == "browser" and not self._browser:
             # Imported here because Playwright is an optional dependency.
             from scrapegate.resources.http.browser import Browser
@@ -79,4 +89,5 @@ class Session:
             self._exits.push_async_callback(self._browser.close)
         allowed = AllowedHosts(hosts, source.http.hosts)
         downloader = Downloader(self._host_named, self._clients[source.name], allowed, writer, for_probes)
-        return LiveFetcher(downloader, self._browser if source.render == "browser" else None)
+        browser = self._browser if source.render == "browser" else None
+        return LiveFetcher(downloader, browser, self._logins.get(source.name))

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import nullcontext
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 from urllib.parse import quote
 
 import aiohttp
@@ -12,20 +12,40 @@ from aiohttp.http import HttpProcessingError
 from multidict import CIMultiDict
 from yarl import URL
 
-from scrapegate.config.credentials import CREDENTIAL_HEADER, SECRET
+from scrapegate.config.credentials import CREDENTIAL_HEADER, PARAMETER, SECRET
 from scrapegate.crawl.captures import Capture, FetchOutcome
 from scrapegate.page.response import Request
 from scrapegate.resources.http.allowed_hosts import host_of, origin_of, parse_url
 from scrapegate.resources.http.conditional import RequestDigests, conditional_headers, confirms, settings_key
-from scrapegate.resources.http.connections import HEADERS_TOO_LARGE, MAX_HEADER_BYTES, connection_error_of
+from scrapegate.resources.http.connections import (
+    HEADERS_TOO_LARGE,
+    MAX_HEADER_BYTES,
+    connection_error_of,
+    private_address_error,
+    tls_context,
+)
 from scrapegate.resources.http.cookies import CookieJar
+from scrapegate.resources.http.proxies import Proxies, Proxy
 from scrapegate.resources.http.responses import FetchError, RawResponse, raw_response_of
 from scrapegate.resources.http.robots import AGENT
 from scrapegate.resources.http.secrets import Secrets
 from scrapegate.source.fetching import Http
+from scrapegate.source.login import named_values
 
 _SAMPLE_BYTES = 64 * 1024
 _ASCII = bytes(range(128))
+
+
+class LoginRequests(Protocol):
+    """A login under way. Its requests hold masks, and its responses hand out secrets."""
+
+    needs_https: bool
+
+    def has_credentials(self, request: Request) -> bool: ...
+
+    def reveal(self, request: Request) -> Request: ...
+
+    def read(self, raw: RawResponse, url: str) -> None: ...
 
 
 @dataclass(slots=True)
@@ -40,7 +60,11 @@ class PreparedRequest:
     # A redirect of robots.txt may lead to a host that the source does not allow. That is sent nothing of the source's.
     is_off_site: bool = False
     public_only: bool = False
-    is_probe: bool = False
+    # It is one of the source's own hosts, though a redirect from another may have led here.
+    is_own_host: bool = False
+    # A 403 does not stop the host.
+    is_lenient: bool = False
+    login: LoginRequests | None = None
     crawl_delay: float = 0.0
     # The archived page to ask about. `open` drops it if that page was fetched with another request.
     archived: Capture | None = None
@@ -64,8 +88,9 @@ def user_agent(http: Http) -> str:
 class Transport:
     """Sends one source's requests. The cookies that a site sets are kept here, in memory, for one run."""
 
-    def __init__(self, connections: Connections, http: Http, secrets: Secrets) -> None:
+    def __init__(self, connections: Connections, http: Http, secrets: Secrets, proxies: Proxies) -> None:
         self._connections, self._secrets, self._http = connections, secrets, http
+        self._proxies = proxies
         self._timeout = aiohttp.ClientTimeout(total=http.timeout_seconds)
         self._own_headers = CIMultiDict({"User-Agent": user_agent(http), "Accept-Encoding": "gzip"})
         self._public_headers, self._private_headers = self._own_headers.copy(), self._own_headers.copy()
@@ -84,7 +109,34 @@ class Transport:
             repr((list(self._public_headers.items()), http.blocked_text)),
             repr((list(self._private_headers.items()), http.blocked_text, secrets.values)),
         )
-        self._has_secrets = bool(secrets) or self._private_headers != self._public_headers
+        if login := http.login:
+            account = [secrets.login_value(value) for _, value in named_values(login.form or login.json_body)]
+            self._settings = (self._settings[0], repr((self._settings[1], account, login.logged_in)))
+        self._has_secrets = bool(secrets or login) or self._private_headers != self._public_headers
+        # The names of the cookies that were set while logging in, and of those that may hold the session.
+        self._login_cookies: set[str] = set()
+        self._session_cookies: set[str] = set()
+        self._token_header: tuple[str, str] | None = None
+
+    def login_cookies(self) -> set[tuple[str, str]]:
+        return self._jar.named(self._login_cookies)
+
+    def begin_session(self, token_header: tuple[str, str] | None) -> None:
+        self._token_header = token_header
+        self.settle_session()
+
+    def settle_session(self) -> None:
+        """Call it while the session is known to be new: the cookies that have gone by then did not hold it."""
+        self._session_cookies &= {name for name, _ in self.login_cookies() if not self._token_header}
+
+    def end_session(self) -> None:
+        self._jar.forget(self._login_cookies)
+        self._token_header, self._session_cookies = None, set()
+
+    @property
+    def lost_session(self) -> bool:
+        """Whether a cookie that may hold the session has expired or been deleted."""
+        return len({name for name, _ in self._jar.named(self._session_cookies)}) < len(self._session_cookies)
 
     def _headers(self, prepared: PreparedRequest) -> CIMultiDict[str]:
         if prepared.is_off_site:
@@ -92,8 +144,10 @@ class Transport:
         headers = (self._private_headers if prepared.with_credentials else self._public_headers).copy()
         if prepared.request.content_type:
             headers.setdefault("Content-Type", prepared.request.content_type)
+        if self._token_header and prepared.with_credentials:
+            headers[self._token_header[0]] = self._token_header[1]
         for name, value in prepared.headers.items():
-            headers.setdefault(name, value)
+            headers.setdefault(name, self._secrets.fill_header(value) if prepared.with_credentials else value)
         if set_by_site := self._jar.pairs_for(prepared.url):
             configured = [pair.strip() for pair in headers.get("Cookie", "").split(";") if pair]
             names = {pair.partition("=")[0] for pair in configured}
@@ -102,7 +156,7 @@ class Transport:
                 pair
                 for pair in set_by_site
                 if pair.partition("=")[0] not in names
-                and (prepared.with_credentials or self._secrets.mask(ascii(pair)) == ascii(pair))
+                and (prepared.is_own_host or self._secrets.mask(ascii(pair)) == ascii(pair))
             ]
             if pairs:
                 headers["Cookie"] = "; ".join(pairs)
@@ -113,6 +167,9 @@ class Transport:
     ) -> tuple[RawResponse, aiohttp.ClientResponse] | FetchError:
         """Sends the request, and returns once the headers have arrived. Pass the result to `read_body`."""
         request, url, private = prepared.request, prepared.url, prepared.with_credentials
+        proxy = self._proxies.route(url)
+        if isinstance(proxy, FetchError):
+            return proxy
         body, headers = request.body, self._headers(prepared)
         key = settings_key(self._settings[private], url.raw_host, private and self._has_secrets)
         digests = RequestDigests(key, headers.get("Cookie", ""))
@@ -121,36 +178,86 @@ class Transport:
             headers.update(conditions)
             prepared.archived = archived if conditions else None
         if private:
-            body = body and self._secrets.fill_body(body, request.content_type or "")
-            if (filled := self._secrets.fill_url(request.url)) != request.url:
+            if prepared.login and prepared.login.has_credentials(request):
+                request = prepared.login.reveal(request)
+                body = request.body
+                headers.update({"Content-Type": request.content_type} if request.content_type else {})
+            else:
+                body = body and self._secrets.fill_body(body, request.content_type or "")
+            if (filled := self._secrets.fill_url(request.url)) != prepared.request.url:
                 url = parse_url(filled) or url
-        client = self._connections.public_only if prepared.public_only else self._connections.anywhere
+        response = await self._send(prepared, url, headers, body, proxy)
+        if isinstance(response, FetchError):
+            return response
+        if sum(len(name) + len(value) for name, value in response.raw_headers) > MAX_HEADER_BYTES:
+            response.close()
+            return HEADERS_TOO_LARGE
+        if "Set-Cookie" in response.headers and not prepared.is_off_site:
+            self._keep_cookies(url, response, in_login=prepared.login is not None)
+        if prepared.login:
+            self._secrets.learn_all(PARAMETER.findall(response.headers.get("Location", "")))
+        raw = raw_response_of(
+            response.status, [_decoded(*each) for each in response.raw_headers], self._secrets
+        )
+        if proxy and url.scheme == "http":
+            raw.proxy = str(proxy)
+        prepared.digest = digests.of_response(raw, prepared.confirmed_by(raw))
+        return raw, response
+
+    async def _send(
+        self,
+        prepared: PreparedRequest,
+        url: URL,
+        headers: CIMultiDict[str],
+        body: str | None,
+        proxy: Proxy | None,
+    ) -> aiohttp.ClientResponse | FetchError:
+        client, is_https = self._connections.anywhere, url.scheme == "https"
+        if prepared.public_only and not proxy:
+            client = self._connections.public_only
+        elif (
+            prepared.public_only
+            and proxy
+            and (refusal := await private_address_error(url.raw_host or "", proxy))
+        ):
+            return refusal
+        if proxy and not is_https:
+            headers.update(proxy.headers)
         try:
             response = await client.request(
-                request.method,
+                prepared.request.method,
                 url,
                 data=None if body is None else body.encode(errors="replace"),
                 headers=headers,
                 allow_redirects=False,
                 timeout=self._timeout,
+                ssl=tls_context() if is_https or (proxy and proxy.url.scheme == "https") else True,
+                proxy=proxy.url if proxy else None,
+                proxy_headers=proxy.headers if proxy and is_https else None,
             )
         except TimeoutError:
-            detail = f"No answer came within http.timeout_seconds ({self._http.timeout_seconds:g})."
+            through = f" through the {proxy}" if proxy else ""
+            detail = f"No answer came{through} within http.timeout_seconds ({self._http.timeout_seconds:g})."
             return FetchError(FetchOutcome.FAILED, "timeout", detail)
         except (aiohttp.ClientError, ValueError) as error:
-            return connection_error_of(error, host_of(origin_of(prepared.url)), self._secrets)
-        if sum(len(name) + len(value) for name, value in response.raw_headers) > MAX_HEADER_BYTES:
+            return connection_error_of(error, host_of(origin_of(url)), self._secrets, proxy)
+        if proxy and not is_https and response.status == 407:
             response.close()
-            return HEADERS_TOO_LARGE
-        raw = raw_response_of(
-            response.status, [_decoded(*each) for each in response.raw_headers], self._secrets
-        )
-        if "Set-Cookie" in response.headers and not prepared.is_off_site:
-            for name, value in response.raw_headers:
-                if name.lower() == b"set-cookie":
-                    self._jar.store(url, value, raw.header_map.get("date", ""))
-        prepared.digest = digests.of_response(raw, prepared.confirmed_by(raw))
-        return raw, response
+            return proxy.error_for(407, host_of(origin_of(url)))
+        return response
+
+    def _keep_cookies(self, url: URL, response: aiohttp.ClientResponse, in_login: bool) -> None:
+        for header, text in response.raw_headers:
+            if header.lower() != b"set-cookie":
+                continue
+            cookie = self._jar.store(url, text, response.headers.get("Date", ""))
+            if cookie and self._http.login:
+                name, value = cookie
+                is_secret = value.isascii() and self._secrets.learn_cookie(name, value, in_login)
+                if in_login:
+                    self._login_cookies.add(name)
+                if in_login and is_secret:
+                    self._session_cookies.add(name)
 
     async def read_body(self, raw: RawResponse, response: aiohttp.ClientResponse, seconds: float) -> None:
         """Sets `raw.body`, still encoded. If it is not whole after `seconds`, also sets `raw.body_error`."""

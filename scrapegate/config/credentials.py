@@ -49,6 +49,11 @@ _PLAIN_SETTING = re.compile(
     r"(?:^|_)(?:id|host|domain|url|path|site|store|shop|market|location|region|country|city|locale|language|currency"
     r"|category|collection|section|brand|query|search|sort|consent|version|date|agent|email|contact)$"
 )
+_PLAIN_IN_A_LOGIN = re.compile(
+    r"(?:^|_)(?:user(?:name)?|login|name|mail|account|customer|company|tenant|type|scope|audience|resource"
+    r"|remember(?:_?me)?|next|redirect(?:_to|_uri)?|return(?:_to)?|action|submit|commit|lang)$"
+)
+_ADDRESS = re.compile(r"/[a-z]|%2[Ff][a-z]|https?(?::|%3[Aa])")
 # A term or a legislature's session, such as `fall2026`.
 _PERIOD = re.compile(r"[A-Za-z]+[-_]?(?:19|20)\d\d|(?:19|20)\d\d[-_]?[A-Za-z]+")
 _TOKEN = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z]{3})\S+")
@@ -135,6 +140,22 @@ def is_secret_variable(name: str, value: str) -> bool:
         return True
     is_setting = _PLAIN_SETTING.search(words) or _LOOKALIKE.search(words)
     return not is_setting and (_looks_random(value) or (len(value) >= 12 and " " not in value))
+
+
+def is_login_secret(name: str, value: str) -> bool:
+    """Whether a value of `http.login` may be the password. Any may, unless its name says what else it is."""
+    words = _words(name)
+    is_plain = _PLAIN_IN_A_LOGIN.search(words) or _PLAIN_SETTING.search(words)
+    return is_certain_name(name) or not is_plain or _looks_random(value)
+
+
+def is_session_secret(name: str, value: str) -> bool:
+    """Whether what a site hands to a visitor who logs in, such as a cookie or a hidden input, may be a credential."""
+    if _ADDRESS.match(value) or MASK_START in value:
+        return False
+    if not is_distinctive(value):
+        return is_possible_name(name) and any(map(str.isdigit, value)) and len(value) > 2
+    return is_credential(name, value) or is_opaque(name, value)
 
 
 def is_written_out(name: str, value: str) -> bool:

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote
 
@@ -49,7 +50,10 @@ def _spellings(secret: Secret) -> set[str]:
     escaped = {_in_url(value), quote(value), quote_plus(value), _in_url(read), quote_plus(read)}
     escaped |= {re.sub(r"%..", lambda found: found[0].lower(), each) for each in escaped}
     escaped |= {_in_url(_in_url(value)), _in_json(value), _in_json(value).replace("/", r"\/")}
-    return {secret.value, value, read, html.escape(value), *escaped}
+    escaped |= {json.dumps(value, ensure_ascii=False)[1:-1], html.escape(value, quote=False)}
+    for apostrophe, quotes in product(("&#x27;", "&#39;", "&#039;"), ("&quot;", "&#34;")):
+        escaped.add(html.escape(value).replace("&#x27;", apostrophe).replace("&quot;", quotes))
+    return {secret.value, value, read, *escaped}
 
 
 @lru_cache(256)
@@ -75,6 +79,11 @@ def _mask(data: bytes, text: bytes, secret: Secret) -> bytes:
     return re.sub(re.escape(text) + rb"(?![A-Za-z0-9])", masked, data)
 
 
+def _longest_word(text: bytes) -> bytes:
+    word: bytes = max(_WORD.findall(text), key=len, default=b"")
+    return word
+
+
 class SecretSet:
     """Fills in and masks a set of secrets. A text with none of them stays exactly as it is."""
 
@@ -87,14 +96,22 @@ class SecretSet:
         for secret in secrets:
             self.add(secret)
 
-    def add(self, secret: Secret, *, masked: bool = True) -> None:
-        """Without `masked`, the value is filled in, and is left alone where a site sends it back."""
-        self._by_reference |= dict.fromkeys((f"${{{secret.name}}}", MASK.format(secret.name)), secret)
-        self._references = None
+    def add(self, secret: Secret, *, masked: bool = True, filled: bool = True) -> None:
+        """Without `masked`, the value is left alone where a site sends it back. Without `filled`, it is never sent."""
+        if filled:
+            self._by_reference |= dict.fromkeys((f"${{{secret.name}}}", MASK.format(secret.name)), secret)
+            self._references = None
         for carrier in secret.carriers if masked else ():
             self._names.setdefault(carrier, secret.name)
         for text in map(str.encode, _spellings(secret) if masked else ()):
-            self._spellings[max(_WORD.findall(text), key=len, default=b"")].append((text, secret))
+            self._spellings[_longest_word(text)].append((text, secret))
+
+    def stop_masking(self, secret: Secret) -> None:
+        for word in {_longest_word(text.encode()) for text in _spellings(secret)}:
+            if others := [each for each in self._spellings.get(word, ()) if each[1] != secret]:
+                self._spellings[word] = others
+            else:
+                self._spellings.pop(word, None)
 
     def __bool__(self) -> bool:
         """Whether there is anything to mask."""
@@ -132,10 +149,14 @@ class SecretSet:
         return self._fill(body, lambda secret: _in_json(secret.value))
 
     def mask_bytes(self, data: bytes) -> bytes:
-        words: Iterable[bytes] = self._spellings
+        """It may run in a thread while secrets come and go."""
         if len(self._spellings) > _MAX_SEARCHES:
-            words = self._spellings.keys() & _WORD.findall(data)
-        found = [each for word in words if word in data for each in self._spellings[word]]
+            words = tuple(self._spellings.keys() & _WORD.findall(data))
+        else:
+            words = tuple(self._spellings)
+        found = [each for word in words if word in data for each in self._spellings.get(word, ())]
+        if not found:
+            return data
         # Longest first, since one secret may contain another.
         for text, secret in sorted(found, key=lambda each: (-len(each[0]), each)):
             if text in data:

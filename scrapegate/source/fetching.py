@@ -6,12 +6,14 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, field_validator
 
 from scrapegate.config.section import Section
+from scrapegate.source.login import Login
 
 Render = Literal["http", "browser"]
 
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HOST = re.compile(r"(\*\.)?([\w-]+(\.[\w-]+)*|\[[0-9a-f:]+\])(:\d{1,5})?")
 _CONTACT = re.compile(r"https?://[\w.~/:?=&%#-]+|[\w.+-]+@[\w.-]+", re.ASCII)
+_PROXY = re.compile(r"(?:https?://)?(?!.*://)(?:\S*@)?[^\s,;/@]+/?", re.IGNORECASE)
 _IDENTITY_HEADERS = ("user-agent", "sec-ch-ua", "x-forwarded-for", "x-real-ip", "forwarded")
 _MANAGED_HEADERS = frozenset(
     {"host", "content-length", "transfer-encoding", "accept-encoding", "connection", "range"}
@@ -42,6 +44,9 @@ class Http(Section):
 
     headers: dict[str, _Text] = Field(default_factory=dict)
     cookies: dict[str, _Text] = Field(default_factory=dict)
+    login: Login | None = None
+    # `false` is for a direct connection, whatever the environment says.
+    proxy: str | Literal[False] | None = Field(default=None, repr=False)
     contact: str | None = None
     hosts: tuple[str, ...] = ()
     robots: bool = True
@@ -75,9 +80,23 @@ class Http(Section):
                     f"{name} cannot be set, because scrapegate always says who it is. Remove it. "
                     "To add your address to the user agent, set http.contact."
                 )
+            if name.lower() == "proxy-authorization":
+                raise ValueError(f"{name} would reach the site. Put the user and password in http.proxy.")
             if name.lower() in _MANAGED_HEADERS:
                 raise ValueError(f"{name} is set for each request by scrapegate. Remove it.")
         return headers
+
+    @field_validator("proxy", mode="before")
+    @classmethod
+    def _one_proxy(cls, given: object) -> object:
+        if given in (False, "", "none", "off", "no"):
+            return False
+        if given is not None and not (isinstance(given, str) and _PROXY.fullmatch(given)):
+            raise ValueError(
+                "it must be one fixed HTTP or HTTPS proxy, since scrapegate does not rotate proxies. "
+                "Write one URL, like http://proxy.example:3128, or `false` for none."
+            )
+        return given
 
     @field_validator("contact")
     @classmethod

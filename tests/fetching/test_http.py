@@ -193,7 +193,7 @@ def test_a_site_that_only_sends_challenges_is_left_alone(site):
     assert len(server.hits()) == GIVE_UP_AFTER
 
 
-def test_there_is_one_user_agent_and_no_proxy_or_netrc(site, serve, tmp_path, monkeypatch):
+def test_there_is_one_user_agent_no_netrc_and_no_proxy_for_loopback(site, serve, tmp_path, monkeypatch):
     proxy = serve(lambda hit: PAGE)
     (tmp_path / "netrc").write_text("default login me password hunter22")
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))

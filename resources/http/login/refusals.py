@@ -1,0 +1,25 @@
+"""Tells the other runs of one launch, such as a schedule's tick, that the login was refused."""
+
+from contextlib import suppress
+
+from scrapegate.resources.http.responses import FetchError
+from scrapegate.resources.project import Project
+from scrapegate.resources.store.objects import DamagedObject, segment
+
+
+class Refusals:
+    """A source's last refusal is kept in the store. A run that is part of no launch neither reads nor writes it."""
+
+    def __init__(self, project: Project, source: str, launch: str) -> None:
+        self._project, self._launch = project, launch
+        self._key = f"refusals/{segment(source)}.json.zst"
+
+    def earlier(self) -> FetchError | None:
+        with suppress(DamagedObject):
+            if self._launch and (noted := self._project.store.load(self._key, dict[str, FetchError])):
+                return noted.get(self._launch)
+        return None
+
+    def note(self, refusal: FetchError) -> None:
+        if self._launch:
+            self._project.store.save(self._key, {self._launch: refusal}, expendable=True)

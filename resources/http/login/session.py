@@ -1,0 +1,145 @@
+"""Keeps a source logged in for a run."""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from msgspec.structs import replace
+
+from scrapegate.crawl.captures import Capture, FetchOutcome
+from scrapegate.page.response import Page, Request
+from scrapegate.resources import clock
+from scrapegate.resources.http.downloader import Download, Downloader
+from scrapegate.resources.http.hosts import SourceClient
+from scrapegate.resources.http.login.exchange import LoginExchange
+from scrapegate.resources.http.login.refusals import Refusals
+from scrapegate.resources.http.login.signs import KnownLooks, LoginPages, Look, shows
+from scrapegate.source.login import Login
+
+# A login that failed without being refused, as when the site is down, is tried again after this long.
+RETRY_SECONDS = 60
+_LOOKS_LIKE_A_GUESTS = "The page looks like a guest's. If it is not, set http.login.logged_in."
+
+Get = Callable[[Downloader, Request], Awaitable[Download]]
+
+
+class LoginSession:
+    """One login serves every tile. The first request to meet an expired session logs in again, and is repeated.
+
+    Logins cannot loop. Each one settles a request, and once one has not helped, there is another only when the
+    witness, a page that was served before, is no longer served.
+    """
+
+    def __init__(self, login: Login, client: SourceClient, refusals: Refusals) -> None:
+        self._login, self._client, self._refusals = login, client, refusals
+        self._pages, self._looks = LoginPages([login.url]), KnownLooks()
+        self._logins, self._renewal_was_futile = 0, False
+        self._error, self._retry_at = refusals.earlier(), math.inf
+        self._lock, self._idle, self._in_flight = asyncio.Lock(), asyncio.Event(), 0
+        self._witness: Request | None = None
+        self._witness_offers_logout = False
+        # The content types, besides HTML, in which `logged_in` has been seen.
+        self._marked_types: set[str] = set()
+
+    async def fetch(self, downloader: Downloader, request: Request, get: Get) -> Capture:
+        while True:
+            async with self._lock:
+                if time.monotonic() > self._retry_at or not (self._logins or self._error):
+                    await self._log_in(downloader)
+                session = self._logins
+            if self._error:
+                return self._error.capture(request, request.url, clock.now())
+            self._in_flight += 1
+            try:
+                # A 403 may only mean that the session has expired, so it stops the host only if it is repeated.
+                page = await get(downloader.lenient, request)
+            finally:
+                self._in_flight -= 1
+                self._idle.set()
+            why, look = self._guest_sign(page)
+            if not (why or self._has_changed(page, look)):
+                return self._accepted(page, look)
+            async with self._lock:
+                if session == self._logins:
+                    return await self._settle(downloader, page, get)
+
+    async def _settle(self, downloader: Downloader, page: Download, get: Get) -> Capture:
+        """Finds out whether `page` came from an expired session, and if so renews that. Nothing else is under way."""
+        # The answer to a request of the old session could overwrite the new one's cookie.
+        while self._in_flight:
+            self._idle.clear()
+            await self._idle.wait()
+        request, transport = page.capture.request, self._client.transport
+        serves_witness = partial(self._serves_witness, downloader, get)
+        why, look = self._guest_sign(page)
+        # A page that only lacks the link to log out may be of another template.
+        in_doubt = self._renewal_was_futile if why else look == Look() and not transport.lost_session
+        if not in_doubt or (self._witness and not await serves_witness()):
+            await self._log_in(downloader)
+            if self._error:
+                return self._error.capture(request, request.url, clock.now())
+            why, look = self._guest_sign(page := await get(downloader, request))
+            transport.settle_session()
+            if self._has_changed(page, look) and not await serves_witness():
+                why = _LOOKS_LIKE_A_GUESTS
+        elif page.capture.reason == "http_403":
+            why, look = self._guest_sign(page := await get(downloader, request))
+        if not why:
+            return self._accepted(page, look)
+        self._renewal_was_futile = True
+        self._looks.rule_out(look)
+        reason = page.capture.reason if page.capture.reason.startswith("http_4") else "login"
+        detail = f"{why} The login at {self._client.secrets.mask(self._login.url)} does not open this page."
+        return replace(page.capture, outcome=FetchOutcome.BLOCKED, reason=reason, detail=detail)
+
+    async def _log_in(self, downloader: Downloader) -> None:
+        exchange = LoginExchange(self._login, downloader)
+        self._error, self._pages = await exchange.run(), exchange.pages
+        self._logins += 1
+        self._retry_at = math.inf
+        if not self._error:
+            self._looks.after_login = exchange.look
+        elif self._error.reason == "login_refused":
+            self._refusals.note(self._error)
+        else:
+            self._retry_at = time.monotonic() + RETRY_SECONDS
+
+    def _guest_sign(self, page: Download) -> tuple[str, Look | None]:
+        """Why this is surely not the logged-in page, if it is not. And its look, if only that can tell."""
+        capture, raw = page
+        if self._pages.turned_away(capture):
+            is_refusal = capture.outcome is FetchOutcome.BLOCKED and capture.status
+            return capture.detail if is_refusal else "The site redirected to its login page.", None
+        if capture.outcome is not FetchOutcome.OK or not raw or raw.status == 304:
+            return "", None
+        if not self._login.logged_in:
+            look = self._pages.look_of(raw.body) if raw.is_html else Look(is_html=False)
+            return _LOOKS_LIKE_A_GUESTS if self._looks.is_ruled_out(look) else "", look
+        text = self._client.secrets.mask(self._login.logged_in)
+        if shows(Page(raw.body, capture.url, capture.content_type), text, self._client.encoding):
+            self._marked_types.add(capture.content_type)
+        elif raw.is_html or capture.content_type in self._marked_types:
+            return "The page lacks the text of http.login.logged_in.", None
+        return "", None
+
+    def _has_changed(self, page: Download, look: Look | None) -> bool:
+        """Whether the session may have expired into a guest's pages, which come with status 200."""
+        if look is None or look.offers_logout:
+            return False
+        return self._looks.is_new(page.capture.url, look) or self._client.transport.lost_session
+
+    async def _serves_witness(self, downloader: Downloader, get: Get) -> bool:
+        if not self._witness:
+            return False
+        why, look = self._guest_sign(page := await get(downloader.lenient, self._witness))
+        return not (why or self._has_changed(page, look))
+
+    def _accepted(self, page: Download, look: Look | None) -> Capture:
+        capture, offers_logout = page.capture, bool(look and look.offers_logout)
+        if capture.outcome is FetchOutcome.OK and offers_logout >= self._witness_offers_logout:
+            self._witness, self._witness_offers_logout = capture.request, offers_logout
+        if look:
+            self._looks.add(capture.url, look)
+        return capture
