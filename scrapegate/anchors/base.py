@@ -25,9 +25,10 @@ from scrapegate.config.section import Section
 from scrapegate.page.document import Scope
 from scrapegate.page.jsonpath import JsonNode, JsonPath
 from scrapegate.page.markup import Element
+from scrapegate.page.markup.jsonld import SCHEMA_IRI
 from scrapegate.page.markup.names import name_matcher
-from scrapegate.page.markup.schema import MicrodataValue
-from scrapegate.page.markup.visible import TextFilter
+from scrapegate.page.markup.schema import MicrodataValue, thing_of
+from scrapegate.page.markup.visible import TextFilter, plain_text
 from scrapegate.values.spec import MinorUnits, NumberFormat, ScalarText
 from scrapegate.values.text import clean
 
@@ -67,6 +68,17 @@ class Match(Struct, gc=False):
         if isinstance(written := node.value, MicrodataValue):
             return cls(written.text, written.element, written.typed or None, node.parent)
         return cls(node.value, element, typed=True, holder=node.parent)
+
+    @classmethod
+    def of_schema(cls, node: JsonNode) -> "Match":
+        """For schema.org data, whose texts may have HTML in them."""
+        if not isinstance(written := node.value, str):
+            return cls.of(node)
+        # A member of an enumeration may have a prefix, as in `s:InStock`.
+        if ":" in written[:10] and node.parent and len(written) < 60:
+            expanded = thing_of(node.parent).context.expanded(written, terms=False)
+            written = expanded if SCHEMA_IRI.fullmatch(expanded) else written
+        return cls(plain_text(written), typed=True, holder=node.parent)
 
 
 def as_sequence(given: object) -> Sequence[object]:

@@ -49,7 +49,7 @@ class ColumnAnchor(Anchor):
                 each for table in tables for at in range(len(table.rows)) for each in self._in_file(table, at)
             )
         if scope.data is not None:
-            return self._in_object(scope.data)
+            return map(Match.of_schema if scope.graph else _json_match, self._in_object(scope.data))
         return () if scope.element is None else self._in_markup(scope.element, scope)
 
     def _in_file(self, table: Table, index: int) -> list[Match]:
@@ -66,13 +66,13 @@ class ColumnAnchor(Anchor):
                 matches.append(Match(value, typed=typed))
         return matches
 
-    def _in_object(self, node: JsonNode) -> Iterable[Match]:
+    def _in_object(self, node: JsonNode) -> Iterable[JsonNode]:
         if not isinstance(members := node.value, dict):
             return ()
         keys = [name for name in self.target if name in members] or [
             key for key in members if self.header.matches(caption_key(key[:500]))
         ]
-        return map(_json_match, elements(JsonNode(members[key], node) for key in keys))
+        return elements(JsonNode(members[key], node) for key in keys)
 
     def _in_markup(self, element: Element, scope: Scope) -> Iterator[Match]:
         own = table_of(element) if element.tag == "tr" else None

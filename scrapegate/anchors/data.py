@@ -9,9 +9,10 @@ from scrapegate.anchors.base import Anchor, Match, Names
 from scrapegate.config.patterns import compiled
 from scrapegate.config.section import Section
 from scrapegate.page.document import Scope
-from scrapegate.page.jsonpath import JsonNode, JsonPath, follow
+from scrapegate.page.jsonpath import JsonNode, JsonPath, compile_path, follow
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.jsontext import parse_block, parse_literal
+from scrapegate.page.markup.schema import TooManyReferences
 
 _IN_AN_ATTRIBUTE = "For JSON in an attribute, write {css: '[data-item]::attr(data-item)', path: price}."
 
@@ -63,7 +64,14 @@ class JsonAnchor(Anchor):
     target: JsonPath = Field(alias="json")
 
     def find(self, scope: Scope) -> Iterable[Match]:
-        return () if scope.data is None else map(Match.of, follow(scope.data, self.target))
+        if scope.data is None:
+            return ()
+        if scope.graph is None:
+            return map(Match.of, follow(scope.data, self.target))
+        try:
+            return map(Match.of_schema, scope.graph.follow([scope.data], compile_path(self.target)))
+        except TooManyReferences as error:
+            return [Match("", problem=str(error))]
 
 
 class ScriptPath(Section):

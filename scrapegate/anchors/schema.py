@@ -21,7 +21,7 @@ from scrapegate.page.markup.jsontext import parse_block
 from scrapegate.page.markup.schema import MicrodataValue, SchemaGraph, Thing, TooManyReferences, thing_of
 from scrapegate.page.markup.styles import Visibility
 from scrapegate.page.markup.subtypes import with_subtypes
-from scrapegate.page.markup.visible import TextFilter, plain_text, refuse_nesting
+from scrapegate.page.markup.visible import TextFilter, refuse_nesting
 
 _ITEM_TYPES = etree.XPath("descendant-or-self::*/@itemtype", smart_strings=False)
 _LINK_KEYS = re.compile(r"(?:url|image|logo|sameAs|mainEntityOfPage|item)$", re.IGNORECASE)
@@ -61,6 +61,10 @@ class SchemaAnchor(Anchor):
     def reader(self, scope: Scope, types: frozenset[str] | None) -> SchemaReader | None:
         raise NotImplementedError
 
+    def graph(self, scope: Scope) -> SchemaGraph | None:
+        reader = self.reader(scope, schema_path(self.target).types)
+        return reader.graph if reader else None
+
     def find(self, scope: Scope) -> list[Match]:
         path = schema_path(self.target)
         if not (reader := self.reader(scope, path.types)):
@@ -77,7 +81,7 @@ class SchemaAnchor(Anchor):
             return [Match("", problem=str(error))]
 
     def _match(self, value: SchemaValue, graph: SchemaGraph, is_price: bool, scope: Scope) -> Match:
-        match = _read(value.node)
+        match = Match.of_schema(value.node)
         if is_price and value.node.parent and not self.currency_from:
             match.unit = currency_of(graph, value.node.parent)
         match.skipped = value.skipped or self._why_struck(match, scope, graph, is_price)
@@ -108,7 +112,10 @@ class SchemaAnchor(Anchor):
         for key in keys:
             if (value := node.get(key)) is not None:
                 return replace(
-                    _read(JsonNode(value, node)), skipped=match.skipped, unit=match.unit, doubt=match.doubt
+                    Match.of_schema(JsonNode(value, node)),
+                    skipped=match.skipped,
+                    unit=match.unit,
+                    doubt=match.doubt,
                 )
         return match
 
@@ -125,16 +132,6 @@ class SchemaAnchor(Anchor):
         else:
             return ""
         return "" if struck == bool(self.struck) else "struck out" if struck else "not struck out"
-
-
-def _read(node: JsonNode) -> Match:
-    if not isinstance(written := node.value, str):
-        return Match.of(node)
-    # A member of an enumeration may have a prefix, as in `s:InStock`.
-    if ":" in written[:10] and node.parent and len(written) < 60:
-        expanded = thing_of(node.parent).context.expanded(written, terms=False)
-        written = expanded if SCHEMA_IRI.fullmatch(expanded) else written
-    return Match(plain_text(written), typed=True, holder=node.parent)
 
 
 def _without_translations(values: list[SchemaValue], locale: str | None) -> list[SchemaValue]:

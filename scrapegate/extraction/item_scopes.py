@@ -7,6 +7,7 @@ from lxml import etree
 from scrapegate.anchors import Anchor
 from scrapegate.anchors.columns import ColumnAnchor, grid_of
 from scrapegate.anchors.elements import CssAnchor
+from scrapegate.anchors.schema import SchemaAnchor
 from scrapegate.anchors.schema_reading import ONE_OF_MANY, OUT_OF_PLACE, UNCHOSEN
 from scrapegate.anchors.this_page import is_a
 from scrapegate.errors import UnreadablePage
@@ -48,8 +49,11 @@ def find_items(
         scopes = [scope for scope in scopes if not _heads_a_table(scope, headers)]
     occupied: set[Element] = set()
     regions: dict[Element, Scope] = {}
+    graph = (
+        items.graph(document) if is_detail and isinstance(items, SchemaAnchor) and not items.path else None
+    )
     for scope in scopes:
-        scope.occupied, scope.regions = occupied, regions
+        scope.occupied, scope.regions, scope.graph = occupied, regions, graph
         element = scope.element
         while element is not None and element not in occupied:
             occupied.add(element)

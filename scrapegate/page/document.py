@@ -13,6 +13,7 @@ from scrapegate.page.jsonpath import JsonNode, follow
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.body import BodyFormat, charset_header, parse
 from scrapegate.page.markup.queries import REASON, query
+from scrapegate.page.markup.schema import SchemaGraph
 from scrapegate.page.markup.styles import Styles
 from scrapegate.page.markup.visible import TextFilter
 from scrapegate.page.response import Page
@@ -36,6 +37,8 @@ class Scope:
         self.lacks: tuple[str, ...] = ()
         # For an item: its detail page, the elements that are or hold items, and the scopes that items share.
         self.link: str | None = None
+        # For one of a detail page's schema.org things: the data in which its references are looked up.
+        self.graph: SchemaGraph | None = None
         self.occupied: set[Element] = set()
         self.regions: dict[Element, Scope] = {}
 

@@ -92,6 +92,12 @@ def test_microdata(tmp_path, kind):
     assert read(source(tmp_path, "{microdata: Product.offers}", fields), page) == BOTH
 
 
+def test_references_and_entities_are_read_as_in_any_schema_org_data(tmp_path):
+    variants = [{"@type": "Product", "sku": "S &amp; M", "offers": {"@id": "#offer"}}]
+    page = product(hasVariant=variants) + product(**OFFERS[0], **{"@id": "#offer"})
+    assert read(source(tmp_path, "{jsonld: Product.hasVariant}"), page) == [("S & M", "5", "Boot")]
+
+
 def test_a_json_answer(tmp_path):
     variants = source(
         tmp_path, "product.variants", FIELDS.replace("jsonld: Product.name", "json: product.title")
