@@ -11,7 +11,7 @@ from scrapegate.config.paths import local_path, url_problem
 from scrapegate.errors import SourceConfigError, UsageError
 from scrapegate.resources.store.ledger import readable_ledgers, stored_sources
 from scrapegate.resources.store.objects import StorageError, Store
-from scrapegate.wording import command, printable
+from scrapegate.wording import command, listed, printable
 
 if TYPE_CHECKING:
     from scrapegate.source.model import Source
@@ -27,6 +27,11 @@ class Project:
         return cls(
             local_path(os.environ.get("SCRAPEGATE_HOME") or ".", "SCRAPEGATE_HOME").expanduser().resolve()
         )
+
+    @classmethod
+    def at(cls, home: str | os.PathLike[str] | None) -> "Project":
+        """The folder `home`, else the current project."""
+        return cls(local_path(home, "home").expanduser().resolve()) if home else cls.current()
 
     @cached_property
     def store(self) -> Store:
@@ -159,14 +164,29 @@ def _load(paths: list[Path]) -> "Source":
         ) from error
 
 
+def tile_for_rows(source: "Source", given: str | None, option: str) -> str:
+    """The `given` tile, or else the only one. `option` is how the caller would name one.
+
+    A name that the source file lacks is refused, since a new tile has no history by which to hold a bad day.
+    """
+    if given is None and len(source.tiles) != 1:
+        names = listed(list(source.tiles), 20) or "none yet"
+        raise UsageError(
+            f"Say which tile of {source.name} the rows are for, with {option}. Its tiles are: {names}."
+        )
+    if given is not None and given not in source.tiles and not source.listing:
+        raise UsageError(
+            f"{source.name} has no tile {given!r}, only {listed(list(source.tiles), 20)}. "
+            f"Name each tile in {source.path.name}, like `tiles: [{given}]`."
+        )
+    return chosen_tiles(source, None if given is None else [given])[0]
+
+
 def chosen_tiles(source: "Source", given: list[str] | None) -> list[str]:
     """The `given` tiles, or else all of them."""
     for tile in given or ():
         if tile not in source.tiles:
-            names = list(source.tiles)
-            listed = ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")
-            known = (
-                f"Its tiles are: {listed}." if names else f"{command('run', source.name)} finds its tiles."
-            )
+            names = listed(list(source.tiles), 20)
+            known = f"Its tiles are: {names}." if names else f"{command('run', source.name)} finds its tiles."
             raise UsageError(f"{source.name} has no tile {tile!r}. {known}")
     return list(dict.fromkeys(given or source.tiles))

@@ -1,4 +1,4 @@
-"""Source files, and pages read into fields. No Dagster and no network."""
+"""The library: source files, pages read into fields, and rows into and out of a project. It imports no Dagster."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from scrapegate.api import extract as extract
     from scrapegate.api import extract_items as extract_items
+    from scrapegate.errors import ScrapegateError as ScrapegateError
     from scrapegate.errors import SourceConfigError as SourceConfigError
     from scrapegate.errors import UnreadablePage as UnreadablePage
+    from scrapegate.errors import UsageError as UsageError
     from scrapegate.extraction.results import Agreement as Agreement
     from scrapegate.extraction.results import FieldResult as FieldResult
     from scrapegate.extraction.results import Status as Status
     from scrapegate.page.document import Scope as Scope
+    from scrapegate.pipeline_assets.publishing import Result as Result
+    from scrapegate.pipeline_assets.publishing import publish as publish
     from scrapegate.resources.published.frames import published as published
     from scrapegate.source.loader import load_source as load_source
     from scrapegate.source.model import Source as Source
@@ -21,14 +25,18 @@ else:
     _HOMES = {
         "Agreement": "extraction.results",
         "FieldResult": "extraction.results",
+        "Result": "pipeline_assets.publishing",
+        "ScrapegateError": "errors",
         "Scope": "page.document",
         "Source": "source.model",
         "SourceConfigError": "errors",
         "Status": "extraction.results",
         "UnreadablePage": "errors",
+        "UsageError": "errors",
         "extract": "api",
         "extract_items": "api",
         "load_source": "source.loader",
+        "publish": "pipeline_assets.publishing",
         "published": "resources.published.frames",
     }
     __all__ = list(_HOMES)

@@ -72,7 +72,7 @@ def judge(
     It never raises. A check that raises an error holds the tile, and can be neither accepted nor muted.
     """
     day = CheckInput(source, extraction, rows, past)
-    place = TileDay(extraction.source, extraction.tile, extraction.day)
+    place = TileDay(extraction.source, extraction.tile, extraction.day, extraction.crawl.is_given)
     try:
         return _judge(day, place, decisions, edit)
     except Exception as error:

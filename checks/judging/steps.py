@@ -98,6 +98,12 @@ def _advice(verdict: Verdict, place: TileDay, action: NextStep, findings: Sequen
                 f'{call("reparse", source)} --accept "REASON"',
                 ".",
             )
+        case NextStep.REPAIR | NextStep.RUN_AGAIN if place.is_given:
+            return (
+                "Once the scraper is mended: ",
+                call("run", source, "--tile", place.tile, "--rows", "FILE"),
+                ".",
+            )
         case NextStep.REPAIR:
             fields = list(dict.fromkeys(each.field or each.figures["repair"] for each in findings))
             options = [

@@ -135,6 +135,8 @@ class TileDay(Struct, frozen=True):
     source: str
     tile: str
     day: date
+    # Whether its rows are another scraper's.
+    is_given: bool = False
 
 
 class FieldFigures(Struct, frozen=True):

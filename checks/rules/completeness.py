@@ -19,6 +19,8 @@ _PAGES_MISSING = {
     "unreadable": "A listing page cannot be read",
     "budget": "The crawl ran out of requests",
     "details_lost": "Too many detail pages did not arrive",
+    "unfinished": "The scraper did not finish",
+    "no_rows": "The scraper gave no rows",
     DAMAGED: "A page is damaged in the archive",
 }
 

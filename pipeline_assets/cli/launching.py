@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import date
+from typing import TYPE_CHECKING
 
 from scrapegate.checks.judging.reasons import first_step
 from scrapegate.checks.model.phrases import advice_text
@@ -16,6 +17,9 @@ from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.resources.project import Project
 from scrapegate.source.model import Source
 from scrapegate.wording import counted
+
+if TYPE_CHECKING:
+    from scrapegate.crawl.given_rows import GivenRows
 
 _JSON_KEYS = (
     "source", "tile", "day", "verdict", "published_day", "failed", "warnings", "rows", "lost", "warming_up", "note",
@@ -92,6 +96,7 @@ def launch_and_print(
     tiles: Sequence[str],
     days: Sequence[date],
     as_json: bool = False,
+    rows: "GivenRows | None" = None,
 ) -> int:
     """Runs `tiles` from the first of `days` to the last, and returns the exit status.
 
@@ -111,7 +116,7 @@ def launch_and_print(
         from scrapegate.pipeline_assets.stages.result import describe_error
 
         try:
-            terminal = Terminal(source, progress, on_result, warn)
+            terminal = Terminal(source, progress, on_result, warn, rows)
             launch(project, terminal, purpose, tiles, min(days), max(days), is_demo(project.home))
         except ScrapegateError as error:
             warn(error)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from scrapegate.crawl.plan import nothing_to_crawl
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.cli.alerts import load_and_alert
 from scrapegate.pipeline_assets.cli.launching import gravest, launch_and_print, print_result
@@ -15,6 +16,7 @@ from scrapegate.pipeline_assets.health.groups import with_cause
 from scrapegate.pipeline_assets.health.source import gone_source_health, project_health, vanished_tiles
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project, chosen_tiles
+from scrapegate.resources.store.ledger import ledger_keys
 from scrapegate.source.discovery import DISCOVERY
 from scrapegate.source.model import Source
 from scrapegate.wording import one_line
@@ -26,11 +28,44 @@ def run(
     cause: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only the tiles that `status` shows with this cause.")
     ] = None,
+    rows: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="Your own scraper's JSON Lines, CSV or Parquet, in place of a crawl.",
+        ),
+    ] = None,
+    incomplete: Annotated[
+        str, typer.Option(metavar="REASON", help="The scraper of --rows stopped early, so hold the day.")
+    ] = "",
     as_json: AsJson = False,
 ) -> None:
     """Fetch, check and publish today's tiles, as a Dagster run that the UI shows."""
     project, requested_at = Project.current(), clock.now()
+    if rows is not None and (source is None or cause or len(tiles or ()) > 1):
+        raise UsageError(
+            "A file of rows is for one tile. Write `scrapegate run SOURCE --rows FILE [--tile T]`."
+        )
+    if incomplete and rows is None:
+        raise UsageError("--incomplete says something of the file of --rows. Add that, or leave it out.")
     sources, status = load_and_alert(project, source)
+    if rows is not None and sources:
+        from scrapegate.pipeline_assets.cli.rows import given_rows
+
+        tile, given = given_rows(project, sources[0], rows, tiles[0] if tiles else None, incomplete)
+        today = [clock.today(sources[0].timezone)]
+        raise typer.Exit(launch_and_print(project, sources[0], "run", [tile], today, as_json, given))
+    for each in sources:
+        if not each.listing:
+            # Fields that are written for pages, in a source that has never had rows, show a forgotten listing.
+            is_wrong = source or (_reads_pages(each) and not ledger_keys(project.store, each.name))
+            status = UsageError.exit_status if is_wrong else status
+            warn(
+                nothing_to_crawl(each)
+                if is_wrong
+                else f"{each.name} is left out: it gets its rows from --rows."
+            )
+    sources = [each for each in sources if each.listing]
     if tiles:
         sources = _with_tiles_asked_for(project, sources, tiles)
     if tiles and source is None:
@@ -56,6 +91,12 @@ def run(
         if source in (None, name):
             statuses += [print_result(each, as_json) for each in gone_source_health(project.store, name)]
     raise typer.Exit(gravest([status, *statuses]))
+
+
+def _reads_pages(source: Source) -> bool:
+    return any(
+        each.kind not in ("column", "json") for spec in source.fields.values() for each in spec.anchors
+    )
 
 
 def _with_tiles_asked_for(project: Project, sources: list[Source], tiles: list[str]) -> list[Source]:

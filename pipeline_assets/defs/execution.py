@@ -67,7 +67,9 @@ def execute(
     with plain_failures(), RunColours(context, names, project, source, partitions, work.stages) as colours:
         step = Step(context, names, project, terminal.source or project.source(source), terminal)
         request = first_try(context.instance, context.run).run_id
-        with SourceContext(project, step.source, project.store, step.progress(), request) as shared:
+        with SourceContext(
+            project, step.source, project.store, step.progress(), request, terminal.rows
+        ) as shared:
             step = _with_discovered(step, work, shared)
             results = yield from _run(step, work, shared, RunEvents(step, colours, work.checks))
     # Days with nothing archived are no fault. It is one to ask only for days that have not been read yet.

@@ -56,8 +56,10 @@ class Outline(msgspec.Struct, frozen=True):
 
 def outline_of(source: Source, start: date) -> Outline:
     tiles, discovers = () if source.discover else tuple(source.tiles), source.discover is not None
+    # With nothing to crawl, a schedule only says when another scraper's rows are due.
+    schedule = source.schedule if source.listing else None
     return Outline(
-        source.name, tiles, start, source.timezone, source.schedule, source.description, discovers=discovers
+        source.name, tiles, start, source.timezone, schedule, source.description, discovers=discovers
     )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import dagster as dg
 
+from scrapegate.crawl.given_rows import GivenRows
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.defs.names import Names
 from scrapegate.pipeline_assets.defs.resource import ScrapegateResource
@@ -26,6 +27,8 @@ class Terminal:
     progress: Progress | None = None
     on_result: Callable[[TileHealth], None] = lambda health: None
     on_warning: Callable[[str], None] = lambda sentence: None
+    # The file of `--rows`.
+    rows: GivenRows | None = None
 
 
 @dataclass(frozen=True)

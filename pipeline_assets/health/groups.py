@@ -42,6 +42,8 @@ class CauseGroup:
             return self._accept or step
         source, others = self.sources[0], self.sources[1:]
         own = [each.tile for each in self.tiles if each.source == source]
+        if any("--rows" in each for each in step[1::2]):
+            return (*step[:-1], ". Likewise for the other tiles.")
         if action is NextStep.RUN_AGAIN and not self.is_past:
             return step[0], call("run", *self._selection), "."
         if action is NextStep.REPAIR:

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from scrapegate.crawl.captures import Capture
-from scrapegate.page.response import Page
+from scrapegate.errors import UsageError
+from scrapegate.page.response import ROWS_SCHEME, Page
 from scrapegate.pipeline_assets.lookup.explanation import ChangeEvent, FieldEvidence, StoredRow
 from scrapegate.pipeline_assets.lookup.keys import key_spellings
 from scrapegate.pipeline_assets.stored.tile import TileStore, all_tiles
@@ -17,6 +18,7 @@ from scrapegate.resources.published.queries import CHANGES
 from scrapegate.resources.published.reader import BATCH, StoredTable, StoreReader, open_reader
 from scrapegate.resources.store.objects import Store
 from scrapegate.source.model import Source
+from scrapegate.wording import command
 
 _NEAR_MATCHES, _EXAMPLE_KEYS = 5, 3
 _NO_TIME = datetime.min.replace(tzinfo=UTC)
@@ -157,6 +159,11 @@ class RecordFinder:
             for search in searches:
                 for table in self.tables_with(list(attempts), search):
                     key, row = self.rows(table, search)[0]
+                    if row.listing_url.startswith(ROWS_SCHEME):
+                        raise UsageError(
+                            f"{typed!r} came from --rows on {each_day}, so it has no archived page. "
+                            f"{command('explain', self.source.name, typed)} shows its values and their changes."
+                        )
                     attempt = find_attempt(self._archive, table.tables.tile, each_day, attempts[table])
                     for capture in self._captures([attempt] if attempt else []):
                         if capture.body and capture.body.sha256 == row.sha256:

@@ -10,6 +10,7 @@ from scrapegate.crawl.captures import Capture, DamagedPage, FetchOutcome
 from scrapegate.crawl.listed_items import ListedItem
 from scrapegate.crawl.stored_plan import plan_of
 from scrapegate.crawl.tile import replay_tile
+from scrapegate.errors import UsageError
 from scrapegate.extraction.deciding import read_field
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.extraction.listing import ListingReading, read_listing
@@ -43,6 +44,11 @@ class ArchivedCases:
         # The last listing page that was parsed, and its items.
         self._cards: tuple[Capture | None, list[Scope]] = (None, [])
         if found := find_attempt(archive, tile, day, attempt):
+            if plan_of(found.plan).rows:
+                raise UsageError(
+                    f"The rows of {tile} on {day} came from --rows, so there are no pages to look in. "
+                    "Mend the scraper, or name another column with `anchors: [{column: NAME}]`."
+                )
             self._fetcher, plan = archive.replay(found), plan_of(found.plan)
             crawl = asyncio.run(replay_tile(source, plan, self._fetcher, self._read))
             self.listed = [each for each in crawl.items if each.item or _arrived(each.detail)]

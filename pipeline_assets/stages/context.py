@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from scrapegate.checks.model.verdict import Decisions
+from scrapegate.crawl.given_rows import GivenRows
 from scrapegate.pipeline_assets.health.clock import ClockError, clock_is_behind, is_recent, refuse_leap
 from scrapegate.pipeline_assets.stages.progress import Progress, no_progress
 from scrapegate.pipeline_assets.stages.renewal import renewed_ledger
@@ -55,6 +56,8 @@ class SourceContext(ExitStack):
     progress: Progress = field(default=no_progress)
     # Names the run, and is the same in its automatic retries.
     run: str = ""
+    # Another scraper's file, which takes the place of the crawl.
+    rows: GivenRows | None = None
     # The tiles that the run will take after the current one.
     tiles_to_come: Sequence[str] = ()
 

@@ -11,11 +11,14 @@ from msgspec.structs import replace
 
 from scrapegate.crawl.captures import Capture, FetchOutcome
 from scrapegate.crawl.duplicate_links import regrade_for_duplicates
+from scrapegate.crawl.plan import Plan
+from scrapegate.crawl.stored_plan import plan_of
 from scrapegate.crawl.summary import DAMAGED, Completeness, CrawlSummary, RowStatus
 from scrapegate.crawl.tile import Crawl
 from scrapegate.extraction.results import Reading
 from scrapegate.pipeline_assets.stages.context import TileContext
 from scrapegate.pipeline_assets.stages.fetch import replay_attempt
+from scrapegate.pipeline_assets.stages.given_rows import replay_rows
 from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.resources.archive import Attempt
 from scrapegate.resources.archive.replay import page_of
@@ -106,7 +109,10 @@ def _rows_of(tile: TileContext, attempts: Sequence[Attempt], crawl: Crawl | None
     with suppress(DamagedObject):
         return stored_rows(tile, day, rows_ref)
 
-    extraction, rows = _read(tile, attempt, crawl or replay_attempt(tile, attempt))
+    if crawl is None and (plan := plan_of(attempt.plan)).rows:
+        extraction, rows = _read_given(tile, attempt, plan)
+    else:
+        extraction, rows = _read(tile, attempt, crawl or replay_attempt(tile, attempt))
     if kept:
         extraction, rows = _with_earlier(extraction, rows, rows_until(tile, day, older, kept[-1]))
     if is_damaged(extraction):
@@ -144,7 +150,23 @@ def _read(tile: TileContext, attempt: Attempt, crawl: Crawl) -> tuple[Extraction
         url, why = next(iter(damaged.items()))
         summary = _with_damage(summary, f"The archive has lost {count}. The first is {url} , since {why}")
     open_page = partial(page_of, read=tile.shared.archive.body)
-    extraction = Extraction(
+    site_wide = tuple(site_wide_values(source, rows, crawl.items, open_page))
+    extraction = _extraction(tile, attempt, summary, assembler)
+    return replace(extraction, site_wide=site_wide, can_probe=source.can_probe, probes=probes), rows
+
+
+def _read_given(tile: TileContext, attempt: Attempt, plan: Plan) -> tuple[Extraction, pa.Table]:
+    summary, items = replay_rows(tile, attempt, plan)
+    assembler = Assembler(tile.source, tile.name, attempt.day)
+    rows = assembler.table(items, iter(()))
+    return _extraction(tile, attempt, summary, assembler), rows
+
+
+def _extraction(
+    tile: TileContext, attempt: Attempt, summary: CrawlSummary, assembler: Assembler
+) -> Extraction:
+    source = tile.source
+    return Extraction(
         source.name,
         tile.name,
         attempt.day,
@@ -155,11 +177,7 @@ def _read(tile: TileContext, attempt: Attempt, crawl: Crawl) -> tuple[Extraction
         assembler.templates.known,
         incremental=source.incremental is not None,
         definition=source.definition,
-        site_wide=tuple(site_wide_values(source, rows, crawl.items, open_page)),
-        can_probe=source.can_probe,
-        probes=probes,
     )
-    return extraction, rows
 
 
 def _read_probes(

@@ -50,6 +50,8 @@ def follow_renames(project: Project, source: Source) -> None:
     """
     store, archive = project.store, Archive(project.store, source.name)
     refuse_unfinished_rename(store, source.name)
+    if not source.listing:
+        return
     stored = set(ledger_keys(store, source.name))
     if not stored:
         _refuse_fresh_start(project, source)

@@ -5,12 +5,14 @@ from contextlib import suppress
 from datetime import date
 from enum import StrEnum
 
+from scrapegate.crawl.plan import nothing_to_crawl
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.health.state import day_state
 from scrapegate.pipeline_assets.stages.check import judge_day
 from scrapegate.pipeline_assets.stages.context import SourceContext, TileContext, reclaim_memory
 from scrapegate.pipeline_assets.stages.extract import current_rows_ref, extract_day, stored_rows
 from scrapegate.pipeline_assets.stages.fetch import fetch_day, was_fetched
+from scrapegate.pipeline_assets.stages.given_rows import archive_rows
 from scrapegate.pipeline_assets.stages.publish import publish_day, publish_first_run
 from scrapegate.pipeline_assets.stages.renames import follow_renames
 from scrapegate.pipeline_assets.stages.renewal import UNREAD
@@ -96,7 +98,11 @@ def _run_tile(
             yield DayResult(tile.name, day, gap=f"{day} is past its retention period, and has been pruned.")
             continue
         result = DayResult(tile.name, day, rejudged=day not in asked)
-        fetch = day == requested_on and Stage.RAW_PAGES in stages
+        fetch = (
+            day == requested_on
+            and Stage.RAW_PAGES in stages
+            and bool(tile.source.listing or tile.shared.rows)
+        )
         try:
             if Stage.PUBLISHED in stages:
                 _repair(tile, day, fetch)
@@ -145,12 +151,16 @@ def _run_day(tile: TileContext, result: DayResult, stages: Collection[Stage], fe
     day, crawl = result.day, None
     if Stage.RAW_PAGES in stages or Stage.RECORDS in stages:
         if fetch and not was_fetched(tile, day):
-            crawl, result.fetched = fetch_day(tile, day, read_ahead=Stage.RECORDS in stages), True
+            if tile.shared.rows:
+                archive_rows(tile, day, tile.shared.rows)
+            else:
+                crawl = fetch_day(tile, day, read_ahead=Stage.RECORDS in stages)
+            result.fetched = True
             tile.ledger.come_back(day)
         if not (attempts := tile.shared.archive.attempts(tile.name, day)):
             if (entry := tile.ledger.days.get(day)) and entry.newest_attempt:
                 raise tile.shared.archive.missing(tile.name, day, entry.newest_attempt)
-            result.gap = _no_pages(day)
+            result.gap = _no_pages(tile, day)
             return
         result.attempt = attempts[-1]
         if Stage.RECORDS in stages:
@@ -164,14 +174,16 @@ def _run_day(tile: TileContext, result: DayResult, stages: Collection[Stage], fe
             could_be_read = day == clock.today(tile.source.timezone) or tile.shared.archive.attempts(
                 tile.name, day
             )
-            result.gap = NO_RECORDS if could_be_read else _no_pages(day)
+            result.gap = NO_RECORDS if could_be_read else _no_pages(tile, day)
             return
         if Stage.PUBLISHED in stages:
             entry.offer()
         _judge_and_publish(tile, result, publish=Stage.PUBLISHED in stages)
 
 
-def _no_pages(day: date) -> str:
+def _no_pages(tile: TileContext, day: date) -> str:
+    if not tile.source.listing:
+        return f"No rows were given on {day}. {nothing_to_crawl(tile.source)}"
     return f"Nothing was archived on {day}, and a run fetches only for the day it was requested on."
 
 

@@ -73,10 +73,10 @@ class Archive:
         """The error to raise for an attempt that a ledger refers to and the archive lacks."""
         return self._keys.store.damaged(self._keys.attempt_key("attempts", Attempt(id, tile, day, b"")))
 
-    def begin(self, tile: str, day: date, plan: bytes) -> AttemptWriter:
+    def begin(self, tile: str, day: date, plan: bytes, import_digest: str = "") -> AttemptWriter:
         """Starts an attempt, or resumes the day's unfinished one with the plan that it had.
 
-        The caller must hold the tile's lock.
+        One with an `import_digest` is no crawl of ours, and is always new. The caller must hold the tile's lock.
         """
         keys = self._keys
         previous = PreviousAttempt(keys, self._newest_first(tile, day))
@@ -89,11 +89,11 @@ class Archive:
                 attempt = keys.attempt(key)
                 if attempt and keys.attempt_key("attempts", attempt) in finished:
                     keys.discard_journal(attempt)
-                elif attempt and not attempt.imported and key.endswith(f"/{newest}"):
+                elif attempt and not (attempt.imported or import_digest) and key.endswith(f"/{newest}"):
                     writer = AttemptWriter(keys, attempt, previous)
                     writer.recover()
                     return writer
-        return self._start(Attempt(new_id(clock.now(), newest), tile, day, plan), previous)
+        return self._start(Attempt(new_id(clock.now(), newest), tile, day, plan, import_digest), previous)
 
     def begin_import(self, attempt: Attempt) -> AttemptWriter:
         """Starts an attempt for pages that another crawler fetched. It is never resumed."""

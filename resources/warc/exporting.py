@@ -13,7 +13,7 @@ from warcio.warcwriter import WARCWriter
 
 from scrapegate.crawl.captures import Capture
 from scrapegate.crawl.plan import Plan
-from scrapegate.page.response import Request
+from scrapegate.page.response import ROWS_SCHEME, Request
 from scrapegate.resources.archive import Archive, Attempt, Response
 from scrapegate.resources.http.responses import FRAMING_HEADERS, describe_status
 
@@ -112,6 +112,10 @@ def _write_unanswered(writer: WARCWriter, capture: Capture) -> None:
 
 def _write_response(writer: WARCWriter, response: Response, body: bytes, whatwg_links: bool) -> None:
     request, when = response.request, response.fetched_at
+    if request.url.startswith(ROWS_SCHEME):  # a file that a run was given, which no server sent
+        kind = "application/octet-stream"
+        writer.write_record(_record(writer, "resource", request, when, body, warc_content_type=kind))
+        return
     # The body is no longer encoded or chunked, so the headers that said so are renamed.
     headers = [
         (f"X-Archive-Orig-{name}" if name.lower() in FRAMING_HEADERS else name, value)

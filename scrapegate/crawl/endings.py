@@ -46,6 +46,9 @@ EndingName = Literal[
     "not_archived",
     "details_lost",
     "links_collapsed",
+    "given",
+    "no_rows",
+    "unfinished",
 ]
 
 

@@ -24,6 +24,12 @@ class ListedItem(Struct, gc=False):
     fingerprint: Fingerprint = _NO_FINGERPRINT
     detail: Capture | None = None
     link: str | None = None
+    # For a row of another scraper's: the page that it says it was read from.
+    scraped_from: str | None = None
+
+    @property
+    def url(self) -> str:
+        return self.scraped_from or (self.detail or self.listing).request.url
 
 
 def items_on_page(

@@ -19,6 +19,7 @@ from scrapegate.source.model import Source
 from scrapegate.source.pagination import Position
 from scrapegate.source.placeholders import Scalar, Values, fill_url, with_secrets
 from scrapegate.source.since import since_in
+from scrapegate.wording import command
 
 
 class Plan(Struct, frozen=True, omit_defaults=True):
@@ -43,6 +44,9 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     probes: tuple[str, ...] = ()
     # `CrawlSummary.usual_ends` of the tile's last published day.
     usual_ends: tuple[str, ...] = ()
+    # In place of a crawl: the URL of the file of rows that the run was given, and why its scraper stopped early.
+    rows: str = ""
+    incomplete: str = ""
 
     @property
     def template_values(self) -> Values:
@@ -75,9 +79,16 @@ class ListingQuery(Struct, frozen=True):
         return replace(request, url=position.url)
 
 
+def nothing_to_crawl(source: Source) -> str:
+    return (
+        f"{source.path.name} has no `listing`, so there is nothing to crawl. Give it your own scraper's rows with "
+        f"{command('run', source.name, '--rows', 'FILE')}, or add `listing:` with the `url:` where a crawl begins."
+    )
+
+
 def listing_of(source: Source) -> Listing:
     if source.listing is None:
-        raise UsageError(f"{source.path} has no `listing`, so there is nothing to crawl. Add one.")
+        raise UsageError(nothing_to_crawl(source))
     return source.listing
 
 

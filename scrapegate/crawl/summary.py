@@ -60,6 +60,8 @@ class CrawlSummary(Struct, frozen=True):
     updated: str | None = None
     # The signs of the pages past the end of the list, as of the last complete crawl. See `PageProblem.sign`.
     usual_ends: tuple[str, ...] = ()
+    # Whether the items are the rows of another scraper's file.
+    is_given: bool = False
     # How many more rows there are than `found`, since `detail_items` makes several of one page.
     extra_rows: int = 0
 

@@ -4,6 +4,9 @@ from datetime import datetime
 
 from msgspec import Struct, field
 
+# A file that a run was given has a URL of its own, such as `rows:items.jsonl`.
+ROWS_SCHEME = "rows:"
+
 
 class Request(Struct, frozen=True, omit_defaults=True):
     """What identifies a page. Secrets stay here as `${NAME}`, and are filled in only when it is sent."""

@@ -35,7 +35,7 @@ def inconsistencies(source: Source) -> Iterator[Mistake]:
 
 
 def missing_for_a_run(source: Source) -> Iterator[Mistake]:
-    """What a source lacks to be crawled. Reading saved pages needs none of it."""
+    """What a source lacks to be run. Reading saved pages needs none of it."""
     if not SOURCE_NAME.fullmatch(source.name):
         better = re.sub(r"[^A-Za-z0-9_-]+", "_", source.name).strip("_-")[:64] or "shop"
         yield Mistake(
@@ -43,8 +43,8 @@ def missing_for_a_run(source: Source) -> Iterator[Mistake]:
             f"{source.name!r} cannot name Dagster assets, which take up to 64 letters, digits, _ and -. "
             f"Rename the file to {better}{source.path.suffix}.",
         )
-    if source.listing is None:
-        yield Mistake(("listing",), "a run needs it. Add `listing:` with the `url:` where the crawl begins.")
+    if source.listing is None and source.discover:
+        yield Mistake(("listing",), '`tiles.discover` needs it. Add `listing:` with `url: "{url}"`.')
     if not source.key:
         yield Mistake(
             ("key",), f"a run needs it. Name what identifies a record, from: {', '.join(source.fields)}."

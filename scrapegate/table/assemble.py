@@ -147,7 +147,7 @@ class Assembler:
             decision = self._lacks(lacking, fields[lacking]) if lacking else _RECORD
 
         key = key_of([fields[name].text for name in source.key])
-        url = (listed.detail or listed.listing).request.url
+        url = listed.url
         if decision is _RECORD and key is not None:
             self._note_key(key, url, fields)
         self._decisions.append(decision)

@@ -21,7 +21,7 @@ REST_OF_THE_SOURCE = {
     },
 }
 SOURCES = [
-    pytest.param(example, id=f"{name_of(page)}-{number}")
+    pytest.param(example, page.stem != "gate-your-own-scraper", id=f"{name_of(page)}-{number}")
     for page in PAGES
     for number, example in enumerate(blocks(page, "yaml"), 1)
     # That one is a fixture's incident.yaml.
@@ -29,20 +29,22 @@ SOURCES = [
 ]
 
 
-def load(folder, example):
+def load(folder, example, is_crawled=True):
     (hooks,) = blocks(WRITE_A_SOURCE, "python")
     (folder / "hooks.py").write_text(hooks, encoding="utf-8")
     given = yaml.safe_load(example)
     rest = {key: value for key, value in REST_OF_THE_SOURCE.items() if key not in given}
+    if not is_crawled:
+        del rest["listing"]
     path = folder / "shop.yaml"
     path.write_text(example + (yaml.safe_dump(rest) if rest else ""), encoding="utf-8")
     return scrapegate.load_source(path)
 
 
-@pytest.mark.parametrize("example", SOURCES)
-def test_a_yaml_example_loads(tmp_path, example):
-    source = load(tmp_path, example)
-    assert source.fields and source.listing.starts
+@pytest.mark.parametrize(("example", "is_crawled"), SOURCES)
+def test_a_yaml_example_loads(tmp_path, example, is_crawled):
+    source = load(tmp_path, example, is_crawled)
+    assert source.fields and (not is_crawled or source.listing.starts)
 
 
 def test_the_values_that_need_cleaning_are_read_as_the_page_says(tmp_path):

@@ -3,11 +3,14 @@
 import html
 import json
 import re
+from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 import chompjs
+
+T = TypeVar("T")
 
 _OPTIONS: dict[str, Any] = {"strict": False, "parse_float": Decimal, "parse_constant": lambda _: None}
 _decoder = json.JSONDecoder(**_OPTIONS)
@@ -31,8 +34,17 @@ _STRING_OR_STRAY = re.compile(rf"({_STRING})|\xa0|,(?=\s*+,\s*+[\"'])", re.S)
 
 def parse_json(text: str) -> object:
     """One JSON value and nothing else. Raises ValueError."""
+    return _within_limits(_decoder.decode, text)
+
+
+def parse_json_at(text: str, start: int) -> tuple[object, int]:
+    """The JSON value at `start`, and its end. Raises ValueError."""
+    return _within_limits(_decoder.raw_decode, text, start)
+
+
+def _within_limits(decode: Callable[..., T], *arguments: object) -> T:
     try:
-        return _decoder.decode(text)
+        return decode(*arguments)
     except RecursionError:
         raise ValueError("it is nested too deeply, past a depth of several hundred levels") from None
     except ArithmeticError:

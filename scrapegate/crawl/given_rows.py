@@ -1,0 +1,58 @@
+"""Another scraper's file in place of a crawl: a listing of one page, whose items are its rows."""
+
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from scrapegate.crawl.captures import Capture
+from scrapegate.crawl.endings import Ending
+from scrapegate.crawl.listed_items import ListedItem
+from scrapegate.crawl.summary import Completeness, CrawlSummary, ListingPage
+from scrapegate.extraction.given_file import GivenFile
+from scrapegate.extraction.given_items import given_items
+from scrapegate.page.response import ROWS_SCHEME, Request
+from scrapegate.source.model import Source
+from scrapegate.wording import counted
+
+
+class GivenRows(Struct, frozen=True):
+    """What a run is given. `name` is the file's own, with no folder."""
+
+    name: str
+    body: bytes
+    # Why the scraper stopped before its end, if it did.
+    incomplete: str = ""
+
+    @property
+    def url(self) -> str:
+        return ROWS_SCHEME + quote(self.name, errors="replace")
+
+
+def summary_of(file: GivenFile, url: str, incomplete: str) -> CrawlSummary:
+    rows = counted(file.count, "row")
+    if incomplete:
+        ending = Ending(
+            "unfinished", f"The scraper gave {rows}, and stopped early: {incomplete.rstrip('.')}."
+        )
+    elif file.is_cut_off:
+        ending = Ending("unfinished", f"The file is cut off in the last of its {rows}, so more may be lost.")
+    elif not file.count:
+        ending = Ending("no_rows", "The file has no rows.")
+    else:
+        ending = Ending("given", f"The file has {rows}.", Completeness.COMPLETE)
+    pages = (ListingPage(url, file.count),)
+    return CrawlSummary(
+        ending.completeness, ending.name, ending.reason, found=file.count, pages=pages, is_given=True
+    )
+
+
+def items_of(source: Source, file: GivenFile, capture: Capture) -> Iterator[ListedItem]:
+    """Each item is listed at its own place in the file, such as `rows:items.jsonl#line=12`."""
+    for item in given_items(source, file):
+        sheet, _, place = item.place.rpartition(", ")
+        fragment = f"sheet={quote(sheet.removeprefix('sheet '))}&" * bool(sheet) + place.replace(" ", "=")
+        yield ListedItem(
+            replace(capture, request=Request(f"{capture.url}#{fragment}")), item, scraped_from=item.link
+        )

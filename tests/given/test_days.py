@@ -1,0 +1,140 @@
+"""A day whose rows were given lives like any other."""
+
+from collections import Counter
+
+import pytest
+from warcio.archiveiterator import ArchiveIterator
+
+from scrapegate.errors import UsageError
+from scrapegate.pipeline_assets.health.state import TileState
+from tests.given.harness import FED, give, lines, products
+
+
+def reasons(world, tile="all"):
+    return " ".join(each.text for each in world.status(tile).failures)
+
+
+@pytest.mark.parametrize(
+    ("rows", "incomplete", "reason"),
+    [
+        (products(8), "", "8 rows"),
+        (products(price="1.00"), "", "price grew or shrank"),
+        (b"", "", "The scraper gave no rows"),
+        (b"[\n]", "", "The scraper gave no rows"),
+        (lines(products())[:-9], "", "cut off in the last of its 20 rows"),
+        (products(), "it was stopped", "stopped early: it was stopped"),
+        ([{"sku": f"B{n}", "prices": 1} for n in range(20)], "", "the nearest is 'prices'"),
+    ],
+    ids=["fewer", "cheaper", "empty", "empty array", "cut off", "incomplete", "renamed column"],
+)
+def test_a_bad_file_is_held_and_a_good_one_that_day_mends_it(fed, capfd, rows, incomplete, reason):
+    give(fed, 1, products())
+    assert give(fed, 2, rows, incomplete=incomplete).held
+    assert reason in reasons(fed) + capfd.readouterr().err
+    assert fed.sql("SELECT count(*), max(_day)::TEXT FROM records") == [(20, "2026-11-01")]
+    assert give(fed, 2, products()).published
+
+
+def test_an_unfinished_second_file_replaces_nothing(fed):
+    give(fed, 1, products())
+    assert give(fed, 1, products(19), incomplete="Ctrl-C").held
+    assert fed.status("all").next_step[1] == "scrapegate run shop --tile all --rows FILE"
+    assert fed.sql("SELECT count(*) FROM records") == [(20,)]
+
+
+def test_no_line_vanishes(fed):
+    good = lines(products(100))
+    body = good + b'{"sku": oops}\n[1]\n{"sku": "\xff"}\n' + lines([products()[0], {"sku": "X"}])
+    assert give(fed, 1, body).published
+    found = fed.sql("SELECT url, detail FROM quarantine ORDER BY url")
+    assert [url for url, _ in found] == [f"rows:items.jsonl#line={n}" for n in (101, 102, 103, 105)]
+    assert "line 101 cannot be read, since it is not valid JSON" in found[0][1]
+    assert +Counter(fed.status("all").checks.figures.fates) == {
+        "record": 100,
+        "quarantined": 4,
+        "duplicate": 1,
+    }
+
+
+def test_a_file_that_is_given_again_and_again_is_a_frozen_copy(fed):
+    def prices(day):
+        return [row | {"price": 100 + day + n} for n, row in enumerate(products())]
+
+    assert all(give(fed, day, prices(day)).published for day in range(1, 9))
+    assert give(fed, 9, prices(8)).held
+    assert "frozen copy" in reasons(fed)
+
+
+def test_the_commands_work_once_the_file_is_gone(fed, tmp_path):
+    rows = [row | {"colour": "red", "url": f"https://shop.example/{row['sku']}"} for row in products()]
+    give(fed, 1, rows, "my items.jsonl")
+    assert give(fed, 2, rows[:8]).held
+    assert all(each.published for each in fed.accept(tile="all"))
+    fed.write(f"{FED}  colour: {{}}\n")
+    assert [each.published for each in fed.reparse(1, 2)] == [True, True]
+    assert fed.sql("SELECT DISTINCT colour FROM records") == [("red",)]
+
+    explained = fed.cli("explain", "shop", "B2").out
+    assert "https://shop.example/B2" in explained and "rows:items.jsonl#line=3" in explained
+    for command in (["status"], ["report"], ["backtest"], ["verify"], ["reparse", "shop", "--dry-run"]):
+        assert fed.cli(*command).status == 0, command
+    for command in (["diff", "shop", "B2"], ["suggest", "shop", "--field", "name"]):
+        ended = fed.cli(*command)
+        assert ended.status == 2 and "came from --rows" in ended.err, command
+    warc = tmp_path / "a.warc"
+    assert fed.cli("export", "shop", "--format", "warc", "--output", warc).status == 0
+    with warc.open("rb") as file:
+        found = {
+            each.rec_headers["WARC-Target-URI"]: each.content_stream().read()
+            for each in ArchiveIterator(file)
+        }
+    assert found["rows:my%20items.jsonl"] == lines(rows)
+
+
+def test_with_nothing_to_crawl_a_run_stores_nothing_and_the_feed_becomes_late(fed):
+    give(fed, 1, products())
+    assert "No rows were given on 2026-11-02" in fed.run(2)["all"].gap
+    named, every = fed.cli("run", "shop"), fed.cli("run")
+    assert named.status == 2 and "scrapegate run shop --rows FILE" in named.err
+    assert every.status == 0 and "shop is left out" in every.err
+    fed.go_to(3)
+    assert fed.status("all").state is TileState.LATE
+
+
+def test_a_crawled_source_takes_rows_between_its_crawls(world):
+    world.run(1)
+    rows = [row | {"price": f"£{row['price']}"} for row in products()]
+    assert give(world, 2, rows, tile="boots").published
+    assert world.run(3)["boots"].published
+    assert world.sql("SELECT count(*) FROM changes WHERE tile = 'boots' AND day > '2026-11-01'") == [(0,)]
+
+
+def test_rows_accumulate_in_an_incremental_source(fed):
+    fed.write(f"{FED}  n: {{type: integer}}\nincremental: {{new: {{field: n}}}}\n")
+    rows = [row | {"n": n} for n, row in enumerate(products(40))]
+    assert give(fed, 1, rows[:20]).published and give(fed, 2, rows[20:]).published
+    assert fed.sql("SELECT count(*) FROM records") == [(40,)]
+
+
+@pytest.mark.parametrize(
+    ("tiles", "tile", "column", "said"),
+    [
+        ("", "boots", None, r"no tile 'boots', only all. .* `tiles: \[boots\]`"),
+        ("tiles: [boots, hats]", None, None, "with --tile. Its tiles are: boots, hats"),
+        (
+            "tiles: [boots, hats]",
+            "boots",
+            "hats",
+            "names hats, and a run takes the rows of one tile, here boots",
+        ),
+    ],
+)
+def test_the_tile_must_be_certain(fed, tiles, tile, column, said):
+    fed.write(FED + tiles)
+    with pytest.raises(UsageError, match=said):
+        give(fed, 1, products(_tile=column), tile=tile)
+
+
+def test_the_column_tile_can_name_it(fed):
+    fed.write(FED + "tiles: [boots, hats]")
+    assert give(fed, 1, products(_tile="hats")).tile == "hats"
