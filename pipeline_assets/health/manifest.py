@@ -148,7 +148,7 @@ def expected_days(
     span = [date.fromordinal(day) for day in range(min(ran), max(ran) + 1)] if ran else []
     for tile in dict.fromkeys([*source.tiles, *ledgers]):
         entries = ledgers[tile].days if tile in ledgers else {}
+        first = source.tile_list.first_day(tile, entries)
         for day in span if tile in source.tiles else sorted(entries):
-            is_due = day in entries or day >= source.tile_list.first_day(tile)
-            if is_due and not (tile in ledgers and ledgers[tile].is_pruned(day)):
+            if day >= first and not (tile in ledgers and ledgers[tile].is_pruned(day)):
                 yield tile, day, entries.get(day)

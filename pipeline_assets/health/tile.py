@@ -165,7 +165,7 @@ class TileHealth:
         if self.undelivered:
             return "Publishing is not affected. The warehouse keeps the rows that it had."
         if self.undiscovered:
-            return "The tiles that are known are crawled as usual."
+            return "The tiles that are known are kept, and run as usual."
         if self.verdict not in (TileState.HELD, TileState.VANISHED):
             return self.gap
         if self.published_day:
@@ -328,9 +328,9 @@ def source_health(
     rots = find_rots(source, (tiles[name] for name in source.tiles if name in tiles), day or date.max)
     found = discovery_health(source, day)
     for name in dict.fromkeys([*source.tiles, *tiles]):
-        if day and day < source.tile_list.first_day(name):
-            continue
         tile = tiles.get(name) or TileStore(store, Ledger(source.name, name))
+        if day and day < source.tile_list.first_day(name, tile.ledger.days):
+            continue
         health = tile_health(source, tile, day, as_of=day)
         if name in rots:
             health.rots = rots[name]

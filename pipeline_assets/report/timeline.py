@@ -62,7 +62,8 @@ class Timeline:
 
     def streaks(self, tile: str) -> Iterator[Streak]:
         """They begin on the day on which the tile was discovered."""
-        days = [day for day in self.days if day >= self.tile_list.first_day(tile)]
+        first = self.tile_list.first_day(tile, self.ledgers[tile].days if tile in self.ledgers else ())
+        days = [day for day in self.days if day >= first]
         return _streaks(days, lambda day: self.verdict(tile, day))
 
     def gravest_streaks(self, days: Sequence[date]) -> Iterator[Streak]:

@@ -47,6 +47,8 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     # In place of a crawl: the URL of the file of rows that the run was given, and why its scraper stopped early.
     rows: str = ""
     incomplete: str = ""
+    # The `values` are the site's own, so what looks like a credential in them is none of ours.
+    discovered: bool = False
 
     @property
     def template_values(self) -> Values:
@@ -96,6 +98,7 @@ def plan_for(source: Source, tile: str, day: date, watermarks: Mapping[str, str]
     incremental = source.incremental.model_dump_json(exclude_defaults=True) if source.incremental else ""
     listing = listing_of(source).definition
     plan = Plan(tile, day, source.tiles[tile].values, listing, incremental, dict(watermarks or {}))
+    plan = replace(plan, discovered=source.discover is not None)
     return replace(plan, timezone=source.timezone) if incremental else plan
 
 

@@ -13,7 +13,7 @@ def read_plan(stored: bytes) -> tuple[Plan, tuple[Secret, ...]]:
     plan = msgspec.json.decode(stored, type=Plan)
     credentials = Credentials(taken=plan.listing + plan.incremental)
     listing, incremental = map(credentials.in_section, (plan.listing, plan.incremental))
-    values = credentials.in_tile(plan.values)
+    values = plan.values if plan.discovered else credentials.in_tile(plan.values)
     return replace(plan, listing=listing, incremental=incremental, values=values), credentials.found
 
 

@@ -1,6 +1,7 @@
 """`tiles.discover`, which finds tiles among a site's links, and the list of those that it has found."""
 
 import re
+from collections.abc import Iterable
 from datetime import date
 from typing import Annotated, Self
 from urllib.parse import urlsplit
@@ -95,6 +96,6 @@ class TileList(Struct, frozen=True, omit_defaults=True):
         found = self.tiles.get(tile)
         return found.vanished_on if found and not found.retired else None
 
-    def first_day(self, tile: str) -> date:
-        """No run of the tile is expected before this day."""
-        return self.tiles[tile].first_day if tile in self.tiles else date.min
+    def first_day(self, tile: str, ran: Iterable[date]) -> date:
+        """No run of the tile is expected before this day. It `ran` earlier if the source file used to name it."""
+        return min([self.tiles[tile].first_day, *ran]) if tile in self.tiles else date.min

@@ -1,6 +1,7 @@
 """A discovered tile from its first day to its retirement, in every command that launches no run."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -11,7 +12,7 @@ from scrapegate.resources.archive import Archive
 from scrapegate.resources.tile_list import tile_list_key
 from scrapegate.source.discovery import DISCOVERY
 from tests.alerts.inbox import end_run, project_inbox
-from tests.discovery.site import menu
+from tests.discovery.site import discovering, menu
 from tests.pipeline.harness import day
 
 TILES = "SELECT DISTINCT _tile FROM records ORDER BY 1"
@@ -150,10 +151,17 @@ def test_prune_drops_old_menus_and_rename_carries_the_list(changed):
     assert changed.project.source("store").tile_list == found and changed.cli("verify", "store").status == 0
 
 
-def test_a_source_keeps_its_history_when_it_starts_to_discover(world):
-    discovering = world.path.read_text()
-    listed = f"  footwear: {{url: {world.server.url}/c/boots}}\n"
-    world.write("".join(listed if "discover" in line else line for line in discovering.splitlines(True)))
+@pytest.mark.parametrize(
+    ("tile", "url", "name"),
+    [
+        ("footwear: {url: URL/c/boots}", "{url}", "footwear"),
+        ("boots: {id: boots}", "URL/c/{id}", "boots"),
+        ("footwear: {id: boots}", "URL/c/{id}", "boots"),
+    ],
+)
+def test_a_source_keeps_its_history_when_it_starts_to_discover(world, tile, url, name):
+    world.write(re.sub("discover: .*", tile, discovering()).replace("{url}", url))
     world.run(1)
-    world.write(discovering)
-    assert set(world.run(2)) == {"footwear", "hats"}
+    world.write(discovering())
+    assert set(world.run(2)) == {name, "hats"}
+    assert states(world, "--day", day(1)) == {name: "published"}

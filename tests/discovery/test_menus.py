@@ -133,6 +133,12 @@ def test_a_menu_that_is_on_every_page_hides_no_branch_without_links(world):
     assert set(discover(world)[0]) == {"sale", "caps", "boots", "hats"}
 
 
+def test_a_categorys_key_is_sent_as_the_site_wrote_it(world):
+    world.shop.link("/c/boots?key=9f8e7d6c5b")
+    assert world.run(1)["boots"].published and world.reparse(1)[0].published
+    assert world.server.log[2].target == "/c/boots?key=9f8e7d6c5b"
+
+
 def test_a_tile_that_gains_links_gives_way_to_them(nested):
     nested.shop.pages["/socks"] = menu("/socks/wool", tag="aside")
     linked, vanished, _ = discover(nested)
