@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
+from itertools import islice
 from random import Random
 
 from scrapegate.crawl.captures import Capture, DamagedPage, FetchOutcome
 from scrapegate.crawl.listed_items import ListedItem
 from scrapegate.crawl.stored_plan import plan_of
 from scrapegate.crawl.tile import replay_tile
-from scrapegate.errors import UsageError
+from scrapegate.errors import UnreadablePage, UsageError
 from scrapegate.extraction.deciding import read_field
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.extraction.listing import ListingReading, read_listing
@@ -18,13 +19,14 @@ from scrapegate.extraction.results import Item
 from scrapegate.page.document import Document, Scope
 from scrapegate.pipeline_assets.lookup.finder import find_attempt
 from scrapegate.pipeline_assets.repair.last_values import LastValues
-from scrapegate.repair.suggest.listings import ListingSuggestion, suggest_listing
+from scrapegate.repair.suggest.listings import ListingSuggestion, suggest_items, suggest_listing
 from scrapegate.repair.suggest.matching import PublishedRecord
 from scrapegate.repair.suggest.trials import TrialRecord
 from scrapegate.resources.archive import Archive
 from scrapegate.source.items import Items
 from scrapegate.source.listing import Listing
 from scrapegate.source.model import Source
+from scrapegate.source.url_key import URL_KEY, url_key
 
 _LISTING_PAGES_TRIED = 3
 
@@ -55,7 +57,15 @@ class ArchivedCases:
 
     def suggest_listing(self) -> ListingSuggestion | None:
         """If the crawl lost most of the published records, a selector that finds them on its first pages."""
-        if not self._source.listing or 2 * len(self.listed) > len(self._records):
+        if items := self._source.detail_items:
+            pages = (self._detail_page(each) for each in self.listed if self._records.has_url(each.url))
+            emptied = list(
+                islice((page for page in pages if page and not self._parts_of(page)), _LISTING_PAGES_TRIED)
+            )
+            if found := suggest_items("detail_items", items, emptied, self._records):
+                return found
+        published = self._records.pages if items else len(self._records)
+        if not self._source.listing or 2 * len(self.listed) > published:
             return None
         captures = list(dict.fromkeys(self._listing_pages))[:_LISTING_PAGES_TRIED]
         return suggest_listing(self._source.listing, list(map(self._document, captures)), self._records)
@@ -63,37 +73,62 @@ class ArchivedCases:
     def sample(self, count: int) -> Iterator[TrialRecord]:
         """Up to `count` cases from all over the tile, and the same ones each time."""
         chosen = Random(0).sample(range(len(self.listed)), min(count, len(self.listed)))
-        return (self.case(self.listed[at]) for at in sorted(chosen))
+        # One of each page's variants, so that the sample still comes from all over the tile.
+        cases = (self.cases(self.listed[at]) for at in sorted(chosen))
+        return (each[at % len(each)] for at, each in enumerate(cases) if each)
 
-    def case(self, listed: ListedItem) -> TrialRecord:
-        """The item's card on the listing, its detail page, and its published values if it can be matched."""
-        case = TrialRecord((listed.detail or listed.listing).request.url)
+    def cases(self, listed: ListedItem) -> list[TrialRecord]:
+        """For each of the item's records: its card, its detail page, and its published values if it can be matched."""
+        card = None
         if listed.item:
             _, items, at = self._items[id(listed.item)]
             if self._cards[0] is not listed.listing:
                 fields = self._source.fields.values()
                 self._cards = listed.listing, find_items(self._document(listed.listing), items, fields)
-            case.card = self._cards[1][at]
-            case.card.link = listed.item.link
+            card = self._cards[1][at]
+            card.link = listed.item.link
+        page = self._detail_page(listed)
+        cases = (
+            [TrialRecord(listed.url, part, card) for part in self._parts_of(page)]
+            if page
+            else [TrialRecord(listed.url, None, card)]
+        )
+        at_url = self._records.at_url(listed.url) if listed.detail and len(cases) == 1 else None
+        for case in cases:
+            if record := at_url or self._match_by_content(case):
+                case.known = record.values
+        return cases
+
+    def _detail_page(self, listed: ListedItem) -> Document | None:
         if listed.detail and _arrived(listed.detail):
             with suppress(DamagedPage):  # it counts as missing, and `verify` names it
-                case.page = self._document(listed.detail)
-        if record := (listed.detail and self._records.at_url(case.place)) or self._match_by_content(case):
-            case.known = record.values
-        return case
+                return self._document(listed.detail)
+        return None
+
+    def _parts_of(self, page: Document) -> list[Scope]:
+        """A scope for each record of a detail page."""
+        if not (items := self._source.detail_items):
+            return [page]
+        with suppress(UnreadablePage):
+            return find_items(page, items, self._source.fields.values(), is_detail=True)
+        return []
+
+    def _key_text(self, case: TrialRecord, name: str) -> str | None:
+        if name == URL_KEY:
+            return url_key(case.place)
+        spec = self._source.fields[name]
+        return next(filter(None, (read_field(scope, spec).text for scope in case.scopes(spec))), None)
 
     def _match_by_content(self, case: TrialRecord) -> PublishedRecord | None:
         """The published record with the case's key, or else the one whose texts the case shows.
 
         An item with an unknown key may be new, or its key may have been misread.
         """
-        specs = [self._source.fields[name] for name in self._source.key]
-        texts = [[read_field(scope, spec).text for scope in case.scopes(spec)] for spec in specs]
-        key = tuple(next(filter(None, each), None) for each in texts)
+        key = tuple(self._key_text(case, name) for name in self._source.key)
         if record := self._records.with_key(key):
             return record
         # A new product's page shows other products, but its card does not.
-        scope = case.card or (case.page if None in key else None)
+        scope = case.page if self._source.detail_items else case.card or (case.page if None in key else None)
         return self._records.shown_in(scope) if scope else None
 
     def _read(self, listing: Listing, capture: Capture) -> ListingReading:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache
-from itertools import islice
+from itertools import islice, product
 
 from scrapegate.checks.model.verdict import CheckState
 from scrapegate.config.did_you_mean import choose_from
@@ -125,8 +125,7 @@ def _suggest(
     progress("Proposing", len(fields), len(fields))
     for cases in pages:
         for done, listed in enumerate(cases.listed, 1):
-            case = cases.case(listed)
-            for check in checks:
+            for case, check in product(cases.cases(listed), checks):
                 check.add(case)
             progress(f"Checking {cases.tile}", done, len(cases.listed))
     return [check.suggestion() for check in checks]

@@ -11,6 +11,7 @@ from scrapegate.source.crawl import crawl_mistakes, url_templates
 from scrapegate.source.items import may_have_columns
 from scrapegate.source.listing import Listing
 from scrapegate.source.model import Source
+from scrapegate.source.url_key import URL_KEY, why_no_url_key
 
 SOURCE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
@@ -20,8 +21,10 @@ def inconsistencies(source: Source) -> Iterator[Mistake]:
     yield from _pages_never_read(source)
     yield from _columns_never_read(source)
     for at, name in enumerate(source.key):
-        if name not in source.fields:
-            yield Mistake(("key", at), f"{name!r} is no field. {choose_from(name, source.fields)}")
+        if name == URL_KEY and source.listing and (problem := why_no_url_key(source.listing, source.key)):
+            yield Mistake(("key", at), problem)
+        elif name not in (names := [*source.fields, URL_KEY]):
+            yield Mistake(("key", at), f"{name!r} is no field. {choose_from(name, names)}")
         elif name in source.key[:at]:
             yield Mistake(("key", at), f"{name!r} is there twice. Remove one.")
     for at, mute in enumerate(source.mutes):

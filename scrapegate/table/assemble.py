@@ -14,8 +14,10 @@ from scrapegate.crawl.listed_items import ListedItem
 from scrapegate.crawl.summary import NO_ITEMS, UNREADABLE_PAGE, RowStatus
 from scrapegate.extraction.joining import join
 from scrapegate.extraction.results import FieldResult, FieldResults, Item, Reading, Status
+from scrapegate.page.response import ROWS_SCHEME
 from scrapegate.page.templates import Templates
 from scrapegate.source.model import Source
+from scrapegate.source.url_key import URL_KEY, url_key
 from scrapegate.table.rows import FIELD_PARTS, key_of, schema
 
 _BATCH_ROWS = 2_000
@@ -57,6 +59,9 @@ class Assembler:
     def __init__(self, source: Source, tile: str, day: date) -> None:
         self._source, self._tile, self._day = source, tile, day
         self._needed = [*source.key, *(name for name, spec in source.fields.items() if spec.required)]
+        self._is_keyed_by_url = URL_KEY in source.key
+        # By the URL at which a page arrived, the first link that led there. Both are as `url_key` gives them.
+        self._links_to: dict[str, str] = {}
         # Whether a listing's item is a record even without its page. It is none of the page's variants, and where
         # records accumulate it would never be fetched again: the watermark would move past it.
         self._stands_alone = not (source.detail_items or source.incremental)
@@ -130,6 +135,8 @@ class Assembler:
         elif loss:
             detail = self._blocked_fields(listed.item, loss)
         fields, wrong_item = join(source, listed.item, detail)
+        if self._is_keyed_by_url:
+            fields[URL_KEY] = self._url_key(listed)
         lacking = next((name for name in self._needed if fields[name].status is not Status.FOUND), None)
 
         if loss and (lacking or loss.status is RowStatus.GONE or not (listed.item and self._stands_alone)):
@@ -154,6 +161,17 @@ class Assembler:
         fetched_at = page.fetched_at.astimezone(UTC).replace(tzinfo=None)
         sha256 = page.body.sha256 if page.body else None
         return _Row(key, url, listed.listing.request.url, sha256, fetched_at, template), fields
+
+    def _url_key(self, listed: ListedItem) -> FieldResult:
+        """The link and not its redirect's target, so that a page which moves or does not arrive keeps its key."""
+        listing, page = self._source.listing, listed.detail
+        is_on_listing = listing and not listing.has_detail_pages and not listed.url.startswith(ROWS_SCHEME)
+        if not (page or listed.scraped_from or is_on_listing):
+            return FieldResult(Status.MISSING, note="the item has no URL of its own")
+        link = url_key(listed.url)
+        if page and page.outcome is FetchOutcome.OK and "#" not in link:
+            link = self._links_to.setdefault(link if page.url == listed.url else url_key(page.url), link)
+        return FieldResult(Status.FOUND, link)
 
     def _blocked_fields(self, on_listing: Item | None, loss: RowDecision) -> Item:
         """The fields that only the detail page could have given."""

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.pipeline.harness import open_world
-from tests.server import Reply
+from tests.server import Hit, Reply
 
 LISTING = """{url: "URL/c", detail_links: a, total: [{pattern: '(\\d+) products'}], detail_items: ITEMS}"""
 LISTED_URLS = f"{{urls: [{', '.join(f'URL/p/{n}' for n in range(30))}], detail_items: ITEMS}}"
@@ -39,7 +39,7 @@ class VariantShop:
             ]
             for n in range(30)
         }
-        self.pages, self.origin = {}, ""
+        self.pages, self.origin, self.property, self.aside = {}, "", "offers", ""
 
     def __call__(self, hit):
         if hit.path in self.pages:
@@ -52,8 +52,8 @@ class VariantShop:
             return f"<h1>Boots</h1><p>{len(self.stock)} products</p><ul>{''.join(cards)}</ul>"
         if not hit.path.startswith("/p/") or (n := int(hit.path[3:])) not in self.stock:
             return None
-        data = json.dumps({"@type": "Product", "name": f"Boot {n}", "offers": self.stock[n]})
-        return f'<script type="application/ld+json">{data}</script><main><h1>Boot {n}</h1></main>'
+        data = json.dumps({"@type": "Product", "name": f"Boot {n}", self.property: self.stock[n]})
+        return f'<script type="application/ld+json">{data}</script><main><h1>Boot {n}</h1></main>{self.aside}'
 
 
 def declare(world, listing):
@@ -130,6 +130,28 @@ def test_one_product_counts_as_one_however_many_variants_it_has(world):
     assert "values" in failures(world)
 
 
+def test_an_incremental_source_accumulates_variants(world):
+    declare(world, CARDS)
+    world.edit("key: sku", "key: sku\nincremental: {new: {field: id, param: since}}")
+    world.edit("  size:", "  id: {type: integer, anchors: [{url: '/p/(\\d+)'}]}\n  size:")
+    world.run(1)
+    world.shop.stock = {30: [world.shop.stock[0][0] | {"sku": size} for size in "SM"], 31: []}
+    world.run(2)
+    assert events(world) == [("added", "M"), ("added", "S")]
+    assert world.sql("SELECT count(*) FROM records") == [(92,)]
+
+
+def test_a_page_price_from_a_sidebar_is_site_wide_but_equal_variants_are_not(world):
+    for offer in (offer for offers in world.shop.stock.values() for offer in offers):
+        offer["price"] = "9.00"
+    world.shop.aside = '<aside><h3>Bestseller</h3><b class="price">£9.00</b></aside>'
+    world.run(1)
+    assert not failures(world)
+    world.edit("  size:", "  rrp: {type: money, scope: page, anchors: [{css: .price}]}\n  size:")
+    world.run(2)
+    assert "rrp" in failures(world)["values"]
+
+
 def test_a_first_day_with_no_items_at_all_is_held(world):
     world.edit("Product.offers", "Product.review")
     world.run(1)
@@ -190,3 +212,42 @@ def test_variants_that_share_a_key_are_quarantined(world):
         "key_conflict",
         f"Different records have the key 'B7-S': both are on {world.server.url}/p/7 .",
     )
+
+
+def test_explain_diff_and_fixtures_know_a_pages_variants(world):
+    world.edit("key: sku", "key: [_url, size]")
+    world.run(1)
+    world.shop.stock[2][1]["price"] = "21.00"
+    world.run(2)
+    url = f"{world.server.url}/p/2"
+    assert len(world.cli("explain", "shop", url, "--json").json) == 3
+    (found,) = world.cli("explain", "shop", url, "M", "--json").json
+    assert found["published"]["fields"]["price"]["value"] == "21.00"
+    changed = world.cli("diff", "shop", url, "--json").json[0]["fields"]
+    assert [(each["field"], each["key"]) for each in changed] == [("price", "M")]
+    page = world.path.with_name("page.html")
+    page.write_text(world.shop(Hit("GET", "/p/2", None, b"", 0)))
+    assert len(world.cli("extract", "shop", page, "--why", "--json").json) == 3
+    assert world.cli("fixture", "add", "shop", page, "--name", "sizes").status == 0
+    assert world.cli("fixture", "test").status == 0
+    world.edit("Product.offers", "Product.review")
+    assert world.cli("fixture", "test").status != 0
+
+
+def test_suggest_finds_a_variants_field_and_a_reparse_mends_the_day(world):
+    world.run(1)
+    for offer in (offer for offers in world.shop.stock.values() for offer in offers):
+        offer["label"] = offer.pop("name")
+    world.run(2)
+    assert "json: label" in world.cli("suggest", "shop").out
+    world.edit("{json: name}", "{json: name}, {json: label}")
+    world.server.handler = None
+    world.reparse(2)
+    assert not failures(world)
+
+
+def test_suggest_finds_the_variants_again(world):
+    world.run(1)
+    world.shop.property = "model"
+    world.run(2)
+    assert "detail_items: {jsonld: Product.model}" in world.cli("suggest", "shop").out
