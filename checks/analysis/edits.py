@@ -23,8 +23,9 @@ from scrapegate.checks.model.verdict import (
     NextStep,
     Signature,
 )
+from scrapegate.crawl.summary import RowStatus
 from scrapegate.source.url_key import URL_KEY
-from scrapegate.table.rows import VALUE_PARTS, field_names, key_of, pages_of, stack, with_unit
+from scrapegate.table.rows import VALUE_PARTS, field_names, key_of, pages_of, stack, with_status, with_unit
 
 
 def under_key(rows: pa.Table, key: tuple[str, ...], reread: pa.Table | None = None) -> pa.Table:
@@ -57,6 +58,12 @@ def _reads_old_pages(reread: pa.Table, published: pa.Table, today: pa.Table) -> 
     return 2 * len(reread) >= min(len(published), len(today))
 
 
+def _not_published(old: pa.Table, new: pa.Table) -> Mask:
+    """Whether `new` lacks each of the `old` records, or filters it."""
+    records = with_status(new.select(["_key", "_fate"]), RowStatus.RECORD)
+    return positions(old["_key"], records["_key"]) < 0
+
+
 def _has_no_values(day: CheckInput, field: str) -> bool:
     return field not in day.extraction.fields or 0 < day.records[f"{field}.hash"].null_count == len(
         day.records
@@ -70,7 +77,7 @@ class Edit:
     day: date
     # The day's published records, under today's key.
     published: pa.Table
-    # The records that the same pages give now. None if these are the pages of the day that is being judged.
+    # What the same pages give now, before the filter. None if these are the pages of the day that is being judged.
     reread: pa.Table | None
     accepted: Signature | None
 
@@ -82,9 +89,9 @@ class Edit:
         """
         old, new = self.published, day.records if self.reread is None else self.reread
         at, today = positions(old["_key"], new["_key"]), positions(old["_key"], day.records["_key"])
-        gone = at < 0
+        gone, gone_today = (_not_published(old, each) for each in (new, day.records))
         fits = self.reread is None or _reads_old_pages(new, old, day.records)
-        if fits and (gone & (today < 0)).sum() > (gone & (today >= 0)).sum():
+        if fits and (gone & gone_today).sum() > (gone & ~gone_today).sum():
             yield self._finding(EDIT_LOSES, None, gone, new, at)
         for name in field_names(old.column_names):
             before, after = old[f"{name}.hash"], taken(new, f"{name}.hash", at)

@@ -41,14 +41,14 @@ class DayTemplates:
 
     def _gave_page_values(self, template: str) -> bool:
         """Whether the template gave a record with a value from the page itself, and not only from its URL."""
-        records, specs = self.day.records, self.day.source.fields.values()
+        records, specs = self.day.records, self.day.source.read_fields.values()
         if all(anchor.name.startswith("url") for spec in specs for anchor in spec.anchors):
             return bool(self.record_counts[template])
         of_template = among(records["_template"], template)
         for name in self.day.extraction.fields:
             found = pc.and_(of_template, among(records[f"{name}.status"], Status.FOUND))
             anchors = counts_of(records[f"{name}.anchor"].filter(found))
-            if any(not anchor.startswith("url") for anchor in anchors):
+            if any(not anchor.startswith(("url", "sql")) for anchor in anchors):
                 return True
         return False
 
@@ -92,9 +92,10 @@ class DayTemplates:
 
 
 def quarantined(rows: pa.Table, source: str, templates: Iterable[str]) -> pa.Table:
-    """`rows`, with the records of these templates in quarantine."""
+    """`rows`, with the records and the filtered rows of these templates in quarantine."""
     for template in templates:
-        waits = pc.and_(among(rows["_template"], template), among(rows["_fate"], RowStatus.RECORD))
+        is_sound = among(rows["_fate"], RowStatus.RECORD, RowStatus.FILTERED)
+        waits = pc.and_(among(rows["_template"], template), is_sound)
         advice = advice_text(how_to_approve(source, template))
         values = {
             "_fate": RowStatus.QUARANTINED.value,

@@ -27,7 +27,7 @@ def replay_history(
         raised = [
             each for each in judged.verdict.results if each.state in (CheckState.FAILED, CheckState.WARNED)
         ]
-        if lasted := held.has_lasted(judged.verdict.figures.rows, judged.verdict.findings):
+        if lasted := held.has_lasted(judged.verdict.figures.rows_before_filter, judged.verdict.findings):
             decisions = _with_acceptance(decisions, judged.verdict, extraction)
             judged = judge(source, extraction, rows, past, decisions)
         past, verdict = judged.after(past), judged.verdict

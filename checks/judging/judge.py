@@ -37,7 +37,7 @@ from scrapegate.checks.model.verdict import (
 from scrapegate.checks.rules import CheckContext
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.source.model import Source
-from scrapegate.table.rows import with_status
+from scrapegate.table.rows import before_filter
 from scrapegate.table.summary import Extraction
 from scrapegate.wording import counted
 
@@ -56,7 +56,7 @@ class JudgeResult(NamedTuple):
         """What the next day is judged against, for callers that keep no ledger."""
         if self.verdict.outcome is Outcome.HELD:
             return dataclasses.replace(past, holding=self.verdict.holding)
-        return Past(self.verdict.baseline, with_status(self.rows, RowStatus.RECORD), trusted=self.trusted)
+        return Past(self.verdict.baseline, before_filter(self.rows), trusted=self.trusted)
 
 
 def judge(
@@ -178,11 +178,13 @@ def _holding(day: CheckInput, findings: Sequence[Finding], measured: Measurement
 def _figures(day: CheckInput, assessments: Sequence[Assessment]) -> Figures:
     expected = next((each.expected_rows for each in assessments if each.expected_rows), None)
     quarantine = counts_of(day.rows["_reason"].filter(among(day.rows["_fate"], RowStatus.QUARANTINED)))
+    rows = day.status_counts[RowStatus.RECORD]
+    filtered = len(day.records) - rows
     return Figures(
-        rows=len(day.records),
-        expected=expected.usual if expected else None,
-        low=expected.low if expected else None,
-        high=expected.high if expected else None,
+        rows=rows,
+        expected=max(0, expected.usual - filtered) if expected else None,
+        low=max(0, expected.low - filtered) if expected else None,
+        high=max(0, expected.high - filtered) if expected else None,
         fates={status.value: day.status_counts[status] for status in RowStatus},
         quarantine=dict(quarantine),
         fields=day.field_figures,

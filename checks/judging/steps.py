@@ -40,7 +40,9 @@ def can_be_accepted(verdict: Verdict) -> bool:
     failed = [each for each in verdict.findings if each.state is CheckState.FAILED]
     if any(lacks_pages(each) or each.measure in (CRASHED, *EDITS) for each in failed):
         return False
-    return bool(failed) and (verdict.figures.rows > 0 or any("confirmed" in each.figures for each in failed))
+    return bool(failed) and (
+        verdict.figures.rows_before_filter > 0 or any("confirmed" in each.figures for each in failed)
+    )
 
 
 def next_step(verdict: Verdict, findings: Sequence[Finding]) -> tuple[NextStep, Advice]:

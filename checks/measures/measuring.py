@@ -17,7 +17,7 @@ from scrapegate.checks.model.arrays import Mask
 from scrapegate.checks.model.assessment import Waivers
 from scrapegate.checks.model.baseline import Baseline, MeasureHistory
 from scrapegate.checks.model.check_input import CheckInput
-from scrapegate.checks.model.verdict import Finding
+from scrapegate.checks.model.verdict import CheckState, Finding
 
 
 class _MeasuredField(NamedTuple):
@@ -62,7 +62,23 @@ class Measurements:
 
     def findings(self, check: str) -> list[Finding]:
         """The findings of the measures that belong to a check."""
-        return [finding for measure, finding in self._findings if measure.check == check]
+        found = [finding for measure, finding in self._findings if measure.check == check]
+        return [
+            replace(each, state=CheckState.WARNED)
+            if check == "values" and each.state is CheckState.FAILED and self._follows_from_others(each.field)
+            else each
+            for each in found
+        ]
+
+    def _follows_from_others(self, field: str | None) -> bool:
+        """Whether the field is derived, from no text, and has no thresholds of its own.
+
+        Its inputs are judged themselves, and when a sale ends their difference rightly becomes zero.
+        """
+        source = self._day.source
+        if not field or field not in source.sql.derived or source.fields[field].checks.model_fields_set:
+            return False
+        return not any(source.fields[name].field_type.is_textual for name in source.inputs_of([field]))
 
     @property
     def changed(self) -> dict[str, Mask]:

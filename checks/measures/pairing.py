@@ -74,8 +74,11 @@ class Pairing:
         # For each tracked record: its position among the records, and among `trusted_rows` or else -1.
         self.tracked: Indices = np.flatnonzero(self.differs | (in_trusted >= 0) | self._extreme_new_values())
         self.trusted_positions: Indices = in_trusted[self.tracked]
+        # A derived field is no evidence of what the page shows.
         self._sibling_fields = [
-            name for name, info in day.extraction.fields.items() if name != field and info.type == type_name
+            name
+            for name, info in day.extraction.fields.items()
+            if name != field and info.type == type_name and name not in day.source.sql.derived
         ]
 
     def _extreme_new_values(self) -> Mask:

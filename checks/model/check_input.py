@@ -16,7 +16,7 @@ from scrapegate.checks.model.verdict import UNLISTED, FieldFigures, Hold
 from scrapegate.crawl.summary import NO_ITEMS, RowStatus
 from scrapegate.source.model import Source
 from scrapegate.source.thresholds import Thresholds
-from scrapegate.table.rows import pages_of, stack, where, with_status
+from scrapegate.table.rows import before_filter, pages_of, stack, where, with_status
 from scrapegate.table.summary import Extraction
 from scrapegate.values.types import FieldType, field_type
 
@@ -161,12 +161,13 @@ class CheckInput:
 
     @cached_property
     def records(self) -> pa.Table:
-        return with_status(self.rows, RowStatus.RECORD)
+        """With the rows that `where` filters. What the checks call records is always `before_filter`."""
+        return before_filter(self.rows)
 
     @cached_property
     def read(self) -> pa.Table:
         """The rows whose page arrived."""
-        return with_status(self._items, RowStatus.RECORD, RowStatus.QUARANTINED)
+        return with_status(self._items, RowStatus.RECORD, RowStatus.FILTERED, RowStatus.QUARANTINED)
 
     @cached_property
     def last_positions(self) -> Indices:

@@ -93,7 +93,9 @@ class ProbeResults:
         if self.last is None:
             return set()
         at = positions(self.rows["_key"], self.last["_key"])
-        stayed = np.flatnonzero((at >= 0) & mask_of(among(self.rows["_fate"], RowStatus.RECORD)))
+        stayed = np.flatnonzero(
+            (at >= 0) & mask_of(among(self.rows["_fate"], RowStatus.RECORD, RowStatus.FILTERED))
+        )
         stayed = stayed[:: 1 + len(stayed) // COMPARED_RECORDS]
         pairs = zip(_gists(self.last.take(at[stayed])), _gists(self.rows.take(stayed)), strict=True)
         changes = Counter(field for before, now in pairs for field in _differing(before, now))

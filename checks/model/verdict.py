@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from scrapegate.checks.model.baseline import Baseline
+from scrapegate.crawl.summary import RowStatus
 from scrapegate.page.fingerprint import Fingerprint
 
 # The names of findings that the judge or the pipeline treats specially. The values are stored.
@@ -156,7 +157,7 @@ class Figures(Struct, frozen=True):
     """The day in numbers, with the records of waiting templates counted as quarantined."""
 
     rows: int = 0
-    # The usual count and its band. None without history.
+    # The usual count and its band, less the day's filtered rows. None without history.
     expected: int | None = None
     low: int | None = None
     high: int | None = None
@@ -167,6 +168,10 @@ class Figures(Struct, frozen=True):
     probed: int = 0
     probed_live: int = 0
     coverage: float | None = None
+
+    @property
+    def rows_before_filter(self) -> int:
+        return self.rows + self.fates.get(RowStatus.FILTERED, 0)
 
 
 class WaitingTemplate(Struct, frozen=True):

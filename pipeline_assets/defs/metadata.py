@@ -95,6 +95,7 @@ def records(result: DayResult) -> Metadata:
         {
             "dagster/partition_row_count": len(with_status(rows.select(["_fate"]), RowStatus.RECORD)),
             "found by the crawl": len(rows),
+            "filtered": len(with_status(rows.select(["_fate"]), RowStatus.FILTERED)) or None,
             "pages parsed": result.pages_parsed,
             "attempt": result.day_rows.rows_ref.attempt,
             "preview": previews.records(rows),

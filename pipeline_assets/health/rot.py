@@ -151,7 +151,10 @@ class _History:
         refs = {
             day: each.publication.verdict_ref
             for day, each in sorted(tile.ledger.days.items())
-            if each.publication and each.publication.verdict_ref.rows and not each.pruned and day <= until
+            if each.publication
+            and each.publication.verdict_ref.rows_before_filter
+            and not each.pruned
+            and day <= until
         }
         newest = max(refs, default=until)
         self._tile, self._refs = tile, refs

@@ -13,6 +13,8 @@ class RecordState(StrEnum):
     PUBLISHED = "published"
     # The published day has a row for the key, but the row is no record.
     REJECTED = "set_aside"
+    # That row does not pass `where`.
+    FILTERED = "filtered"
     # Only a day that is not published has the key.
     UNPUBLISHED = "unpublished"
     REMOVED = "removed"

@@ -18,6 +18,7 @@ _CAUSES: dict[str, str] = {
     Cause.SITE: "on the site",
     Cause.REPARSE: "by a re-parse",
     Cause.SOURCE_FILE: "along with the source file",
+    Cause.FILTER: "by the filter",
     Cause.BLOCKED: "as a page did not arrive on one of the two days",
 }
 _OTHER_SIDE_ABSENT = {
@@ -33,7 +34,7 @@ def headline(explanation: Explanation) -> str:
 def _state(explanation: Explanation) -> str:
     if explanation.state is RecordState.PUBLISHED:
         return f"published for {explanation.published_day}"
-    if explanation.state is RecordState.REJECTED:
+    if explanation.state in (RecordState.REJECTED, RecordState.FILTERED):
         return (
             f"{explanation.unpublished[0].status} on {explanation.published_day}, so it is not in `records`"
         )

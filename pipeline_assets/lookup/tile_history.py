@@ -81,7 +81,8 @@ class TileHistory:
             if carried and not rejected:
                 rejected = self._keyless_rows_at(carried[0], self._published)
             if rejected:
-                explanation.state = RecordState.REJECTED
+                is_filtered = rejected[0].status == RowStatus.FILTERED
+                explanation.state = RecordState.FILTERED if is_filtered else RecordState.REJECTED
             elif not carried:
                 explanation.state = RecordState.UNPUBLISHED if newer else RecordState.REMOVED
             last_seen = carried[0] if carried else explanation.removed

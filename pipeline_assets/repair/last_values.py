@@ -63,5 +63,5 @@ def _records(source: Source, tile: TileStore, day: date, id: str) -> Iterator[Pu
                 values[name] = None
         if URL_KEY in source.key:
             values[URL_KEY] = value_of(url_key(row["_url"]))
-        if row["_fate"] == RowStatus.RECORD:
+        if row["_fate"] in (RowStatus.RECORD, RowStatus.FILTERED):
             yield PublishedRecord(row["_url"], values)

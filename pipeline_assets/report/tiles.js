@@ -6,7 +6,7 @@ const TIERS = {
 };
 const NOT_RECORDS = {
   quarantined: "in quarantine", blocked: "refused by the site", failed: "that did not arrive",
-  gone: "gone from the site", duplicate: "listed twice",
+  gone: "gone from the site", duplicate: "listed twice", filtered: "filtered",
 };
 const NOTES = { failed: "Holds the tile", crashed: "Error", accepted: "Accepted", muted: "Muted" };
 

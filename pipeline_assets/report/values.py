@@ -91,7 +91,7 @@ def value_plots(tile: TileStore, day: date, findings: Sequence[Finding]) -> list
     """
     held = tile.ledger.days[day].verdict_ref
     assert held
-    rows, plots = tile.records(day, held, VALUE_PARTS), dict[str, ValuePlot]()
+    rows, plots = tile.before_filter(day, held, VALUE_PARTS), dict[str, ValuePlot]()
     published = cache(partial(_published, tile))
     stand_in = None if any(each.field for each in findings) else _most_changed(rows, published(day))
     for finding in findings:
@@ -142,7 +142,7 @@ def _published(tile: TileStore, until: date) -> _PublishedRows | None:
     if (found := tile.ledger.published_until(until)) is None or tile.ledger.is_pruned(found[0]):
         return None
     day, publication = found
-    tables = [tile.records(day, publication.verdict_ref, VALUE_PARTS)]
+    tables = [tile.before_filter(day, publication.verdict_ref, VALUE_PARTS)]
     if publication.accumulates and publication.carried:
         tables.insert(0, tile.tables.read(day, publication.carried, VALUE_PARTS))
     return _PublishedRows(day, tables)

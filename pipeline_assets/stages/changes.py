@@ -18,7 +18,7 @@ from scrapegate.resources.archive.schema import time_of
 from scrapegate.resources.store.day_entry import Publication
 from scrapegate.resources.store.objects import DamagedObject, digest
 from scrapegate.table.causes import Cause
-from scrapegate.table.changes import absent, compare, unread
+from scrapegate.table.changes import absent, blame_filter, compare, filtered_keys, unread
 from scrapegate.table.rows import VALUE_PARTS, stack, with_status
 
 
@@ -41,6 +41,8 @@ class _Known:
     ids: tuple[str, str] | None = None
     # Whether the tile has been retired since, which removed all these records.
     retired: bool = False
+    # The keys that `where` kept out of that run's records.
+    filtered: pa.Table | None = None
 
 
 def store_changes(tile: TileContext, day: date, judged: Judged) -> DayChanges:
@@ -75,7 +77,7 @@ def store_corrections(tile: TileContext, day: date, old: Publication, new: Judge
     before = tile.records(day, old.verdict_ref, VALUE_PARTS)
     after = with_status(new.rows, RowStatus.RECORD)
     missing = absent(before, after)
-    removed = absent(missing, unread(missing, new.rows))
+    removed = absent(missing, unread(absent(missing, filtered_keys(new.rows)), new.rows))
     stamp = {"tile": tile.name, "day": day, "cause": Cause.REPARSE.value, "run_at": clock.now()}
     id = digest(
         "corrections", tile.ledger.days[day].corrections, old.verdict_ref.table, new.verdict_ref.table
@@ -115,7 +117,9 @@ def _known(tile: TileContext, day: date, publication: Publication, retired: bool
     if publication.carried:
         rows = stack([rows, tile.tables.read(day, publication.carried)])
     key = tile.verdict(day, publication.verdict_ref).baseline.key
-    return _Known(rows, key, (publication.verdict_ref.table, publication.carried), retired)
+    ref = publication.verdict_ref
+    filtered = filtered_keys(tile.judged_rows(day, ref, ())) if ref.filtered else None
+    return _Known(rows, key, (ref.table, publication.carried), retired, filtered)
 
 
 def _store_run(
@@ -128,20 +132,22 @@ def _store_run(
     if before.rows is not None and (accumulates or not before.retired):
         known = before.rows if key == before.key else under_key(before.rows, key)
 
-    missing = absent(known, records)
+    missing, filtered = absent(known, records), filtered_keys(judged.rows)
+    unseen = absent(missing, filtered)
     complete = judged.manifest.crawl.completeness is Completeness.COMPLETE
-    carried = unread(missing, judged.rows) if complete and not accumulates else missing
+    carried = unread(unseen, judged.rows) if complete and not accumulates else unseen
     run_at = time_of(verdict_ref.rows_ref.attempt)
     stamp = {"tile": tile.name, "day": day, "cause": Cause.SITE.value, "run_at": run_at}
     if before.retired:
         events = compare(nothing, stack([records, carried]), nothing, stamp)
     else:
         events = compare(known, records, absent(missing, carried), stamp)
+        events = blame_filter(events, stack([filtered, before.filtered]) if before.filtered else filtered)
 
     between = (before.ids, verdict_ref.table, accumulates, *(["came back"] if before.retired else []))
     carried_id = _store(tile, day, digest("carried", between), carried)
     changes = _store(tile, day, digest("changes", between, run_at), events)
-    after = _Known(stack([records, carried]), key, (verdict_ref.table, carried_id))
+    after = _Known(stack([records, carried]), key, (verdict_ref.table, carried_id), filtered=filtered)
     return DayChanges(carried_id, len(carried), changes, earlier_runs), after
 
 

@@ -84,5 +84,6 @@ def judge_day(tile: TileContext, day_rows: DayRows, known: VerdictRef | None = N
         decisions=decided,
         hold=hold,
         trusted=bool(len(trusted)),
+        filtered=len(with_status(rows.select(["_fate"]), RowStatus.FILTERED)),
     )
     return Judged(verdict_ref, manifest, rows)

@@ -110,7 +110,7 @@ class SourceContext(ExitStack):
     def _last_rows(self) -> dict[str, int]:
         ledgers, _ = readable_ledgers(self.store, self.source.name)
         last = {name: ledger.published_until() for name, ledger in ledgers.items()}
-        return {name: each[1].verdict_ref.rows for name, each in last.items() if each}
+        return {name: each[1].verdict_ref.rows_before_filter for name, each in last.items() if each}
 
     @contextmanager
     def tile(self, name: str, renew_lost: bool = False) -> Iterator["TileContext"]:

@@ -206,12 +206,8 @@ def _with_damage(summary: CrawlSummary, reason: str) -> CrawlSummary:
 def _with_earlier(extraction: Extraction, rows: pa.Table, earlier: DayRows) -> tuple[Extraction, pa.Table]:
     """Adds the rows of an incremental day's earlier run. A later run starts further on, and replaces only its keys."""
     quarantined = with_status(earlier.rows, RowStatus.QUARANTINED)
-    kept = stack(
-        [
-            absent(with_status(earlier.rows, RowStatus.RECORD), with_status(rows, RowStatus.RECORD)),
-            absent(quarantined, rows),
-        ]
-    )
+    sound = (with_status(each, RowStatus.RECORD, RowStatus.FILTERED) for each in (earlier.rows, rows))
+    kept = stack([absent(*sound), absent(quarantined, rows)])
     crawl = replace(extraction.crawl, found=extraction.crawl.found + len(kept))
     if is_damaged(earlier.extraction):
         crawl = _with_damage(crawl, earlier.extraction.crawl.reason)

@@ -26,7 +26,7 @@ from scrapegate.pipeline_assets.stages.extract import (
 from scrapegate.pipeline_assets.stored.decisions import edit_version
 from scrapegate.resources.store.day_entry import Publication
 from scrapegate.resources.store.objects import DamagedObject
-from scrapegate.table.rows import VALUE_PARTS, with_status
+from scrapegate.table.rows import VALUE_PARTS, before_filter, with_status
 from scrapegate.table.summary import Extraction
 
 PublishedDay = tuple[date, Publication]
@@ -45,14 +45,12 @@ def past_and_edit(tile: TileContext, day_rows: DayRows) -> tuple[Past, Edit | No
         past = _load(tile, *reference)
         # A day with no records cannot show what an edit does.
         with_records: PublishedDay | None = reference
-        while with_records and not with_records[1].verdict_ref.rows:
+        while with_records and not with_records[1].verdict_ref.rows_before_filter:
             with_records = ledger.published_before(with_records[0])
         edit = _edit(tile, with_records, extraction) if with_records else None
         past = rekeyed(past, extraction.key, edit and edit.reread)
         if edit and edit.reread is not None and with_records == reference:
-            past = rebased(
-                past, edit.reread, with_status(day_rows.rows, RowStatus.RECORD), bool(edit.accepted)
-            )
+            past = rebased(past, edit.reread, before_filter(day_rows.rows), bool(edit.accepted))
         elif with_records and _acceptance(tile, with_records, extraction):
             past = without_fields(past, _edited_fields(tile, with_records, extraction))
     elif same_pages and not extraction.incremental:
@@ -90,7 +88,8 @@ def _edit(tile: TileContext, published: PublishedDay, today: Extraction) -> Edit
     day, publication = published
     if not _edited_fields(tile, published, today) or (reread := _reread(tile, day, publication)) is None:
         return None
-    records = under_key(tile.records(day, publication.verdict_ref, VALUE_PARTS), today.key, reread)
+    records = tile.records(day, publication.verdict_ref, VALUE_PARTS)
+    records = under_key(records, today.key, with_status(reread, RowStatus.RECORD))
     return Edit(day, records, reread, _acceptance(tile, published, today))
 
 
@@ -110,7 +109,7 @@ def _load(tile: TileContext, day: date, publication: Publication) -> Past:
     tables, verdict_ref = tile.tables, publication.verdict_ref
     past = Past(
         tile.verdict(day, verdict_ref).baseline,
-        tile.records(day, verdict_ref, VALUE_PARTS),
+        tile.before_filter(day, verdict_ref, VALUE_PARTS),
         tables.read(day, publication.carried, VALUE_PARTS) if publication.carried else None,
         tables.read(day, verdict_ref.id) if verdict_ref.trusted else None,
     )
@@ -153,5 +152,5 @@ def _reread(tile: TileContext, day: date, publication: Publication) -> pa.Table 
     with suppress(DamagedObject):
         attempts = tile.shared.archive.attempts(tile.name, day)
         again = rows_until(tile, day, attempts, publication.attempt)
-        return None if is_damaged(again.extraction) else with_status(again.rows, RowStatus.RECORD)
+        return None if is_damaged(again.extraction) else before_filter(again.rows)
     return None

@@ -20,7 +20,7 @@ def urls_to_probe(tile: TileContext, day: date, crawl: Crawl) -> tuple[str, ...]
     try:
         baseline, records = (
             tile.verdict(last_day, verdict_ref).baseline,
-            tile.records(last_day, verdict_ref, ()),
+            tile.before_filter(last_day, verdict_ref, ()),
         )
     except DamagedObject:
         return ()  # The checks report it.

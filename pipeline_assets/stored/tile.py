@@ -65,6 +65,12 @@ class TileStore:
 
         return with_status(self.judged_rows(day, ref, parts), RowStatus.RECORD)
 
+    def before_filter(self, day: date, ref: VerdictRef, parts: Collection[str] | None = None) -> "pa.Table":
+        """The records as the checks saw them: with the rows that `where` filtered."""
+        from scrapegate.table.rows import before_filter
+
+        return before_filter(self.judged_rows(day, ref, parts))
+
     def extracted_days(self) -> Iterator[tuple[Extraction, "pa.Table"]]:
         """Each day's rows as they were last read, oldest first, whether or not they were published."""
         for day, entry in sorted(self.ledger.days.items()):

@@ -10,21 +10,13 @@ from dataclasses import dataclass, replace
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.resources.published.reader import RowScan, StoreReader
 from scrapegate.source.model import Source
+from scrapegate.sql.text import MOST_DIGITS, SQL_TYPES, cast
 from scrapegate.values.types import FieldType, Storage, field_type
 
 IS_RECORD = f"_fate = '{RowStatus.RECORD}'"
 
 _TEXT, _DECIMAL = field_type("text"), field_type("decimal")
-_USUAL_SCALE, _USUAL_DIGITS, _MOST_DIGITS = 4, 18, 38
-# A decimal's type depends on its values: see `_decimal_type`.
-_SQL_TYPES = {
-    Storage.TEXT: "VARCHAR",
-    Storage.INTEGER: "BIGINT",
-    Storage.BOOLEAN: "BOOLEAN",
-    Storage.DATE: "DATE",
-    Storage.TIMESTAMP: "TIMESTAMP",
-    Storage.INTERVAL: "INTERVAL",
-}
+_USUAL_SCALE, _USUAL_DIGITS = 4, 18
 
 
 @dataclass(frozen=True)
@@ -58,19 +50,7 @@ class FieldColumn:
         return f"{text}::JSON" if self.type.is_list else text
 
     def as_typed(self, scan: RowScan) -> str:
-        text = self.as_text(scan)
-        if self.type.is_list:
-            return f"list_transform({text}::JSON::VARCHAR[], lambda item: {self._cast('item')})"
-        return self._cast(text)
-
-    def _cast(self, text: str) -> str:
-        if self.type.element.storage is Storage.TIMESTAMP:
-            # The connection's zone is UTC, so a time with no offset stays as it was written.
-            return f"{text}::TIMESTAMPTZ::TIMESTAMP"
-        if self.type.element.storage is Storage.INTERVAL:
-            # DuckDB reads `1H30M` but not `PT1H30M`, and would round to microseconds where Python cuts off.
-            return rf"regexp_replace(substr({text}, 3), '(\.\d{{6}})\d+', '\1')::INTERVAL"
-        return f"{text}::{self.element_sql_type}"
+        return cast(self.as_text(scan), self.type, self.element_sql_type)
 
 
 def field_columns(reader: StoreReader, source: Source, scans: Sequence[RowScan]) -> dict[str, FieldColumn]:
@@ -96,7 +76,7 @@ def with_sql_types(
     typed = {}
     for name, column in columns.items():
         storage = column.type.element.storage
-        sql_type = _decimal_type(reader, column, scans) if storage is Storage.DECIMAL else _SQL_TYPES[storage]
+        sql_type = _decimal_type(reader, column, scans) if storage is Storage.DECIMAL else SQL_TYPES[storage]
         typed[name] = replace(column, element_sql_type=sql_type)
     return typed
 
@@ -138,6 +118,6 @@ def _decimal_type(reader: StoreReader, column: FieldColumn, scans: Sequence[RowS
             FROM (SELECT {number} AS number {scan.from_clause} WHERE {IS_RECORD})
         """)
         whole, scale = max(whole, before_point or 0), max(scale, after_point or 0)
-    if whole + scale > _MOST_DIGITS:
+    if whole + scale > MOST_DIGITS:
         return "VARCHAR"
-    return f"DECIMAL({_USUAL_DIGITS if whole + scale <= _USUAL_DIGITS else _MOST_DIGITS}, {scale})"
+    return f"DECIMAL({_USUAL_DIGITS if whole + scale <= _USUAL_DIGITS else MOST_DIGITS}, {scale})"

@@ -34,6 +34,12 @@ class VerdictRef(Struct, frozen=True, omit_defaults=True, gc=False):
     hold: str | None = None
     # Whether a table of trusted values is stored under this verdict's id.
     trusted: bool = False
+    # How many rows `where` kept out of the records.
+    filtered: int = 0
+
+    @property
+    def rows_before_filter(self) -> int:
+        return self.rows + self.filtered
 
     @property
     def is_held(self) -> bool:

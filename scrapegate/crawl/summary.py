@@ -15,6 +15,7 @@ class RowStatus(StrEnum):
     """What became of a URL or item that the crawl found. It is stored in the column `_fate`."""
 
     RECORD = "record"
+    FILTERED = "filtered"
     DUPLICATE = "duplicate"
     QUARANTINED = "quarantined"
     GONE = "gone"

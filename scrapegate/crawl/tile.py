@@ -50,7 +50,9 @@ async def crawl_tile(
     listing = listing_of(source)
     if listing.definition != plan.listing:
         listing = _planned_listing(source, plan) or listing
-    return await _crawl(ListingFetcher(fetcher, read, source.key, on_progress, on_detail), plan, listing)
+    return await _crawl(
+        ListingFetcher(fetcher, read, source.inputs_of(source.key), on_progress, on_detail), plan, listing
+    )
 
 
 async def with_probes(crawl: Crawl, plan: Plan, fetcher: Fetcher) -> Crawl:
@@ -67,9 +69,11 @@ async def replay_tile(source: Source, stored_plan: Plan, fetcher: Fetcher, read:
     """
     listing, tile = listing_of(source), source.tiles.get(stored_plan.tile)
     plan = replace(stored_plan, values=(tile.values if tile else {}) | stored_plan.values)
-    crawl = await _crawl(ListingFetcher(fetcher, read, source.key, None), plan, listing)
+    crawl = await _crawl(ListingFetcher(fetcher, read, source.inputs_of(source.key), None), plan, listing)
     if listing.definition != plan.listing and (planned := _planned_listing(source, plan)):
-        original = await _crawl(ListingFetcher(fetcher, read, source.key, None), plan, planned)
+        original = await _crawl(
+            ListingFetcher(fetcher, read, source.inputs_of(source.key), None), plan, planned
+        )
         if _old_listing_fits_better(original.summary, crawl.summary):
             crawl = original
     return await with_probes(crawl, plan, fetcher)

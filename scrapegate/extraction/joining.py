@@ -94,7 +94,7 @@ def _card_equals(card: FieldResult, raw: str, spec: FieldSpec, locale: str | Non
 
 def _wrong_item(source: Source, conflicts: dict[str, bool], fields: dict[str, FieldResult]) -> str:
     """A sentence if the keys differ. Where only one page has the key, all shared required texts must differ."""
-    if keys := [name for name in source.key if name in conflicts]:
+    if keys := [name for name in source.inputs_of(source.key) if name in conflicts]:
         differing = [name for name in keys if conflicts[name]]
     else:
         texts = [

@@ -44,7 +44,7 @@ def read_items(
 
 
 def _read_each(source: Source, scopes: list[Scope], skip_from: str) -> list[Item]:
-    specs = [(name, spec) for name, spec in source.fields.items() if spec.read_from != skip_from]
+    specs = [(name, spec) for name, spec in source.read_fields.items() if spec.read_from != skip_from]
     if scopes and isinstance(scopes[0], Row):
         return read_rows(cast(list[Row], scopes), specs)
     shared = {

@@ -7,6 +7,7 @@ pages as it crawls, and joins the two when it builds a tile's rows.
 from typing import Literal, NamedTuple
 
 from scrapegate.errors import UnreadablePage, UsageError
+from scrapegate.extraction.derived import derive
 from scrapegate.extraction.joining import join
 from scrapegate.extraction.listing import read_listing
 from scrapegate.extraction.reading import read_detail
@@ -55,14 +56,14 @@ def read_page(
             record = _without_values(source, Status.MALFORMED, found.problem)
             return PageRecords("listing", [record], problem=found.problem)
         if found.reading and (found.reading.items or is_listing):
-            records = [join(source, item, None)[0] for item in found.reading.items]
+            records = derive(source, [join(source, item, None)[0] for item in found.reading.items])
             return PageRecords("listing", records, found.reading.fingerprint)
     return _read_as_detail(source, page, with_fingerprint)
 
 
 def _read_as_detail(source: Source, page: Page, with_fingerprint: bool) -> PageRecords:
     reading = read_detail(source, page, with_fingerprint=with_fingerprint)
-    records = [join(source, None, item)[0] for item in reading.items]
+    records = derive(source, [join(source, None, item)[0] for item in reading.items])
     if reading.problem and not records:
         records = [_without_values(source, Status.MALFORMED, reading.problem)]
     return PageRecords("detail", records, reading.fingerprint, reading.problem)

@@ -51,7 +51,7 @@ def trace(
             problem = "`items` matched nothing"
         except UnreadablePage as error:
             problem = str(error)
-    return {name: _trace_field(scope, spec, problem) for name, spec in source.fields.items()}
+    return {name: _trace_field(scope, spec, problem) for name, spec in source.read_fields.items()}
 
 
 def _trace_field(scope: Scope, spec: FieldSpec, problem: str) -> list[AnchorTrace]:

@@ -9,7 +9,7 @@ from scrapegate.anchors import Anchor, Anchors
 from scrapegate.anchors.base import KINDS, WHOLE_PAGE, AnchorOptions, as_sequence
 from scrapegate.anchors.schema import SchemaAnchor
 from scrapegate.source.thresholds import FieldThresholds
-from scrapegate.values.spec import ValueSpec
+from scrapegate.values.spec import ScalarText, ValueSpec
 
 # Each anchor with the settings for parsing its text, or with None where they are the field's own.
 SideAnchors = list[tuple[Anchor, ValueSpec | None]]
@@ -31,7 +31,9 @@ class FieldSpec(AnchorOptions, ValueSpec):
     # A page title, which may have the site's name after it.
     title: bool = False
     checks: FieldThresholds = FieldThresholds()
-    anchors: Anchors
+    anchors: Anchors = ()
+    # In place of anchors: an expression over the record's other fields.
+    sql: ScalarText | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -50,6 +52,19 @@ class FieldSpec(AnchorOptions, ValueSpec):
         if "brittle" not in info.data:  # the reason was refused, so do not also refuse each selector
             shared["brittle"] = "not valid"
         return [shared | anchor if isinstance(anchor, dict) else anchor for anchor in as_sequence(given)]
+
+    @model_validator(mode="after")
+    def _is_read_or_derived(self) -> Self:
+        if self.sql is None and not self.anchors:
+            raise ValueError("nothing says where its value comes from. Give it `anchors:` or `sql:`.")
+        for_pages = self.model_fields_set & {"anchors", "prefer", "read_from", *AnchorOptions.model_fields}
+        if self.sql is not None and for_pages:
+            setting = min(for_pages).removeprefix("read_")
+            raise ValueError(
+                f"a field with `sql` reads no page, so it has no use for `{setting}`. "
+                f"Remove it, or write `{setting}: null` if it is inherited."
+            )
+        return self
 
     @model_validator(mode="after")
     def _formats_suit_the_type(self) -> Self:

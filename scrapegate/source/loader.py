@@ -20,9 +20,13 @@ def load_source(path_or_preset: str | Path, *, runnable: bool = False) -> Source
     root = read_extended(path)
     try:
         source = Source.model_validate(root.plain(), context={"folder": path.parent.resolve(), "path": path})
-        source = source.with_masks()
+        source = source.with_masks().with_inferred_types()
     except ValidationError as error:
         raise report(root, explain(error, Source)) from None
-    if mistakes := [*inconsistencies(source), *(missing_for_a_run(source) if runnable else ())]:
+    if mistakes := [
+        *inconsistencies(source),
+        *source.sql.mistakes,
+        *(missing_for_a_run(source) if runnable else ()),
+    ]:
         raise report(root, mistakes)
     return source

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from datetime import date
 from functools import cached_property
 from itertools import islice
@@ -28,11 +29,12 @@ from scrapegate.source.fields import FieldSpec, with_own_column
 from scrapegate.source.incremental import Incremental
 from scrapegate.source.items import Items
 from scrapegate.source.listing import Listing
+from scrapegate.source.sql import SourceSql
 from scrapegate.source.thresholds import Mute, Thresholds
 from scrapegate.source.tiles import DEFAULT_TILES, Tile, Tiles
 from scrapegate.values.locales import find_locale
 from scrapegate.values.parsing import parse_value
-from scrapegate.values.spec import ValueSpec
+from scrapegate.values.spec import ScalarText, ValueSpec
 from scrapegate.values.value import ParseContext
 
 
@@ -56,6 +58,8 @@ class Source(Section):
     incremental: Incremental | None = None
     key: tuple[str, ...] = ()
     fields: dict[str, FieldSpec] = Field(min_length=1)
+    where: ScalarText | None = None
+    rules: dict[str, ScalarText] = Field(default_factory=dict)
     checks: Thresholds = Field(default_factory=Thresholds)
     mutes: tuple[Mute, ...] = ()
     alerts: Alerts = Field(default_factory=Alerts)
@@ -148,15 +152,37 @@ class Source(Section):
         return self.written_overlap
 
     @cached_property
+    def sql(self) -> SourceSql:
+        return SourceSql(self.fields, self.where, self.rules)
+
+    def with_inferred_types(self) -> Self:
+        """The source, in which each derived field that names no type has that of its expression."""
+        return self.model_copy(update={"fields": self.sql.fields}) if self.sql.derived else self
+
+    @cached_property
+    def read_fields(self) -> dict[str, FieldSpec]:
+        """The fields that are read from pages, and not derived."""
+        return {name: spec for name, spec in self.fields.items() if spec.sql is None}
+
+    def inputs_of(self, names: Iterable[str]) -> tuple[str, ...]:
+        """The `names`, with each derived field replaced by the read fields that it comes from."""
+        inputs: list[str] = []
+        for name in names:
+            inputs += self.inputs_of(self.sql.derived[name].fields) if name in self.sql.derived else [name]
+        return tuple(dict.fromkeys(inputs))
+
+    @cached_property
     def field_info(self) -> dict[str, FieldInfo]:
         """Each field's type and definition: a digest of exactly those settings that can change its value."""
         encoding = [resolve_encoding(self.encoding)] if self.encoding else []  # unset, it changes no digest
+        digests = {
+            name: _hash(_reading_options(spec), self.locale, self._zone_for(spec), *encoding)
+            for name, spec in self.fields.items()
+        }
+        for name, expression in self.sql.derived.items():
+            digests[name] = _hash(digests[name], [digests[each] for each in expression.fields])
         return {
-            name: FieldInfo(
-                spec.type_name,
-                _hash(_reading_options(spec), self.locale, self._zone_for(spec), *encoding),
-                spec.required,
-            )
+            name: FieldInfo(spec.type_name, digests[name], spec.required)
             for name, spec in self.fields.items()
         }
 
@@ -164,7 +190,9 @@ class Source(Section):
     def definition(self) -> str:
         """A digest of all the settings that affect how a page is read."""
         fields = [(name, info.definition, info.required) for name, info in self.field_info.items()]
-        return _hash(fields, self.key, self.locale, self.timezone, self.listing and self.listing.definition)
+        conditions = [self.where, list(self.rules.items())] if self.where or self.rules else []
+        listing = self.listing and self.listing.definition
+        return _hash(fields, self.key, self.locale, self.timezone, listing, *conditions)
 
     def parse(self, page: Page) -> Document:
         """The page, read with this source's locale, time zone and encoding."""

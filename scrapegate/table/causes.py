@@ -11,5 +11,7 @@ class Cause(StrEnum):
     SOURCE_FILE = "source_file"
     # The field's page did not arrive on one of the two days.
     BLOCKED = "blocked"
+    # The site has the item on both days, and it passes `where` on only one of them.
+    FILTER = "filter"
     # The record's whole tile was retired.
     RETIRED = "retired"

@@ -54,6 +54,19 @@ def unread(missing: pa.Table, rows: pa.Table) -> pa.Table:
     return missing.filter(pc.or_(pc.or_(by_key, by_page), by_values))
 
 
+def filtered_keys(rows: pa.Table) -> pa.Table:
+    """The keys that `where` keeps out of the records, as the one column `_key`."""
+    rows = rows.select(["_key", "_fate"])
+    return absent(with_status(rows, RowStatus.FILTERED), with_status(rows, RowStatus.RECORD)).select(["_key"])
+
+
+def blame_filter(events: pa.Table, filtered: pa.Table) -> pa.Table:
+    """`events`, in which `where` is the cause that one of the `filtered` keys was added or removed."""
+    crossed = pc.and_(pc.is_in(events["key"], filtered["_key"].combine_chunks()), pc.is_null(events["field"]))
+    cause = pc.if_else(crossed, Cause.FILTER.value, events["cause"])
+    return events.set_column(events.schema.get_field_index("cause"), "cause", cause)
+
+
 def _has_own_page(rows: pa.Table) -> pa.ChunkedArray:
     """Whether a row has a detail page, whose URL tells it from its neighbours on the listing."""
     return pc.not_equal(rows["_url"], rows["_listing_url"])

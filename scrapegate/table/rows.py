@@ -87,6 +87,21 @@ def with_status(rows: pa.Table, *statuses: RowStatus) -> pa.Table:
     return where(rows, pc.is_in(rows["_fate"], pa.array([status.value for status in statuses], pa.string())))
 
 
+def before_filter(rows: pa.Table) -> pa.Table:
+    """The records and the filtered rows, which the checks judge together, so that no fault hides behind `where`.
+
+    Each key comes once. Rows may share a key if `where` lets at most one of them through, and then that one counts.
+    """
+    sound = with_status(rows, RowStatus.RECORD, RowStatus.FILTERED)
+    is_record = pc.equal(sound["_fate"], RowStatus.RECORD.value)
+    if pc.all(is_record, min_count=0).as_py():
+        return sound
+    keys = sound["_key"].combine_chunks()
+    is_first = pc.equal(pc.index_in(keys, keys), pa.arange(0, len(keys)))
+    has_record = pc.is_in(sound["_key"], sound["_key"].filter(is_record).combine_chunks())
+    return where(sound, pc.if_else(has_record, is_record, is_first))
+
+
 def stack(tables: list[pa.Table]) -> pa.Table:
     """The rows of all `tables`. A field that one of them lacks is null in its rows."""
     return pa.concat_tables(tables or [schema([]).empty_table()], promote_options="default")

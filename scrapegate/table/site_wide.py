@@ -25,12 +25,12 @@ def site_wide_values(
     source: Source, rows: pa.Table, items: Sequence[ListedItem], open_page: Callable[[Capture], Page]
 ) -> Iterator[SiteWideValue]:
     """`rows` are those of `items`. A variant's own price is in the variant, so only its page's can be the site's."""
-    for name, spec in source.fields.items():
+    for name, spec in source.read_fields.items():
         if not spec.field_type.is_price or spec.read_from == "listing":
             continue
         if source.detail_items and not any(anchor.scope == "page" for anchor in spec.anchors):
             continue
-        is_record = pc.equal(rows["_fate"], RowStatus.RECORD.value)
+        is_record = pc.is_in(rows["_fate"], pa.array([RowStatus.RECORD.value, RowStatus.FILTERED.value]))
         texts = pc.if_else(is_record, rows[f"{name}.text"], None)
         values, counts = pc.value_counts(found := texts.drop_null()).flatten()
         if (count := pc.max(counts).as_py() or 0) < max(LEAST_RECORDS, NEARLY_ALL * len(found)):

@@ -1,0 +1,78 @@
+"""What a source's `where` and `rules` make of a batch of records."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from scrapegate.extraction.derived import Computed, Gap, evaluate, shown_inputs
+from scrapegate.extraction.results import FieldResults, Status
+from scrapegate.source.model import Source
+from scrapegate.source.sql import UNDECIDED_WHERE, WHERE
+from scrapegate.sql.expressions import Expression
+from scrapegate.sql.text import identifier
+
+_NULL = Gap(Status.MISSING, "it gives NULL")
+
+
+class Exclusion(NamedTuple):
+    """Why a record is not published. `reason` is the name of a rule, `WHERE` or `UNDECIDED_WHERE`."""
+
+    reason: str
+    detail: str
+
+    @property
+    def is_filtered(self) -> bool:
+        return self.reason == WHERE
+
+    @property
+    def status(self) -> str:
+        """The row status that it gives."""
+        return "filtered" if self.is_filtered else "quarantined"
+
+
+def exclusions(source: Source, records: Sequence[FieldResults]) -> list[Exclusion | None]:
+    """For each record, the first condition that it fails. A rule that cannot be decided is not broken."""
+    found: list[Exclusion | None] = [None] * len(records)
+    if where := source.sql.where:
+        for at, truth in enumerate(_truths(where, records)):
+            if truth is False:
+                found[at] = Exclusion(
+                    WHERE, f"`{source.where}` is false: {shown_inputs(where, records[at])}."
+                )
+            elif isinstance(truth, Gap):
+                found[at] = _undecided(source, where, truth, records[at])
+    for name, rule in source.sql.rules.items():
+        for at, truth in enumerate(_truths(rule, records)):
+            if truth is False and not found[at]:
+                values = shown_inputs(rule, records[at])
+                found[at] = Exclusion(name, f"It breaks the rule {name}, `{source.rules[name]}`: {values}.")
+    return found
+
+
+def _truths(condition: Expression, records: Sequence[FieldResults]) -> list[bool | Gap]:
+    """AND, OR and NOT have SQL's three values, so that one side can decide though the other has a gap."""
+    if not condition.operands:
+        return evaluate(condition, records, _truth)
+    sides = [_truths(each, records) for each in condition.operands]
+    if len(sides) == 1:
+        return [each if isinstance(each, Gap) else not each for each in sides[0]]
+    decisive = condition.tree["type"] == "CONJUNCTION_OR"
+    return [
+        decisive
+        if decisive in truths
+        else next((each for each in truths if isinstance(each, Gap)), not decisive)
+        for truths in zip(*sides, strict=True)
+    ]
+
+
+def _truth(value: Any, computed: Computed, record: FieldResults) -> bool | Gap:
+    return value if isinstance(value, Gap) else _NULL if value is None else bool(value)
+
+
+def _undecided(source: Source, where: Expression, gap: Gap, record: FieldResults) -> Exclusion:
+    detail = f"`where: {source.where}` cannot be decided, since {gap.note}"
+    missing = next((name for name in where.columns if gap.note == f"{name} is {Status.MISSING}"), None)
+    if missing is None:
+        return Exclusion(UNDECIDED_WHERE, f"{detail} ({shown_inputs(where, record)}).")
+    name = missing if missing.isidentifier() else identifier(missing)
+    advice = f"Add `OR {name} IS NULL` to keep such rows, or `AND {name} IS NOT NULL` to filter them."
+    return Exclusion(UNDECIDED_WHERE, f"{detail}. {advice}")

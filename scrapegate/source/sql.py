@@ -1,0 +1,149 @@
+"""Checks a source's `sql`, `where` and `rules` against its fields, and infers the types of derived fields."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from graphlib import CycleError, TopologicalSorter
+
+from scrapegate.config.mistakes import Mistake
+from scrapegate.source.fields import FieldSpec
+from scrapegate.sql.expressions import Expression, SqlColumn
+from scrapegate.sql.sandbox import SqlError
+from scrapegate.sql.syntax import Node, columns_in, parse
+from scrapegate.sql.units import currency_of
+from scrapegate.values.types import FieldType, field_type
+from scrapegate.values.value import Ambiguous
+
+# The `reason` of a filtered row, and of one that `where` cannot decide.
+WHERE, UNDECIDED_WHERE = "where", "where_undecided"
+
+# A rule's name is the `reason` of the rows that break it, so it cannot be one of ours.
+_RULE_NAME = re.compile(r"\w[\w -]{0,99}")
+_OUR_REASONS = (
+    WHERE, UNDECIDED_WHERE, "key", "required_field", "key_conflict", "duplicate", "wrong_item", "unreadable_page",
+    "new_template", "damaged", "no_items",
+)  # fmt: skip
+# The field type for each of DuckDB's.
+_TYPES = {
+    'VARCHAR|"?NULL"?': "text",
+    "BOOLEAN": "boolean",
+    r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER": "integer",
+    r"DECIMAL.*|DOUBLE|FLOAT": "decimal",
+    "DATE": "date",
+    "TIMESTAMP.*": "datetime",
+    "INTERVAL": "duration",
+}
+
+
+class SourceSql:
+    """All the SQL of a source. It can be run only if there are no `mistakes`."""
+
+    def __init__(self, fields: Mapping[str, FieldSpec], where: str | None, rules: Mapping[str, str]) -> None:
+        self.mistakes: list[Mistake] = []
+        # The source's fields, in which each derived one has its type.
+        self.fields = dict(fields)
+        # Each comes after those that it uses.
+        self.derived: dict[str, Expression] = {}
+        self.where: Expression | None = None
+        self.rules: dict[str, Expression] = {}
+
+        self._derive_fields()
+        if self.mistakes:
+            return  # The conditions may use a field whose type is not known.
+        if where is not None:
+            with self._checking("where"):
+                self.where = self._condition(where)
+        for name, text in rules.items():
+            with self._checking("rules", name):
+                if name in _OUR_REASONS or not _RULE_NAME.fullmatch(name):
+                    raise SqlError("a rule's name must be a word of your own, such as below_list. Rename it.")
+                self.rules[name] = self._condition(text)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.derived or self.where or self.rules)
+
+    @contextmanager
+    def _checking(self, *location: str) -> Iterator[None]:
+        try:
+            yield
+        except SqlError as error:
+            self.mistakes.append(Mistake(location, str(error)))
+        except RecursionError:
+            self.mistakes.append(
+                Mistake(location, "it is nested too deeply. Split it into several derived fields.")
+            )
+
+    def _columns(self) -> dict[str, SqlColumn]:
+        """As in `records`. A derived field whose type is still unknown may turn out to have a unit."""
+        columns = {}
+        for name, spec in self.fields.items():
+            columns[name] = SqlColumn(name, spec.field_type)
+            if suffix := "unit" if _lacks_type(spec) else spec.element_type.unit_suffix:
+                columns.setdefault(f"{name}_{suffix}", SqlColumn(name, field_type("text"), is_unit=True))
+        return columns
+
+    def _expression(self, text: str) -> Expression:
+        columns = self._columns()
+        return Expression.over(parse(text, columns), columns)
+
+    def _derive_fields(self) -> None:
+        columns, trees = self._columns(), dict[str, Node]()
+        for name, spec in self.fields.items():
+            if spec.sql is not None:
+                with self._checking("fields", name, "sql"):
+                    trees[name] = parse(spec.sql, columns)
+        uses = {name: [columns[each].field for each in columns_in(tree)] for name, tree in trees.items()}
+        try:
+            order = list(TopologicalSorter(uses).static_order())
+        except CycleError as error:
+            circle = error.args[1][::-1]
+            message = f"it needs its own value ({' uses '.join(circle)}). Use another field's name."
+            self.mistakes.append(Mistake(("fields", circle[0], "sql"), message))
+            return
+        for name in order:
+            if (text := self.fields[name].sql) is not None and not self.mistakes:
+                with self._checking("fields", name, "sql"):
+                    expression = self.derived[name] = self._expression(text)
+                    self.fields[name] = _with_type(self.fields[name], _type_of(expression))
+
+    def _condition(self, text: str) -> Expression:
+        expression = self._expression(text)
+        if (sql_type := expression.sql_type()) != "BOOLEAN":
+            raise SqlError(f"it gives {sql_type}, and must be true or false. Compare it, as in `price < 40`.")
+        return expression
+
+
+def _lacks_type(spec: FieldSpec) -> bool:
+    return spec.sql is not None and "type" not in spec.model_fields_set
+
+
+def _type_of(expression: Expression) -> FieldType:
+    sql_type = expression.sql_type()
+    element = sql_type.removesuffix("[]")
+    name = next((name for pattern, name in _TYPES.items() if re.fullmatch(pattern, element)), None)
+    if name is None or element.endswith("]"):
+        raise SqlError(f"it gives {sql_type}, which no field can hold. Cast it, as in `(...)::VARCHAR`.")
+    if field_type(name).is_number:
+        with suppress(Ambiguous):  # Every row will say so.
+            unit = expression.unit(dict.fromkeys(expression.columns, "any"))
+            name = "money" if currency_of(unit) else "quantity" if unit else name
+    return field_type(name if element == sql_type else f"list[{name}]")
+
+
+def _with_type(spec: FieldSpec, result: FieldType) -> FieldSpec:
+    """Text is parsed as the field's type, and anything can be text. Other values must be of the field's kind."""
+    if _lacks_type(spec):
+        return spec.model_copy(update={"type": result.element.name, "is_list": result.is_list})
+    given, wanted = result.element, spec.element_type
+    fits = (
+        given is wanted
+        or given.is_prose
+        or wanted.is_prose
+        or wanted.is_categorical
+        or (given.is_temporal and wanted.is_temporal)
+        or (given.is_number and (wanted.is_number or spec.unit or spec.date_format))
+    )
+    if not fits or result.is_list != spec.is_list:
+        raise SqlError(f"it gives {result.name}, but the type is {spec.type_name}. Change one of them.")
+    return spec
