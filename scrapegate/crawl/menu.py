@@ -1,5 +1,6 @@
 """Follows a site's menu down from its start page, to the links that are tiles."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -14,6 +15,9 @@ from scrapegate.source.page_links import page_links
 from scrapegate.source.tile_links import address_of, without_visit
 from scrapegate.source.tiles import MAX_TILES
 from scrapegate.wording import counted
+
+# To follow such a link would end the run's session.
+_LOGS_OUT = re.compile(r"[/=](?:log|sign)[-_]?(?:out|off)(?:$|[/?&.])", re.IGNORECASE)
 
 
 class Link(Struct, frozen=True):
@@ -104,7 +108,7 @@ class Menu:
         """By address, the first spelling of each link on the site that is not among those `seen`."""
         found: dict[str, str] = {}
         for url in filter(self.is_allowed, map(without_visit, urls)):
-            if (address := self.address(url)) not in seen:
+            if (address := self.address(url)) not in seen and not _LOGS_OUT.search(address):
                 found.setdefault(address, url)
         return found
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.discovery.site import menu
+from tests.fetching.members import PASSWORD, Members
 from tests.server import Reply
 
 pytestmark = pytest.mark.slow
@@ -43,3 +45,23 @@ def test_one_tile_can_be_run_before_any_is_known(world):
     unknown = world.cli("run", "shop", "--tile", "caps")
     assert unknown.status == 2
     assert "Its tiles are: boots, hats." in unknown.err
+
+
+@pytest.mark.parametrize(
+    ("password", "status", "tiles"), [(PASSWORD, 0, ["boots"]), ("wrong-one", 3, ["[discovery]"])]
+)
+def test_the_menu_and_the_tiles_share_one_login(world, monkeypatch, password, status, tiles):
+    shop = world.server.handler = Members()
+    page = shop.page
+    shop.page = lambda hit, price, links: page(hit, price, links + menu("/c/boots", tag="b"))
+    monkeypatch.setenv("PASSWORD", password)
+    world.write("""
+politeness: {requests_per_minute: 6000000}
+http: {login: {url: URL/login, form: {username: me, word: "${PASSWORD}"}}}
+tiles: {discover: {url: URL/, links: nav a}}
+listing: {url: "{url}", detail_links: .item}
+key: name
+fields: {name: {anchors: [{css: h1}]}}
+""")
+    ended = world.cli("run", "--json")
+    assert (ended.status, [each["tile"] for each in ended.json], len(shop.tries)) == (status, tiles, 1)
