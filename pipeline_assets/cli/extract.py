@@ -35,7 +35,20 @@ KindOption = Annotated[
     typer.Option("--as", help="Which kind of page it is, for a source that reads fields from both."),
 ]
 
-_PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".xml", ".json", ".gz")
+_PAGE_SUFFIXES = (
+    ".html",
+    ".htm",
+    ".xhtml",
+    ".xml",
+    ".json",
+    ".gz",
+    ".csv",
+    ".tsv",
+    ".xlsx",
+    ".xls",
+    ".xlsb",
+    ".ods",
+)
 _MANY_FILES = 20
 _CELL_LENGTH = 200
 

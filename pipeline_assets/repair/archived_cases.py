@@ -13,6 +13,7 @@ from scrapegate.crawl.stored_plan import plan_of
 from scrapegate.crawl.tile import replay_tile
 from scrapegate.errors import UnreadablePage, UsageError
 from scrapegate.extraction.deciding import read_field
+from scrapegate.extraction.file_rows import parse_either
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.extraction.listing import ListingReading, read_listing
 from scrapegate.extraction.results import Item
@@ -141,7 +142,7 @@ class ArchivedCases:
         return found
 
     def _document(self, capture: Capture) -> Document:
-        return self._source.parse(self._fetcher.page(capture))
+        return parse_either(self._source, self._fetcher.page(capture))
 
 
 def _arrived(capture: Capture | None) -> bool:

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from scrapegate.errors import UnreadablePage, UsageError
+from scrapegate.extraction.file_rows import parse_either
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.page.document import Document
 from scrapegate.page.response import Page
@@ -50,7 +51,7 @@ def _saved_cases(
     selector = items or (listing.items if listing else None)
     for file in files:
         page = Page(read_body(Path(file)), url, fetched_at=clock.now())
-        document = source.parse(page) if source else Document(page)
+        document = parse_either(source, page) if source else Document(page)
         place = file.encode(errors="replace").decode()
         if document.problem:
             raise UsageError(f"{file} cannot be read: {document.problem}.")

@@ -1,8 +1,10 @@
 """`diff`: compares two versions of a page by their fields, their embedded data and their markup."""
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from scrapegate.extraction.file_rows import parse_either
 from scrapegate.extraction.records import read_page
 from scrapegate.page.document import Document
 from scrapegate.page.response import Page
@@ -47,7 +49,7 @@ def saved_versions(old_file: str, new_file: str) -> PagePair:
 
 
 def compare_pages(pages: PagePair, source: Source | None) -> PageDiff:
-    parse = source.parse if source else Document
+    parse = partial(parse_either, source) if source else Document
     documents = [(each.name, parse(each.page)) for each in (pages.old, pages.new)]
     problems = [f"{name}: {document.problem}." for name, document in documents if document.problem]
     found = [] if problems else changes(*(outline(document) for _, document in documents))

@@ -35,6 +35,15 @@ def parse_for(source: Source, page: Page, items: Items | None) -> Document:
     return open_table(page, wanted, source.locale, source.timezone, source.encoding)
 
 
+def parse_either(source: Source, page: Page) -> Document:
+    """Like `parse_for`, for a page that may be a listing or a detail page."""
+    listed = source.listing.items if source.listing else None
+    if not isinstance(source.detail_items, TableRows):
+        return parse_for(source, page, listed)
+    document = parse_for(source, page, source.detail_items)
+    return parse_for(source, page, listed) if document.problem and isinstance(listed, TableRows) else document
+
+
 def read_rows(rows: Sequence[Row], specs: list[tuple[str, FieldSpec]]) -> list[Item]:
     names = [name for name, _ in specs]
     items = []

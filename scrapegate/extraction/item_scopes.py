@@ -13,7 +13,7 @@ from scrapegate.anchors.this_page import is_a
 from scrapegate.errors import UnreadablePage
 from scrapegate.extraction.candidates import find_raw
 from scrapegate.page.document import Document, Scope
-from scrapegate.page.files.document import TableDocument
+from scrapegate.page.files.document import TableDocument, refuse_in_place_of_a_file
 from scrapegate.page.jsonpath import JsonNode, elements, follow
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.limits import check_item_count
@@ -98,6 +98,7 @@ def _rows(document: Document, headers: Header) -> list[Element]:
     if document.root is not None:
         check_item_count(sum(1 for _ in document.root.iter("tr")))
     rows: list[Element] = []
+    has_header = False
     for table in document.query("table"):
         grid = grid_of(table, document)
         if grid.problem:
@@ -105,6 +106,9 @@ def _rows(document: Document, headers: Header) -> list[Element]:
         header, columns = grid.columns(headers)
         if columns:
             rows += grid.data_rows(header)
+            has_header = True
+    if not has_header:
+        refuse_in_place_of_a_file(document)
     styles = document.styles
     return [row for row in rows if not styles or styles.inherited(row) is not Visibility.HIDDEN]
 

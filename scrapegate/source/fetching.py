@@ -55,7 +55,7 @@ class Http(Section):
     retries: int = Field(default=3, ge=0, le=20)
     timeout_seconds: float = Field(default=60, gt=0, allow_inf_nan=False)
     max_wait_seconds: float = Field(default=300, ge=0)
-    max_body_megabytes: float = Field(default=64, gt=0, le=1024)
+    max_body_megabytes: float = Field(default=256, gt=0, le=1024)
 
     @property
     def max_body_bytes(self) -> int:

@@ -28,6 +28,7 @@ TABLES = {
     "FieldSpec": ("anchors", "Field settings"),
     "AnchorOptions": ("anchors", "Options"),
     "Anchor": ("anchors", "Options"),
+    "TableRows": ("files", "Settings"),
     "ValueSpec": ("types", "Options"),
     "Listing": ("crawling", "Listing"),
     "Sitemap": ("crawling", "Sitemaps"),
@@ -47,7 +48,6 @@ TABLES = {
 ROWS = {
     "NumberFormat": ("types", "Options", "number_format"),
     "ScriptPath": ("anchors", "Kinds of anchor", "state"),
-    "TableRows": ("anchors", "Items", "{table: Health board}"),
     "DiscoveredTiles": ("source-file", "Tiles", "discover"),
     "_OwnChecks": ("discovery", "Settings", "checks"),
     "_Gridded": ("source-file", "Tiles", "grid"),

@@ -50,6 +50,8 @@ SAVED = {
     "repeated_header": f"{HEAD}{LINES[0]}\ufeff{HEAD.upper()}{LINES[1]}{LINES[2]}",
     "joined_in_another_order": f"{HEAD}{LINES[0]}{LINES[1]}Stock,SKU,Name,Unit price\n,B3,Hat,9.99\n",
     "footers": f"{CSV}Total,,1333.49,3\n\n* Prices exclude VAT,,,\nSource: Acme, 2026\n(3 rows)",
+    "notes_with_commas": f"{CSV}TOTAL,3 products,1333.49,3\nPrices exclude VAT, and delivery\nMade on,2026-11-01,,\n",
+    "comment_line": CSV.replace("B3", "# Hats come next\nB3"),
     "dos_end": CSV + "\x1a",
     "gzip": gzip.compress(CSV.encode()),
     "zip": zipped({"prices.csv": CSV, "readme.txt": "Prices of the day"}),
@@ -125,7 +127,8 @@ def test_two_header_rows():
 
 
 @pytest.mark.parametrize(
-    "line", ["B9,Boot, tall,5.00,1", "B9,Boot,5,00,1", "B9,Boot, tall,5.00,", "B9,5.00,1", "B9,Boot,1"]
+    "line",
+    ["B9,Boot, tall,5.00,1", "B9,Boot,5,00,1", "B9,Boot, tall,5.00,", "B9,5.00,1", "B9,Boot,1", "Boots"],
 )
 def test_a_ragged_row_has_no_values(line):
     found = results(f"{HEAD}{line}\n{BODY}")
@@ -178,3 +181,24 @@ def test_rows_with_equal_cells_keep_their_own_evidence_and_units():
         ("GBP", "row 4, column B"),
         ("EUR", "row 5, column B"),
     ]
+
+
+@pytest.mark.parametrize("body", ["<table><tr><td>Try later</table>", '{"message": "Try later"}'])
+def test_a_page_in_place_of_the_file_is_no_empty_table(body):
+    with pytest.raises(UnreadablePage, match=r"Try later.* in place of the file"):
+        read(body, "text/csv")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["Boot 1,5,,,,", "Boot 2,5,,,,", "Tall boot 3,5,,,,"],
+        ["Boot,,,,,", "Hat,,,,,", "Tall red boot,,,,,"],
+        ["A1,a,b,c,d,e", "A2,a,b,c,d,e", "A 3,a,,,,"],
+        ["Shell,a,b,c,d,e", "Total,Engine oil,b,c,d,e"],
+        ["Boot 1,5", "Tall boot 2,5"],
+    ],
+)
+def test_sparse_items_are_no_footers(rows):
+    body = "SKU,B,C,D,E,F\n" + "\n".join(rows) + "\n"
+    assert read(body, fields="{sku: {}}") == [(row.split(",")[0],) for row in rows]

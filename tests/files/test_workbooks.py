@@ -10,6 +10,8 @@ import xlwt
 from scrapegate.errors import UnreadablePage
 from tests.files.samples import HEADER, read, results, workbook, zipped
 
+# An xls file is tried in another process first.
+slow = pytest.mark.slow
 PRICES = [HEADER, [12345, "Boot", 0.1 + 0.2, 3], [4006381333931, "Hat", 1.299, 1000]]
 ROWS = [("12345", "Boot", "0.3", "3"), ("4006381333931", "Hat", "1.299", "1000")]
 
@@ -37,7 +39,11 @@ def ods(rows):
 
 
 @pytest.mark.parametrize("locale", ["", "locale: de_DE", "locale: en_GB"])
-@pytest.mark.parametrize("save", [lambda rows: workbook(Prices=rows), xls, ods], ids=["xlsx", "xls", "ods"])
+@pytest.mark.parametrize(
+    "save",
+    [lambda rows: workbook(Prices=rows), pytest.param(xls, marks=slow), ods],
+    ids=["xlsx", "xls", "ods"],
+)
 def test_numbers_are_exact_in_any_locale(save, locale):
     assert read(save([["Price list"], *PRICES]), more=locale) == ROWS
 
@@ -119,8 +125,10 @@ def stray_cell(book):
     ("body", "problem"),
     [
         (workbook(A=PRICES)[:-300], "damaged or cut off"),
-        (xls(PRICES)[:1500], "damaged or cut off"),
-        (xls(PRICES)[:512] + "EncryptedPackage".encode("utf-16-le"), "protected by a password"),
+        pytest.param(xls(PRICES)[:1500], "damaged or cut off", marks=slow),
+        pytest.param(
+            xls(PRICES)[:512] + "EncryptedPackage".encode("utf-16-le"), "protected by a password", marks=slow
+        ),
         (workbook(stray_cell, A=PRICES), "over the limit of 50,000,000 cells"),
         (workbook(A=PRICES[1:]), "no visible sheet has the header 'SKU'"),
     ],

@@ -95,12 +95,10 @@ def open_table(
         return TableDocument(page, [], problem=str(error))
     except CsvError as error:
         return TableDocument(page, [], problem=f"the file is not valid CSV: {error}")
-    except (OSError, EOFError, zlib.error, BadZipFile, NotImplementedError) as error:
+    except (OSError, EOFError, zlib.error, BadZipFile, NotImplementedError, ValueError) as error:
         return TableDocument(page, [], problem=f"the file is damaged or cut off: {error}")
     if tables is None:
-        document = Document(page, locale, timezone, encoding)
-        document.problem = document.problem or _in_place_of_a_file(document)
-        return document
+        return Document(page, locale, timezone, encoding)
     return TableDocument(page, tables, locale, timezone)
 
 
@@ -110,14 +108,14 @@ def may_be_a_file(body: bytes) -> bool:
     return bool(opening.strip()) and not _MARKUP_OR_JSON.match(opening)
 
 
-def _in_place_of_a_file(document: Document) -> str:
-    """The problem of an HTML page that has no table, at a file's address or with a file's Content-Type."""
+def refuse_in_place_of_a_file(document: Document) -> None:
+    """Raises `UnreadablePage` if a page that lacks the table has a file's name or Content-Type."""
     page = document.page
-    is_download = _FILE_NAME.search(page.url.partition("?")[0]) or _FILE_TYPE.search(page.content_type)
-    if not is_download or document.root is None or document.query("table"):
-        return ""
-    title = next(iter(document.select("title") or document.select("h1")), document.text)
-    return f"the site sent a page that says {quoted(title)} in place of the file"
+    if _FILE_NAME.search(page.url.partition("?")[0]) or _FILE_TYPE.search(page.content_type):
+        says = next(
+            iter(document.select("title") or document.select("h1")), document.text or str(document.json)
+        )
+        raise UnreadablePage(f"the site sent a page that says {quoted(says)} in place of the file")
 
 
 def _gunzipped(body: bytes) -> bytes:

@@ -1,6 +1,5 @@
 """From the rows of a sheet or a CSV file to its tables: which rows are items, and which cannot be trusted."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -8,8 +7,9 @@ from typing import NamedTuple
 
 from scrapegate.errors import UnreadablePage
 from scrapegate.page.files.csv_text import HEAD_ROWS, shape
+from scrapegate.page.files.footers import Footers
 from scrapegate.page.files.headers import WantedTable, find_header
-from scrapegate.page.files.table import BadCell, Table, cell_text
+from scrapegate.page.files.table import BadCell, Cells, Table, cell_text, filled
 from scrapegate.page.markup.tables import caption_key
 
 MAX_ROWS = 2_000_000
@@ -17,15 +17,6 @@ MAX_CELLS = 50_000_000
 
 # How many rows show what a column usually holds.
 _SAMPLE_ROWS = 5_000
-_TOTAL = re.compile(
-    r"(?:grand |sub-?)?totals?|sum|(?:gesamt)?summe|(?:ins)?gesamt|total général|totale|totaal|totalt|summa|suma"
-    r"|razem|итого|всего|合計|合计"
-)
-_NOTE = re.compile(
-    r"[*†‡©¹²³]|#\s|[(\[]?\d\d?[)\]] \w|(?i:(?:notes?|sources?|end of \w+)$)|[^\W\d][\w ]*:(?: |$)"
-)
-
-Cells = tuple[object, ...]
 
 
 class Sheet(NamedTuple):
@@ -103,30 +94,19 @@ def _is_header(cells: Sequence[object], names: set[str]) -> bool:
 
 
 def _drop_notes(part: _Part, named: int) -> bool:
-    """Removes the totals and footnotes below the table, and says whether there were any."""
+    """Removes comment lines, and the totals and footnotes below the table. Says whether the last row was one."""
     rows, count = part.rows, len(part.rows)
-    full = (row for row in rows[:_SAMPLE_ROWS] if len(row) >= named and len(_filled(row)) > 1)
-    most_words = max((len(cell_text(row[0]).split()) for row in full), default=1)
-    while rows and named > 1 and _is_footer(rows[-1], named, most_words):
+    if named == 1 or not rows:
+        return False
+    footers = Footers(rows[:_SAMPLE_ROWS], named)
+    while rows and footers.is_footer(rows[-1]):
         rows.pop()
         part.numbers.pop()
-    return len(rows) < count
-
-
-def _is_footer(row: Cells, named: int, most_words: int) -> bool:
-    first, *others = _filled(row)
-    if _TOTAL.fullmatch(caption_key(first[:100])):
-        return all(sum(map(str.isalpha, text)) <= 3 for text in others)  # figures, perhaps with a currency
-    if others and len(row) >= named:
-        return False
-    # A row that has only its key is an item. A note is unlike any key above it.
-    words = first.split()
-    is_wordy = len(words) > most_words and (len(words) > 2 or any(map(str.isdigit, first)))
-    return bool(_NOTE.match(first)) or (is_wordy and not others)
-
-
-def _filled(row: Cells) -> list[str]:
-    return list(filter(None, map(cell_text, row)))
+    has_footer = len(rows) < count
+    if comments := {at for at, row in enumerate(rows) if len(row) == 1 and footers.is_note(row)}:
+        rows[:] = [row for at, row in enumerate(rows) if at not in comments]
+        part.numbers[:] = [number for at, number in enumerate(part.numbers) if at not in comments]
+    return has_footer
 
 
 def _even_out(part: _Part, named: int, may_be_cut: bool) -> None:
@@ -144,7 +124,7 @@ def _even_out(part: _Part, named: int, may_be_cut: bool) -> None:
     )
 
     def is_regular(row: Cells) -> bool:
-        return len(row) == usual and (usual == named or not _filled(row[named:]))
+        return len(row) == usual and (usual == named or not filled(row[named:]))
 
     if set(lengths) == {named} == {width}:
         return
@@ -155,7 +135,9 @@ def _even_out(part: _Part, named: int, may_be_cut: bool) -> None:
         raise UnreadablePage(f"the file is cut off: it ends in the middle of row {part.numbers[-1]:,}")
 
     def is_believed(row: Cells) -> bool:
-        if (len(row) > width and _filled(row[named:])) or (len(row) < named and keeps_last_blanks):
+        if (len(row) > width and filled(row[named:])) or (
+            len(row) < named and (keeps_last_blanks or len(row) == 1 < named - 1)
+        ):
             return False
         return all(shape(str(cell)) in known for cell, known in zip(row[1:], shapes[1:], strict=False))
 

@@ -18,6 +18,8 @@ _SHORTENED = re.compile(r"\d(?:[.,]\d{1,5})?E\+(?:1[1-9]|2\d)")
 _EXPONENT = re.compile(r"-?\d(?:\.\d+)?[eE][-+]\d\d")
 _DOT_DECIMAL = re.compile(r"-?(?:\d+\.(?:\d\d?|\d{4,})|0\.\d+)")
 
+Cells = tuple[object, ...]
+
 
 class BadCell(Struct, frozen=True):
     """A cell whose value cannot be known."""
@@ -125,9 +127,14 @@ class Table:
 def cell_text(cell: object) -> str:
     """A cell as plain text, such as a header that is a year."""
     if isinstance(cell, BadCell):
-        return cell.text
+        return cell.text or cell.problem
     cell = _number(cell) if isinstance(cell, float) else cell
     return "" if cell is None else str(cell).strip()
+
+
+def filled(row: Sequence[object]) -> list[str]:
+    """The texts of the cells that are not blank."""
+    return list(filter(None, map(cell_text, row)))
 
 
 def _number(number: float) -> int | Decimal | None:

@@ -71,7 +71,7 @@ def _texts(scope: Scope) -> Iterator[str]:
     for element in () if scope.element is None else scope.element.iter():
         own = "" if element.tag in NOT_TEXT and scope.document.kind == "html" else element.text
         yield from (clean(text) for text in (own, element.tail, *element.attrib.values()) if text)
-    pending = [] if scope.data is None else [scope.data.value]
+    pending = [scope.node] if scope.element is None else []
     while pending:
         value = pending.pop()
         if isinstance(value, dict | list):

@@ -15,7 +15,7 @@ from scrapegate.extraction.joining import join
 from scrapegate.extraction.results import Agreement, FieldResult, Item, Status
 from scrapegate.page.document import Scope
 from scrapegate.source.extending import PRESETS, read_apart, read_extended
-from scrapegate.source.fields import FieldSpec
+from scrapegate.source.fields import FieldSpec, with_own_column
 from scrapegate.source.model import Source
 from scrapegate.values.parsing import same
 from scrapegate.values.value import Value
@@ -62,7 +62,10 @@ def fields_of(source: Source) -> dict[str, FieldDefinition]:
     base, own = (merged, {}) if source.path.parent == PRESETS else map(_fields, read_apart(source.path))
     fields = {}
     for name in source.fields:
-        (settings, anchors), (_, inherited) = _split(merged[name]), _split(base.get(name))
+        (settings, anchors), (_, inherited) = (
+            _split(with_own_column(name, merged[name])),
+            _split(base.get(name)),
+        )
         is_inherited = all(each in anchors for each in inherited)
         fields[name] = FieldDefinition(
             name,
@@ -80,7 +83,7 @@ def _fields(root: YamlNode) -> dict[str, Any]:
     return written.get("fields") or {}
 
 
-def _split(written: dict[str, Any] | None) -> tuple[dict[str, Any], tuple[AnchorDraft, ...]]:
+def _split(written: Any) -> tuple[dict[str, Any], tuple[AnchorDraft, ...]]:
     """A field's settings, and its anchors."""
     settings = dict(written or {})
     anchors: Any = as_sequence(settings.pop("anchors", []))

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import partial
 from itertools import islice
 
 from scrapegate.anchors import Match
 from scrapegate.anchors.columns import grid_of
 from scrapegate.page.document import Scope
+from scrapegate.page.files.document import Row
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.tables import table_of
 from scrapegate.page.markup.visible import NOT_TEXT, TextFilter
@@ -27,6 +29,11 @@ _SURROUNDING_LENGTH = 160
 def visible_values(
     scope: Scope, drafter: CssDrafter, value: str, text_filter: TextFilter
 ) -> Iterator[PageValue]:
+    if isinstance(scope, Row):
+        for column, header in enumerate(scope.table.names):
+            cell, typed = scope.table.value(scope.index, column)
+            if header and isinstance(cell, str | int | Decimal):
+                yield PageValue(Match(cell, typed=typed), header, partial(_for_column, header))
     if (top := scope.element) is not None:
         is_xml = text_filter.styles is None
         for element in _short_elements(top, len(value) + _SURROUNDING_LENGTH):
@@ -51,6 +58,10 @@ def _short_elements(top: Element, limit: int) -> list[Element]:
             inner = sum(lengths.get(child, 0) + len((child.tail or "").strip()) for child in element)
             lengths[element] = len((element.text or "").strip()) + inner
     return sorted((each for each in reversed(lengths) if 0 < lengths[each] <= limit), key=lengths.__getitem__)
+
+
+def _for_column(header: str) -> list[list[AnchorDraft]]:
+    return [[{"column": header}]]
 
 
 def _for_attribute(element: Element, name: str, drafter: CssDrafter) -> list[Iterator[AnchorDraft]]:
