@@ -43,6 +43,7 @@ def manifest(world):
     return json.loads(path.read_text())
 
 
+@pytest.mark.slow
 def test_a_source_that_has_never_run_says_how_to_start(world):
     status = world.cli("status")
     assert status.status == 0 and "Start it: `scrapegate run shop`" in status.out
@@ -72,6 +73,7 @@ def test_a_tile_that_loses_its_link_is_crawled_and_reported_until_it_is_retired(
 
 
 @pytest.mark.parametrize("retired", [False, True])
+@pytest.mark.slow
 def test_a_tile_comes_back_with_its_link(changed, retired):
     if retired:
         changed.cli("retire", "shop", "hats")
@@ -80,12 +82,14 @@ def test_a_tile_comes_back_with_its_link(changed, retired):
     assert set(states(changed).values()) == {"published"} and len(changed.sql(TILES)) == 3
 
 
+@pytest.mark.slow
 def test_a_new_tile_has_no_gap_before_its_first_day(changed):
     assert changed.sql("SELECT day FROM manifest WHERE tile = 'socks'") == [(day(2),)]
     assert states(changed, "--day", day(1)) == {"boots": "published", "hats": "published"}
     assert "to 2026-11-01</title>" not in report(changed)
 
 
+@pytest.mark.slow
 def test_a_failed_discovery_is_loud_until_it_is_mended_with_no_request(world, monkeypatch):
     world.run(1)
     world.shop.pages["/"] = menu("/c/boots", "/c/hats", tag="header")
@@ -112,6 +116,7 @@ def test_a_discovered_tile_has_its_own_checks_and_mutes(world):
     assert [tile.checks.max_row_loss for tile in world.source.tiles.values()] == [0.05, 0.5]
 
 
+@pytest.mark.slow
 def test_a_damaged_list_is_made_again_with_the_same_names(world):
     world.run(1)
     world.shop.link("/sale/boots", "/c/boots")
@@ -128,6 +133,7 @@ def test_a_damaged_list_is_made_again_with_the_same_names(world):
     assert world.status("hats").vanished and world.cli("verify", "shop").status == 0
 
 
+@pytest.mark.slow
 def test_a_warc_carries_the_tiles_to_a_new_project(changed):
     world, warc = changed, changed.project.home / "shop.warc.gz"
     found, rows = world.source.tile_list, world.sql("SELECT _tile, _day, sku FROM records ORDER BY ALL")
@@ -142,6 +148,7 @@ def test_a_warc_carries_the_tiles_to_a_new_project(changed):
     assert world.sql("SELECT _tile, _day, sku FROM records ORDER BY ALL") == rows and world.server.log == []
 
 
+@pytest.mark.slow
 def test_prune_drops_old_menus_and_rename_carries_the_list(changed):
     changed.go_to(9)
     assert changed.cli("prune", "shop", "--keep-days", 1).status == 0
@@ -159,6 +166,7 @@ def test_prune_drops_old_menus_and_rename_carries_the_list(changed):
         ("footwear: {id: boots}", "URL/c/{id}", "boots"),
     ],
 )
+@pytest.mark.slow
 def test_a_source_keeps_its_history_when_it_starts_to_discover(world, tile, url, name):
     world.write(re.sub("discover: .*", tile, discovering()).replace("{url}", url))
     world.run(1)
