@@ -99,6 +99,12 @@ def _result(ended: subprocess.CompletedProcess[str]) -> Result:
         [f"{each['check']}: {each['reason']}" for each in found.get(key, [])]
         for key in ("failed", "warnings")
     )
+    # The run can fail after its tile has been judged, as when a delivery does.
+    for other in (each for each in lines if each["verdict"] == "crashed"):
+        reasons += [
+            f"Tile {found['tile']} is {found['verdict']}.",
+            *(each["reason"] for each in other["failed"]),
+        ]
     said = ended.stderr.strip()
     if ended.returncode not in (0, 3) or not found:
         error = UsageError if ended.returncode == UsageError.exit_status else ScrapegateError

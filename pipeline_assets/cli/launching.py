@@ -107,6 +107,11 @@ def launch_and_print(
     def on_result(health: TileHealth) -> None:
         statuses.append(print_result(health, as_json))
 
+    def on_delivery(sentence: str) -> None:
+        if not as_json:
+            with even_if_unread():
+                say(sentence)
+
     with progress_bars() as progress:
         progress("Tiles", 0, len(tiles))
         # Dagster takes a second to import, and `status` shares this module.
@@ -116,7 +121,7 @@ def launch_and_print(
         from scrapegate.pipeline_assets.stages.result import describe_error
 
         try:
-            terminal = Terminal(source, progress, on_result, warn, rows)
+            terminal = Terminal(source, progress, on_result, warn, on_delivery, rows)
             launch(project, terminal, purpose, tiles, min(days), max(days), is_demo(project.home))
         except ScrapegateError as error:
             warn(error)

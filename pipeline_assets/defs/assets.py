@@ -1,4 +1,4 @@
-"""A source's five assets and their checks, as one step that can run any part of them."""
+"""A source's assets and their checks, as one step that can run any part of them."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,9 +9,10 @@ from dagster._core.execution.plan.outputs import StepOutputData, StepOutputHandl
 
 from scrapegate.checks.judging.registry import CHECKS
 from scrapegate.pipeline_assets.defs import metadata
+from scrapegate.pipeline_assets.defs.delivering import delivered_spec
 from scrapegate.pipeline_assets.defs.events import Event
 from scrapegate.pipeline_assets.defs.execution import Work, execute
-from scrapegate.pipeline_assets.defs.names import SOURCE_FILE, Names
+from scrapegate.pipeline_assets.defs.names import DELIVERED, SOURCE_FILE, Names
 from scrapegate.pipeline_assets.defs.outlines import Outline
 from scrapegate.pipeline_assets.defs.partitions import PARTITIONS_A_RUN, days_and_tiles, names_partitions
 from scrapegate.pipeline_assets.defs.retries import requested_on
@@ -35,6 +36,7 @@ def source_assets(names: Names, outline: Outline, terminal: Terminal) -> dg.Asse
     keys = {stage: names.asset_key(outline.name, stage) for stage in Stage}
     upstream = {stage: [keys[before]] for before, stage in pairwise(Stage)}
     partitions = outline.partitions(names)
+    delivered = names.asset_key(outline.name, DELIVERED)
     links = metadata.links(names, outline.name)
 
     @dg.multi_asset(
@@ -46,9 +48,11 @@ def source_assets(names: Names, outline: Outline, terminal: Terminal) -> dg.Asse
                 description="\n\n".join(filter(None, [outline.description, DESCRIPTIONS[stage], links])),
                 kinds={"duckdb"} if stage is Stage.PUBLISHED else None,
                 skippable=True,
+                partitions_def=partitions,
             )
             for stage in Stage
-        ],
+        ]
+        + ([delivered_spec(names, outline.name)] if outline.delivers else []),
         check_specs=[
             dg.AssetCheckSpec(
                 name,
@@ -60,7 +64,6 @@ def source_assets(names: Names, outline: Outline, terminal: Terminal) -> dg.Asse
             for name, check in CHECKS.items()
         ],
         group_name=names.group(outline.name),
-        partitions_def=partitions,
         backfill_policy=dg.BackfillPolicy.multi_run(PARTITIONS_A_RUN),
         required_resource_keys={names.resource_key},
         can_subset=True,
@@ -73,17 +76,22 @@ def source_assets(names: Names, outline: Outline, terminal: Terminal) -> dg.Asse
         )
         # A command that names tiles means only those, even if there are no others yet.
         is_whole = len(days) == 1 and len(tiles) >= len(every_tile) and not terminal.source
+        selected = context.selected_asset_keys
         work = Work(
             tiles,
             days,
-            stages={stage for stage in Stage if keys[stage] in context.selected_asset_keys},
+            stages={stage for stage in Stage if keys[stage] in selected},
             checks={key.name for key in context.selected_asset_check_keys},
+            # The source file may have gained its warehouse since the definitions were loaded.
+            delivers=(delivered if outline.delivers else keys[Stage.PUBLISHED]) in selected,
             rereads_held=context.job_name != names.of_source(outline.name, "judge"),
             scheduled=outline.tiles if "dagster/schedule_name" in run.tags else (),
             takes_new=outline.discovers and (is_whole or not names_partitions(run.tags)),
         )
         done = yield from execute(context.op_execution_context, names, project, outline.name, work, terminal)
-        yield from _outputs(context, [keys[stage] for stage in Stage if stage in done])
+        yield from _outputs(
+            context, [*(keys[stage] for stage in Stage if stage in done), *selected & {delivered}]
+        )
 
     return stages
 

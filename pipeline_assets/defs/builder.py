@@ -51,7 +51,7 @@ def source_definitions(
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
         return dg.Definitions(
             assets=[source_assets(names, outline, terminal)],
-            jobs=source_jobs(names, outline.name),
+            jobs=source_jobs(names, outline),
             schedules=[source_schedule(project, names, outline, outline.schedule)]
             if outline.schedule
             else [],

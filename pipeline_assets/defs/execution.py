@@ -11,6 +11,7 @@ from scrapegate.checks.judging.registry import CHECKS
 from scrapegate.errors import ScrapegateError
 from scrapegate.pipeline_assets.defs.alerting import alert_at_end, alert_on_error, has_more_to_come
 from scrapegate.pipeline_assets.defs.colours import RunColours
+from scrapegate.pipeline_assets.defs.delivering import run_delivery
 from scrapegate.pipeline_assets.defs.events import Event, RunEvents
 from scrapegate.pipeline_assets.defs.hold_metadata import links_to_holds
 from scrapegate.pipeline_assets.defs.liveness import lock_name
@@ -49,6 +50,8 @@ class Work:
     scheduled: Sequence[str] = ()
     # Whether it is for all of a source that discovers its tiles, and so for those that Dagster does not know yet.
     takes_new: bool = False
+    # Whether it ends with a delivery, if the source has a warehouse.
+    delivers: bool = True
 
 
 def execute(
@@ -105,7 +108,7 @@ def _run(
     today = requested_on(context.instance, context.run, source.timezone)
     # A command or a schedule may need many runs. The last speaks for the tiles that have vanished.
     is_last = _takes_new(work) if work.scheduled else not has_more_to_come(context.run)
-    tiles = _tiles_in_file(step, work)
+    tiles = _tiles_in_file(step, work) if stages or work.checks else []
     # Checks that are run on their own need the verdict, just as the manifest does.
     needed = {*stages, *([Stage.MANIFEST] if work.checks else [])}
     with alert_at_end(step, work.days, tiles, Stage.RAW_PAGES in stages and today in work.days) as results:
@@ -125,7 +128,8 @@ def _run(
                 context.log.error(_sentence(health))
                 step.terminal.on_result(health)
         yield from events.finish(refresh_file(step) if Stage.PUBLISHED in stages else None)
-    return results
+        undelivered = (yield from run_delivery(step)) if work.delivers and source.deliver else []
+    return results + undelivered
 
 
 def _tiles_in_file(step: Step, work: Work) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 
 from scrapegate.errors import SourceConfigError, UsageError
-from scrapegate.pipeline_assets.defs.names import REQUESTED_TAG, SOURCE_TAG, Names
+from scrapegate.pipeline_assets.defs.names import DELIVERED, REQUESTED_TAG, SOURCE_TAG, Names
 from scrapegate.pipeline_assets.defs.outlines import Outline
 from scrapegate.pipeline_assets.defs.partitions import PARTITIONS_A_RUN, range_tags
 from scrapegate.pipeline_assets.stages.run import ALL_STAGES, GATE_STAGES, REPARSE_STAGES
@@ -21,11 +21,12 @@ JOBS = {
 }
 
 
-def source_jobs(names: Names, source: str) -> list[Any]:
+def source_jobs(names: Names, outline: Outline) -> list[Any]:
+    source, last = outline.name, [DELIVERED] if outline.delivers else []
     return [
         dg.define_asset_job(
             names.of_source(source, purpose),
-            dg.AssetSelection.assets(*(names.asset_key(source, stage) for stage in sorted(stages))),
+            dg.AssetSelection.assets(*(names.asset_key(source, each) for each in [*sorted(stages), *last])),
             description=description,
             run_tags={SOURCE_TAG: source},
             # Each has one step, which a second process would only delay.

@@ -21,6 +21,8 @@ MORE_TO_COME_TAG = f"{HIDDEN_TAG}more_to_come"
 CELERY_TASK_TAG = "dagster-celery/task_id"
 # The asset that stands for a source file that does not load.
 SOURCE_FILE = "source_file"
+# The asset of a source that has a warehouse.
+DELIVERED = "delivered"
 # The op of each job that records a decision.
 DECISION_OPS = {
     "accept": "accept_held_day",

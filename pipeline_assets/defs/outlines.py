@@ -32,6 +32,7 @@ class Outline(msgspec.Struct, frozen=True):
     error: str = ""
     # Its tiles are then dynamic partitions, so that new ones need no reload.
     discovers: bool = False
+    delivers: bool = False
 
     @property
     def has_loaded(self) -> bool:
@@ -59,7 +60,14 @@ def outline_of(source: Source, start: date) -> Outline:
     # With nothing to crawl, a schedule only says when another scraper's rows are due.
     schedule = source.schedule if source.listing else None
     return Outline(
-        source.name, tiles, start, source.timezone, schedule, source.description, discovers=discovers
+        source.name,
+        tiles,
+        start,
+        source.timezone,
+        schedule,
+        source.description,
+        discovers=discovers,
+        delivers=bool(source.deliver),
     )
 
 

@@ -27,6 +27,7 @@ class Terminal:
     progress: Progress | None = None
     on_result: Callable[[TileHealth], None] = lambda health: None
     on_warning: Callable[[str], None] = lambda sentence: None
+    on_delivery: Callable[[str], None] = lambda sentence: None
     # The file of `--rows`.
     rows: GivenRows | None = None
 

@@ -135,7 +135,8 @@ class Warehouse:
                 self._drop(dataset)
 
     def _drop(self, dataset: str) -> None:
-        with self._client.with_alternative_dataset_name(dataset):
+        # The server may still be dropping it for a process that was killed.
+        with self._client.with_alternative_dataset_name(dataset), suppress(DatabaseUndefinedRelation):
             if self._client.has_dataset():
                 self._client.drop_dataset()
 

@@ -41,6 +41,7 @@ TABLES = {
     "FieldThresholds": ("checks", "Thresholds of a field"),
     "Mute": ("checks", "Mutes"),
     "Alerts": ("alerts", "Settings"),
+    "Deliver": ("delivery", "Settings"),
     "Incident": ("storage", "Fixtures"),
     "ExpectedField": ("storage", "Fixtures"),
 }

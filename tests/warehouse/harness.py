@@ -17,7 +17,7 @@ class Warehouse:
     def deliver(self):
         """The rows that each changed tile now has. The table must then equal `records`."""
         done = deliver(self.world.project, self.world.source)
-        assert not done.error
+        assert not done.error, done.error
         self.assert_equals_records()
         return done.sent.tiles
 

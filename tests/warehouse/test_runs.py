@@ -3,13 +3,15 @@
 import dagster as dg
 import pytest
 
-from scrapegate.errors import SourceConfigError
+import scrapegate
+from scrapegate.errors import ScrapegateError, SourceConfigError
 from scrapegate.pipeline_assets.defs.builder import build_definitions
 from scrapegate.pipeline_assets.defs.launch import open_instance
 from scrapegate.pipeline_assets.delivery import delivering
 from scrapegate.resources.warehouse.credentials import masked
 from tests.cluster.services import free_port
 from tests.defs.harness import Dagster, only
+from tests.given.harness import FED, products
 from tests.server import Server
 from tests.warehouse.harness import PASSWORD
 
@@ -77,7 +79,7 @@ def test_a_failure_is_loud_undoes_nothing_and_is_caught_up_while_the_tile_is_hel
         assert "scrapegate deliver shop" in world.cli("status").out
         world.cli("report", "-o", report := world.project.home / "report.html")
         assert "Could not deliver" in report.read_text()
-        [alert] = hook.hits
+        [alert] = hook.hits()
         assert b"a delivery failed" in alert.body
 
         monkeypatch.setenv("WAREHOUSE", postgres.url)
@@ -86,7 +88,7 @@ def test_a_failure_is_loud_undoes_nothing_and_is_caught_up_while_the_tile_is_hel
         ended = world.cli("run", "shop", "--tile", "boots")
         assert ended.status == 3 and "shop: delivered 40 rows of 2 tiles to feeds.shop." in ended.out
         postgres.assert_equals_records()
-        assert b"its warehouse is up to date again" in hook.hits[-1].body
+        assert b"its warehouse is up to date again" in hook.hits()[-1].body
     assert [each["tile"] for each in world.cli("status", "--json").json] == ["boots", "hats"]
     kept = b"".join(each.read_bytes() for each in world.project.home.rglob("*") if each.is_file())
     assert PASSWORD.encode() not in kept + alert.body + (failed.out + failed.err + status.out).encode()
@@ -117,12 +119,9 @@ def test_every_command_that_changes_rows_delivers(world, duck):
 @pytest.mark.slow
 def test_the_asset_follows_published_and_is_red_only_when_a_delivery_failed(world, postgres, monkeypatch):
     def is_green():
-        entry = instance.get_asset_records([DELIVERED])[0].asset_entry
-        last = entry.last_materialization
-        return bool(last) and last.run_id == entry.last_run_id and not is_planned_later(entry)
-
-    def is_planned_later(entry):
-        return entry.last_planned_materialization_storage_id > entry.last_materialization_storage_id
+        """As the UI decides it: the last run that planned the asset has materialised it."""
+        planned = instance.get_latest_planned_materialization_info(DELIVERED)
+        return instance.get_latest_materialization_event(DELIVERED).run_id == planned.run_id
 
     world.run(1, 2, 3)
     world.shop.keep_only("boots", 5)
@@ -152,3 +151,14 @@ def test_the_asset_follows_published_and_is_red_only_when_a_delivery_failed(worl
     assert graph.get(DELIVERED.with_prefix("web")).parent_keys == {dg.AssetKey(["web", "shop", "published"])}
     result = embedded.resolve_job_def("all").execute_in_process(partition_key=f"{world.today}|hats")
     assert result.asset_materializations_for_node("model")
+
+
+@pytest.mark.slow
+def test_the_librarys_call_delivers_and_says_when_it_could_not(world, postgres, monkeypatch):
+    world.write(FED)
+    postgres.add_to_source()
+    assert scrapegate.publish("shop", products())
+    postgres.assert_equals_records()
+    monkeypatch.delenv("WAREHOUSE")
+    with pytest.raises(ScrapegateError, match=r"is published.\nCould not deliver .* WAREHOUSE is not set"):
+        scrapegate.publish("shop", products())

@@ -9,6 +9,7 @@ import pytest
 from scrapegate.pipeline_assets.delivery.delivering import deliver
 from scrapegate.resources.warehouse.dialects import DIALECTS
 from tests.delivery.kinds import FIELDS, FULL, LISTS, publish
+from tests.given.harness import FED, give, products
 
 pytestmark = pytest.mark.slow
 
@@ -106,3 +107,12 @@ def test_a_warehouse_with_only_dlts_types_gets_lists_and_intervals_as_text(world
     assert (count, price, takes) == (FULL["count"], Decimal("24.50"), "49:30:01.5")
     assert json.loads(counts) == [str(FULL["count"])]
     assert deliver(world.project, world.source).sent.tiles == {}
+
+
+def test_an_incremental_tile_has_the_rows_of_earlier_days_too(world, warehouse):
+    world.write(f"{FED}  n: {{type: integer}}\nincremental: {{new: {{field: n}}}}")
+    warehouse.add_to_source()
+    give(world, 1, products(20, n=1))
+    assert warehouse.deliver() == {"all": 20}
+    give(world, 2, products(38, n=2)[18:])
+    assert warehouse.deliver() == {"all": 38}
