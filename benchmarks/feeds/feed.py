@@ -8,7 +8,6 @@ from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 
-import yaml
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
@@ -62,7 +61,6 @@ class FeedProject:
         self.project = Project(home)
         self.source = self.project.source(feed.name)
         (self.tile,) = self.source.tiles
-        self._url = yaml.safe_load(text)["listing"]["url"]
 
     def archive(self, responses):
         path = self.project.home / "days.warc"
@@ -73,7 +71,11 @@ class FeedProject:
                 stamp = {"WARC-Date": f"{day}T12:00:00Z"}
                 writer.write_record(
                     writer.create_warc_record(
-                        self._url, "response", BytesIO(body), http_headers=head, warc_headers_dict=stamp
+                        self.source.listing.url,
+                        "response",
+                        BytesIO(body),
+                        http_headers=head,
+                        warc_headers_dict=stamp,
                     )
                 )
         import_files(self.project, self.source, [self.tile], [path])
