@@ -81,10 +81,10 @@ def source_is_gone(source: str, unfinished_rename: str) -> Reason:
     )
 
 
-def never_ran(source: str, tile: str, day: date | None) -> Reason:
+def never_ran(source: Source, tile: str, day: date | None) -> Reason:
     if day:
         return Reason("run.never_ran", CheckState.WARNED, f"There was no run on {day}.")
-    return _run_again("run.never_ran", "The tile has never run.", "", "Start it: ", source, tile)
+    return _due(source, tile, "run.never_ran", "The tile has never run.", "", "Start it: ")
 
 
 def pending(source: str, day: date) -> Reason:
@@ -117,7 +117,7 @@ def _stale(source: Source, tile: str, published_day: date, age_days: int) -> Rea
     else:
         due = "The source has no schedule, and used to be run more often."
     sentence = _age(published_day, age_days)
-    return _run_again("schedule.stale", sentence, due, "Check the daemon or cron, then: ", source.name, tile)
+    return _due(source, tile, "schedule.stale", sentence, due, "Check the daemon or cron, then: ")
 
 
 def _late(source: Source, tile: str, due: date, last_run: date) -> Reason:
@@ -125,16 +125,12 @@ def _late(source: Source, tile: str, due: date, last_run: date) -> Reason:
         f"The tile has not had the run that was due on {due}.",
         f"The last run was on {last_run}.",
     )
-    return _run_again(
-        "schedule.late", sentence, evidence, "Check the daemon or cron, then: ", source.name, tile
-    )
+    return _due(source, tile, "schedule.late", sentence, evidence, "Check the daemon or cron, then: ")
 
 
 def _old(source: Source, tile: str, published_day: date, age_days: int) -> Reason:
     evidence = "The source has neither `schedule` nor `alerts.stale_after_days` to say when new ones are due."
-    return _run_again(
-        "schedule.none", _age(published_day, age_days), evidence, "For new ones: ", source.name, tile
-    )
+    return _due(source, tile, "schedule.none", _age(published_day, age_days), evidence, "For new ones: ")
 
 
 def shortfall(source: str, tile: str, published: Manifest) -> Reason | None:
@@ -173,7 +169,9 @@ def shortfall(source: str, tile: str, published: Manifest) -> Reason | None:
             *published.verdict.decisions[:1],
         ]
     )
-    return _run_again(cause, sentence, evidence, "Once the cause is gone: ", source, tile)
+    return _run_again(
+        cause, sentence, evidence, "Once the cause is gone: ", source, tile, is_given=crawl.is_given
+    )
 
 
 def overtaken(source: str, tile: str, day: date, by: date, is_edited: bool) -> Advice:
@@ -188,6 +186,11 @@ def _age(published_day: date, age_days: int) -> str:
     return f"The published rows are those of {published_day}, {counted(age_days, 'day')} old."
 
 
+def _due(source: Source, tile: str, cause: str, sentence: str, evidence: str, when: str) -> Reason:
+    when = when if source.listing else "Run your scraper, and give its rows: "
+    return _run_again(cause, sentence, evidence, when, source.name, tile, is_given=not source.listing)
+
+
 def _run_again(
     cause: str,
     sentence: str,
@@ -196,6 +199,7 @@ def _run_again(
     source: str,
     tile: str,
     state: CheckState = CheckState.WARNED,
+    is_given: bool = False,
 ) -> Reason:
-    step = when, call("run", source, "--tile", tile), "."
+    step = when, call("run", source, "--tile", tile, *(["--rows", "FILE"] if is_given else [])), "."
     return Reason(cause, state, sentence, evidence, step, NextStep.RUN_AGAIN)

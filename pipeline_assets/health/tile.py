@@ -216,7 +216,7 @@ def tile_health(
     if vanished_on and (as_of >= vanished_on if as_of else is_latest):
         health.verdict, health.vanished = TileState.VANISHED, why.unlinked(source, tile.name)
     elif entry is None:
-        health.concerns[TileState.NEVER_RAN] = why.never_ran(source.name, tile.name, day)
+        health.concerns[TileState.NEVER_RAN] = why.never_ran(source, tile.name, day)
     if day is None:
         return health
     health.held_days = sorted(

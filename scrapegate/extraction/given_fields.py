@@ -28,6 +28,7 @@ from scrapegate.wording import listed, quoted
 # Up to here a float holds every whole number.
 _EXACT_FLOATS = 2**53
 _WITHOUT_FRACTIONS = (Storage.TEXT, Storage.INTEGER, Storage.BOOLEAN)
+_READ_ROWS = ("column", "json", "url", "python")
 _FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 
 
@@ -108,11 +109,12 @@ class GivenFields:
             return FieldSpec.model_construct(
                 **settings, anchors=self._by_name(name, spec, exported=True, zone=zone)
             )
-        kinds = ("column", "json") if self._source.listing else ("column", "json", "url", "python")
-        own = [anchor for anchor in spec.anchors if anchor.kind in kinds]
+        is_for_site = self._source.listing or any(each.kind not in _READ_ROWS for each in spec.anchors)
+        own = [anchor for anchor in spec.anchors if _names(anchor) or not is_for_site]
         anchors = tuple(filter(None, (self._anchor(anchor, name, spec) for anchor in own)))
-        if not anchors and (self._source.listing or not own):
-            anchors = self._by_name(name, spec, map=spec.map)
+        # The site's `price.amount` may well be the scraper's `price`.
+        if is_for_site and all(_leads_into(anchor, name) for anchor in anchors):
+            anchors += self._by_name(name, spec, map=spec.map)
         if not anchors:
             self.lacking[name] = self._no_column(next(filter(None, map(_names, own)), (name,))[0])
         return FieldSpec.model_construct(**settings, prefer=spec.prefer, anchors=anchors)
@@ -169,3 +171,7 @@ def _names(anchor: Anchor) -> tuple[str, ...]:
     if isinstance(anchor, JsonAnchor):
         return next((step.keys for step in compile_path(anchor.target)), ())
     return anchor.target if isinstance(anchor, ColumnAnchor) else ()
+
+
+def _leads_into(anchor: Anchor, column: str) -> bool:
+    return isinstance(anchor, JsonAnchor) and _names(anchor) == (column,) and anchor.target != column

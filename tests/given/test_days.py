@@ -99,6 +99,7 @@ def test_with_nothing_to_crawl_a_run_stores_nothing_and_the_feed_becomes_late(fe
     assert every.status == 0 and "shop is left out" in every.err
     fed.go_to(3)
     assert fed.status("all").state is TileState.LATE
+    assert fed.status("all").next_step[1] == "scrapegate run shop --tile all --rows FILE"
 
 
 def test_a_crawled_source_takes_rows_between_its_crawls(world):
@@ -138,3 +139,42 @@ def test_the_tile_must_be_certain(fed, tiles, tile, column, said):
 def test_the_column_tile_can_name_it(fed):
     fed.write(FED + "tiles: [boots, hats]")
     assert give(fed, 1, products(_tile="hats")).tile == "hats"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "extends: product\nkey: sku",
+        """
+        listing: {url: URL, items: products}
+        key: sku
+        fields: {sku: {anchors: [{json: ..id}]}, price: {type: money, anchors: [{json: price.amount}]}}
+        """,
+    ],
+    ids=["preset", "api"],
+)
+def test_anchors_that_are_written_for_the_site_give_way_to_the_field_s_name(world, source):
+    world.write(source)
+    assert give(world, 1, products(3, currency="EUR", url="https://shop.example/")).published
+    assert world.sql("SELECT price, price_unit FROM records WHERE sku = 'B1'") == [(23.5, "EUR")]
+
+
+def test_a_row_s_url_can_be_its_key(fed):
+    fed.edit("key: sku", "key: _url")
+    rows = [row | {"url": f"https://shop.example/{row['sku']}?utm_source=a"} for row in products(40)]
+    assert give(fed, 1, [*rows, products()[0]]).published
+    assert fed.sql("SELECT url, reason FROM quarantine") == [("rows:items.jsonl#line=41", "key")]
+    assert give(fed, 2, rows[::-1]).published
+    assert fed.sql("SELECT count(*) FROM changes WHERE day > '2026-11-01'") == [(0,)]
+
+
+def test_old_files_are_pruned_and_a_damaged_one_is_found(fed):
+    for day in (1, 2, 9):
+        give(fed, day, products(name=f"day {day // 9}"))
+    assert fed.cli("prune", "shop", "--keep-days", 3).status == 0
+    assert fed.cli("verify").status == 0
+    for pack in fed.project.home.rglob("packs/**/*.*"):
+        pack.write_bytes(pack.read_bytes()[::-1])
+    assert fed.cli("verify").status == 1
+    fed.edit("  name: {type: text}\n", "")
+    assert fed.reparse(9)[0].held and "damaged in the archive" in reasons(fed)
