@@ -65,6 +65,7 @@ def extract(
     as_json: AsJson = False,
 ) -> None:
     """Read saved pages with a source file. Nothing is fetched or stored."""
+    from scrapegate.extraction.conditions import exclusions
     from scrapegate.extraction.records import read_page
     from scrapegate.extraction.tracing import trace
     from scrapegate.page.templates import Templates
@@ -86,14 +87,25 @@ def extract(
         traces = trace(source, page, items, is_detail=not is_listing) if why else None
         if not reading.records:
             warn(f"{_shown(path)}: listing.{'items' if is_listing else 'detail_items'} matched nothing.")
+        # A listing's item is not yet the whole record if it has a detail page.
+        is_whole = not (reading.kind == "listing" and source.listing and source.listing.has_detail_pages)
+        excluded = {
+            at: each for at, each in enumerate(exclusions(source, reading.records)) if each and is_whole
+        }
         if as_json:
             for at, record in enumerate(reading.records):
                 fields = {name: result.as_json() for name, result in record.items()}
                 line: dict[str, Any] = {"file": _shown(path), "template": template, "fields": fields}
+                if why_not := excluded.get(at):
+                    line |= {"fate": why_not.status, "reason": why_not.reason, "detail": why_not.detail}
                 print_json(line | ({"why": traces} if traces and at == 0 else {}))
         elif reading.records:
             say(f"{_shown(path)}  (template {template})", "cyan")
             print_records(reading.records)
+            for at, each in excluded.items():
+                say(
+                    f"{f'#{at + 1}' if reading.records[1:] else 'The record'} would be {each.status}. {each.detail}"
+                )
             if traces:
                 _print_traces(traces, "the first item" if items else "the page")
             say()

@@ -74,9 +74,11 @@ def suggest_from_published(
             "Run it first, or give saved pages and --example."
         )
     broken = {name: found for name in days if (found := _broken_fields(tiles[name], days[name])) is not None}
-    named = set(field_names or set().union(*broken.values())) & source.fields.keys()
+    # A derived field is repaired through its inputs.
+    broken = {name: set(source.inputs_of(found)) for name, found in broken.items()}
+    named = set(source.inputs_of(field_names) or set().union(*broken.values())) & source.fields.keys()
     # Where no check names a field, as when a listing's items are lost, every field is looked at.
-    fields = [name for name in source.fields if name in named or not named]
+    fields = [name for name in source.read_fields if name in named or not named]
     chosen = [name for name, found in broken.items() if found & named or not named]
     if field_names and (asked or not chosen):
         chosen = list(days)

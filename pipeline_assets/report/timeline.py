@@ -23,7 +23,7 @@ _DAYS_WITH_REASONS = 3_000
 # The script reads a day's figures and a field's counts by these names.
 _FIGURES = (
     "rows", "published_rows", "expected_low", "expected_high", "stated_total",
-    "duplicate", "quarantined", "gone", "blocked", "failed",
+    "filtered", "duplicate", "quarantined", "gone", "blocked", "failed",
 )  # fmt: skip
 _COUNTS = (
     "missing",

@@ -121,12 +121,13 @@ def _input(column: SqlColumn, result: FieldResult) -> Input:
         return Input(result.status, None, 0)
     if column.is_unit:
         return Input(Status.FOUND if result.unit else Status.MISSING, None, 0)
-    places, kind = 0, column.type
-    if kind.element.storage is Storage.DECIMAL:
-        numbers = msgspec.json.decode(result.text) if kind.is_list else (result.text,)
-        places = max([len(each.partition(".")[2]) for each in numbers], default=0)
-        if places > MOST_PLACES or any(len(each.partition(".")[0]) > WHOLE_DIGITS for each in numbers):
-            return Input(Status.MALFORMED, None, 0)
+    places = 0
+    if column.type.element.storage is Storage.DECIMAL:
+        for number in msgspec.json.decode(result.text) if column.type.is_list else (result.text,):
+            whole, _, fraction = number.partition(".")
+            if len(whole) > WHOLE_DIGITS or len(fraction) > MOST_PLACES:
+                return Input(Status.MALFORMED, None, 0)
+            places = max(places, len(fraction))
     return Input(result.status, result.unit, places)
 
 

@@ -124,7 +124,7 @@ def _type_of(expression: Expression) -> FieldType:
     name = next((name for pattern, name in _TYPES.items() if re.fullmatch(pattern, element)), None)
     if name is None or element.endswith("]"):
         raise SqlError(f"it gives {sql_type}, which no field can hold. Cast it, as in `(...)::VARCHAR`.")
-    if field_type(name).is_number:
+    if name == "decimal":
         with suppress(Ambiguous):  # Every row will say so.
             unit = expression.unit(dict.fromkeys(expression.columns, "any"))
             name = "money" if currency_of(unit) else "quantity" if unit else name

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from scrapegate.sql.sandbox import OutOfMemory, SqlError, fetch
-from scrapegate.sql.syntax import ONE_ROW, SAME_ROWS, Node, children, columns_in, to_sql
+from scrapegate.sql.sandbox import DataError, SqlError, fetch
+from scrapegate.sql.syntax import ONE_ROW, SAME_ROWS, Node, children, columns_in, text_conversions, to_sql
 from scrapegate.sql.text import SQL_TYPES, cast, identifier
 from scrapegate.sql.units import Unit, unit_of
 from scrapegate.values.types import FieldType
@@ -60,16 +60,18 @@ class Expression:
 
     def sql_type(self) -> str:
         """Raises `SqlError` if the expression does not suit the types of its inputs."""
-        scales = [2] * len(self.columns)
-        nulls = ", ".join(f"NULL::VARCHAR AS c{at}" for at in range(len(scales) + 1))
         try:
-            [(_, sql_type, *_)] = fetch(f"DESCRIBE {self._query(scales, f'(SELECT {nulls})')}")
+            [(_, sql_type, *_)] = fetch(f"DESCRIBE {self._query_of_nulls()}")
         except SqlError as error:
             known = next((text for word, text in _REFUSALS.items() if word in str(error)), None)
             types = ", ".join(f"{name} is {column.type.name}" for name, column in self.columns.items())
             raise SqlError(
                 known or f"DuckDB refuses it: {str(error).rstrip('.!')}. Correct it{types and f' ({types})'}."
             ) from None
+        # A rule that fails on every row would never be broken.
+        for part in (self.over(each, self.columns) for each in text_conversions(self.tree)):
+            if fetch(part._query_of_nulls()) == [(None,)]:
+                raise SqlError(f"the text in {part.sql} is no value of the type that is needed. Correct it.")
         return str(sql_type).removesuffix("[]")
 
     def unit(self, units: Mapping[str, str | None]) -> Unit:
@@ -90,10 +92,14 @@ class Expression:
         try:
             found = fetch(self._query(scales, "texts"), texts or {"c0": [None] * len(rows)})
         except SqlError as error:
-            if isinstance(error, OutOfMemory) and (half := len(rows) // 2):
+            if isinstance(error, DataError) and (half := len(rows) // 2):
                 return self.run(rows[:half], scales) + self.run(rows[half:], scales)
             return [Failed] * len(rows)
         return [Failed if boxed is None else boxed[0] for (boxed,) in found]
+
+    def _query_of_nulls(self) -> str:
+        nulls = ", ".join(f"unnest([NULL::VARCHAR]) AS c{at}" for at in range(len(self.columns) + 1))
+        return self._query([2] * len(self.columns), f"(SELECT {nulls})")
 
     def _query(self, scales: Sequence[int], table: str) -> str:
         """The value is in a list, so that a NULL differs from the NULL that TRY makes of an error."""

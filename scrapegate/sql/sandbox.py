@@ -36,8 +36,8 @@ class SqlError(ValueError):
     """DuckDB refused a query. The message is its first line."""
 
 
-class OutOfMemory(SqlError):
-    """The query might succeed with fewer rows."""
+class DataError(SqlError):
+    """The query is sound, and might succeed without some of its rows. They may need too much memory."""
 
 
 def fetch(query: str, texts: Mapping[str, Sequence[str | None]] | None = None) -> list[tuple[Any, ...]]:
@@ -52,8 +52,8 @@ def fetch(query: str, texts: Mapping[str, Sequence[str | None]] | None = None) -
             connection.register("texts", pa.table({k: pa.array(v, pa.string()) for k, v in texts.items()}))
         try:
             return connection.execute(query).fetchall()
-        except duckdb.Error as error:
-            kind = OutOfMemory if isinstance(error, duckdb.OutOfMemoryException) else SqlError
+        except (duckdb.Error, OverflowError) as error:
+            kind = SqlError if isinstance(error, duckdb.ProgrammingError) else DataError
             raise kind(str(error).partition("\n")[0].split(" Error: ", 1)[-1]) from None
 
 

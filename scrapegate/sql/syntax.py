@@ -28,7 +28,7 @@ _OUTSIDE_THE_ROW = re.compile(
     r"(?:get_)?current_\w+|now|today|ago|localtime(?:stamp)?|transaction_timestamp|txid_current"
     r"|getenv|getvariable|version|in_search_path|(?:session_)?user|pg_\w+|json_serialize_plan"
 )
-_ARITHMETIC = ("+", "-", "*", "/")
+_ARITHMETIC = ("+", "-", "*", "/", "//")
 _SHARING_A_TYPE = ("CASE_EXPR", "OPERATOR_COALESCE", "COMPARE_IN", "if", "greatest", "least", "list_value")
 
 
@@ -73,6 +73,15 @@ def columns_in(node: Node) -> tuple[str, ...]:
     return tuple(dict.fromkeys(each["column"] for each in walk(node) if "column" in each))
 
 
+def text_conversions(tree: Node) -> Iterator[Node]:
+    """The parts, such as `day > '2026-11-01'`, that can fail only if a text constant is not of the right type."""
+    for node in walk(tree):
+        if node["type"].startswith(("COMPARE_", "OPERATOR_CAST")):
+            constants = [each for each in children(node) if "column" not in each and each["class"] != "TYPE"]
+            if constants and all(each.get("literal", {}).get("kind") == "STRING" for each in constants):
+                yield node
+
+
 def function_of(node: Node) -> str:
     """The name of a function or an operator such as `+`. It is empty for any other node."""
     return str(node.get("function_name", "")).lower()
@@ -113,6 +122,8 @@ def _resolve(node: Node, columns: dict[str, str], variables: frozenset[str]) -> 
         node["column"] = _column(name, columns)
     elif node["class"] == "LAMBDA" and node.get("syntax_type") == "LAMBDA_KEYWORD":
         variables |= {name.lower() for each in walk(node["lhs"]) for name in each.get("column_names", ())}
+    elif node["class"] == "LAMBDA" and node["lhs"].get("column_names", [""])[0].lower() not in {"", *columns}:
+        raise SqlError("DuckDB has no `x -> ...`. Write `lambda x: ...`.")
     elif _OUTSIDE_THE_ROW.fullmatch(function) or (function == "age" and len(below) < 2):
         raise SqlError(f"{function}() is not the same in every run. {SAME_ROWS}")
     elif function and node.get("schema", "").lower() in columns:
@@ -137,7 +148,7 @@ def _column(name: str, columns: dict[str, str]) -> str:
 
 def _divides(node: Node) -> bool:
     function = function_of(node)
-    return function == "/" or (function in _ARITHMETIC and any(map(_divides, children(node))))
+    return function in ("/", "//") or (function in _ARITHMETIC and any(map(_divides, children(node))))
 
 
 def _make_exact(node: Node, within_arithmetic: bool = False) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 import pyarrow as pa
@@ -12,13 +12,18 @@ import pyarrow as pa
 from scrapegate.crawl.captures import Capture, FetchOutcome
 from scrapegate.crawl.listed_items import ListedItem
 from scrapegate.crawl.summary import NO_ITEMS, UNREADABLE_PAGE, RowStatus
+from scrapegate.extraction.conditions import Exclusion, exclusions
+from scrapegate.extraction.derived import derive
 from scrapegate.extraction.joining import join
 from scrapegate.extraction.results import FieldResult, FieldResults, Item, Reading, Status
 from scrapegate.page.response import ROWS_SCHEME
 from scrapegate.page.templates import Templates
 from scrapegate.source.model import Source
+from scrapegate.source.sql import UNDECIDED_WHERE
 from scrapegate.source.url_key import URL_KEY, url_key
 from scrapegate.table.rows import FIELD_PARTS, key_of, schema
+
+T = TypeVar("T")
 
 _BATCH_ROWS = 2_000
 _LOST = {
@@ -47,6 +52,18 @@ class _Row(NamedTuple):
     sha256: str | None
     fetched_at: datetime
     template: str | None
+
+
+class _Joined(msgspec.Struct, gc=False):
+    """One row's fields, from its listing and its detail page together."""
+
+    fields: FieldResults
+    # A sentence, if the two are of different items.
+    wrong_item: str
+    exclusion: Exclusion | None = None
+
+
+_Page = tuple[ListedItem, Reading | str | None, list[_Joined]]
 
 
 def wants_reading(listed: ListedItem) -> bool:
@@ -88,13 +105,12 @@ class Assembler:
 
     def table(self, items: Iterable[ListedItem], readings: Iterator[Reading | str]) -> pa.Table:
         """`readings` has an entry for each item that `wants_reading`: a reading, or why there is none."""
-        rows = (
-            row
-            for listed in items
-            for row in self._rows(listed, next(readings) if wants_reading(listed) else None)
-        )
+        pages = (self._join(listed, next(readings) if wants_reading(listed) else None) for listed in items)
+        if not self._source.sql.is_empty:
+            pages = (page for batch in _in_batches(pages) for page in self._with_sql(batch))
+        rows = (row for page in pages for row in self._rows(*page))
         layout = schema(list(self._source.fields))
-        batches = [self._batch(batch, layout) for batch in iter(lambda: list(islice(rows, _BATCH_ROWS)), [])]
+        batches = [self._batch(batch, layout) for batch in _in_batches(rows)]
         table = pa.Table.from_batches(batches, layout)
         self._decide_duplicates()
         for part, name in enumerate(("_fate", "_reason", "_detail")):
@@ -102,13 +118,32 @@ class Assembler:
             table = table.set_column(layout.get_field_index(name), name, column)
         return table
 
-    def _rows(self, listed: ListedItem, reading: Reading | str | None) -> Iterator[tuple[_Row, FieldResults]]:
-        """At least one row, whatever became of the item's page."""
+    def _join(self, listed: ListedItem, reading: Reading | str | None) -> _Page:
+        """The fields of at least one row, whatever became of the item's page."""
         on_page = reading.items if isinstance(reading, Reading) else []
+        if loss := _loss(listed.detail, reading):
+            on_page = [self._blocked_fields(listed.item, loss)]
+        return (
+            listed,
+            reading,
+            [_Joined(*join(self._source, listed.item, each)) for each in on_page or [None]],
+        )
+
+    def _with_sql(self, pages: list[_Page]) -> list[_Page]:
+        """Derives the fields of many rows at once, and tests them against `where` and `rules`."""
+        rows = [row for _, _, joined in pages for row in joined]
+        records = derive(self._source, [row.fields for row in rows])
+        for row, exclusion in zip(rows, exclusions(self._source, records), strict=True):
+            row.exclusion = exclusion
+        return pages
+
+    def _rows(
+        self, listed: ListedItem, reading: Reading | str | None, joined: list[_Joined]
+    ) -> Iterator[tuple[_Row, FieldResults]]:
         known, repeated = len(self._firsts), len(self._later)
         template = self._template(listed, reading)
-        for detail in on_page or [None]:
-            yield self._row(listed, reading, detail, template)
+        for each in joined:
+            yield self._row(listed, reading, each, template)
         if len(self._firsts) > known:
             self.sound_items += 1
         elif keys := [key for _, key in self._later[repeated:]]:
@@ -125,38 +160,47 @@ class Assembler:
         return None if listed.detail else self.templates.assign(listed.fingerprint)
 
     def _row(
-        self, listed: ListedItem, reading: Reading | str | None, detail: Item | None, template: str | None
+        self, listed: ListedItem, reading: Reading | str | None, joined: _Joined, template: str | None
     ) -> tuple[_Row, FieldResults]:
         source, loss = self._source, _loss(listed.detail, reading)
         page, problem = listed.listing, ""
         if isinstance(reading, Reading):
             assert listed.detail
             page, problem = listed.detail, reading.problem
-        elif loss:
-            detail = self._blocked_fields(listed.item, loss)
-        fields, wrong_item = join(source, listed.item, detail)
+        fields, wrong_item, exclusion = joined.fields, joined.wrong_item, joined.exclusion
         if self._is_keyed_by_url:
             fields[URL_KEY] = self._url_key(listed)
-        lacking = next((name for name in self._needed if fields[name].status is not Status.FOUND), None)
+        # A row that is not wanted needs only its key.
+        is_filtered = exclusion and exclusion.is_filtered
+        needed = source.key if is_filtered else self._needed
+        lacking = next((name for name in needed if fields[name].status is not Status.FOUND), None)
+        needs_page = lacking or (exclusion and exclusion.reason == UNDECIDED_WHERE)
 
-        if loss and (lacking or loss.status is RowStatus.GONE or not (listed.item and self._stands_alone)):
+        if loss and (needs_page or loss.status is RowStatus.GONE or not (listed.item and self._stands_alone)):
             assert listed.detail
             decision, page = loss, listed.detail
         elif problem:
             decision = RowDecision(
                 RowStatus.QUARANTINED, UNREADABLE_PAGE, f"The page could not be read: {problem}"
             )
-        elif reading and not detail and not loss:
+        elif isinstance(reading, Reading) and not reading.items:
             decision = _NO_ITEMS
         elif wrong_item:
             decision = RowDecision(RowStatus.QUARANTINED, "wrong_item", wrong_item)
+        elif lacking:
+            decision = self._lacks(lacking, fields[lacking])
+        elif exclusion:
+            decision = RowDecision(RowStatus(exclusion.status), *exclusion)
         else:
-            decision = self._lacks(lacking, fields[lacking]) if lacking else _RECORD
+            decision = _RECORD
 
         key = key_of([fields[name].text for name in source.key])
         url = listed.url
         if decision is _RECORD and key is not None:
             self._note_key(key, url, fields)
+        elif decision.status is RowStatus.FILTERED:
+            # It can repeat another filtered row, but it conflicts with none.
+            self._note_key(f"{key}\0{_hash_of(fields)}", url, fields)
         self._decisions.append(decision)
         fetched_at = page.fetched_at.astimezone(UTC).replace(tzinfo=None)
         sha256 = page.body.sha256 if page.body else None
@@ -194,7 +238,7 @@ class Assembler:
         return RowDecision(RowStatus.QUARANTINED, reason, f"The {role} {name} is {result.status}{why}.")
 
     def _note_key(self, key: str, url: str, fields: dict[str, FieldResult]) -> None:
-        position, values = len(self._decisions), hash(tuple([result.hash for result in fields.values()]))
+        position, values = len(self._decisions), _hash_of(fields)
         first, first_url, first_values = self._firsts.setdefault(key, (position, url, values))
         if first != position:
             self._later.append((position, key))
@@ -238,6 +282,14 @@ class Assembler:
         if name not in self._uniform:
             self._uniform[name] = pa.repeat(pa.scalar(values[0], kind), len(values))
         return self._uniform[name]
+
+
+def _in_batches(entries: Iterator[T]) -> Iterator[list[T]]:
+    return iter(lambda: list(islice(entries, _BATCH_ROWS)), [])
+
+
+def _hash_of(fields: FieldResults) -> int:
+    return hash(tuple([result.hash for result in fields.values()]))
 
 
 def _loss(detail: Capture | None, reading: Reading | str | None) -> RowDecision | None:

@@ -73,6 +73,7 @@ VALUES = {
     "price_unit": "text GBP",
     "[upper(x) for x in tags]": 'list[text] ["A","B"]',
     "list_sum(sizes)": "decimal 3.5",
+    "day > '2026-01-01' AND name IN ('Boot', 'Hat')": "boolean true",
     "day + 30": "date 2026-12-01",
     '"at" + takes': "datetime 2026-11-01T09:30:00+00:00 +00:00",
     "takes / 2": "duration PT45M",
@@ -189,6 +190,9 @@ MISTAKES = {
     "age(day) > takes": "not the same in every run",
     "name = getenv('HOME')": "not the same in every run",
     "name = current_setting('TimeZone')": "not the same in every run",
+    "day > '2026-13-45'": "is no value of the type that is needed",
+    "day > DATE '1 May' OR true": "is no value of the type that is needed",
+    "list_filter(tags, x -> x = 'a') = []": "Write `lambda x: ...`",
     "lowr(name) = 'a'": "DuckDB refuses it",
     "name + 1 > 2": "(name is text)",
 }

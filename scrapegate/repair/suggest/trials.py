@@ -61,7 +61,7 @@ def fields_of(source: Source) -> dict[str, FieldDefinition]:
     merged = _fields(read_extended(source.path))
     base, own = (merged, {}) if source.path.parent == PRESETS else map(_fields, read_apart(source.path))
     fields = {}
-    for name in source.fields:
+    for name in source.read_fields:
         (settings, anchors), (_, inherited) = (
             _split(with_own_column(name, merged[name])),
             _split(base.get(name)),
