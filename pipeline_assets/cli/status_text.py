@@ -232,6 +232,8 @@ def _notes(tile: TileHealth) -> str:
         notes.append("retired")
     if tile.warming_up:
         notes.append("warming up")
+    if tile.filtered_rows:
+        notes.append(f"{tile.filtered_rows:,} filtered")
     if tile.age_days:
         notes.append(f"{counted(tile.age_days, 'day')} old")
     for state in tile.concerns:

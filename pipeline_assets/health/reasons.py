@@ -140,12 +140,12 @@ def shortfall(source: str, tile: str, published: Manifest) -> Reason | None:
     items = crawl.as_rows(max(crawl.stated_total or 0, crawl.found)) - figures.quarantine.get(NO_ITEMS, 0)
     missing = (
         items
-        - figures.rows
+        - figures.rows_before_filter
         - sum(figures.fates.get(each, 0) for each in (RowStatus.DUPLICATE, RowStatus.GONE))
     )
     stopped_short = crawl.completeness is Completeness.INCOMPLETE
     rows = counted(figures.rows, "row")
-    if not figures.rows and (stopped_short or items):
+    if not figures.rows_before_filter and (stopped_short or items):
         cause, sentence = (
             "coverage.empty",
             "The published day has no rows, and the site does not say that it is empty.",

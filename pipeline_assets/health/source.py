@@ -62,8 +62,12 @@ class SourceHealth:
 
     @property
     def rows_of_total(self) -> int | None:
-        """The published rows of the tiles that `site_total` counts."""
-        rows = [tile.published_rows or 0 for tile in self.live_tiles if tile.site_total is not None]
+        """The published and the filtered rows of the tiles that `site_total` counts."""
+        rows = [
+            (tile.published_rows or 0) + tile.filtered_rows
+            for tile in self.live_tiles
+            if tile.site_total is not None
+        ]
         return sum(rows) if rows else None
 
     @property

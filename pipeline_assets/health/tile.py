@@ -58,6 +58,8 @@ class TileHealth:
     # The rows that consumers see.
     published_day: date | None = None
     published_rows: int | None = None
+    # The rows of that day that `where` keeps from them.
+    filtered_rows: int = 0
     age_days: int | None = None
     # What the site said that it had on that day.
     site_total: int | None = None
@@ -84,8 +86,10 @@ class TileHealth:
 
     @property
     def coverage(self) -> float | None:
-        """The published rows as a share of the site's total."""
-        return (self.published_rows or 0) / self.site_total if self.site_total else None
+        """The published and the filtered rows as a share of the site's total."""
+        return (
+            ((self.published_rows or 0) + self.filtered_rows) / self.site_total if self.site_total else None
+        )
 
     @property
     def rows(self) -> int | None:
@@ -184,6 +188,7 @@ class TileHealth:
             "warnings": self.warnings,
             "rows": self.rows,
             "published_rows": self.published_rows,
+            "filtered_rows": self.filtered_rows,
             "age_days": self.age_days,
             "stale": self.stale,
             "warming_up": self.warming_up,
@@ -248,6 +253,7 @@ def tile_health(
 def _add_published(health: TileHealth, ledger: Ledger, until: date, today: date) -> None:
     if published := ledger.published_until(until):
         health.published_day, health.published_rows = published[0], published[1].rows
+        health.filtered_rows = published[1].verdict_ref.filtered
         health.age_days = max(0, (today - published[0]).days)
 
 

@@ -90,7 +90,7 @@ class Expression:
         """
         texts = {f"c{at}": column for at, column in enumerate(zip(*rows, strict=True))}
         try:
-            found = fetch(self._query(scales, "texts"), texts or {"c0": [None] * len(rows)})
+            found = fetch(self._query(scales, "texts"), texts or {"c0": (None,) * len(rows)})
         except SqlError as error:
             if isinstance(error, DataError) and (half := len(rows) // 2):
                 return self.run(rows[:half], scales) + self.run(rows[half:], scales)

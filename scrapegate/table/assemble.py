@@ -1,7 +1,7 @@
 """Builds the table of a day: a row for each listed item or each of its variants, with its fields and status."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -120,14 +120,11 @@ class Assembler:
 
     def _join(self, listed: ListedItem, reading: Reading | str | None) -> _Page:
         """The fields of at least one row, whatever became of the item's page."""
-        on_page = reading.items if isinstance(reading, Reading) else []
+        details: Sequence[Item | None] = reading.items if isinstance(reading, Reading) else []
         if loss := _loss(listed.detail, reading):
-            on_page = [self._blocked_fields(listed.item, loss)]
-        return (
-            listed,
-            reading,
-            [_Joined(*join(self._source, listed.item, each)) for each in on_page or [None]],
-        )
+            details = [self._blocked_fields(listed.item, loss)]
+        joined = [_Joined(*join(self._source, listed.item, each)) for each in details or [None]]
+        return listed, reading, joined
 
     def _with_sql(self, pages: list[_Page]) -> list[_Page]:
         """Derives the fields of many rows at once, and tests them against `where` and `rules`."""
