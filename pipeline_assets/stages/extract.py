@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from scrapegate.crawl.captures import Capture, FetchOutcome
 from scrapegate.crawl.duplicate_links import regrade_for_duplicates
+from scrapegate.crawl.linked_files import regrade_for_files
 from scrapegate.crawl.plan import Plan
 from scrapegate.crawl.stored_plan import plan_of
 from scrapegate.crawl.summary import DAMAGED, Completeness, CrawlSummary, RowStatus
@@ -127,13 +128,20 @@ def _read(tile: TileContext, attempt: Attempt, crawl: Crawl) -> tuple[Extraction
     source, progress = tile.source, tile.progress("Reading")
     captures = [item.detail for item in crawl.items if item.detail and wants_reading(item)]
     damaged: dict[str, str] = {}
+    unreadable: dict[str, str] = {}
+    has_files = False
 
     def readings(pages: Sequence[Capture]) -> Iterator[Reading | str]:
+        nonlocal has_files
         for done, reading in enumerate(tile.readings.details(pages), 1):
             if pages is captures:
                 progress(done, len(pages))
             if isinstance(reading, str):
                 damaged[pages[done - 1].request.url] = reading
+            elif reading.problem:
+                unreadable[pages[done - 1].request.url] = reading.problem
+            elif reading.items and reading.items[0].place:
+                has_files = True
             yield reading
 
     assembler = Assembler(source, tile.name, attempt.day)
@@ -145,6 +153,8 @@ def _read(tile: TileContext, attempt: Attempt, crawl: Crawl) -> tuple[Extraction
         crawl.summary, assembler.sound_items, sum(repeats), 1 + max(repeats, default=0)
     )
     summary = replace(summary, extra_rows=len(rows) - len(crawl.items))
+    if has_files:
+        summary = regrade_for_files(summary, crawl.items, unreadable)
     if damaged:
         count = f"{len(damaged):,} of {len(captures) + len(probes):,} detail pages"
         url, why = next(iter(damaged.items()))

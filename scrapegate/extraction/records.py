@@ -13,6 +13,7 @@ from scrapegate.extraction.listing import read_listing
 from scrapegate.extraction.reading import read_detail
 from scrapegate.extraction.results import FieldResult, FieldResults, Status
 from scrapegate.page.block_pages import block_page_kind, blocked_text_in
+from scrapegate.page.files.document import may_be_a_file
 from scrapegate.page.fingerprint import Fingerprint
 from scrapegate.page.markup.body import parse
 from scrapegate.page.response import Page
@@ -82,7 +83,7 @@ def _is_html(page: Page) -> bool:
     if page.content_type:
         return "html" in page.content_type.lower()
     try:
-        return parse(page)[0] == "html"
+        return not may_be_a_file(page.body) and parse(page)[0] == "html"
     except UnreadablePage:
         return False
 

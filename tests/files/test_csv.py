@@ -33,7 +33,7 @@ SAVED = {
     "pipes": separated("|"),
     "sep_line": "sep=~\r\n" + separated("~"),
     "untidy_headers": ' sku , "NAME" ,UNIT_PRICE,Stock*\n' + BODY,
-    "blank_rows": f"\n,,,\n{HEAD} , ,,\n\n{BODY},,,\n",
+    "blank_rows": f"\n,,,\n{HEAD} , ,,\n\n{BODY},,,\n\u3000,,,\n",
     "titles": f"Price list, winter\nSKU,all of them\n\n{CSV}",
     "title_like_json": f"[1] Price list\n{CSV}",
     "line_break": CSV.replace("Boot, tall", "Boot,\r\ntall"),

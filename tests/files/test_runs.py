@@ -110,3 +110,16 @@ def test_a_saved_file_is_read_whole_and_becomes_a_fixture(world, tmp_path, monke
     assert world.cli("fixture", "add", "shop", path, "--name", "saved").status == 0
     assert (world.project.home / "fixtures" / "saved" / f"page{path.suffix}").read_bytes() == body
     assert world.cli("fixture", "test").status == 0
+
+
+@pytest.mark.parametrize(
+    ("last", "ending"),
+    [(Reply(CSV[:-9]), "unreadable"), (Reply(status=403), "blocked"), (Reply(status=404), None)],
+)
+def test_one_lost_file_of_several_holds_the_tile(world, last, ending):
+    pages = {f"/{name}.csv": CSV.replace("\nB", f"\n{name}") for name in "ab"} | {"/c.csv": last}
+    pages["/downloads"] = "".join(f'<a href="{path}">Prices</a>' for path in pages)
+    serve(world, "", LINKED)
+    world.server.handler = lambda hit: pages.get(hit.path)
+    world.run(1)
+    assert world.cli("status", "--json").json[0]["cause"] == (ending and f"completeness.{ending}")

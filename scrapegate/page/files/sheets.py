@@ -61,7 +61,7 @@ def _parts(headers: list[list[str]], rows: Iterator[tuple[int, Sequence[object]]
         first = cells[0] if cells else ""
         if not isinstance(first, str):
             first = cell_text(first)
-        if first.strip(' \t\xa0\ufeff"').casefold() in openings:
+        if first.strip().strip('\ufeff"').casefold() in openings:
             if cells.count("") == len(cells) or not any(map(cell_text, cells)):
                 continue
             if _is_header(cells, names):
