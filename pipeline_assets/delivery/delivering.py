@@ -43,7 +43,9 @@ class Delivery:
         """For one that succeeded."""
         tiles, foreign = self.sent.tiles, self.sent.foreign_rows
         sent = f"delivered {counted(self.rows, 'row')} of {counted(len(tiles), 'tile')} to {self.table}."
-        left = f" Left alone: {counted(foreign, 'row')} that scrapegate did not deliver." if foreign else ""
+        left = (
+            f" Left alone: {counted(foreign, 'row')} that this project has not published." if foreign else ""
+        )
         return f"{self.source}: {sent if tiles else f'{self.table} is up to date.'}{left}"
 
 
@@ -90,11 +92,20 @@ def _send(
             open_reader() as reader,
             connect(settings.destination, credentials, settings.dataset, folder) as warehouse,
         ):
-            records = SourceTables.open(project.store, source).records().select(reader)
+            tables = SourceTables.open(project.store, source)
+            records = tables.records().select(reader)
             table = WarehouseTable(warehouse, settings.table_for(source.name), reader.connection, records)
-            return table.update(source.name, _former_names(project.store, source.name), everything)
+            return table.update(
+                source.name, _former_names(project.store, source.name), _known_tiles(tables), everything
+            )
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _known_tiles(tables: SourceTables) -> set[str]:
+    """Those that have been published or retired, and the names that they had before."""
+    ledgers = [each for each in tables.ledgers.values() if each.published_until() or each.is_retired()]
+    return {each.tile for each in ledgers} | {each.moved_from[0] for each in ledgers if each.moved_from}
 
 
 def _former_names(store: Store, source: str) -> set[str]:

@@ -20,6 +20,7 @@ from dlt.common.exceptions import MissingDependencyException
 from dlt.common.runtime.run_context import RunContext
 from dlt.common.runtime.telemetry import stop_telemetry
 from dlt.destinations.exceptions import DatabaseException, DatabaseUndefinedRelation
+from dlt.destinations.impl.postgres.configuration import PostgresCredentials
 
 from scrapegate.errors import UsageError
 from scrapegate.resources.store.objects import digest
@@ -141,6 +142,20 @@ class Warehouse:
                 self._client.drop_dataset()
 
 
+def _postgres(given: Credentials) -> PostgresCredentials:
+    """dlt demands a host and a password, where PostgreSQL's own client can use a socket, `.pgpass` or a certificate."""
+    try:
+        credentials = PostgresCredentials(given)
+    except ValueError:
+        raise UsageError(
+            "The credentials are no URL like postgresql://host:5432/database, with any login before the host."
+        ) from None
+    # SQLAlchemy's URLs name a driver too.
+    credentials.drivername = "postgresql"
+    credentials.resolve()
+    return credentials
+
+
 @contextmanager
 def connect(name: str, credentials: Credentials, dataset: str, folder: Path) -> Iterator[Warehouse]:
     """`name` is that of dlt's destination. dlt keeps its working files in `folder`."""
@@ -149,7 +164,9 @@ def connect(name: str, credentials: Credentials, dataset: str, folder: Path) -> 
     with Container().injectable_context(PluggableRunContext(_OwnContext(str(folder)))):
         try:
             destination: Any = Destination.from_reference(
-                name, credentials=credentials, enable_dataset_name_normalization=False
+                name,
+                credentials=_postgres(credentials) if name == "postgres" else credentials,
+                enable_dataset_name_normalization=False,
             )
             client = destination.client(
                 dlt.Schema("scrapegate"), destination.spec()._bind_dataset_name(dataset)

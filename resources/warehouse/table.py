@@ -25,7 +25,7 @@ class Sent:
 
     # The number of rows that each tile has now. It is 0 for one whose rows have left.
     tiles: dict[str, int]
-    # How many rows the table has of tiles that we did not deliver. They are left alone.
+    # How many rows the table has of tiles that this project has not published. They are left alone.
     foreign_rows: int = 0
 
 
@@ -47,8 +47,14 @@ class WarehouseTable:
             for column, sql_type in self._sql_types.items()
         }
 
-    def update(self, source: str, former_names: Collection[str], everything: bool = False) -> Sent:
-        """With `everything`, it also sends the tiles that seem to be there."""
+    def update(
+        self, source: str, former_names: Collection[str], known_tiles: Collection[str], everything: bool
+    ) -> Sent:
+        """With `everything`, it also sends the tiles that seem to be there.
+
+        A tile with no records loses its rows only if it is among `known_tiles`, so that a new or wrong store
+        cannot empty the table.
+        """
         warehouse, present = self._warehouse, self._warehouse.columns_of(self._table)
         before = self._claim(source, former_names, present)
         tiles = self._connection.execute(_TILES.format(self._records)).fetchall()
@@ -62,7 +68,7 @@ class WarehouseTable:
         is_altered = len(kept) < len(self._columns) or before.columns != self._columns
         changed = {
             tile: counts.get(tile, 0)
-            for tile in sorted({*digests, *before.tiles})
+            for tile in sorted({*digests, *(before.tiles.keys() & known_tiles)})
             if everything
             or is_altered
             or (before.tiles.get(tile), found.get(tile)) != (digests.get(tile), counts.get(tile))

@@ -55,7 +55,7 @@ class Deliver(Section):
     @model_validator(mode="after")
     def _url_fits(self) -> Self:
         is_url = self.destination == "postgres" and isinstance(self.credentials, str)
-        if is_url and not str(self.credentials).startswith(("postgres://", "postgresql://", "${")):
+        if is_url and not str(self.credentials).startswith(("postgres", "${")):
             raise ValueError(
                 "the credentials are no postgresql:// URL. For another warehouse, name its `destination`."
             )

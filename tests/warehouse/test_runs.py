@@ -162,3 +162,13 @@ def test_the_librarys_call_delivers_and_says_when_it_could_not(world, postgres, 
     monkeypatch.delenv("WAREHOUSE")
     with pytest.raises(ScrapegateError, match=r"is published.\nCould not deliver .* WAREHOUSE is not set"):
         scrapegate.publish("shop", products())
+
+
+@pytest.mark.slow
+def test_a_url_may_lack_a_password_and_name_a_driver(world, postgres, postgres_url, monkeypatch):
+    world.run(1)
+    monkeypatch.setenv("WAREHOUSE", postgres_url.replace("://", "+psycopg2://"))
+    assert postgres.deliver() == {"boots": 20, "hats": 20}
+    monkeypatch.setenv("WAREHOUSE", f"{PASSWORD} is no URL")
+    error = delivering.deliver(world.project, world.source).error
+    assert "are no URL like postgresql://" in error and PASSWORD not in error

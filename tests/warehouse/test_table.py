@@ -116,3 +116,14 @@ def test_an_incremental_tile_has_the_rows_of_earlier_days_too(world, warehouse):
     assert warehouse.deliver() == {"all": 20}
     give(world, 2, products(38, n=2)[18:])
     assert warehouse.deliver() == {"all": 38}
+
+
+def test_a_renamed_tile_leaves_no_rows_behind_and_a_new_store_deletes_none(world, duck):
+    world.run(1)
+    duck.deliver()
+    world.edit("  hats: {", "  caps: {")
+    assert world.cli("run").status == 0
+    duck.assert_equals_records()
+    shutil.rmtree(world.project.home / "data")
+    assert "Left alone: 40 rows" in world.cli("deliver").out
+    assert duck.sql("SELECT count(*) FROM feeds.shop") == [(40,)]
