@@ -45,7 +45,7 @@ def deliver_and_print(
         sent = {"tiles": done.sent.tiles, "rows": done.rows, "error": done.error or None}
         print_json({"source": source.name, "table": done.table, **sent})
     elif done.error:
-        for health in delivery_health(project.store, source):
+        for health in delivery_health(project, source):
             print_result(health, as_json)
     elif not as_json:
         say(done.sentence)

@@ -34,7 +34,7 @@ def run_delivery(step: Step) -> Generator[dg.AssetMaterialization, None, list[Ti
         step.context.log.error(done.error)
         # The run of a decision has not planned it, and only what was planned turns red.
         plans.plan(step.context, key, [None])
-        failures = delivery_health(step.project.store, step.source)
+        failures = delivery_health(step.project, step.source)
         for each in failures:
             step.terminal.on_result(each)
         return failures

@@ -15,7 +15,7 @@ from scrapegate.resources.project import Project
 from scrapegate.resources.published.reader import open_reader
 from scrapegate.resources.store.objects import Store, segment
 from scrapegate.resources.warehouse.credentials import Credentials, credentials_of, masked
-from scrapegate.resources.warehouse.failure import FailedDelivery, failure_key
+from scrapegate.resources.warehouse.failure import FailedDelivery, failure_key, record_start
 from scrapegate.resources.warehouse.table import Sent, WarehouseTable
 from scrapegate.source.deliver import Deliver
 from scrapegate.source.model import Source
@@ -57,17 +57,17 @@ def deliver(project: Project, source: Source, everything: bool = False) -> Deliv
     credentials: Credentials = ""
     with delivery_lock(project, source.name):
         refuse_unfinished_rename(store, source.name)
+        record_start(store, source.name, today := clock.today(source.timezone))
         try:
             credentials = credentials_of(settings, project.home)
             sent = _send(project, source, settings, credentials, everything)
         except Exception as error:
             cause = without_credentials(masked(_root_cause(error), credentials))
             sentence = f"Could not deliver to {table} in {settings.destination}: {one_line(cause).strip()}"
-            failure = FailedDelivery(clock.today(source.timezone), truncated(sentence, _LONGEST_ERROR))
+            failure = FailedDelivery(today, truncated(sentence, _LONGEST_ERROR))
             store.commit(key, failure)
             return Delivery(source.name, table, error=failure.error)
-        if store.exists(key):
-            store.delete(key)
+        store.delete(key)
     return Delivery(source.name, table, sent)
 
 

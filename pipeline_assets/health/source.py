@@ -96,7 +96,7 @@ def project_health(project: Project, name: str | None = None, day: date | None =
     # A source that has never run may be one of the others under a new name.
     is_new = bool(found) and all(tile.day is None for each in found for tile in each.tiles)
     for health, source in zip(found, sources, strict=True):
-        health.tiles += [] if day else delivery_health(store, source)
+        health.tiles += [] if day else delivery_health(project, source)
     found += [SourceHealth(each, None, _stored_health(store, each), error) for each, error in broken.items()]
     gone = [each for each in project.gone_sources() if name in (None, each) or is_new]
     return found + [SourceHealth(each, None, gone_source_health(store, each)) for each in gone]

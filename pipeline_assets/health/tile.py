@@ -20,6 +20,7 @@ from scrapegate.pipeline_assets.health.state import TileState, day_state, latest
 from scrapegate.pipeline_assets.stored.manifest import Manifest
 from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles
 from scrapegate.resources import clock
+from scrapegate.resources.project import Project
 from scrapegate.resources.store.ledger import Ledger, ledger_key, tile_segment
 from scrapegate.resources.store.objects import DamagedObject, Store
 from scrapegate.resources.warehouse.failure import load_failure
@@ -306,9 +307,9 @@ def discovery_health(source: Source, as_of: date | None = None) -> list[TileHeal
     return []
 
 
-def delivery_health(store: Store, source: Source) -> list[TileHealth]:
+def delivery_health(project: Project, source: Source) -> list[TileHealth]:
     """One entry if the source's last delivery failed. Otherwise none."""
-    if not (source.deliver and (failure := load_failure(store, source.name))):
+    if not (source.deliver and (failure := load_failure(project, source.name))):
         return []
     reason = why.delivery_failed(source.name, failure.error)
     return [TileHealth(source.name, DELIVERY, failure.day, TileState.CRASHED, undelivered=reason)]

@@ -70,6 +70,15 @@ def delivery_lock(project: Project, source: str) -> AbstractContextManager[objec
     return _shared_lock(project, f"delivery of {source}")
 
 
+def is_delivering(project: Project, source: str) -> bool:
+    name = f"delivery of {source}"
+    if project.redis_url:
+        return _leases(project.redis_url).is_held(name)
+    with suppress(Timeout), FileLock(_lock_file(project, name), blocking=False):
+        return False
+    return True
+
+
 @contextmanager
 def run_lock(project: Project, run: str) -> Iterator[None]:
     """Held for as long as a run's process lives, so that `is_running` can tell whether it has died."""

@@ -81,6 +81,7 @@ def test_a_reader_sees_whole_tiles_whenever_a_delivery_is_killed(world, large):
                     assert process.poll() is None, moment
                     time.sleep(0.02)
                 process.kill()
+            assert world.cli("status", "--json").json[-1]["cause"] == "delivery.failed"
             large.sql("DROP FUNCTION hold CASCADE")
             # What the killed one left behind is now out of date.
             world.run(2 * at + 1)
@@ -124,4 +125,4 @@ def test_dlt_sends_nothing_whatever_the_environment_says(world, duck, tmp_path):
             [sys.executable, "-c", WATCHED], env=os.environ | settings, capture_output=True, text=True
         )
     assert (ended.stdout, ended.stderr) == ("shop: delivered 40 rows of 2 tiles to feeds.shop.\n", "")
-    assert not listener.hits and not list(home.iterdir())
+    assert not listener.hits() and not list(home.iterdir())

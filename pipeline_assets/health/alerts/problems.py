@@ -13,6 +13,7 @@ from scrapegate.pipeline_assets.health.schedule import last_due, scheduled_befor
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth, delivery_health, discovery_health, tile_health
 from scrapegate.pipeline_assets.stored.tile import TileStore, all_tiles
+from scrapegate.resources.project import Project
 from scrapegate.resources.store.ledger import Ledger
 from scrapegate.resources.store.objects import StorageError, Store, digest
 from scrapegate.source.model import Source
@@ -26,16 +27,17 @@ _MOST_TILES_READ = 1000
 
 
 def find_problems(
-    store: Store, source: Source, state: AlertState, ended: SourceRun | None, now: datetime
+    project: Project, source: Source, state: AlertState, ended: SourceRun | None, now: datetime
 ) -> list[Alert]:
     """`ended` is the run that has just ended, if any. `now` is in the source's time zone.
 
     Raises `StorageError` if a ledger cannot be read.
     """
+    store = project.store
     tiles, running = all_tiles(store, source.name), state.running_tiles
     found: list[Alert | None] = [
         *(_of_source(AlertKind.UNDISCOVERED, each, now.date()) for each in discovery_health(source)),
-        *(_of_source(AlertKind.UNDELIVERED, each, now.date()) for each in delivery_health(store, source)),
+        *(_of_source(AlertKind.UNDELIVERED, each, now.date()) for each in delivery_health(project, source)),
     ]
     for name in dict.fromkeys([*source.tiles, *tiles]):
         tile = tiles.get(name) or TileStore(store, Ledger(source.name, name))

@@ -84,7 +84,7 @@ class AlertTracker:
             state.add(broken_file(self.name, source, today))
             return
         try:
-            found = find_problems(self.project.store, source, state, ended, self._now)
+            found = find_problems(self.project, source, state, ended, self._now)
         except StorageError as unreadable:
             state.add(unreadable_store(self.name, unreadable, today))
             return
