@@ -33,7 +33,7 @@ def serve(world, body, listing=None):
         world.write(SOURCE.replace("LISTING", listing))
 
 
-@pytest.mark.parametrize("listing", [DIRECT, LINKED])
+@pytest.mark.parametrize("listing", [DIRECT, pytest.param(LINKED, marks=pytest.mark.slow)])
 def test_saving_the_file_in_another_way_changes_nothing(world, listing, monkeypatch):
     monkeypatch.setattr(cache, "_MAX_CACHED_FILE_BYTES", 2000)
     ways = [
@@ -50,7 +50,7 @@ def test_saving_the_file_in_another_way_changes_nothing(world, listing, monkeypa
     assert "sheet Boots, row 10, column C" in world.cli("explain", "shop", "B7").out
 
 
-@pytest.mark.parametrize("listing", [DIRECT, LINKED])
+@pytest.mark.parametrize("listing", [DIRECT, pytest.param(LINKED, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
@@ -70,7 +70,7 @@ def test_a_bad_file_holds_the_tile(world, listing, body, reason):
     assert world.sql("select count(*) from records") == [(30,)]
 
 
-@pytest.mark.parametrize("listing", [DIRECT, LINKED])
+@pytest.mark.parametrize("listing", [DIRECT, pytest.param(LINKED, marks=pytest.mark.slow)])
 def test_a_renamed_column_is_shown_and_repaired_with_no_request(world, listing):
     serve(world, CSV, listing)
     world.run(1)
