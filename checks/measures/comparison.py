@@ -91,11 +91,18 @@ class Comparison:
             return len(self._day.past.known)
         return self._paired if measure.check == "null_rates" else self._had_value
 
+    def _count(self, measure: Measure, showing: Mask) -> int:
+        """How many tracked records show a measure. A few pages of many variants make no ordinary change common."""
+        count, weights = int(showing.sum()), self._day.page_weights
+        if weights is None or measure.suspect or measure.check != "values":
+            return count
+        return min(count, round(weights[self.pairing.tracked[showing]].sum()))
+
     def _observe_change(self, measure: ValueChange) -> Observation:
         classified = self.classified
         showing = self.showing[measure.name] = classified.now == measure.name
         begun, ended = classified.begun & showing, classified.ended & (classified.before == measure.name)
-        count, history = int(begun.sum()), None
+        count, history = self._count(measure, begun), None
         if measure is LOST and self.pairing.had.sum() < SPARSE_SHARE * self._paired:
             # A sparse field's values come and go, so only the losses beyond the gains count.
             gained = int((classified.begun & ~classified.vs_reference.had).sum())
@@ -103,11 +110,11 @@ class Comparison:
         return Observation(
             measure,
             self._field,
-            count - int(ended.sum()),
+            count - self._count(measure, ended),
             self._size(measure),
             partial(self._specifics, begun if count else showing, classified.vs_reference),
             suspects=count if measure.suspect else 0,
-            total=None if self._day.extraction.incremental else int(showing.sum()),
+            total=None if self._day.extraction.incremental else self._count(measure, showing),
             history=history,
         )
 
@@ -118,7 +125,7 @@ class Comparison:
         pairs = classified.vs_reference if measure.slow_floor else classified.vs_published
         showing = measure.find(pairs, self._changes_for(measure), self._day.records[f"{self._field}.text"])
         self.showing[measure.name] = showing
-        count, specifics = int(showing.sum()), partial(self._specifics, showing, pairs)
+        count, specifics = self._count(measure, showing), partial(self._specifics, showing, pairs)
         if measure.slow_floor:
             is_suspect = measure.suspect and count >= size * measure.slow_floor / 5
             suspects = int((showing & classified.begun).sum()) if is_suspect else 0

@@ -4,10 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scrapegate.checks.model.arrays import Indices, among, counts_of, positions
+from scrapegate.checks.model.arrays import Indices, Numbers, among, counts_of, positions
 from scrapegate.checks.model.baseline import Baseline
 from scrapegate.checks.model.probes import ProbeResults
 from scrapegate.checks.model.thresholds import thresholds_of
@@ -122,6 +123,16 @@ class CheckInput:
         itemless = pages_of(self.rows.select(["_url"]).filter(among(self.rows["_reason"], NO_ITEMS)))
         urls = urls.filter(positions(urls, itemless) >= 0)
         return urls if len(urls.unique()) > 1 else urls[:1]
+
+    @cached_property
+    def page_weights(self) -> Numbers | None:
+        """With `detail_items`, a weight for each record by which all pages count alike. Their mean is 1."""
+        if not (self.source.detail_items and len(self.records)):
+            return None
+        pages = positions(self.records["_url"], pa.chunked_array([self.records["_url"].unique()]))
+        sizes = np.bincount(pages)
+        weights: Numbers = sizes.mean() / sizes[pages]
+        return weights
 
     @cached_property
     def largest_page(self) -> int:

@@ -115,6 +115,7 @@ def test_pages_that_lose_all_their_items_hold_the_tile(world):
     assert "9 on pages where `detail_items` now finds nothing" in failures(world)["null_rates"]
 
 
+@pytest.mark.slow
 def test_one_product_counts_as_one_however_many_variants_it_has(world):
     for n in (0, 1):
         world.shop.stock[n] = [world.shop.stock[n][0] | {"sku": f"B{n}-{size}"} for size in range(12)]
@@ -130,6 +131,20 @@ def test_one_product_counts_as_one_however_many_variants_it_has(world):
     assert "values" in failures(world)
 
 
+@pytest.mark.slow
+def test_price_rises_are_counted_by_product(world):
+    for n in (0, 1):
+        world.shop.stock[n] = [world.shop.stock[n][0] | {"sku": f"B{n}-{size}"} for size in range(12)]
+    world.run(1, 2, 3, 4)
+    for day, products in ((5, range(2)), (6, range(2, 20))):
+        for n in products:
+            for offer in world.shop.stock[n]:
+                offer["price"] = f"{(20 + n) * 1.25 + n % 3:.2f}"
+        world.run(day)
+        assert ("values" in failures(world)) == (day == 6)
+
+
+@pytest.mark.slow
 def test_an_incremental_source_accumulates_variants(world):
     declare(world, CARDS)
     world.edit("key: sku", "key: sku\nincremental: {new: {field: id, param: since}}")
@@ -141,6 +156,7 @@ def test_an_incremental_source_accumulates_variants(world):
     assert world.sql("SELECT count(*) FROM records") == [(92,)]
 
 
+@pytest.mark.slow
 def test_a_page_price_from_a_sidebar_is_site_wide_but_equal_variants_are_not(world):
     for offer in (offer for offers in world.shop.stock.values() for offer in offers):
         offer["price"] = "9.00"
@@ -171,6 +187,7 @@ def test_the_total_confirms_withdrawn_products_but_not_lost_variants(world):
     assert len(events(world)) == 18
 
 
+@pytest.mark.slow
 def test_a_page_for_each_variant_is_no_collapse_of_links_but_one_page_for_all_is(world):
     for n in range(30):
         world.shop.pages[f"/p/{n}"] = Reply("", 302, {"Location": f"/p/{100 + n // 3}"})
@@ -184,6 +201,7 @@ def test_a_page_for_each_variant_is_no_collapse_of_links_but_one_page_for_all_is
     assert world.sql("SELECT ending FROM manifest WHERE verdict = 'held'") == [("links_collapsed",)]
 
 
+@pytest.mark.slow
 def test_probes_find_products_that_left_only_the_listing(world):
     declare(world, CARDS)
     world.run(1)
@@ -214,6 +232,7 @@ def test_variants_that_share_a_key_are_quarantined(world):
     )
 
 
+@pytest.mark.slow
 def test_explain_diff_and_fixtures_know_a_pages_variants(world):
     world.edit("key: sku", "key: [_url, size]")
     world.run(1)
@@ -234,6 +253,7 @@ def test_explain_diff_and_fixtures_know_a_pages_variants(world):
     assert world.cli("fixture", "test").status != 0
 
 
+@pytest.mark.slow
 def test_suggest_finds_a_variants_field_and_a_reparse_mends_the_day(world):
     world.run(1)
     for offer in (offer for offers in world.shop.stock.values() for offer in offers):
@@ -246,8 +266,24 @@ def test_suggest_finds_a_variants_field_and_a_reparse_mends_the_day(world):
     assert not failures(world)
 
 
+@pytest.mark.slow
 def test_suggest_finds_the_variants_again(world):
     world.run(1)
     world.shop.property = "model"
     world.run(2)
     assert "detail_items: {jsonld: Product.model}" in world.cli("suggest", "shop").out
+
+
+@pytest.mark.slow
+def test_the_commands_take_variants_through_dagster(world):
+    world.edit("key: sku", "key: [_url, size]\nwhere: size <> 'S'")
+    world.shop.stock[0] = []
+    assert world.cli("run", "shop").status == 0
+    world.go_to(2)
+    world.shop.stock = {n: offers for n, offers in world.shop.stock.items() if n % 5 != 1}
+    assert world.cli("run", "shop").status == 0
+    assert len(world.cli("export", "shop").json) == 46
+    assert [event for event, _ in events(world)] == ["removed"] * 12
+    world.server.handler = None
+    for command in ("reparse shop --dry-run", "reparse shop", "verify", "backtest shop", "report"):
+        assert world.cli(*command.split()).status == 0, command
