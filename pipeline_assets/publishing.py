@@ -19,6 +19,8 @@ from scrapegate.wording import counted
 
 logger = logging.getLogger("scrapegate")
 
+_BATCH_ROWS = 10_000
+
 
 @dataclass(frozen=True)
 class Result:
@@ -128,29 +130,36 @@ def _result(ended: subprocess.CompletedProcess[str]) -> Result:
 
 
 def saved_rows(rows: Any, folder: Path) -> Path:
-    """A table is saved as Parquet, and anything else as JSON Lines."""
-    if hasattr(rows, "__arrow_c_stream__"):
-        import pandas as pd
-        import pyarrow as pa
-        import pyarrow.parquet as pq
+    """A table is saved as Parquet, where that can hold it exactly. Anything else is saved as JSON Lines."""
+    lines, parquet = folder / "rows.jsonl", folder / "rows.parquet"
+    if not hasattr(rows, "__arrow_c_stream__"):
+        return _saved_lines(rows, lines)
+    import pandas as pd
+    import pyarrow as pa
+    import pyarrow.parquet as pq
 
-        if is_frame := isinstance(rows, pd.DataFrame):
-            if rows.columns.has_duplicates:
-                raise UsageError(
-                    f"The frame has two columns called {rows.columns[rows.columns.duplicated()][0]!r}."
-                )
-            named = [name for name in rows.index.names if name is not None and name not in rows.columns]
-            rows = (rows.reset_index(named) if named else rows).reset_index(drop=True).rename(columns=str)
+    if isinstance(rows, pd.DataFrame):
+        named = [name for name in rows.index.names if name is not None and name not in rows.columns]
+        frame = (rows.reset_index(named) if named else rows).reset_index(drop=True).rename(columns=str)
+        if twice := list(frame.columns[frame.columns.duplicated()]):
+            raise UsageError(f"The frame has two columns called {twice[0]!r}. Rename one.")
+        columns = {name: column.array for name, column in frame.items()}
+        dicts = (dict(zip(columns, each, strict=True)) for each in zip(*columns.values(), strict=True))
+        # Arrow would force a column of Python's objects into one type, and take a time with no zone for UTC.
+        if any(map(pd.api.types.is_object_dtype, frame.dtypes)):
+            return _saved_lines(dicts, lines)
+        table = frame
+    else:
         try:
-            pq.write_table(pa.table(rows), folder / "frame.parquet")
-            return folder / "frame.parquet"
-        except (pa.ArrowException, OverflowError, UnicodeError) as error:
-            if not is_frame:
-                raise UsageError(f"The table cannot be saved as Parquet: {error}") from error
-            # A column mixes types, such as prices and "sold out".
-            columns = {name: column.array for name, column in rows.items()}
-            rows = (dict(zip(columns, each, strict=True)) for each in zip(*columns.values(), strict=True))
-    return _saved_lines(rows, folder / "rows.jsonl")
+            table = pa.table(rows)
+        except pa.ArrowException as error:
+            raise UsageError(f"rows is a {type(rows).__name__}, and no table: {error}") from error
+        dicts = (row for batch in table.to_batches(_BATCH_ROWS) for row in batch.to_pylist())
+    try:
+        pq.write_table(pa.table(table), parquet)
+    except pa.ArrowException:
+        return _saved_lines(dicts, lines)
+    return parquet
 
 
 def _saved_lines(rows: object, path: Path) -> Path:

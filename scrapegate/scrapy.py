@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import shutil
 import sys
 from pathlib import Path
 from tempfile import mkdtemp
@@ -15,7 +16,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.utils.conf import closest_scrapy_cfg
 from twisted.internet.threads import deferToThread
 
-from scrapegate.errors import ScrapegateError
+from scrapegate.errors import ScrapegateError, UsageError
 from scrapegate.page.json_rows import json_line
 from scrapegate.pipeline_assets.publishing import Result, publish
 from scrapegate.resources.project import Project, tile_for_rows
@@ -25,6 +26,7 @@ logger = logging.getLogger("scrapegate")
 
 # These commands of Scrapy's open a spider, but make no crawl.
 _TRIALS = ("bench", "check", "fetch", "parse", "shell", "view")
+_OTHER_SOURCE = "Set SCRAPEGATE_SOURCE to name another source, or SCRAPEGATE_ENABLED to False to use none."
 
 
 class Addon:
@@ -38,7 +40,10 @@ class Addon:
         self._crawler = crawler
         home = setting("SCRAPEGATE_HOME") or os.environ.get("SCRAPEGATE_HOME")
         self._project = Project.at(home or Path(closest_scrapy_cfg()).parent)
-        source = self._project.source(setting("SCRAPEGATE_SOURCE") or spider.name)
+        try:
+            source = self._project.source(setting("SCRAPEGATE_SOURCE") or spider.name)
+        except UsageError as error:
+            raise UsageError(f"{error}\n{_OTHER_SOURCE}") from None
         self._source = source.name
         self._tile = tile_for_rows(source, setting("SCRAPEGATE_TILE"), "the setting SCRAPEGATE_TILE")
         self._job = crawler.settings.get("JOBDIR")
@@ -47,9 +52,7 @@ class Addon:
         crawler.signals.connect(self._write, signals.item_scraped)
         crawler.signals.connect(self._close, signals.spider_closed)
         # A crawl that is paused and resumed gives its items in parts, so they are gathered in its job's folder.
-        folder = (
-            Path(self._job, "scrapegate") if self._job else Path(mkdtemp(dir=self._project.local("scrapy")))
-        )
+        folder = Path(self._job) if self._job else self._new_folder()
         folder.mkdir(parents=True, exist_ok=True)
         self._path = folder.absolute() / f"{self._source}.jsonl"
 
@@ -60,6 +63,9 @@ class Addon:
         if is_trial or crawler.spider is None or not crawler.settings.getbool("SCRAPEGATE_ENABLED", True):
             raise NotConfigured
         return cls(crawler, crawler.spider)
+
+    def _new_folder(self) -> Path:
+        return Path(mkdtemp(dir=self._project.local("scrapy")))
 
     def _open(self) -> None:
         self._file = self._path.open("ab")
@@ -90,6 +96,8 @@ class Addon:
             return
         try:
             self._file.close()
+            if self._job:  # so that the folder's next job does not add to them
+                self._path = Path(shutil.move(self._path, self._new_folder()))
             result = publish(
                 self._source, self._path, tile=self._tile, incomplete=incomplete, home=self._project.home
             )

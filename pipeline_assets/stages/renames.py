@@ -50,13 +50,11 @@ def follow_renames(project: Project, source: Source) -> None:
     """
     store, archive = project.store, Archive(project.store, source.name)
     refuse_unfinished_rename(store, source.name)
-    if not source.listing:
-        return
     stored = set(ledger_keys(store, source.name))
     if not stored:
         _refuse_fresh_start(project, source)
     listed = {ledger_key(source.name, tile): tile for tile in source.tiles}
-    if not stored or stored == listed.keys():
+    if not stored or stored == listed.keys() or not source.listing:
         return
     ledgers, lost = readable_ledgers(store, source.name)
     for key in stored.difference(lost, (ledger_key(source.name, tile) for tile in ledgers)):
@@ -86,13 +84,26 @@ def _refuse_fresh_start(project: Project, source: Source) -> None:
     store = project.store
     for old in project.gone_sources():
         ledgers, archive = readable_ledgers(store, old)[0].values(), Archive(store, old)
-        known = _first_requests(archive, source, ledgers)
-        if any(_first_request(source, tile) in known for tile in source.tiles):
+        if source.listing:
+            known = _first_requests(archive, source, ledgers)
+            is_same = any(_first_request(source, tile) in known for tile in source.tiles)
+        else:
+            is_same = any(_last_definition(TileStore(store, each)) == source.definition for each in ledgers)
+        if is_same:
             raise SourceRenamed(
-                f"{source.name} has not run, since it crawls what {old} did, whose file is gone. Carry the data "
-                f"over with {command('rename', old, source.name)}, or start afresh after "
-                f"{command('retire', old, '--all')}."
+                f"{source.name} has not run, since it {'crawls' if source.listing else 'reads'} what {old} did, "
+                f"whose file is gone. Carry the data over with {command('rename', old, source.name)}, "
+                f"or start afresh after {command('retire', old, '--all')}."
             )
+
+
+def _last_definition(tile: TileStore) -> str | None:
+    """A source that is given its rows makes no request, so it is known by its key and fields."""
+    with suppress(DamagedObject):
+        for day, entry in sorted(tile.ledger.days.items(), reverse=True):
+            if entry.rows_ref:
+                return tile.extraction(day, entry.rows_ref).definition
+    return None
 
 
 def _first_request(source: Source, tile: str) -> Request:

@@ -51,7 +51,7 @@ def summary_of(file: GivenFile, url: str, incomplete: str) -> CrawlSummary:
 def items_of(source: Source, file: GivenFile, capture: Capture) -> Iterator[ListedItem]:
     """Each item is listed at its own place in the file, such as `rows:items.jsonl#line=12`."""
     for item in given_items(source, file):
-        sheet, _, place = item.place.rpartition(", ")
+        sheet, _, place = (item.place or "").rpartition(", ")
         fragment = f"sheet={quote(sheet.removeprefix('sheet '))}&" * bool(sheet) + place.replace(" ", "=")
         yield ListedItem(
             replace(capture, request=Request(f"{capture.url}#{fragment}")), item, scraped_from=item.link

@@ -143,7 +143,7 @@ class GivenFields:
             return anchor.model_copy(update=options) if is_there else None
         if not columns:
             return None
-        whole = bool(spec and spec.element_type.storage in _WITHOUT_FRACTIONS)
+        whole = bool(spec and (spec.minor_units or spec.element_type.storage in _WITHOUT_FRACTIONS))
         return _Cell.model_construct(
             **options, target=columns, loose=True, whole=whole, many=bool(spec and spec.is_list)
         )

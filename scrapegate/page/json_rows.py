@@ -47,7 +47,11 @@ def json_lines(body: bytes) -> Iterator[JsonRow]:
             why = f"it is not UTF-8, at byte {error.start + 1}. Set `encoding` in the source file"
             yield JsonRow(f"line {number}", {}, why, not line.endswith(b"\n") and error.end == len(line))
         except ValueError as error:
-            why = f"{error.msg}: column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+            why = (
+                f"{error.msg}: column {error.colno}"
+                if isinstance(error, json.JSONDecodeError)
+                else str(error)
+            )
             yield JsonRow(f"line {number}", {}, f"it is not valid JSON: {why}", not line.endswith(b"\n"))
 
 

@@ -96,6 +96,16 @@ def test_a_spider_that_stops_early_publishes_nothing(fed, crawl):
     assert ended.returncode == 1 and "closespider_itemcount" in fed.status("all").failures[0].text
 
 
+def test_a_spider_that_is_interrupted_publishes_nothing(fed, crawl):
+    spider = fed.project.home / "spider.py"
+    interrupt = (
+        "        if 'B3' in response.url:\n            __import__('signal').raise_signal(2)\n        css = "
+    )
+    spider.write_text(spider.read_text().replace("        css = ", interrupt))
+    assert crawl(1).returncode != 0
+    assert "the reason shutdown" in fed.status("all").failures[0].text
+
+
 def test_a_paused_job_is_published_whole(fed, crawl):
     assert "until the job is resumed" in crawl(1, "JOBDIR=job", "CLOSESPIDER_ITEMCOUNT=5").stderr
     assert "published, 19 rows" in crawl(1, "JOBDIR=job").stderr

@@ -56,6 +56,7 @@ def test_no_line_vanishes(fed):
     }
 
 
+@pytest.mark.slow
 def test_a_file_that_is_given_again_and_again_is_a_frozen_copy(fed):
     def prices(day):
         return [row | {"price": 100 + day + n} for n, row in enumerate(products())]
@@ -65,6 +66,7 @@ def test_a_file_that_is_given_again_and_again_is_a_frozen_copy(fed):
     assert "frozen copy" in reasons(fed)
 
 
+@pytest.mark.slow
 def test_the_commands_work_once_the_file_is_gone(fed, tmp_path):
     rows = [row | {"colour": "red", "url": f"https://shop.example/{row['sku']}"} for row in products()]
     give(fed, 1, rows, "my items.jsonl")
@@ -102,6 +104,7 @@ def test_with_nothing_to_crawl_a_run_stores_nothing_and_the_feed_becomes_late(fe
     assert fed.status("all").next_step[1] == "scrapegate run shop --tile all --rows FILE"
 
 
+@pytest.mark.slow
 def test_a_crawled_source_takes_rows_between_its_crawls(world):
     world.run(1)
     rows = [row | {"price": f"£{row['price']}"} for row in products()]
@@ -110,6 +113,7 @@ def test_a_crawled_source_takes_rows_between_its_crawls(world):
     assert world.sql("SELECT count(*) FROM changes WHERE tile = 'boots' AND day > '2026-11-01'") == [(0,)]
 
 
+@pytest.mark.slow
 def test_rows_accumulate_in_an_incremental_source(fed):
     fed.write(f"{FED}  n: {{type: integer}}\nincremental: {{new: {{field: n}}}}\n")
     rows = [row | {"n": n} for n, row in enumerate(products(40))]
@@ -159,6 +163,7 @@ def test_anchors_that_are_written_for_the_site_give_way_to_the_field_s_name(worl
     assert world.sql("SELECT price, price_unit FROM records WHERE sku = 'B1'") == [(23.5, "EUR")]
 
 
+@pytest.mark.slow
 def test_a_row_s_url_can_be_its_key(fed):
     fed.edit("key: sku", "key: _url")
     rows = [row | {"url": f"https://shop.example/{row['sku']}?utm_source=a"} for row in products(40)]
@@ -168,6 +173,7 @@ def test_a_row_s_url_can_be_its_key(fed):
     assert fed.sql("SELECT count(*) FROM changes WHERE day > '2026-11-01'") == [(0,)]
 
 
+@pytest.mark.slow
 def test_old_files_are_pruned_and_a_damaged_one_is_found(fed):
     for day in (1, 2, 9):
         give(fed, day, products(name=f"day {day // 9}"))
@@ -178,3 +184,15 @@ def test_old_files_are_pruned_and_a_damaged_one_is_found(fed):
     assert fed.cli("verify").status == 1
     fed.edit("  name: {type: text}\n", "")
     assert fed.reparse(9)[0].held and "damaged in the archive" in reasons(fed)
+
+
+@pytest.mark.slow
+def test_renaming_the_source_file_ends_no_hold(fed):
+    give(fed, 1, products())
+    assert give(fed, 2, products(8)).held
+    fed.path.rename(fed.path.with_name("store.yaml"))
+    (rows := fed.project.home / "items.jsonl").write_bytes(lines(products(8)))
+    ended = fed.cli("run", "store", "--rows", rows)
+    assert ended.status == 3 and "scrapegate rename shop store" in ended.err
+    assert fed.cli("rename", "shop", "store").status == 0
+    assert "held, 8 rows" in fed.cli("run", "store", "--rows", rows).out

@@ -149,6 +149,7 @@ def test_a_program_s_values(world, tmp_path, rows):
     assert list(second.values()) == ["2", *["missing"] * 8]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["jsonl", "csv", "parquet"])
 def test_our_own_export_reads_back(world, tmp_path, format):
     world.write("""
