@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from scrapegate.errors import UsageError
+from scrapegate.errors import UnreadablePage, UsageError
 from scrapegate.extraction.results import FieldResult
 from scrapegate.page.response import Page
 from scrapegate.pipeline_assets.cli.output import AsJson, print_json, print_table, say, warn
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project
+from scrapegate.source.model import Source
 from scrapegate.values.types import field_type
 from scrapegate.wording import truncated
 
@@ -66,7 +67,7 @@ def extract(
 ) -> None:
     """Read saved pages with a source file. Nothing is fetched or stored."""
     from scrapegate.extraction.conditions import exclusions
-    from scrapegate.extraction.records import read_page
+    from scrapegate.extraction.records import read_given, read_page
     from scrapegate.extraction.tracing import trace
     from scrapegate.page.templates import Templates
     from scrapegate.resources.parsing.saved_pages import find_source, read_body
@@ -75,20 +76,24 @@ def extract(
     moment, templates, unread = fetch_time(fetched_at), Templates(), False
     for path in _with_progress([page for each in files for page in _pages_in(each)]):
         try:
-            page = Page(read_body(path), checked_url(url), fetched_at=moment)
-        except UsageError as error:
-            warn(error)
+            is_given = _holds_rows(source, path)
+            page = Page(
+                path.read_bytes() if is_given else read_body(path), checked_url(url), fetched_at=moment
+            )
+            reading = read_given(source, page) if is_given else read_page(source, page, kind)
+        except (UsageError, UnreadablePage) as error:
+            warn(error if isinstance(error, UsageError) else f"{_shown(path)} cannot be read: {error}.")
             unread = True
             continue
-        reading = read_page(source, page, kind)
         template = templates.assign(reading.fingerprint)
         is_listing = reading.kind == "listing"
         items = source.listing.items if source.listing and is_listing else source.detail_items
-        traces = trace(source, page, items, is_detail=not is_listing) if why else None
+        traces = trace(source, page, items, is_detail=not is_listing) if why and not is_given else None
         if not reading.records:
-            warn(f"{_shown(path)}: listing.{'items' if is_listing else 'detail_items'} matched nothing.")
+            setting = "items" if is_listing else "detail_items"
+            warn(f"{_shown(path)}: {'it has no rows' if is_given else f'listing.{setting} matched nothing'}.")
         # A listing's item is not yet the whole record if it has a detail page.
-        is_whole = not (reading.kind == "listing" and source.listing and source.listing.has_detail_pages)
+        is_whole = is_given or not (is_listing and source.listing and source.listing.has_detail_pages)
         excluded = {
             at: each for at, each in enumerate(exclusions(source, reading.records)) if each and is_whole
         }
@@ -111,6 +116,16 @@ def extract(
             say()
     if unread:
         raise typer.Exit(UsageError.exit_status)
+
+
+def _holds_rows(source: Source, path: Path) -> bool:
+    """Whether this is a file for `run --rows`, and no page."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    reads_columns = any(each.kind == "column" for spec in source.fields.values() for each in spec.anchors)
+    is_table = (
+        suffix in (".json", ".csv", ".tsv", ".xlsx", ".xls", ".ods") and reads_columns and not source.listing
+    )
+    return path.is_file() and (is_table or suffix in (".jsonl", ".jl", ".ndjson", ".parquet"))
 
 
 def fetch_time(given: str | None) -> datetime:

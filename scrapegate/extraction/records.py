@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 
 from scrapegate.errors import UnreadablePage, UsageError
 from scrapegate.extraction.derived import derive
+from scrapegate.extraction.given_file import open_given
+from scrapegate.extraction.given_items import given_items
 from scrapegate.extraction.joining import join
 from scrapegate.extraction.listing import read_listing
 from scrapegate.extraction.reading import read_detail
@@ -60,6 +62,12 @@ def read_page(
             records = derive(source, [join(source, item, None)[0] for item in found.reading.items])
             return PageRecords("listing", records, found.reading.fingerprint)
     return _read_as_detail(source, page, with_fingerprint)
+
+
+def read_given(source: Source, page: Page) -> PageRecords:
+    """Reads another scraper's file of rows. Raises `UnreadablePage` where `run --rows` would refuse it."""
+    items = given_items(source, open_given(source, page))
+    return PageRecords("listing", derive(source, [join(source, item, None)[0] for item in items]))
 
 
 def _read_as_detail(source: Source, page: Page, with_fingerprint: bool) -> PageRecords:

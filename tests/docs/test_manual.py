@@ -54,7 +54,11 @@ ROWS = {
     "_Gridded": ("source-file", "Tiles", "grid"),
 }
 # Fields of the models that nobody writes under these names.
-INTERNAL = {"Tile": {"values", "grid"}, "SchemaAnchor": {"target"}}
+INTERNAL = {
+    "Tile": {"values", "grid"},
+    "SchemaAnchor": {"target"},
+    "_Cell": {"whole", "many", "exported", "zone"},
+}
 
 
 def descendants(section):

@@ -196,3 +196,9 @@ def test_renaming_the_source_file_ends_no_hold(fed):
     assert ended.status == 3 and "scrapegate rename shop store" in ended.err
     assert fed.cli("rename", "shop", "store").status == 0
     assert "held, 8 rows" in fed.cli("run", "store", "--rows", rows).out
+
+
+def test_sql_applies_to_given_rows(fed):
+    fed.write(f"{FED}  double: {{type: decimal, sql: 2 * price}}\nwhere: price < 25\n")
+    give(fed, 1, products())
+    assert fed.sql('SELECT "double" FROM records ORDER BY 1') == [(41,), (47,)]

@@ -185,3 +185,11 @@ def test_an_optional_column_that_is_lacking_is_warned_of(fed, capfd):
     rows = [{"sku": row["sku"], "price": row["price"], "product_name": "x"} for row in products()]
     assert give(fed, 1, rows).published
     assert "no column 'name', and the nearest is 'product_name'" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["plain.jsonl", "array.json", "plain.csv", "frame.parquet"])
+def test_extract_shows_how_a_file_would_be_read(world, tmp_path, name):
+    world.write("fields: {id: {}, price: {type: decimal}}")
+    (tmp_path / name).write_bytes(FILES[name])
+    found = world.cli("extract", "shop", tmp_path / name, "--json").json
+    assert [float(each["fields"]["price"]["value"]) for each in found] == [24.5, 1299]
