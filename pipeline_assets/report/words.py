@@ -37,6 +37,10 @@ _REJECTIONS = {
     "not_archived": "The page is not in the archive",
     "challenge": "The site served a bot challenge in place of the page",
     "login": "The site served a login page in place of the page",
+    "login_refused": "Not requested, since the site refused the login",
+    "login_failed": "Not requested, since the login failed",
+    "proxy": "The page did not come through the proxy",
+    "proxy_refused": "The proxy refused the request",
     "blocked_text": "The site served a block page in place of the page",
 }
 

@@ -175,11 +175,11 @@ def fetch_error_of(
         outcome = {404: FetchOutcome.GONE, 410: FetchOutcome.GONE}.get(status, FetchOutcome.FAILED)
         if status in (401, 403, 429, 451):
             outcome = FetchOutcome.BLOCKED
-        answer = f"answered {describe_status(status)}"
-        detail = f"The site {answer}."
+        reason, answer = f"http_{status}", f"answered {describe_status(status)}"
         if raw.proxy and status in _PROXY_STATUSES:
-            detail = f"The {raw.proxy} {answer}, itself or on the site's behalf."
-        return FetchError(outcome, f"http_{status}", detail)
+            detail = f"The {raw.proxy} {answer}. The answer may be its own, or one that it passed on."
+            return FetchError(outcome, "proxy" if status >= 500 else reason, detail)
+        return FetchError(outcome, reason, f"The site {answer}.")
     if raw.body_error:
         return FetchError(FetchOutcome.FAILED, raw.body_error, BODY_ERRORS[raw.body_error])
     content_type = header_map.get("content-type", "")

@@ -19,6 +19,7 @@ from scrapegate.config.credentials import (
     is_session_secret,
     is_written_out,
     mask_name,
+    may_hold_session,
 )
 from scrapegate.config.secrets import Secret, SecretSet
 from scrapegate.errors import UsageError
@@ -86,6 +87,7 @@ class Secrets(SecretSet):
         # A page repeats the cookie of its own request or response, so older values need no mask.
         self._learnt: dict[str, deque[Secret]] = defaultdict(deque)
         self._values_kept = source.politeness.concurrency + 2
+        self._hidden: set[Secret] = set()
         self._login_variables: dict[str, str] = {}
         if http.login:
             self._add_login(source, http.login, required)
@@ -96,7 +98,7 @@ class Secrets(SecretSet):
             used = {each: variable(source, each, required=required) for each in SECRET.findall(written)}
             self._login_variables |= used
             value = self.login_value(written)
-            if is_login_secret(name, value) or any(is_secret_variable(*each) for each in used.items()):
+            if is_credential(name, value) or any(is_secret_variable(*each) for each in used.items()):
                 self.hide(name, value)
 
     def login_value(self, written: T) -> T:
@@ -106,10 +108,14 @@ class Secrets(SecretSet):
         return cast(T, SECRET.sub(lambda found: self._login_variables[found[1]], written))
 
     def hide(self, name: str, value: str) -> None:
-        """Masks a value that the login sends as `name`."""
-        in_base64 = b64encode(value.encode()).decode().rstrip("=") if is_distinctive(value) else ""
-        for each in filter(None, (value, in_base64)):
-            self.add(Secret(f"login_{mask_name(name)}", each, (name, "value")), filled=False)
+        """Masks a value that the login sends as `name`. A link may need the user's name, but never the password."""
+        secret = Secret(f"login_{mask_name(name)}", value, (name,))
+        if secret not in self._hidden:
+            self._hidden.add(secret)
+            self.add(secret, filled=not is_login_secret(name, value))
+            if is_distinctive(value):
+                in_base64 = b64encode(value.encode()).decode().rstrip("=")
+                self.add(secret._replace(value=in_base64), filled=False)
 
     def learn(self, name: str, value: str, carriers: tuple[str, ...]) -> None:
         """Masks a value that the site has handed out. Its mask is filled in with the newest value of that `name`."""
@@ -124,12 +130,9 @@ class Secrets(SecretSet):
     def learn_cookie(self, name: str, value: str, in_login: bool) -> bool:
         """Whether the cookie may hold the session. Outside the login, one with a random value may be an item's id."""
         value, key = value.strip('"'), f"cookie_{mask_name(name)}"
-        if in_login or key in self._learnt:
-            is_secret = is_session_secret(name, value) or (
-                len(value) >= 12 and is_session_secret("sid", value)
-            )
-        else:
-            is_secret = is_credential(name, value) and is_session_secret(name, value)
+        is_secret = is_session_secret(name, value) or (
+            (in_login or key in self._learnt) and may_hold_session(name, value)
+        )
         if is_secret:
             self.learn(key, value, (name,))
         return is_secret

@@ -25,6 +25,7 @@ from scrapegate.resources.http.connections import (
     tls_context,
 )
 from scrapegate.resources.http.cookies import CookieJar
+from scrapegate.resources.http.login_state import LoginState
 from scrapegate.resources.http.proxies import Proxies, Proxy
 from scrapegate.resources.http.responses import FetchError, RawResponse, raw_response_of
 from scrapegate.resources.http.robots import AGENT
@@ -113,30 +114,7 @@ class Transport:
             account = [secrets.login_value(value) for _, value in named_values(login.form or login.json_body)]
             self._settings = (self._settings[0], repr((self._settings[1], account, login.logged_in)))
         self._has_secrets = bool(secrets or login) or self._private_headers != self._public_headers
-        # The names of the cookies that were set while logging in, and of those that may hold the session.
-        self._login_cookies: set[str] = set()
-        self._session_cookies: set[str] = set()
-        self._token_header: tuple[str, str] | None = None
-
-    def login_cookies(self) -> set[tuple[str, str]]:
-        return self._jar.named(self._login_cookies)
-
-    def begin_session(self, token_header: tuple[str, str] | None) -> None:
-        self._token_header = token_header
-        self.settle_session()
-
-    def settle_session(self) -> None:
-        """Call it while the session is known to be new: the cookies that have gone by then did not hold it."""
-        self._session_cookies &= {name for name, _ in self.login_cookies() if not self._token_header}
-
-    def end_session(self) -> None:
-        self._jar.forget(self._login_cookies)
-        self._token_header, self._session_cookies = None, set()
-
-    @property
-    def lost_session(self) -> bool:
-        """Whether a cookie that may hold the session has expired or been deleted."""
-        return len({name for name, _ in self._jar.named(self._session_cookies)}) < len(self._session_cookies)
+        self.login_state = LoginState(self._jar, secrets)
 
     def _headers(self, prepared: PreparedRequest) -> CIMultiDict[str]:
         if prepared.is_off_site:
@@ -144,8 +122,8 @@ class Transport:
         headers = (self._private_headers if prepared.with_credentials else self._public_headers).copy()
         if prepared.request.content_type:
             headers.setdefault("Content-Type", prepared.request.content_type)
-        if self._token_header and prepared.with_credentials:
-            headers[self._token_header[0]] = self._token_header[1]
+        if prepared.with_credentials and (token_header := self.login_state.token_header):
+            headers.update([token_header])
         for name, value in prepared.headers.items():
             headers.setdefault(name, self._secrets.fill_header(value) if prepared.with_credentials else value)
         if set_by_site := self._jar.pairs_for(prepared.url):
@@ -213,14 +191,11 @@ class Transport:
         proxy: Proxy | None,
     ) -> aiohttp.ClientResponse | FetchError:
         client, is_https = self._connections.anywhere, url.scheme == "https"
-        if prepared.public_only and not proxy:
-            client = self._connections.public_only
-        elif (
-            prepared.public_only
-            and proxy
-            and (refusal := await private_address_error(url.raw_host or "", proxy))
-        ):
-            return refusal
+        if prepared.public_only:
+            if not proxy:
+                client = self._connections.public_only
+            elif refusal := await private_address_error(url.raw_host or "", proxy):
+                return refusal
         if proxy and not is_https:
             headers.update(proxy.headers)
         try:
@@ -252,12 +227,7 @@ class Transport:
                 continue
             cookie = self._jar.store(url, text, response.headers.get("Date", ""))
             if cookie and self._http.login:
-                name, value = cookie
-                is_secret = value.isascii() and self._secrets.learn_cookie(name, value, in_login)
-                if in_login:
-                    self._login_cookies.add(name)
-                if in_login and is_secret:
-                    self._session_cookies.add(name)
+                self.login_state.note_cookie(*cookie, in_login)
 
     async def read_body(self, raw: RawResponse, response: aiohttp.ClientResponse, seconds: float) -> None:
         """Sets `raw.body`, still encoded. If it is not whole after `seconds`, also sets `raw.body_error`."""

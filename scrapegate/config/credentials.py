@@ -4,8 +4,8 @@ Every rule that recognises a credential is here. The rules differ in breadth bec
 some places than in others: dropping a header loses little, whereas masking part of a page changes the data.
 
 `config.secrets` swaps secrets and masks. The secrets are collected by `source.credentials` from a source file's URLs
-and bodies, by `resources.http.secrets` from its headers, cookies and variables, and by `resources.archive.unmasked`
-from an attempt that was stored with no masks.
+and bodies, by `resources.http.secrets` from its headers, cookies, variables and login, and by
+`resources.archive.unmasked` from an attempt that was stored with no masks.
 """
 
 import re
@@ -53,6 +53,7 @@ _PLAIN_IN_A_LOGIN = re.compile(
     r"(?:^|_)(?:user(?:name)?|login|name|mail|account|customer|company|tenant|type|scope|audience|resource"
     r"|remember(?:_?me)?|next|redirect(?:_to|_uri)?|return(?:_to)?|action|submit|commit|lang)$"
 )
+_ONE_TIME_CODE = re.compile(r"[cx]srf|nonce|^(?:code|ticket)$", re.IGNORECASE)
 _ADDRESS = re.compile(r"/[a-z]|%2[Ff][a-z]|https?(?::|%3[Aa])")
 # A term or a legislature's session, such as `fall2026`.
 _PERIOD = re.compile(r"[A-Za-z]+[-_]?(?:19|20)\d\d|(?:19|20)\d\d[-_]?[A-Za-z]+")
@@ -150,12 +151,19 @@ def is_login_secret(name: str, value: str) -> bool:
 
 
 def is_session_secret(name: str, value: str) -> bool:
-    """Whether what a site hands to a visitor who logs in, such as a cookie or a hidden input, may be a credential."""
+    """Whether a cookie, hidden input, parameter or JSON key that a site hands out is named as a credential is."""
     if _ADDRESS.match(value) or MASK_START in value:
         return False
-    if not is_distinctive(value):
-        return is_possible_name(name) and any(map(str.isdigit, value)) and len(value) > 2
-    return is_credential(name, value) or is_opaque(name, value)
+    if _ONE_TIME_CODE.search(name):
+        return is_distinctive(value)
+    is_short_id = len(value) > 2 and any(map(str.isdigit, value)) and not is_distinctive(value)
+    return is_credential(name, value) or (is_short_id and is_possible_name(name))
+
+
+def may_hold_session(name: str, value: str) -> bool:
+    """Whether a cookie of any name, that is set while logging in, may be a credential."""
+    is_token = is_opaque(name, value) or (len(value) >= 12 and is_login_secret(name, value))
+    return is_token and not _ADDRESS.match(value)
 
 
 def is_written_out(name: str, value: str) -> bool:

@@ -42,7 +42,7 @@ def _in_json(value: str) -> str:
     return json.dumps(value)[1:-1]
 
 
-def _spellings(secret: Secret) -> set[str]:
+def spellings(secret: Secret) -> set[str]:
     """The ways in which a site may send the secret back."""
     value = unquote(secret.value) if secret.is_escaped else secret.value
     # A server reads a `+` in a query as a space.
@@ -103,11 +103,11 @@ class SecretSet:
             self._references = None
         for carrier in secret.carriers if masked else ():
             self._names.setdefault(carrier, secret.name)
-        for text in map(str.encode, _spellings(secret) if masked else ()):
+        for text in map(str.encode, spellings(secret) if masked else ()):
             self._spellings[_longest_word(text)].append((text, secret))
 
     def stop_masking(self, secret: Secret) -> None:
-        for word in {_longest_word(text.encode()) for text in _spellings(secret)}:
+        for word in {_longest_word(text.encode()) for text in spellings(secret)}:
             if others := [each for each in self._spellings.get(word, ()) if each[1] != secret]:
                 self._spellings[word] = others
             else:

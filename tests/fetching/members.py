@@ -31,12 +31,12 @@ class Members:
         self.for_guests, self.for_wrong, self.lasts = for_guests, for_wrong, lasts
         self.password, self.tries, self.pages_left, self.csrf, self.handed_out = PASSWORD, [], {}, {}, []
 
-    def _new(self):
+    def new_value(self):
         self.handed_out.append(secrets.token_hex(16))
         return self.handed_out[-1]
 
     def login_page(self, echo=""):
-        session, csrf = self._new(), self._new()
+        session, csrf = self.new_value(), self.new_value()
         self.csrf[session] = csrf
         form = LOGIN_FORM.format(csrf=csrf, echo=escape(echo).replace("&#x27;", "&#39;"))
         return Reply(f"<title>Trade</title>{OTHER_FORMS}{form}", headers=cookie(session))
@@ -55,7 +55,7 @@ class Members:
             self.tries.append(sent := dict(parse_qsl(hit.body.decode())))
             if sent != {"csrf": self.csrf.get(session), "username": "me", "word": self.password, "do": "in"}:
                 return self.for_wrong(self) if self.for_wrong else self.login_page(sent["word"])
-            self.pages_left[session := self._new()] = self.lasts
+            self.pages_left[session := self.new_value()] = self.lasts
             return to(f"/account?sid={session}", **cookie(session))
         if hit.path == "/account":
             return "<h1>Welcome</h1>"

@@ -1,9 +1,12 @@
 """Logging in with a form, and staying logged in."""
 
+import shutil
+
 import pytest
 
 from tests.fetching.harness import Shop, endings
 from tests.fetching.members import PASSWORD, Members, cookie, to
+from tests.proxy import Proxy
 from tests.server import Reply
 
 PAGES = [f"/p/{n}" for n in range(12)]
@@ -162,3 +165,87 @@ def test_a_url_that_takes_only_the_post(trade):
         return "<h1>Boots</h1>" if hit.headers["Cookie"] == "shop=yes" else Reply("", 401)
 
     assert endings(trade(handler)[1].fetch("/p/1")) == ["ok"]
+
+
+def test_a_cookie_that_expires_ends_the_session_though_the_pages_look_the_same(trade):
+    members = Members(GUESTS["guest prices alone"], lasts=2)
+
+    def handler(hit):
+        reply = members(hit)
+        if isinstance(reply, str) and "£10.00" in reply:
+            return Reply(reply, headers={"Set-Cookie": "shop=; Path=/; Max-Age=0"})
+        return reply.replace("Log out", "").replace("/logout", "/") if isinstance(reply, str) else reply
+
+    _, shop = trade(handler)
+    assert are_trade_pages(shop, shop.fetch(*PAGES[:4]))
+    assert len(members.tries) == 2
+
+
+def test_a_script_that_knows_of_logging_out_is_no_sign_of_a_session(trade):
+    script = "<script>const logout=()=>go('/logout')</script><style>.logout>a{}</style>"
+    _, shop = trade(Members(lambda shop, hit: shop.page(hit, "10.00", script), lasts=2))
+    assert are_trade_pages(shop, shop.fetch(*PAGES[:4]))
+
+
+def test_a_site_whose_every_page_links_to_the_login_is_not_held(trade):
+    members = Members()
+    page = members.page
+    members.page = lambda hit, price, menu: page(hit, price, '<a href="/login">Account</a>')
+    _, shop = trade(members)
+    assert are_trade_pages(shop, shop.fetch(*PAGES))
+    assert len(members.tries) == 1
+
+
+def test_an_items_id_on_the_page_after_the_login_is_not_masked(trade):
+    members, item = (
+        Members(),
+        '<h1>Boot</h1><form><input type="hidden" name="variant" value="9f8e7d6c5b4a"></form>',
+    )
+    _, shop = trade(lambda hit: item if hit.path in ("/account", "/p/1") else members(hit))
+    assert shop.body(shop.fetch("/p/1")[0]) == item.encode()
+
+
+def test_a_cookie_that_changes_with_every_page_is_masked_in_each(trade):
+    members = Members()
+
+    def handler(hit):
+        if not hit.path.startswith("/p/"):
+            return members(hit)
+        members.pages_left[session := members.new_value()] = 1
+        return Reply(f"{members(hit)}<p>{session}</p>", headers=cookie(session))
+
+    _, shop = trade(handler)
+    assert are_trade_pages(shop, shop.fetch(*PAGES))
+    assert not [each for each in members.handed_out if each.encode() in shop.everything_archived()]
+
+
+def test_a_page_that_has_not_changed_is_reused_in_the_next_session(trade):
+    members = Members()
+
+    def handler(hit):
+        if isinstance(reply := members(hit), Reply) or "/p/" not in hit.path:
+            return reply
+        return Reply("", 304) if hit.headers["If-None-Match"] else Reply(reply, headers={"ETag": '"1"'})
+
+    _, shop = trade(handler, logged_in="Log out")
+    shop.fetch("/p/1")
+    captures = shop.fetch("/p/1")
+    assert are_trade_pages(shop, captures)
+    assert (captures[0].status, len(members.tries)) == (304, 2)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_browser_shares_the_session_and_renews_it(serve, tmp_path):
+    members = Members(GUESTS["401"], lasts=1)
+    app = "<body><script>fetch('/p/1').then(r => r.text()).then(t => document.body.innerHTML = t)</script>"
+    server = serve(lambda hit: app if hit.path.startswith("/app") else members(hit))
+    login = {
+        "url": server.url + "/login",
+        "form": {"username": "me", "word": PASSWORD},
+        "logged_in": "Log out",
+    }
+    with Proxy({"shop": server}) as proxy:
+        shop = Shop(tmp_path, server.url, render="browser", http={"login": login, "proxy": proxy.url})
+        assert are_trade_pages(shop, shop.fetch("/app/1", "/app/2"))
+    assert (len(members.tries), len(proxy.log)) == (2, len(server.log))

@@ -1,5 +1,6 @@
 """A company's network: proxies and private certificate authorities."""
 
+import os
 import shutil
 import socket
 import ssl
@@ -11,7 +12,10 @@ import aiohttp
 import pytest
 
 from scrapegate.errors import SourceConfigError, UsageError
+from scrapegate.resources.alerts.sending import Message, send
+from scrapegate.resources.alerts.targets import Target
 from scrapegate.resources.http.proxies import is_exempt
+from scrapegate.resources.store.s3 import open_bucket
 from tests.fetching.harness import Shop, endings
 from tests.proxy import Proxy
 from tests.server import Reply, Server
@@ -224,3 +228,24 @@ def test_a_proxy_with_a_certificate_of_its_own(certificate, serve, tmp_path, mon
         assert shop.fetch("/")[0].detail.startswith(f"The certificate of the proxy {proxy.host}")
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         assert endings(shop.fetch("/")) == ["ok"]
+
+
+def test_alerts_and_s3_follow_the_variables_but_not_for_loopback(serve, monkeypatch):
+    server = serve(lambda hit: "")
+    with Proxy({"far.example": server}) as proxy:
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.setenv(name, "")
+        monkeypatch.setenv("HTTP_PROXY", proxy.url)
+        for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_REGION"):
+            monkeypatch.setenv(name, "test")
+        server.handler = lambda hit: Reply("", headers={"ETag": '"1"'})
+        # S3's client is beyond this module's guard, and 0.0.0.0 is this machine under a name that is not exempt.
+        other_name = f"0.0.0.0:{server.server_port}"
+        proxy.sites[other_name] = server
+        for host in (server.host, other_name):
+            monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://{host}")
+            open_bucket("s3://bucket", os.environ).put("a", b"b")
+        for host in (server.host, "far.example"):
+            assert send({Target("hook", f"http://{host}/hook"): Message("Held", "boots", "info")}) == {}
+    assert proxy.targets() == [f"http://{other_name}/bucket/a", "http://far.example/hook"]
+    assert server.paths() == ["/bucket/a"] * 2 + ["/hook"] * 2

@@ -1,6 +1,7 @@
 """Logs in once. The requests are archived with a mask for each value, and so is whatever repeats a secret."""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -8,18 +9,20 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from scrapegate.config.credentials import MASK, PARAMETER, mask_name
+from scrapegate.config.credentials import MASK, PARAMETER, is_login_secret, mask_name
+from scrapegate.config.secrets import Secret, spellings
 from scrapegate.crawl.captures import Capture, FetchOutcome
 from scrapegate.page.jsonpath import JsonNode, follow
 from scrapegate.page.response import Page, Request
 from scrapegate.resources.http.downloader import Downloader
-from scrapegate.resources.http.login.forms import Form, Submission, forms_in, login_form
+from scrapegate.resources.http.login.forms import Form, Pairs, Submission, forms_in, login_form
 from scrapegate.resources.http.login.signs import LoginPages, Look, reports_error, says_refused, shows
 from scrapegate.resources.http.responses import FetchError, RawResponse
 from scrapegate.source.login import Login, named_values
 
 # What a URL that takes only a POST may answer to a GET.
-_NO_PAGE_STATUSES = (400, 401, 403, 404, 405, 415, 422, 501)
+_NO_PAGE_STATUSES = (400, 401, 404, 405, 415, 422, 501)
+_MIN_MASKED_LENGTH = 4
 _USUAL_TOKENS = ("access_token", "accessToken", "token")
 
 
@@ -28,7 +31,7 @@ class LoginExchange:
 
     def __init__(self, login: Login, downloader: Downloader) -> None:
         self._login, self._downloader = login, downloader
-        self._secrets, self._transport = downloader.client.secrets, downloader.client.transport
+        self._secrets, self._state = downloader.client.secrets, downloader.client.transport.login_state
         self._url = self._secrets.mask(login.url)
         self._urls, self.needs_https = [self._url], login.url.startswith("https:")
         # The request with the credentials, as it is archived and as it is sent.
@@ -37,6 +40,11 @@ class LoginExchange:
         self._page, self._answer, self._token = Page(b""), None, ""
         self._forms: list[Form] = []
         self._status = 0
+        self._form: Form | None = None
+        self._given = [
+            (name, self._secrets.login_value(value))
+            for name, value in named_values(login.form or login.json_body)
+        ]
 
     @property
     def pages(self) -> LoginPages:
@@ -49,20 +57,25 @@ class LoginExchange:
 
     async def run(self) -> FetchError | None:
         """None if the transport is now logged in."""
-        self._transport.end_session()
+        self._state.clear()
         request = await self._prepare()
         if isinstance(request, FetchError):
             return request
         self._sent, self._masked = request
-        before = self._transport.login_cookies()
+        for name, value in self._given:
+            # With no form to show which is the password, any value may be.
+            if name in self._form.names_of("password") if self._form else is_login_secret(name, value):
+                self._secrets.hide(name, value)
+        before = self._state.cookies()
         origin = "{0.scheme}://{0.netloc}".format(urlsplit(self._urls[-1]))
-        headers = {"Origin": origin, "Referer": self._urls[-1]} if len(self._urls) > 1 else {}
+        headers = {"Origin": origin, "Referer": self._urls[-1]} if self._form else {}
         if self._login.json_body is not None or self._login.token:
             headers["Accept"] = "application/json"
         capture = await self._download(self._downloader, self._masked, headers)
-        if error := self._error_of(capture, got_cookie=bool(self._transport.login_cookies() - before)):
+        if error := self._error_of(capture, got_cookie=bool(self._state.cookies() - before)):
             return error
-        self._transport.begin_session(self._login.header_with(self._token) if self._token else None)
+        self._state.token_header = self._login.header_with(self._token) if self._token else None
+        self._state.settle()
         return None
 
     async def _prepare(self) -> tuple[Request, Request] | FetchError:
@@ -83,9 +96,8 @@ class LoginExchange:
     async def _open_form(self, given: dict[str, str]) -> Submission | FetchError:
         capture = await self._download(self._downloader.lenient, Request(self._url), {})
         if form := login_form(self._forms, given):
+            self._form = form
             self._urls.append(capture.url)
-            for name in set(form.names_of("password")).intersection(given):
-                self._secrets.hide(name, self._secrets.login_value(given[name]))
             submission = form.submission(given, self._page.url)
             self._secrets.learn_all(PARAMETER.findall(submission.url))
             return submission
@@ -117,11 +129,17 @@ class LoginExchange:
         return replace(self._sent, url=request.url) if request.body else request
 
     def read(self, raw: RawResponse, url: str) -> None:
-        """Learns the secrets of a response before it is masked."""
+        """Keeps a response as it came, and learns its secrets before it is archived."""
         self._page, self._forms = Page(raw.body, url, raw.header_map.get("content-type", "")), []
-        self._status = raw.status
+        self._status, self._token = raw.status, ""
+        self._learn_secrets()
+        if self._sent.url:
+            encoding = self._form.encoding if self._form else "utf-8"
+            raw.body = _without(self._given, self._secrets.mask_bytes(raw.body), encoding)
+
+    def _learn_secrets(self) -> None:
         try:
-            self._answer = json.loads(raw.body)
+            self._answer = json.loads(self._page.body)
         except (ValueError, RecursionError):
             self._answer = None
             with suppress(ValueError):
@@ -135,7 +153,7 @@ class LoginExchange:
         if self._token:
             carriers = (paths[0].rpartition(".")[2], self._login.header.partition(":")[0], *_USUAL_TOKENS)
             self._secrets.learn("login_token", self._token, carriers)
-        self._secrets.learn_all(each for each in named_values(self._answer) if each[1] != self._token)
+        self._secrets.learn_all(each for each in named_values(self._answer) if each[1] != token)
 
     def _error_of(self, capture: Capture, got_cookie: bool) -> FetchError | None:
         """Judges where the credentials' request ended. The page that it is redirected to may be missing or barred."""
@@ -154,21 +172,28 @@ class LoginExchange:
             return None
         if self._login.token:
             return self._refusal(f"Its answer has no token at {self._login.token}.")
-        body = self._page.body if self._answer is None else b""
+        why = self._guest_sign(capture, got_cookie)
+        return self._refusal(why) if why else None
+
+    def _guest_sign(self, capture: Capture, got_cookie: bool) -> str:
+        """Why the page on which a login with no token has ended is a guest's, if it is."""
         look, text = self.look, self._login.logged_in
-        if text and shows(self._page, text, self._downloader.client.encoding):
-            return None
-        form = login_form(self._forms, self._login.form or ())
-        if not look.offers_logout:
-            if form and form.names_of("password"):
-                return self._refusal("The site showed the login form again.")
-            if says_refused(body) or (not got_cookie and (look.offers_login or self.pages.led_to(capture))):
-                return self._refusal("The site still asks for a login.")
-            if not self._transport.login_cookies():
-                return self._refusal(
-                    "Its answer has no cookie and no token, so it may need a script or a `token`."
-                )
-        return None
+        if (
+            shows(self._page, text, self._downloader.client.encoding)
+            if text
+            else look.offers_logout and got_cookie
+        ):
+            return ""
+        asked_for = {name for name, _ in self._given if not self._form or name in self._form.names}
+        if any(form.names_of("password") and asked_for.issubset(form.names) for form in self._forms):
+            return "The site showed the login form again."
+        if look.offers_logout:
+            return ""
+        if self._answer is None and says_refused(self._page.body):
+            return "The site's answer says that it failed."
+        if not got_cookie and (self.pages.led_to(capture) or (look.offers_login and not text)):
+            return "The site still asks for a login."
+        return "" if self._state.cookies() else "Its answer has no cookie and no token."
 
     def _refusal(self, why: str) -> FetchError:
         detail = f"The login at {self._url} was refused. {why} Check http.login and its variables."
@@ -181,6 +206,19 @@ class LoginExchange:
 
 def _mask(name: str) -> str:
     return MASK.format(f"login_{mask_name(name)}")
+
+
+def _without(given: Pairs, body: bytes, encoding: str) -> bytes:
+    """Nothing is read from the login's archived answers, so there even an ordinary word can be masked anywhere."""
+    masks = {
+        text.encode(each, "xmlcharrefreplace"): _mask(name).encode()
+        for name, value in given
+        if len(value) >= _MIN_MASKED_LENGTH
+        for text in spellings(Secret(name, value))
+        for each in ("utf-8", "ascii", encoding)
+    }
+    longest_first = sorted(masks, key=len, reverse=True)
+    return re.sub(b"|".join(map(re.escape, longest_first)) or rb"(?!)", lambda found: masks[found[0]], body)
 
 
 def _with_values(written: Any, name: str, change: Callable[[str, Any], Any]) -> Any:

@@ -55,7 +55,7 @@ class Submission(NamedTuple):
 
 class Form:
     def __init__(self, element: html.HtmlElement, base: str, encoding: str) -> None:
-        self._element, self._base, self._encoding = element, base, encoding
+        self._element, self._base, self.encoding = element, base, encoding
         # A control may stand outside its form, and name it by id.
         self._controls = [
             each
@@ -107,7 +107,7 @@ class Form:
         action = setting("action").partition("#")[0]
         charset = self._element.get("accept-charset", "").lower()
         return Submission(
-            resolve(self._base, action, self._encoding) if action else page_url,
+            resolve(self._base, action, self.encoding) if action else page_url,
             # A form with no method is sent by a script, and a password does not belong in a URL.
             "GET" if setting("method").upper() == "GET" else "POST",
             tuple(
@@ -117,7 +117,7 @@ class Form:
                 for pair in _values(each)
             ),
             setting("enctype").lower() == "multipart/form-data",
-            "utf-8" if "utf-8" in charset or self._encoding.startswith("utf") else self._encoding,
+            "utf-8" if "utf-8" in charset or self.encoding.startswith("utf") else self.encoding,
         )
 
 

@@ -16,6 +16,7 @@ from scrapegate.resources.http.hosts import SourceClient
 from scrapegate.resources.http.login.exchange import LoginExchange
 from scrapegate.resources.http.login.refusals import Refusals
 from scrapegate.resources.http.login.signs import KnownLooks, LoginPages, Look, shows
+from scrapegate.resources.http.responses import FetchError
 from scrapegate.source.login import Login
 
 # A login that failed without being refused, as when the site is down, is tried again after this long.
@@ -35,8 +36,10 @@ class LoginSession:
     def __init__(self, login: Login, client: SourceClient, refusals: Refusals) -> None:
         self._login, self._client, self._refusals = login, client, refusals
         self._pages, self._looks = LoginPages([login.url]), KnownLooks()
+        self._state = client.transport.login_state
         self._logins, self._renewal_was_futile = 0, False
-        self._error, self._retry_at = refusals.earlier(), math.inf
+        self._error: FetchError | None = None
+        self._retry_at = math.inf
         self._lock, self._idle, self._in_flight = asyncio.Lock(), asyncio.Event(), 0
         self._witness: Request | None = None
         self._witness_offers_logout = False
@@ -46,7 +49,7 @@ class LoginSession:
     async def fetch(self, downloader: Downloader, request: Request, get: Get) -> Capture:
         while True:
             async with self._lock:
-                if time.monotonic() > self._retry_at or not (self._logins or self._error):
+                if not self._logins or time.monotonic() > self._retry_at:
                     await self._log_in(downloader)
                 session = self._logins
             if self._error:
@@ -71,17 +74,17 @@ class LoginSession:
         while self._in_flight:
             self._idle.clear()
             await self._idle.wait()
-        request, transport = page.capture.request, self._client.transport
+        request = page.capture.request
         serves_witness = partial(self._serves_witness, downloader, get)
         why, look = self._guest_sign(page)
         # A page that only lacks the link to log out may be of another template.
-        in_doubt = self._renewal_was_futile if why else look == Look() and not transport.lost_session
+        in_doubt = self._renewal_was_futile if why else look == Look() and not self._state.has_lost_cookie
         if not in_doubt or (self._witness and not await serves_witness()):
             await self._log_in(downloader)
             if self._error:
                 return self._error.capture(request, request.url, clock.now())
             why, look = self._guest_sign(page := await get(downloader, request))
-            transport.settle_session()
+            self._state.settle()
             if self._has_changed(page, look) and not await serves_witness():
                 why = _LOOKS_LIKE_A_GUESTS
         elif page.capture.reason == "http_403":
@@ -96,7 +99,7 @@ class LoginSession:
 
     async def _log_in(self, downloader: Downloader) -> None:
         exchange = LoginExchange(self._login, downloader)
-        self._error, self._pages = await exchange.run(), exchange.pages
+        self._error, self._pages = self._refusals.earlier() or await exchange.run(), exchange.pages
         self._logins += 1
         self._retry_at = math.inf
         if not self._error:
@@ -109,7 +112,7 @@ class LoginSession:
     def _guest_sign(self, page: Download) -> tuple[str, Look | None]:
         """Why this is surely not the logged-in page, if it is not. And its look, if only that can tell."""
         capture, raw = page
-        if self._pages.turned_away(capture):
+        if self._pages.turned_away(capture, raw.body if raw else b""):
             is_refusal = capture.outcome is FetchOutcome.BLOCKED and capture.status
             return capture.detail if is_refusal else "The site redirected to its login page.", None
         if capture.outcome is not FetchOutcome.OK or not raw or raw.status == 304:
@@ -128,7 +131,7 @@ class LoginSession:
         """Whether the session may have expired into a guest's pages, which come with status 200."""
         if look is None or look.offers_logout:
             return False
-        return self._looks.is_new(page.capture.url, look) or self._client.transport.lost_session
+        return self._looks.is_new(page.capture.url, look) or self._state.has_lost_cookie
 
     async def _serves_witness(self, downloader: Downloader, get: Get) -> bool:
         if not self._witness:

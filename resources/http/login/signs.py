@@ -15,15 +15,16 @@ from scrapegate.page.response import Page
 
 # The reasons for which a page may be missing only because the session has expired.
 TURNED_AWAY = ("login", "http_401", "http_403")
-# These are matched against lower-case markup. Each starts with plain text, which is quick to search for.
-_LOGOUT = tuple(
-    re.compile(each)
-    for each in (
-        rb"out(?:(?<=logout)|(?<=signout)|(?<=log[ _-]out)|(?<=sign[ _-]out))[^<>]{0,200}(?:>|</(?:a|button))",
-        rb"abmelden\s*<",
-    )
+# These are matched against lower-case markup. Those for a whole page start with plain text, which is quick to find.
+_LOGOUT_WORDS = (
+    re.compile(rb"out(?:(?<=logout)|(?<=signout)|(?<=log[ _-]out)|(?<=sign[ _-]out))"),
+    re.compile(rb"abmelden"),
 )
-_PASSWORD_INPUT = re.compile(rb"type=[\"']?password")
+# What comes before such a word in a link's address or a button's text, and not in a script or a style.
+_IN_A_CONTROL = re.compile(
+    rb"(?:\s(?:href|action)=[\"']?[^\"'<>\s]*|<(?:a|button|span)\b[^<>]*>[\w\s-]{0,40})\Z"
+)
+_PASSWORD_INPUT = re.compile(rb"type=[\"']?password(?![\"']?\])")
 _FAILURE = r"(?:invalid|incorrect|wrong|failed|locked|not recogni[sz]ed|denied|bad|unknown)"
 _SUBJECT = r"(?:password|credentials?|log[ -]?in|sign[ -]?in|user ?name|account|authentication)"
 _SAYS_REFUSED = re.compile(
@@ -35,6 +36,7 @@ class Look(NamedTuple):
     """What a page offers its visitor."""
 
     offers_login: bool = False
+    asks_password: bool = False
     offers_logout: bool = False
     is_html: bool = True
 
@@ -55,7 +57,10 @@ class KnownLooks:
 
     def is_new(self, url: str, look: Look) -> bool:
         if not self._all:
-            return look.offers_login and self.after_login == Look(offers_logout=True)
+            first = self.after_login
+            return look.asks_password > first.asks_password or (
+                first.offers_logout and look.offers_login > first.offers_login
+            )
         return look.is_html and look not in self._by_kind.get(_kind(url), self._all)
 
     def rule_out(self, look: Look | None) -> None:
@@ -83,20 +88,22 @@ class LoginPages:
         """Whether the request was redirected to one of them."""
         return capture.url != capture.request.url and _place(capture.url) in self._places
 
-    def turned_away(self, capture: Capture) -> bool:
+    def turned_away(self, capture: Capture, body: bytes) -> bool:
         """Whether the site asked for a login in place of the page."""
         if capture.outcome is FetchOutcome.OK:
-            # The login may be on the home page, to which a site also sends those who ask for a withdrawn item.
-            return self.led_to(capture) and bool(_place(capture.url)[1])
+            # The login may share its path with other pages, as it does on a home page or at /index.php.
+            return self.led_to(capture) and self.look_of(body).asks_password
         if capture.reason == "off_site" and capture.url != capture.request.url:
             return bool(LOGIN_PATH.search(urlsplit(capture.url).path.lower()))
         return capture.reason in TURNED_AWAY or self.led_to(capture)
 
     def look_of(self, body: bytes) -> Look:
         markup = body.lower()
+        logout_words = (found.start() for each in _LOGOUT_WORDS for found in each.finditer(markup))
         return Look(
-            bool(self._link.search(markup) or _PASSWORD_INPUT.search(markup)),
-            any(each.search(markup) for each in _LOGOUT),
+            offers_login=bool(self._link.search(markup)),
+            asks_password=bool(_PASSWORD_INPUT.search(markup)),
+            offers_logout=any(_IN_A_CONTROL.search(markup, max(0, at - 300), at) for at in logout_words),
         )
 
 
