@@ -18,7 +18,7 @@ from scrapegate.pipeline_assets.defs.liveness import lock_name
 from scrapegate.pipeline_assets.defs.names import CELERY_TASK_TAG, Names
 from scrapegate.pipeline_assets.defs.partitions import partition_key, show_tiles
 from scrapegate.pipeline_assets.defs.resource import connect_to_draft, count_records
-from scrapegate.pipeline_assets.defs.retries import first_try, forbid_retry, requested_on
+from scrapegate.pipeline_assets.defs.retries import first_try, forbid_retry, launch_of, requested_on
 from scrapegate.pipeline_assets.defs.step import Step, Terminal, plain_failures
 from scrapegate.pipeline_assets.delivery.published_file import refresh
 from scrapegate.pipeline_assets.health.alerts.state import SourceRun
@@ -69,9 +69,15 @@ def execute(
     partitions = [partition_key(day, tile) for day in work.days for tile in work.tiles]
     with plain_failures(), RunColours(context, names, project, source, partitions, work.stages) as colours:
         step = Step(context, names, project, terminal.source or project.source(source), terminal)
-        request = first_try(context.instance, context.run).run_id
+        first = first_try(context.instance, context.run)
         with SourceContext(
-            project, step.source, project.store, step.progress(), request, terminal.rows
+            project,
+            step.source,
+            project.store,
+            step.progress(),
+            first.run_id,
+            terminal.rows,
+            launch_of(first),
         ) as shared:
             step = _with_discovered(step, work, shared)
             results = yield from _run(step, work, shared, RunEvents(step, colours, work.checks))

@@ -25,7 +25,7 @@ from scrapegate.pipeline_assets.defs.database_setup import prepare_databases
 from scrapegate.pipeline_assets.defs.instance import dagster_home
 from scrapegate.pipeline_assets.defs.liveness import fail_dead_runs, lock_name, starting_tags
 from scrapegate.pipeline_assets.defs.location import load_location
-from scrapegate.pipeline_assets.defs.names import MORE_TO_COME_TAG, REQUESTED_TAG
+from scrapegate.pipeline_assets.defs.names import LAUNCH_TAG, MORE_TO_COME_TAG, REQUESTED_TAG
 from scrapegate.pipeline_assets.defs.outlines import outline_of
 from scrapegate.pipeline_assets.defs.partitions import range_tags, show_tiles
 from scrapegate.pipeline_assets.defs.step import Terminal
@@ -103,7 +103,7 @@ def launch(
     """Runs the source's job for `purpose`. A held or crashed tile is only a result. Any other failure is raised."""
     source = terminal.source
     assert source
-    requested = {REQUESTED_TAG: last.isoformat()} if purpose == "run" else {}
+    requested = {REQUESTED_TAG: last.isoformat(), LAUNCH_TAG: str(uuid4())} if purpose == "run" else {}
     command = SourceRun(str(uuid4()), tuple(tiles or source.tiles), first, last, fetches=purpose == "run")
     with (
         alert_on_error(project, source, command, terminal.on_warning),

@@ -17,6 +17,8 @@ REQUESTED_TAG = "scrapegate/requested_on"
 HIDDEN_TAG = ".dagster/scrapegate_"
 # On all but the last of the runs that one command launches.
 MORE_TO_COME_TAG = f"{HIDDEN_TAG}more_to_come"
+# The same on all the runs that one command launches.
+LAUNCH_TAG = f"{HIDDEN_TAG}launch"
 # On the runs that were sent to a cluster's workers.
 CELERY_TASK_TAG = "dagster-celery/task_id"
 # The asset that stands for a source file that does not load.

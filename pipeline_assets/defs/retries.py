@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 
 import dagster as dg
 
-from scrapegate.pipeline_assets.defs.names import REQUESTED_TAG
+from scrapegate.pipeline_assets.defs.names import LAUNCH_TAG, REQUESTED_TAG
 from scrapegate.resources import clock
 
 _RETRY_TAG = "dagster/retry_number"
@@ -17,6 +17,14 @@ def first_try(instance: dg.DagsterInstance, run: dg.DagsterRun) -> dg.DagsterRun
     ):
         run = parent
     return run
+
+
+def launch_of(first: dg.DagsterRun) -> str:
+    """What the runs of one command, backfill or schedule's tick have in common. `first` is a run's first try."""
+    tags = {} if first.parent_run_id else first.tags
+    # Ticks are numbered anew in a new instance.
+    tick = "dagster/tick" in tags and f"{tags['dagster/tick']} {tags.get(REQUESTED_TAG)}"
+    return tags.get(LAUNCH_TAG) or tags.get("dagster/backfill") or tick or first.run_id
 
 
 def requested_on(instance: dg.DagsterInstance, run: dg.DagsterRun, timezone: str) -> date:

@@ -58,6 +58,8 @@ class SourceContext(ExitStack):
     run: str = ""
     # Another scraper's file, which takes the place of the crawl.
     rows: GivenRows | None = None
+    # Names the schedule's tick, backfill or command that the run is part of.
+    launch: str = ""
     # The tiles that the run will take after the current one.
     tiles_to_come: Sequence[str] = ()
 
@@ -76,7 +78,7 @@ class SourceContext(ExitStack):
     def session(self) -> "Session":
         from scrapegate.resources.http.session import Session
 
-        session = self.loop.run(Session(self.project).__aenter__())
+        session = self.loop.run(Session(self.project, self.launch).__aenter__())
         self.callback(lambda: self.loop.run(session.__aexit__()))
         return session
 

@@ -110,7 +110,7 @@ class Secrets(SecretSet):
     def hide(self, name: str, value: str) -> None:
         """Masks a value that the login sends as `name`. A link may need the user's name, but never the password."""
         secret = Secret(f"login_{mask_name(name)}", value, (name,))
-        if secret not in self._hidden:
+        if value and secret not in self._hidden:
             self._hidden.add(secret)
             self.add(secret, filled=not is_login_secret(name, value))
             if is_distinctive(value):

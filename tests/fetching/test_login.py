@@ -219,19 +219,20 @@ def test_a_cookie_that_changes_with_every_page_is_masked_in_each(trade):
     assert not [each for each in members.handed_out if each.encode() in shop.everything_archived()]
 
 
-def test_a_page_that_has_not_changed_is_reused_in_the_next_session(trade):
-    members = Members()
+@pytest.mark.parametrize("logged_in", [None, "Log out"])
+def test_a_page_that_has_not_changed_is_reused_in_the_next_session(trade, logged_in):
+    members = Members(GUESTS["guest prices alone"], lasts=1)
 
     def handler(hit):
         if isinstance(reply := members(hit), Reply) or "/p/" not in hit.path:
             return reply
         return Reply("", 304) if hit.headers["If-None-Match"] else Reply(reply, headers={"ETag": '"1"'})
 
-    _, shop = trade(handler, logged_in="Log out")
+    _, shop = trade(handler, logged_in=logged_in)
     shop.fetch("/p/1")
-    captures = shop.fetch("/p/1")
+    captures = shop.fetch("/p/1", "/p/2")
     assert are_trade_pages(shop, captures)
-    assert (captures[0].status, len(members.tries)) == (304, 2)
+    assert (captures[0].status, len(members.tries)) == (304, 3)
 
 
 @pytest.mark.slow

@@ -63,7 +63,7 @@ class LoginSession:
                 self._idle.set()
             why, look = self._guest_sign(page)
             if not (why or self._has_changed(page, look)):
-                return self._accepted(page, look)
+                return self._accepted(page, look or self._archived_look(downloader, page.capture))
             async with self._lock:
                 if session == self._logins:
                     return await self._settle(downloader, page, get)
@@ -126,6 +126,13 @@ class LoginSession:
         elif raw.is_html or capture.content_type in self._marked_types:
             return "The page lacks the text of http.login.logged_in.", None
         return "", None
+
+    def _archived_look(self, downloader: Downloader, capture: Capture) -> Look | None:
+        """A day on which nothing has changed must still learn how each kind of page looks."""
+        is_unchanged = capture.status == 304 and "html" in capture.content_type and not self._login.logged_in
+        if is_unchanged and capture.body and not self._looks.knows(capture.url):
+            return self._pages.look_of(downloader.writer.body(capture.body))
+        return None
 
     def _has_changed(self, page: Download, look: Look | None) -> bool:
         """Whether the session may have expired into a guest's pages, which come with status 200."""

@@ -55,6 +55,9 @@ class KnownLooks:
             self._by_kind[_kind(url)].add(look)
             self._all.add(look)
 
+    def knows(self, url: str) -> bool:
+        return _kind(url) in self._by_kind
+
     def is_new(self, url: str, look: Look) -> bool:
         if not self._all:
             first = self.after_login
