@@ -151,7 +151,7 @@ def _postgres(given: Credentials) -> PostgresCredentials:
             "The credentials are no URL like postgresql://host:5432/database, with any login before the host."
         ) from None
     # SQLAlchemy's URLs name a driver too.
-    credentials.drivername = "postgresql"
+    credentials.update({"drivername": "postgresql"})
     credentials.resolve()
     return credentials
 
