@@ -17,6 +17,7 @@ from scrapegate.checks.model.verdict import CheckState, Finding, FindingFigures,
 from scrapegate.checks.rules import Check, CheckContext
 from scrapegate.crawl.summary import NO_ITEMS, REJECTED, Completeness, RowStatus
 from scrapegate.extraction.results import Status
+from scrapegate.source.sql import UNDECIDED_WHERE
 from scrapegate.wording import counted
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 # The finding's stored name.
 ROW_LOSS = "thinning"
 LOST = (*REJECTED, RowStatus.GONE)
-_CAUSE = "cause:"
+_CAUSE, _RULE = "cause:", "rule:"
 _CAUSE_PHRASES = {
     "short_of_total": "short of the site's total",
     "required_field": "without a required field",
@@ -41,6 +42,7 @@ _CAUSE_PHRASES = {
     "blocked_text": "behind a block page",
     "robots": "barred by robots.txt",
     "key_conflict": "sharing a key",
+    UNDECIDED_WHERE: "for which `where` cannot be decided",
     NO_ITEMS: "on pages where `detail_items` now finds nothing",
 }
 
@@ -101,7 +103,7 @@ def _finding(day: "CheckInput", lost: int, unseen: int, allowed: int) -> Finding
         )
     figures: FindingFigures = {"count": lost, "among": size, "allowed": allowed}
     for cause in sorted(causes, key=lambda cause: (-causes[cause], cause)):
-        figures[f"{_CAUSE}{cause}"] = causes[cause]
+        figures[f"{_CAUSE}{_RULE if cause in day.source.rules else ''}{cause}"] = causes[cause]
 
     # If one required field explains half of the loss, its anchors probably need a repair.
     required = [name for name, info in extraction.fields.items() if info.required or name in extraction.key]
@@ -114,6 +116,8 @@ def _finding(day: "CheckInput", lost: int, unseen: int, allowed: int) -> Finding
 
 
 def _cause_phrase(cause: str) -> str:
+    if cause.startswith(_RULE):
+        return f"breaking the rule {cause.removeprefix(_RULE)}"
     return _CAUSE_PHRASES.get(cause) or cause.replace("http_", "with HTTP ").replace("_", " ")
 
 

@@ -28,6 +28,8 @@ _REJECTIONS = {
     "wrong_item": "The detail page is of another item",
     "unreadable_page": "The page cannot be read",
     "new_template": "The page has a new template, which awaits approval",
+    "no_items": "The page has none of the source's detail items",
+    "where_undecided": "The filter cannot be decided",
     "damaged": "The archived page is damaged",
     "host_stopped": "Not requested, since the site had refused earlier requests",
     "robots": "Not requested, since robots.txt does not allow it",
@@ -57,5 +59,7 @@ def tone(state: str) -> str:
 
 
 def rejection_cause(status: str, reason: str) -> str:
+    if status == RowStatus.QUARANTINED and reason not in _REJECTIONS:
+        return f"The row breaks the rule {reason}"
     what = "The site refused the page" if status == RowStatus.BLOCKED else "The page did not arrive"
     return _REJECTIONS.get(reason) or f"{what} ({reason.replace('_', ' ').replace('http', 'HTTP')})"
