@@ -12,7 +12,8 @@ from pydantic import Field
 
 from scrapegate.errors import UsageError
 from scrapegate.resources.project import Project
-from scrapegate.resources.published.database import OFFLINE, connect, literal
+from scrapegate.resources.published.database import connect
+from scrapegate.sql.text import OFFLINE, literal
 
 
 class ScrapegateResource(dg.ConfigurableResource["ScrapegateResource"]):

@@ -10,9 +10,10 @@ from scrapegate.crawl.summary import RowStatus
 from scrapegate.extraction.results import Status
 from scrapegate.pipeline_assets.health.manifest import describe_day
 from scrapegate.pipeline_assets.stored.tile import TileStore
-from scrapegate.resources.published.database import identifier, literal, union_all
+from scrapegate.resources.published.database import union_all
 from scrapegate.resources.published.reader import StoreReader
 from scrapegate.resources.store.objects import digest
+from scrapegate.sql.text import identifier, literal
 
 _TEXT, _TEXTS, _COUNT, _DAY = "VARCHAR", "VARCHAR[]", "BIGINT", "DATE"
 _RATES = [*Status, "tier_1", "tier_2", "tier_3", "tier_4", "disagreement"]

@@ -10,10 +10,11 @@ from scrapegate.pipeline_assets.delivery.published_file import ledger_digests
 from scrapegate.pipeline_assets.lookup.finder import RowSearch
 from scrapegate.pipeline_assets.stored.tile import all_tiles
 from scrapegate.resources.project import Project
-from scrapegate.resources.published.database import attached, literal, literal_list
+from scrapegate.resources.published.database import attached, literal_list
 from scrapegate.resources.published.file import ledger_digests_in
 from scrapegate.resources.store.ledger import ledger_key
 from scrapegate.source.model import Source
+from scrapegate.sql.text import literal
 
 
 class LikelyTiles(NamedTuple):

@@ -3,7 +3,7 @@
 import duckdb
 import pyarrow as pa
 
-from scrapegate.resources.published.database import identifier
+from scrapegate.sql.text import identifier
 
 _BATCH_ROWS = 50_000
 

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import duckdb
 
-# With no extension downloads, nothing is sent anywhere.
-OFFLINE = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false"}
+from scrapegate.sql.text import OFFLINE, identifier, literal
 
 # The SQL type of each column of a table, in order.
 Schema = Mapping[str, str]
@@ -24,18 +23,8 @@ def prepare(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     return connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
 
 
-def literal(text: str) -> str:
-    """`text` as an SQL string."""
-    return "'" + text.replace("'", "''") + "'"
-
-
 def literal_list(texts: Iterable[str]) -> str:
     return f"[{', '.join(map(literal, texts))}]"
-
-
-def identifier(name: str) -> str:
-    """`name` as the quoted name of a column."""
-    return '"' + name.replace('"', '""') + '"'
 
 
 def union_all(schema: Schema, selects: Iterable[str]) -> str:

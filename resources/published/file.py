@@ -8,10 +8,11 @@ from pathlib import Path
 
 import duckdb
 
-from scrapegate.resources.published.database import OFFLINE, attached, literal, prepare
+from scrapegate.resources.published.database import attached, prepare
 from scrapegate.resources.published.reader import StoreReader
 from scrapegate.resources.store.disk import make_folder, move_into_place
 from scrapegate.resources.store.objects import StorageError
+from scrapegate.sql.text import OFFLINE, literal
 
 Connect = Callable[[Path, dict[str, str]], AbstractContextManager[duckdb.DuckDBPyConnection]]
 

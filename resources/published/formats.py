@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import duckdb
 
-from scrapegate.resources.published.database import identifier, literal
+from scrapegate.sql.text import identifier, literal
 
 _LINES_A_WRITE = 2_048
 

@@ -6,8 +6,9 @@ Each function takes stored tables, and returns a query whose last column is `_ba
 from collections.abc import Collection, Sequence
 
 from scrapegate.crawl.summary import REJECTED, RowStatus
-from scrapegate.resources.published.database import Schema, literal, literal_list, union_all
+from scrapegate.resources.published.database import Schema, literal_list, union_all
 from scrapegate.resources.published.reader import BATCH, RowScan, StoredTable, StoreReader
+from scrapegate.sql.text import literal
 
 
 def _texts(*names: str) -> dict[str, str]:

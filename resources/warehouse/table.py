@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import duckdb
 
 from scrapegate.errors import ScrapegateError
-from scrapegate.resources.published.database import identifier, literal_list
+from scrapegate.resources.published.database import literal_list
 from scrapegate.resources.warehouse.receipts import Receipts, ReceiptTable, delete_where
+from scrapegate.sql.text import identifier
 
 if TYPE_CHECKING:
     from scrapegate.resources.warehouse.connection import Warehouse
