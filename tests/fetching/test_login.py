@@ -117,6 +117,13 @@ def test_a_refused_login_blocks_every_page_and_is_not_tried_again(trade, answer)
     assert b"tr1cky" not in shop.everything_archived()
 
 
+def test_a_login_that_changes_nothing_is_refused_by_the_first_page(trade):
+    members = Members(for_wrong=lambda shop: "<p>Sorry</p>")
+    members.password = "another"
+    assert set(endings(trade(members)[1].fetch(*PAGES, together=True))) == {"blocked login_refused"}
+    assert len(members.tries) == 1
+
+
 def test_a_renewal_that_is_refused_blocks_the_rest(trade):
     def change_password(shop, hit):
         shop.password = "another"

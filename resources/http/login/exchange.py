@@ -40,6 +40,8 @@ class LoginExchange:
         self._page, self._answer, self._token = Page(b""), None, ""
         self._forms: list[Form] = []
         self._status = 0
+        # Set if the answer showed neither success nor failure, so that the first page must decide.
+        self.refusal_unless_served: FetchError | None = None
         self._form: Form | None = None
         self._given = [
             (name, self._secrets.login_value(value))
@@ -72,8 +74,11 @@ class LoginExchange:
         if self._login.json_body is not None or self._login.token:
             headers["Accept"] = "application/json"
         capture = await self._download(self._downloader, self._masked, headers)
-        if error := self._error_of(capture, got_cookie=bool(self._state.cookies() - before)):
+        got_cookie = bool(self._state.cookies() - before)
+        if error := self._error_of(capture, got_cookie):
             return error
+        if not (got_cookie or self._token or self.look.offers_logout):
+            self.refusal_unless_served = self._refusal("The site still asks for a login.")
         self._state.token_header = self._login.header_with(self._token) if self._token else None
         self._state.settle()
         return None

@@ -39,6 +39,7 @@ class LoginSession:
         self._state = client.transport.login_state
         self._logins, self._renewal_was_futile = 0, False
         self._error: FetchError | None = None
+        self._refusal_unless_served: FetchError | None = None
         self._retry_at = math.inf
         self._lock, self._idle, self._in_flight = asyncio.Lock(), asyncio.Event(), 0
         self._witness: Request | None = None
@@ -65,7 +66,7 @@ class LoginSession:
             if not (why or self._has_changed(page, look)):
                 return self._accepted(page, look or self._archived_look(downloader, page.capture))
             async with self._lock:
-                if session == self._logins:
+                if session == self._logins and not self._error:
                     return await self._settle(downloader, page, get)
 
     async def _settle(self, downloader: Downloader, page: Download, get: Get) -> Capture:
@@ -77,6 +78,10 @@ class LoginSession:
         request = page.capture.request
         serves_witness = partial(self._serves_witness, downloader, get)
         why, look = self._guest_sign(page)
+        if why and not self._witness and (refusal := self._refusal_unless_served):
+            self._error = refusal
+            self._refusals.note(refusal)
+            return refusal.capture(request, request.url, clock.now())
         # A page that only lacks the link to log out may be of another template.
         in_doubt = self._renewal_was_futile if why else look == Look() and not self._state.has_lost_cookie
         if not in_doubt or (self._witness and not await serves_witness()):
@@ -104,6 +109,7 @@ class LoginSession:
         self._retry_at = math.inf
         if not self._error:
             self._looks.after_login = exchange.look
+            self._refusal_unless_served = exchange.refusal_unless_served
         elif self._error.reason == "login_refused":
             self._refusals.note(self._error)
         else:
