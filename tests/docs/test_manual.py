@@ -37,6 +37,7 @@ TABLES = {
     "Watermark": ("crawling", "Watermarks"),
     "Politeness": ("http", "Politeness"),
     "Http": ("http", "HTTP settings"),
+    "Login": ("login", "Settings"),
     "Thresholds": ("checks", "Thresholds"),
     "FieldThresholds": ("checks", "Thresholds of a field"),
     "Mute": ("checks", "Mutes"),
