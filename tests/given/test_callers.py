@@ -14,7 +14,7 @@ import scrapegate
 from scrapegate.pipeline_assets import build_definitions
 from scrapegate.pipeline_assets.defs.launch import open_instance
 from tests.alerts.inbox import project_inbox
-from tests.given.harness import lines, products
+from tests.given.harness import give, lines, products
 
 pytestmark = pytest.mark.slow
 
@@ -148,3 +148,24 @@ def test_the_command_makes_a_run_that_dagster_shows(fed, monkeypatch):
         for asset in ("raw_pages", "published"):
             assert len(instance.get_materialized_partitions(dg.AssetKey(["shop", asset]))) == 1
     assert not build_definitions(fed.project.home).schedules
+
+
+def test_materialising_with_nothing_to_crawl_reads_the_day_s_file_or_leaves_it_grey(fed):
+    def materialise():
+        job = build_definitions(fed.project.home).resolve_job_def("shop_run")
+        with open_instance(fed.project) as instance:
+            assert job.execute_in_process(instance=instance, partition_key=f"{fed.today}|all").success
+            return instance.get_materialized_partitions(dg.AssetKey(["shop", "published"]))
+
+    assert materialise() == set()
+    assert fed.status("all").day is None
+    give(fed, 1, products())
+    assert materialise() == {"2026-11-01|all"}
+
+
+def test_a_feed_that_stops_is_alerted(fed, monkeypatch):
+    give(fed, 1, products())
+    fed.go_to(3)
+    with project_inbox(monkeypatch) as inbox:
+        assert fed.cli("alerts", "check").status == 0
+        assert "--rows FILE" in str(inbox.only())
