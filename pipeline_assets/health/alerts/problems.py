@@ -175,7 +175,9 @@ def _missed_run(
     last = f"The last run was on {run_days[-1]}." if run_days else "The source has never run."
     reasons = (
         f"The run that was due on {due:%Y-%m-%d at %H:%M} ({source.timezone}) never started. {last}",
-        f"Check the daemon or cron, then: {command('run', source.name)}",
+        f"Check the daemon or cron, then: {command('run', source.name)}"
+        if source.listing
+        else f"Run your scraper, and give its rows: {command('run', source.name, '--rows', 'FILE')}",
     )
     return Alert(AlertKind.MISSED, due.date(), frozenset({AlertKind.MISSED}), reasons)
 
