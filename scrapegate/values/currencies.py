@@ -79,7 +79,10 @@ def check_currency(code: str) -> str:
     if major := MINOR_CODES.get(code):
         raise ValueError(f"{code} is a hundredth of {major}. Write {major}, and add `minor_units: true`.")
     if code.upper() not in iso_codes():
-        raise ValueError(f"{code!r} is no ISO 4217 currency. Write its code, like USD or EUR.")
+        raise ValueError(
+            f"{code!r} is no ISO 4217 currency. Write its code, like USD or EUR. "
+            "For pence or cents, add `minor_units: true`."
+        )
     return code.upper()
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from scrapegate.values.currencies import MINOR_CODES, Currency, decimals_of
 from scrapegate.values.numerals import normal
-from scrapegate.values.value import Malformed
+from scrapegate.values.value import Ambiguous, Malformed
 from scrapegate.wording import quoted
 
 # The properties of a JSON object that give the decimal places of its amounts: WooCommerce's and commercetools'.
@@ -19,6 +19,8 @@ SUBUNIT = re.compile(
     rf" ?(?:¢|(?:(?P<pence>{_PENCE})|{_CENTS})\b(?:(?![./]\w)|(?=/(?:kwh|l|litre|liter|therm|min)\b)))",
     re.IGNORECASE,
 )
+# Beside a currency, only these leave a doubt. `£500 ppl` and `€5 p/l` are a price per person and per litre.
+SUBUNIT_BESIDE_A_CURRENCY = re.compile(r" ?(?:¢|(?:p|pence|c|cts?|cents?)\b(?![./]\w))", re.IGNORECASE)
 _AMOUNT_IN_SUBUNITS = re.compile(rf"[^0-9$£€]*[0-9][0-9.,]*(?P<mark>{SUBUNIT.pattern})", re.IGNORECASE)
 # Babel gives no decimals to others too, whose coins are out of use. Sites still count those in hundredths.
 _WITHOUT_MINOR_UNIT = "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF"
@@ -26,7 +28,10 @@ _WITHOUT_MINOR_UNIT = "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF X
 
 def with_major_code(text: str) -> str:
     """The text with GBP in place of GBp, and so on. It is unchanged unless it has such a code."""
-    return _CODE.sub(lambda code: MINOR_CODES[code[0]], text)
+    major = _CODE.sub(lambda code: MINOR_CODES[code[0]], text)
+    if major != text and re.search("[£$₪]", text):
+        raise Ambiguous(f"{quoted(text)} has both a currency's sign and the code of its hundredth")
+    return major
 
 
 def with_major_mark(text: str, currency: Currency) -> str:

@@ -20,6 +20,7 @@ from scrapegate.values.currencies import (
 from scrapegate.values.locales import country_of, divided_regions, locale_of
 from scrapegate.values.minor_units import (
     SUBUNIT,
+    SUBUNIT_BESIDE_A_CURRENCY,
     from_hundredths,
     from_minor_units,
     with_major_code,
@@ -241,7 +242,8 @@ def _refuse_surroundings(around: _Surroundings, has_cents: bool, locale: str | N
     before, after = around.before, around.after
     refuse_limits(before, after)
     refuse_scaling(after, locale)
-    if SUBUNIT.match(after) and not (around.currency and has_cents):
+    subunit = SUBUNIT_BESIDE_A_CURRENCY if around.currency else SUBUNIT
+    if subunit.match(after) and not (around.currency and has_cents):
         raise Malformed(
             f"{quoted(after.strip())} after the number may be a hundredth of the currency; see `minor_units`"
         )

@@ -50,6 +50,9 @@ def test_minor_units(raw, currency, expected):
         ("12.50 ct/kWh", None, "malformed"),
         ("14.50 øre", None, "malformed"),
         ("5.00 p/m", None, "5.00"),
+        ("£500 ppl", None, "500 GBP"),
+        ("€5 p/l", None, "5 EUR"),
+        ("£24.50 GBX", None, "ambiguous"),
     ],
 )
 def test_hundredths_are_never_taken_for_whole_units(raw, beside, expected):
