@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field
 
 from scrapegate.anchors.base import Anchor, Match
 from scrapegate.anchors.offers import currency_of, is_struck
+from scrapegate.anchors.schema_items import from_item
 from scrapegate.anchors.schema_reading import SchemaReader, SchemaValue, schema_path
 from scrapegate.anchors.this_page import ThisPage, is_a
 from scrapegate.page.document import Document, Scope
@@ -67,9 +68,10 @@ class SchemaAnchor(Anchor):
 
     def find(self, scope: Scope) -> list[Match]:
         path = schema_path(self.target)
-        if not (reader := self.reader(scope, path.types)):
-            return []
         try:
+            reader, path = from_item(scope, path) or (self.reader(scope, path.types), path)
+            if not reader:
+                return []
             values = reader.read(path, partial(_things_of_type, scope), self.reads_many)
             if len(values) > 1:
                 written = [each.node.value for each in values]
@@ -178,6 +180,8 @@ class JsonLdAnchor(SchemaAnchor):
         return _blocks(scope)[0]
 
     def find(self, scope: Scope) -> list[Match]:
+        if scope.graph:
+            return super().find(scope)
         reader, broken = _blocks(scope)
         matches = super().find(scope) if reader else []
         for script, error in broken:

@@ -77,11 +77,14 @@ def schema_path(path: str) -> SchemaPath:
 
 
 class SchemaReader:
-    """Reads paths in one graph. Without a `page`, as in a listing's item, nothing belongs to another page."""
+    """Reads paths in one graph. Without a `page`, as in a listing's item, nothing belongs to another page.
 
-    def __init__(self, graph: SchemaGraph, page: ThisPage | None) -> None:
+    With an `item`, every path starts at that thing.
+    """
+
+    def __init__(self, graph: SchemaGraph, page: ThisPage | None, item: JsonNode | None = None) -> None:
         self.graph = graph
-        self._page = page
+        self._page, self._item = page, item
         self._subjects: dict[frozenset[str] | None, list[JsonNode]] = {}
         # By the `id` of a subject.
         self._standings: dict[int, tuple[str, str]] = {}
@@ -90,7 +93,7 @@ class SchemaReader:
 
     def subjects(self, types: frozenset[str] | None) -> list[JsonNode]:
         if types not in self._subjects:
-            self._subjects[types] = outermost(self.graph, types, self._page)
+            self._subjects[types] = [self._item] if self._item else outermost(self.graph, types, self._page)
         return self._subjects[types]
 
     def read(self, path: SchemaPath, rivals: Rivals, many: bool = False) -> list[SchemaValue]:
@@ -176,7 +179,7 @@ class SchemaReader:
                 return f"it is no plain price, by its {key}; a filter such as [{key}] in the path reads it"
             if path.is_price and node is not value.parent and is_a_sample(thing_of(node)):
                 return "it is only one of the offers that are counted"
-            node = node.parent
+            node = None if self._item and node.value is self._item.value else node.parent
         return ""
 
     def _has_a_choice(self, node: JsonNode) -> bool:

@@ -17,6 +17,7 @@ OFFERS = [
     {"@type": "Offer", "sku": "M", "url": "/p?variant=2"},
 ]
 VARIANTS = [{"@type": "Product", "sku": each["sku"], "name": "Boot S", "offers": each} for each in OFFERS]
+AGGREGATE = {"@type": "AggregateOffer", "price": 4, "offerCount": 9, "offers": OFFERS}
 BOTH = [("S", "5", "Boot"), ("M", None, "Boot")]
 
 
@@ -69,6 +70,32 @@ def test_a_variant_without_a_price_takes_nobody_elses(tmp_path, items, body, que
     found = read(source(tmp_path, items), body, f"https://shop.example/p{query}")
     assert [each[:2] for each in found] == [each[:2] for each in BOTH]
     assert {each[2] for each in found} == {"Boot"}
+
+
+@pytest.mark.parametrize(
+    ("items", "path", "body"),
+    [
+        ("Product.offers", "Product.offers.price", product(offers=OFFERS)),
+        ("Offer", "Product.offers.price", product(offers=OFFERS)),
+        ("Product.offers", "Product.offers.price", product(offers=[{"sku": "S", "price": 5}, {"sku": "M"}])),
+        ("Product.offers", "Product.offers.price", product(offers=AGGREGATE)),
+        ("Product.offers", "Offer.price", product(offers=AGGREGATE)),
+        ("Product.hasVariant", "Product.offers.price", product(hasVariant=VARIANTS, offers={"price": 4})),
+        ("Product.hasVariant", "Product.hasVariant.offers.price", product(hasVariant=VARIANTS)),
+        ("Product.hasVariant.offers", "Product.*.offers.price", product(hasVariant=VARIANTS)),
+    ],
+    ids=range(8),
+)
+def test_a_path_through_the_variant_reads_only_its_own_value(tmp_path, items, path, body):
+    fields = FIELDS.replace("{json: price}, {json: offers.price}", f"{{jsonld: {path}}}")
+    assert read(source(tmp_path, f"{{jsonld: {items}}}", fields), body) == BOTH
+
+
+def test_an_offer_has_the_currency_of_its_aggregate_but_not_the_sku_of_its_product(tmp_path):
+    fields = FIELDS.replace("json: sku", "jsonld: Product.sku").replace("json: price", "jsonld: Offer.price")
+    page = product(sku="P", offers=AGGREGATE | {"priceCurrency": "EUR", "offers": OFFERS[1] | {"price": 5}})
+    (found,) = extract_items(source(tmp_path, "{jsonld: Product.offers}", fields), page)
+    assert (found["sku"].text, found["price"].unit) == ("M", "EUR")
 
 
 def test_one_offer_none_and_broken_data(tmp_path):
