@@ -1,5 +1,7 @@
 import os
+from pathlib import Path
 
+import loopback_only
 import pytest
 from alembic.script import ScriptDirectory
 from hypothesis import settings
@@ -8,12 +10,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    filter(None, [str(Path(loopback_only.__file__).parent), os.environ.get("PYTHONPATH")])
+)
+# This is no fixture, since those of a module or a session start before a test's own.
+for variable in [name for name in os.environ if name.upper().endswith("_PROXY")]:
+    del os.environ[variable]
 
 
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch):
     for name in list(os.environ):
-        if name.startswith("SCRAPEGATE_") or name == "DAGSTER_HOME" or name.upper().endswith("_PROXY"):
+        if name.startswith("SCRAPEGATE_") or name == "DAGSTER_HOME":
             monkeypatch.delenv(name)
 
 

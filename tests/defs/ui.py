@@ -29,6 +29,8 @@ QUIET = [
 SITECUSTOMIZE = """\
 import sys
 
+import loopback_only
+
 if "dagster._daemon" in sys.orig_argv:
     from dagster._daemon import controller
 

@@ -8,7 +8,7 @@ import subprocess
 from base64 import b64encode
 from contextlib import ExitStack
 
-import aiohttp
+import loopback_only
 import pytest
 
 from scrapegate.errors import SourceConfigError, UsageError
@@ -40,25 +40,11 @@ NO_PROXY = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def lookups(monkeypatch):
-    """The names that were looked up. None is found, and nothing but loopback can be connected to."""
-    names, look_up, connect = [], socket.getaddrinfo, socket.socket.connect
-
-    def only_loopback(host, *rest, **named):
-        if host != "127.0.0.1":
-            names.append(host)
-            raise socket.gaierror(socket.EAI_NONAME, "Name not known")
-        return look_up(host, *rest, **named)
-
-    def connect_to_loopback(self, address):
-        assert address[0] == "127.0.0.1"
-        return connect(self, address)
-
-    monkeypatch.setattr("aiohttp.connector.DefaultResolver", aiohttp.ThreadedResolver)
-    monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
-    monkeypatch.setattr(socket.socket, "connect", connect_to_loopback)
-    return names
+@pytest.fixture
+def lookups():
+    """The names that the test has tried to look up."""
+    loopback_only.refused.clear()
+    return loopback_only.refused
 
 
 @pytest.fixture(scope="module")
@@ -239,7 +225,7 @@ def test_alerts_and_s3_follow_the_variables_but_not_for_loopback(serve, monkeypa
         for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_REGION"):
             monkeypatch.setenv(name, "test")
         server.handler = lambda hit: Reply("", headers={"ETag": '"1"'})
-        # S3's client is beyond this module's guard, and 0.0.0.0 is this machine under a name that is not exempt.
+        # S3's client is beyond `loopback_only`, and 0.0.0.0 is this machine under a name that is not exempt.
         other_name = f"0.0.0.0:{server.server_port}"
         proxy.sites[other_name] = server
         for host in (server.host, other_name):

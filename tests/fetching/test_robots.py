@@ -1,6 +1,5 @@
 import socket
 
-import aiohttp
 import pytest
 
 from scrapegate.resources.http.connections import is_public
@@ -131,8 +130,6 @@ def test_five_redirects_are_followed_to_another_host_which_is_sent_nothing_of_th
 
 @pytest.mark.parametrize("name", ["127.0.0.1", "inside.example"])
 def test_a_public_site_cannot_redirect_robots_txt_to_a_private_address(serve, tmp_path, monkeypatch, name):
-    # With aiodns installed, as it is beside Scrapy, aiohttp would ask a real name server instead.
-    monkeypatch.setattr("aiohttp.connector.DefaultResolver", aiohttp.ThreadedResolver)
     look_up = socket.getaddrinfo
     monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest, **how: look_up("127.0.0.1", *rest, **how))
     inside = serve(lambda hit: "")
