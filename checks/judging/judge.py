@@ -101,7 +101,7 @@ def _judge(as_read: CheckInput, place: TileDay, decisions: Decisions, edit: Edit
     if outcome is not Outcome.HELD:
         waivers = decided.waivers(findings)
         baseline = replace(baseline, day=place.day, days=day.earlier_days + 1, key=day.extraction.key)
-        baseline = with_warnings(baseline, findings, place.day)
+        baseline = with_warnings(replace(baseline, began=day.extraction.began), findings, place.day)
         for remember in (*(each.remember for each in assessments), measured.remember):
             baseline = remember(baseline, waivers)
         trusted = measured.trusted(waivers)

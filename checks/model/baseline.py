@@ -1,6 +1,6 @@
 """The summary of a tile's published days that the next verdict uses. Its size is bounded."""
 
-from datetime import date
+from datetime import date, datetime
 from statistics import median
 
 from msgspec import Struct, field
@@ -91,6 +91,8 @@ class Baseline(Struct, frozen=True, omit_defaults=True):
     # The newest published day, and how many there have been.
     day: date | None = None
     days: int = 0
+    # When that day's last published run began.
+    began: datetime | None = None
     volume: VolumeHistory = VolumeHistory()
     probes: ProbeHistory = ProbeHistory()
     # For each of the last three days: the items found, the shortfall from the site's total, and the duplicates.

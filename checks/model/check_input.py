@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import cached_property
 
 import numpy as np
@@ -82,6 +83,11 @@ class CheckInput:
     def elapsed_days(self) -> int:
         """The days since the last published day. Zero for a second run on a tile's first day."""
         return (self.extraction.day - self.baseline.day).days if self.baseline.day else 0
+
+    def is_within(self, hours: float) -> bool:
+        """Whether the run began so soon after the last one of the published day before, as an hourly run does."""
+        then, now = self.baseline.began, self.extraction.began
+        return bool(then and now and timedelta() < now - then < timedelta(hours=hours))
 
     def still_holds(self, finding: str, size: float) -> bool:
         """Whether a finding has held the tile and has not halved since, however long ago that was."""

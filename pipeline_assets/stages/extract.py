@@ -23,6 +23,7 @@ from scrapegate.pipeline_assets.stages.given_rows import replay_rows
 from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.resources.archive import Attempt
 from scrapegate.resources.archive.replay import page_of
+from scrapegate.resources.archive.schema import time_of
 from scrapegate.resources.store.day_entry import RowsRef
 from scrapegate.resources.store.objects import DamagedObject, digest
 from scrapegate.resources.store.versions import code_version, extractor_version
@@ -187,6 +188,7 @@ def _extraction(
         assembler.templates.known,
         incremental=source.incremental is not None,
         definition=source.definition,
+        began=time_of(attempt.id),
     )
 
 

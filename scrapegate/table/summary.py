@@ -1,6 +1,6 @@
 """What a tile's crawl and extraction came to on one day. The checks judge it, and the manifest shows it."""
 
-from datetime import date
+from datetime import date, datetime
 
 from msgspec import Struct, field
 
@@ -41,3 +41,5 @@ class Extraction(Struct, frozen=True):
     # See `Source.can_probe`.
     can_probe: bool = False
     probes: tuple[Probe, ...] = ()
+    # When the attempt began. Earlier versions did not store it.
+    began: datetime | None = None

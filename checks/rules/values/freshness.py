@@ -32,6 +32,8 @@ BUSY_SHARE = 0.5
 LEAST_REVERTED = 3
 # Fewer values than this may all stay the same by chance.
 LEAST_VALUES = 20
+# A run that comes sooner after the day before has not seen a whole day. A daily run may be a little early.
+WHOLE_DAY_HOURS = 23.5
 
 
 class _Unchanged(NamedTuple):
@@ -55,15 +57,26 @@ def assess_freshness(day: "CheckInput", changes: "ChangeCounts") -> Assessment:
     expects_timestamp = listing and listing.updated and day.extraction.definition == day.source.definition
     if expects_timestamp and size and not today.updated:
         found.append(Finding(UPDATED_MISSING, CheckState.WARNED, 1, pages=day.listing_pages))
-    findings = list(filter(None, found))
+    findings = [each for each in found if each and not _is_too_soon(day, each)]
+    # If the day were remembered as one without change, a site that has really frozen would be allowed more of them.
+    is_undecided = any(each and each not in findings for each in found)
 
     def remember(baseline: Baseline, waivers: Waivers) -> Baseline:
-        if any(each.id in waivers.excused for each in findings):
+        if is_undecided or any(each.id in waivers.excused for each in findings):
             return baseline
         earlier = (each for each in past if each.day < today.day)
         return replace(baseline, activity=(*earlier, today)[-KEPT_DAYS:])
 
     return Assessment(findings, remember=remember)
+
+
+def _is_too_soon(day: "CheckInput", finding: Finding) -> bool:
+    """Whether the tile is frozen only if today counts, though the site's daily update may be yet to come."""
+    return (
+        finding.measure == FROZEN
+        and day.is_within(WHOLE_DAY_HOURS)
+        and finding.figures["days"] == finding.figures["allowed"] + 1
+    )
 
 
 def _activity(day: "CheckInput", changes: "ChangeCounts") -> Activity:
@@ -167,7 +180,7 @@ def _frozen_field(day: "CheckInput", field: str, past: Sequence[Activity]) -> Fi
     busy = len(past) > LEAST_DAYS and all(field in each.busy_fields for each in past[1:])
     if not busy or day.carried_over < LEAST_VALUES or day.thresholds.max_frozen_days is not None:
         return None
-    figures = {"rows": day.carried_over}
+    figures = {"rows": day.carried_over, "days": (day.extraction.day - past[-1].day).days, "allowed": 0}
     return Finding(
         FROZEN, CheckState.FAILED, 1, field, figures, pages=day.listing_pages, step=NextStep.REPAIR
     )

@@ -37,6 +37,7 @@ def assess(context: CheckContext) -> Assessment:
         usual_departures=len(earlier) >= WEEK
         and day.departed_share <= SAME_SIZE * max(each.gone for each in earlier),
         incremental=day.extraction.incremental,
+        is_early=day.is_within(hours=12),
         pages=day.listing_pages,
         still_holds=day.still_holds,
         # Records are also lost while their items stay listed, and probes say nothing of those.

@@ -50,6 +50,8 @@ class CountRule:
     # Whether no more keys have left than on other days, so that a fall is due to few arrivals.
     usual_departures: bool = False
     incremental: bool = False
+    # Whether the run came so soon after the day before that most of the day's increment is yet to come.
+    is_early: bool = False
     # Whether nothing but the counts is known, as in a backtest of a CSV file.
     counts_alone: bool = False
     pages: tuple[str, ...] = ()
@@ -177,7 +179,7 @@ class CountRule:
         usual = [count.rows for count in self.history.counts[1:]]
         if len(usual) < 3:
             return None
-        if self.rows < band.low and median(usual) >= MANY_ROWS:
+        if self.rows < band.low and median(usual) >= MANY_ROWS and not self.is_early:
             return self._finding(SMALL_INCREMENT, False, self._lost(band))
         if self.rows > max(MANY_ROWS, band.ceiling * elapsed):
             return self._finding("rise", False, self.rows / max(1, band.expected))
