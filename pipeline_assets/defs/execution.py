@@ -26,7 +26,7 @@ from scrapegate.pipeline_assets.health.source import vanished_tiles
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth, discovery_health
 from scrapegate.pipeline_assets.stages.context import SourceContext
-from scrapegate.pipeline_assets.stages.discover import discover_tiles
+from scrapegate.pipeline_assets.stages.discover import discover_tiles, unknown_tiles
 from scrapegate.pipeline_assets.stages.result import DayResult, health_after
 from scrapegate.pipeline_assets.stages.run import NO_RECORDS, Stage, repair_source, run_stages
 from scrapegate.resources.project import Project
@@ -98,6 +98,9 @@ def _with_discovered(step: Step, work: Work, shared: SourceContext) -> Step:
         run = SourceRun(lock_name(context.run_id), tuple(source.tiles), today, today, fetches=True)
         with alert_on_error(step.project, source, run, context.log.error):
             discover_tiles(shared, today)
+        for sentence in unknown_tiles(shared.source):
+            context.log.warning(printable(sentence))
+            step.terminal.on_warning(sentence)
     show_tiles(context.instance, step.names.tile_partitions(source.name), shared.source.tile_list)
     return replace(step, source=shared.source)
 

@@ -1,11 +1,13 @@
 """Finds a source's tiles on its site, live into an attempt of their own or replayed from an archived one."""
 
 import json
+from collections.abc import Iterator
 from datetime import date
 from functools import partial
 
 import msgspec
 
+from scrapegate.config.did_you_mean import choose_from
 from scrapegate.crawl.captures import Fetcher
 from scrapegate.crawl.discovery import updated_list, with_earlier
 from scrapegate.crawl.menu import Menu
@@ -63,6 +65,18 @@ def replay_discovery(work: SourceContext, day: date | None = None) -> None:
             _save(work, with_earlier(known, found) if known.day and read < known.day else found)
 
 
+def unknown_tiles(source: Source) -> Iterator[str]:
+    """A warning for each tile that the source file names and the site has never had. It may be misspelt."""
+    assert source.discovered_tiles
+    found = source.tile_list.tiles
+    for name in dict.fromkeys([*source.discovered_tiles.names, *(mute.tile for mute in source.mutes)]):
+        if found and name and name not in found:
+            yield (
+                f"{source.path.name} has settings for a tile {name!r}, which has not been discovered. "
+                f"{choose_from(name, source.tiles)}"
+            )
+
+
 def discovery_plan(source: Source, day: date) -> bytes:
     assert source.discover
     return msgspec.json.encode(Plan(DISCOVERY, day, {}, json.dumps({"url": source.discover.url})))
@@ -79,8 +93,8 @@ def _read_menu(
         parsed = parse_url(url)
         return parsed is not None and hosts.allows(host_of(origin_of(parsed)))
 
-    menu = Menu(source, source.discover, fetcher, is_allowed)
-    return work.loop.run(updated_list(known, menu, prober, day))
+    menu = Menu(source, source.discover, fetcher, prober, is_allowed)
+    return work.loop.run(updated_list(known, menu, day))
 
 
 def _save(work: SourceContext, found: TileList) -> None:

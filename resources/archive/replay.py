@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, time
+from functools import cached_property
 from urllib.parse import parse_qsl
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from scrapegate.crawl.captures import BodyRef, Capture, FetchOutcome
 from scrapegate.page.response import Page, Request
 from scrapegate.resources.archive.schema import Attempt
 from scrapegate.resources.archive.unmasked import Unmasked
+from scrapegate.source.placeholders import with_query
 from scrapegate.values.links import as_sent
 
 
@@ -51,7 +53,7 @@ class ReplayFetcher:
         if self._unmasked:
             request = self._unmasked.request(request)
         if not self._attempt.imported:
-            capture = self._captures.get(request)
+            capture = self._captures.get(request) or self._respelt.get(request)
         elif capture := self._captures.get(canonical_request(request)):
             url = request.url if capture.url == capture.request.url else capture.url
             capture = replace(capture, request=request, url=url)
@@ -67,6 +69,16 @@ class ReplayFetcher:
             "not_archived",
             detail,
         )
+
+    @cached_property
+    def _respelt(self) -> dict[Request, Capture]:
+        """Earlier versions put a second `?` between a tile's own query and the listing's. These are by today's URL."""
+        found = {}
+        for request, capture in self._captures.items():
+            own, _, added = request.url.rpartition("?")
+            if "?" in own:
+                found[replace(request, url=with_query(own, added.split("&")))] = capture
+        return found
 
     def page(self, capture: Capture) -> Page:
         return page_of(capture, self._read)

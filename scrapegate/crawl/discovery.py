@@ -5,7 +5,7 @@ from datetime import date
 
 from msgspec.structs import replace
 
-from scrapegate.crawl.captures import Fetcher, FetchOutcome
+from scrapegate.crawl.captures import FetchOutcome
 from scrapegate.crawl.menu import Link, Menu, fetch_pages
 from scrapegate.source.discovery import FoundTile, TileList
 from scrapegate.source.tile_links import name_tiles, plain_name, without_visit
@@ -17,11 +17,11 @@ _MOST_NEW_TILES = 100
 _PROBLEMS_KEPT = 5
 
 
-async def updated_list(known: TileList, menu: Menu, prober: Fetcher, day: date) -> TileList:
+async def updated_list(known: TileList, menu: Menu, day: date) -> TileList:
     """The list after reading `menu` on `day`. No tile ever leaves it, and a name stays with its page.
 
-    A tile vanishes only if the pages that led to it were read. `prober` asks for the pages of tiles that have lost
-    their links, where a new link may stand for the same items.
+    A tile vanishes only if the pages that led to it were read. The page of a tile that has lost its link is asked
+    for if a new link may stand for the same items.
     """
     await menu.read()
     leaves, problems = dict(menu.leaves), list(menu.problems)
@@ -37,7 +37,7 @@ async def updated_list(known: TileList, menu: Menu, prober: Fetcher, day: date) 
         for name, tile in (live.items() if can_tell else ())
         if tile.address not in leaves and menu.unread.isdisjoint([*tile.parents, tile.address])
     }
-    for name, address in (await _present_addresses(menu, prober, missing, leaves.keys() - names)).items():
+    for name, address in (await _present_addresses(menu, missing, leaves.keys() - names)).items():
         tile, old = missing[name], missing[name].address
         if address in leaves and address not in names and plain_name(address) == plain_name(old):
             names[address] = name
@@ -68,7 +68,7 @@ def with_earlier(known: TileList, earlier: TileList) -> TileList:
 
 
 async def _present_addresses(
-    menu: Menu, prober: Fetcher, missing: Mapping[str, FoundTile], new: Collection[str]
+    menu: Menu, missing: Mapping[str, FoundTile], new: Collection[str]
 ) -> dict[str, str]:
     """Where the `missing` tiles that still answer are now. Only those that a new link may replace are asked."""
     namesakes = set(map(plain_name, new))
@@ -77,7 +77,7 @@ async def _present_addresses(
         for name, tile in missing.items()
         if plain_name(tile.address) in namesakes or any(map(menu.leaves.get, tile.parents))
     }
-    captures = await fetch_pages(prober, doubtful.values())
+    captures = await fetch_pages(menu.prober, doubtful.values())
     return {
         name: menu.address(without_visit(capture.url))
         for name, capture in zip(doubtful, captures, strict=True)

@@ -8,10 +8,11 @@ from msgspec import Struct
 
 from scrapegate.crawl.captures import Capture, Fetcher, FetchOutcome
 from scrapegate.crawl.concurrency import map_concurrently
+from scrapegate.page.document import Document
 from scrapegate.page.response import Request
 from scrapegate.source.discovery import Discover
 from scrapegate.source.model import Source
-from scrapegate.source.page_links import page_links
+from scrapegate.source.page_links import likely_next_link, page_links
 from scrapegate.source.tile_links import address_of, without_visit
 from scrapegate.source.tiles import MAX_TILES
 from scrapegate.wording import counted
@@ -33,6 +34,8 @@ class Menu:
     source: Source
     discover: Discover
     fetcher: Fetcher
+    # For pages that may well be refused or gone.
+    prober: Fetcher
     # Whether a URL is on a host that the source may request.
     is_allowed: Callable[[str], bool]
 
@@ -47,7 +50,7 @@ class Menu:
     async def read(self) -> None:
         """With a problem and no leaves, nothing at all is known."""
         start = await self.fetcher.fetch(Request(self.discover.url))
-        urls = self._links_on(start, self.discover.links[0])
+        urls = await self._links_from(start, self.discover.links[0])
         # A menu's other pages link back to these, and to the home page.
         seen = {"", self.address(self.discover.url), self.address(without_visit(start.url))}
         level = {address: Link(url) for address, url in self._new(urls or [], seen).items()}
@@ -70,7 +73,7 @@ class Menu:
         pages: dict[str, dict[str, str]] = {}
         captures = await fetch_pages(self.fetcher, (link.url for link in level.values()))
         for address, capture in zip(level, captures, strict=True):
-            if (urls := self._links_on(capture, selector)) is None:
+            if (urls := await self._links_from(capture, selector)) is None:
                 self.unread.add(address)
             else:
                 pages[address] = self._new(urls, {address, self.address(without_visit(capture.url))})
@@ -93,14 +96,31 @@ class Menu:
             below[each] = Link(pages[first][each], level[first].parents)
         return below
 
-    def _links_on(self, capture: Capture, selector: str) -> list[str] | None:
+    async def _links_from(self, capture: Capture, selector: str) -> list[str] | None:
+        """The links on a page, and on its next pages for as long as each has new ones. None if one cannot be read."""
+        urls: list[str] = []
+        seen: set[str] = set()
+        while document := self._document(capture):
+            urls += (found := page_links(document, selector))
+            new = self._new(found, seen)
+            seen.update(new)
+            following = likely_next_link(document) if new and len(seen) <= MAX_TILES else None
+            if not (following and self.is_allowed(following)):
+                return urls
+            capture = await self.prober.fetch(Request(following))
+            # The next page may be one of products, which robots.txt forbids or an imported crawl left out.
+            if capture.outcome is FetchOutcome.GONE or capture.reason in ("robots", "not_archived"):
+                return urls
+        return None
+
+    def _document(self, capture: Capture) -> Document | None:
         """None if the page cannot be read, which is noted as a problem."""
         if capture.outcome is not FetchOutcome.OK:
             problem = f"{capture.outcome}: {capture.detail}"
         elif (document := self.source.parse(self.fetcher.page(capture))).problem:
             problem = f"unreadable: {document.problem}"
         else:
-            return page_links(document, selector)
+            return document
         self.problems.append(f"{capture.request.url} was not read ({problem.rstrip('.')}).")
         return None
 

@@ -59,6 +59,11 @@ class DiscoveredTiles(Section):
         discover = self.discover.model_copy(update={"url": credentials.in_url(self.discover.url)})
         return self.model_copy(update={"discover": discover})
 
+    @property
+    def names(self) -> list[str]:
+        """The tiles that have their own `checks`."""
+        return list(self.__pydantic_extra__)
+
     def checks_of(self, tile: str) -> Thresholds:
         own = self.__pydantic_extra__.get(tile)
         return own.checks if own else Thresholds()

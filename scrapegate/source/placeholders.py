@@ -59,8 +59,6 @@ def fill_url(template: str, values: Values, extra: Values | None = None) -> str:
     if not extra and "{" not in template:
         return template
     path, mark, query = template.partition("?")
-    # A value that is a whole URL may bring a query of its own.
-    path, _, own = _fill(path, values, _escape_path).partition("?")
     extra = extra or {}
     pairs = [
         _fill(pair, values, lambda text, _: quote(text, safe=""))
@@ -70,10 +68,18 @@ def fill_url(template: str, values: Values, extra: Values | None = None) -> str:
     pairs += [
         f"{quote(name, safe='[]')}={quote(_text(v), safe='')}" for name, v in extra.items() if v is not None
     ]
-    if own:
-        given = {unquote_plus(pair.partition("=")[0]) for pair in pairs}
-        pairs[:0] = [pair for pair in own.split("&") if unquote_plus(pair.partition("=")[0]) not in given]
-    return path + ("?" + "&".join(pairs) if pairs else "")
+    # A value that is a whole URL may bring a query of its own.
+    return with_query(_fill(path, values, _escape_path), pairs)
+
+
+def with_query(url: str, pairs: list[str]) -> str:
+    """Adds each `name=value` of `pairs` to the URL's own query, in place of any of that name."""
+    if not pairs:
+        return url
+    path, _, own = url.partition("?")
+    given = {unquote_plus(pair.partition("=")[0]) for pair in pairs}
+    kept = [pair for pair in own.split("&") if pair and unquote_plus(pair.partition("=")[0]) not in given]
+    return f"{path}?{'&'.join(kept + pairs)}"
 
 
 def fill_form(template: Mapping[str, object], values: Values) -> str:

@@ -64,7 +64,11 @@ def is_discovering(written: object) -> bool:
     """Whether the section has `discover`, which could otherwise be a tile's name."""
     if not isinstance(written, dict) or "discover" not in written:
         return False
-    return len(written) == 1 or (isinstance(written["discover"], dict) and "links" in written["discover"])
+    settings = written["discover"] or {}
+    if not isinstance(settings, dict):
+        return len(written) == 1
+    # A start page alone is taken for a mistake, or else the whole source would be that page.
+    return "links" in settings or (len(written) == 1 and "url" in settings)
 
 
 def _expand(written: object, info: ValidationInfo) -> dict[str, object]:

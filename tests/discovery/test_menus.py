@@ -1,10 +1,13 @@
 """What a day's menu does to the list of tiles."""
 
+import re
+
 import pytest
 
 from scrapegate.errors import SourceConfigError
 from scrapegate.pipeline_assets.stages.context import SourceContext
-from scrapegate.pipeline_assets.stages.discover import discover_tiles
+from scrapegate.pipeline_assets.stages.discover import discover_tiles, unknown_tiles
+from scrapegate.source import placeholders
 from tests.discovery.site import discovering, menu
 from tests.server import Reply, Server
 
@@ -52,6 +55,45 @@ def test_links_may_be_xpath_or_a_json_path(world, links, page):
     world.write(discovering(links))
     world.shop.pages["/"] = page
     assert discover(world) == ({"boots": "/c/boots"}, [], "")
+
+
+@pytest.mark.parametrize(
+    ("third", "said"), [(menu("/c/hats"), ""), (None, ""), (Reply("No", 500), "page/3 was not read")]
+)
+def test_a_menu_goes_on_over_its_next_pages(world, third, said):
+    for number, page in enumerate([menu("/c/boots"), menu("/c/hats"), menu("/c/socks")], 1):
+        path = f"/page/{number}" if number > 1 else "/"
+        world.shop.pages[path] = f"{page}<a rel=next href=/page/{number + 1}>More</a>"
+    assert set(discover(world)[0]) == {"boots", "hats", "socks"}
+    world.shop.pages["/page/3"] = third + "<a href=/page/4>4</a>" if isinstance(third, str) else third
+    world.server.log.clear()
+    _, vanished, problems = discover(world)
+    assert vanished == ([] if said else ["socks"]) and said in problems and bool(problems) == bool(said)
+    assert "/page/4" not in world.server.paths()
+
+
+def test_settings_for_a_tile_that_the_site_never_had_are_warned_of(world):
+    world.edit("listing:", "  hat: {checks: {max_row_loss: 0.5}}\nlisting:")
+    world.edit("key:", "mutes: [{check: volume, tile: boots, reason: New, until: 2026-12-01}]\nkey:")
+    discover(world)
+    (warning,) = unknown_tiles(world.source)
+    assert "a tile 'hat', which has not been discovered. Did you mean hats?" in warning
+
+
+def test_a_tile_may_be_called_discover(world):
+    world.write(re.sub("discover: .*", "discover: {id: boots}", discovering()).replace("{url}", "URL/c/{id}"))
+    assert list(world.source.tiles) == ["discover"]
+
+
+def test_an_archive_whose_urls_had_two_question_marks_is_still_read(world, monkeypatch):
+    world.shop.link("/c/boots?id=5")
+    world.edit('"{url}"', '"{url}?size=9"')
+    with monkeypatch.context() as earlier_version:
+        earlier_version.setattr(placeholders, "with_query", lambda url, pairs: "?".join([url, *pairs]))
+        world.run(1)
+    assert "/c/boots?id=5?size=9" in world.server.paths()
+    world.edit("{css: h1}", "{css: main h1}")
+    assert world.reparse(1)[0].published
 
 
 def test_a_name_stays_with_its_page(world):
