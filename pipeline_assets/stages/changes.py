@@ -12,7 +12,7 @@ from scrapegate.checks.analysis.edits import under_key
 from scrapegate.crawl.summary import Completeness, RowStatus
 from scrapegate.pipeline_assets.stages.check import Judged, judge_day
 from scrapegate.pipeline_assets.stages.context import TileContext
-from scrapegate.pipeline_assets.stages.extract import rows_until
+from scrapegate.pipeline_assets.stages.extract import is_damaged, rows_until
 from scrapegate.resources import clock
 from scrapegate.resources.archive.schema import time_of
 from scrapegate.resources.store.day_entry import Publication
@@ -49,7 +49,8 @@ def store_changes(tile: TileContext, day: date, judged: Judged) -> DayChanges:
     """Stores the events and the carried rows of a day that is about to publish `judged`.
 
     A later run adds its events to those that the day has. Otherwise the events of all the day's runs are worked out
-    again, by today's source file. If it cannot give those of a run that was published, the stored ones stay.
+    again, by today's source file. If it cannot give those of a run that was published, the stored ones stay, unless
+    they start from a run that is no longer the one before the day.
     """
     entry, attempt = tile.ledger.days[day], judged.verdict_ref.rows_ref.attempt
     current, attempts = entry.publication, _earlier_attempts(tile, day, attempt)
@@ -58,15 +59,21 @@ def store_changes(tile: TileContext, day: date, judged: Judged) -> DayChanges:
     if current and is_next and current.verdict_ref.history == judged.verdict_ref.history:
         return _store_run(tile, day, _known(tile, day, current), judged, runs)[0]
 
+    # A run that was published may fail against a day that has been accepted or imported since. It was no less real.
+    is_unedited = current and current.verdict_ref.rules == tile.rules
+    has_moved = current and current.follows != tile.ledger.attempt_before(day)
     known, again = _before_the_day(tile, day), dict[str, str]()
-    for earlier in _passing(tile, day, attempts):
-        stored, known = _store_run(tile, day, known, earlier, {})
-        again[earlier.verdict_ref.rows_ref.attempt] = stored.changes
-    if not current or all(each in again for each in runs if each < attempt):
+    for earlier in _judged(tile, day, attempts):
+        id = earlier.verdict_ref.rows_ref.attempt
+        if earlier.passed or (id in runs and has_moved and is_unedited):
+            stored, known = _store_run(tile, day, known, earlier, {})
+            again[id] = stored.changes
+    published = {id: changes for id, changes in runs.items() if id < attempt}
+    if not current or has_moved or published.keys() <= again.keys():
         return _store_run(tile, day, known, judged, again)[0]
     if current.attempt < attempt:
         return _store_run(tile, day, _known(tile, day, current), judged, runs)[0]
-    stored = _store_run(tile, day, known, judged, {each: runs[each] for each in runs if each < attempt})[0]
+    stored = _store_run(tile, day, known, judged, published)[0]
     return stored._replace(changes=runs.get(attempt, stored.changes))
 
 
@@ -96,13 +103,13 @@ def _earlier_attempts(tile: TileContext, day: date, attempt: str) -> list[str]:
     return sorted(each for each in ids.difference(entry.passed_over) if each < attempt)
 
 
-def _passing(tile: TileContext, day: date, attempts: list[str]) -> Iterator[Judged]:
-    """Those of the `attempts` whose rows, as today's source file reads them, pass the checks."""
+def _judged(tile: TileContext, day: date, attempts: list[str]) -> Iterator[Judged]:
+    """The verdict on each of the `attempts` whose pages are whole, as today's source file reads them."""
     for attempt in attempts:
         with suppress(DamagedObject):
             day_rows = rows_until(tile, day, tile.shared.archive.attempts(tile.name, day), attempt)
-            if (judged := judge_day(tile, day_rows)).passed:
-                yield judged
+            if not is_damaged(day_rows.extraction):
+                yield judge_day(tile, day_rows)
 
 
 def _before_the_day(tile: TileContext, day: date) -> _Known:

@@ -97,6 +97,7 @@ def _publish(tile: TileContext, day: date, judged: Judged) -> None:
         accumulates=accumulates,
         changes=stored.changes,
         earlier_runs=stored.earlier_runs,
+        follows=tile.ledger.attempt_before(day),
         watermarks=watermarks,
         accumulated=stored.carried_rows if accumulates else 0,
     )

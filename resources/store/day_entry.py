@@ -59,6 +59,8 @@ class Publication(Struct, frozen=True, omit_defaults=True, gc=False):
     changes: str = ""
     # By attempt, the id of the change events of each run that this day published earlier.
     earlier_runs: dict[str, str] = {}
+    # The attempt from which the day's first change events start: the last one published on an earlier day.
+    follows: str = ""
     watermarks: dict[str, str] = {}
     # How many carried rows are delivered. Format 1 did not count them.
     accumulated: int = 0

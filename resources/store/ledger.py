@@ -105,6 +105,10 @@ class Ledger(Struct):
     def published_before(self, day: date) -> tuple[date, Publication] | None:
         return self.published_until(day - timedelta(days=1))
 
+    def attempt_before(self, day: date) -> str:
+        """The last attempt that was published before `day`, if any."""
+        return previous[1].attempt if (previous := self.published_before(day)) else ""
+
 
 def ledger_key(source: str, tile: str) -> str:
     return f"ledgers/{segment(source)}/{segment(tile)}.json.zst"

@@ -135,3 +135,25 @@ def test_a_day_that_is_accepted_late_takes_its_events_from_the_next_days_first_r
     world.accept(2)
     assert [each for each in world.sql(EVENTS) if each[1] == "B1"] == [(3, *SALE[0][1:]), SALE[1]]
     assert world.sql("SELECT count(*) FROM changes WHERE event = 'added' AND hour(run_at) = 9") == [(9,)]
+
+
+@pytest.mark.parametrize("loses_pages", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_events_add_up_to_the_records_though_a_late_day_would_hold_the_next(world, loses_pages):
+    world.stock |= {f"B{n}": (f"boots {n}", f"{20 + n}.50") for n in range(12, 20)}
+    world.run_at(1, 4)
+    kept = dict(world.stock)
+    for sku in list(world.stock)[3:]:
+        del world.stock[sku]
+    assert not world.run_at(2, 3)
+    world.stock |= kept
+    world.run_at(3, 9)
+    world.run_at(3, 15, B1="9.50")
+    if loses_pages:
+        min((world.project.store.folder / f"archive/shop/attempts/boots/{day(3)}").iterdir()).unlink()
+    world.accept(2)
+    counts = "SELECT day(day), hour(run_at), event, count(*) FROM changes WHERE day(day) > 1 GROUP BY ALL"
+    assert set(world.sql(counts)) == {
+        (2, 3, "removed", 17),
+        (3, 15 if loses_pages else 9, "added", 17),
+        (3, 15, "changed", 1),
+    }
