@@ -15,7 +15,7 @@ from scrapegate.checks.model.probes import ProbeResults
 from scrapegate.checks.model.thresholds import thresholds_of
 from scrapegate.checks.model.trusted import by_field
 from scrapegate.checks.model.verdict import UNLISTED, FieldFigures, Hold
-from scrapegate.crawl.summary import NO_ITEMS, RowStatus
+from scrapegate.crawl.summary import FOOTER, NO_ITEMS, RowStatus
 from scrapegate.source.model import Source
 from scrapegate.source.thresholds import Thresholds
 from scrapegate.table.rows import before_filter, pages_of, stack, where, with_status
@@ -110,12 +110,9 @@ class CheckInput:
 
     @cached_property
     def _items(self) -> pa.Table:
-        """The rows, without those of pages that have no `detail_items`. Most products may have no reviews."""
-        return (
-            where(self.rows, pc.invert(among(self.rows["_reason"], NO_ITEMS)))
-            if self.source.detail_items
-            else self.rows
-        )
+        """The rows, less footers and those of pages with no `detail_items`. Most products may have no reviews."""
+        others = among(self.rows["_reason"], NO_ITEMS, FOOTER)
+        return where(self.rows, pc.invert(others)) if pc.any(others).as_py() else self.rows
 
     @cached_property
     def emptied(self) -> pa.ChunkedArray:

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from scrapegate.checks.judging.reasons import Reason
 from scrapegate.checks.model.phrases import Advice, call, how_to_verify, percent
 from scrapegate.checks.model.verdict import CheckState, NextStep
-from scrapegate.crawl.summary import NO_ITEMS, Completeness, RowStatus
+from scrapegate.crawl.summary import FOOTER, NO_ITEMS, Completeness, RowStatus
 from scrapegate.pipeline_assets.health.schedule import is_stale, last_due
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.stored.manifest import Manifest
@@ -137,7 +137,8 @@ def shortfall(source: str, tile: str, published: Manifest) -> Reason | None:
     """Whether the published day has none of the site's items, or too few, as after an acceptance or a mute."""
     crawl, figures = published.crawl, published.verdict.figures
     # A duplicate is delivered under another item's row, and what is gone is no longer the site's.
-    items = crawl.as_rows(max(crawl.stated_total or 0, crawl.found)) - figures.quarantine.get(NO_ITEMS, 0)
+    items = crawl.as_rows(max(crawl.stated_total or 0, crawl.found))
+    items -= sum(figures.quarantine.get(each, 0) for each in (NO_ITEMS, FOOTER))
     missing = (
         items
         - figures.rows_before_filter

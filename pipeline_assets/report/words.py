@@ -29,6 +29,7 @@ _REJECTIONS = {
     "unreadable_page": "The page cannot be read",
     "new_template": "The page has a new template, which awaits approval",
     "no_items": "The page has none of the source's detail items",
+    "footer": "The row is a total or a note, and no item",
     "where_undecided": "The filter cannot be decided",
     "damaged": "The archived page is damaged",
     "host_stopped": "Not requested, since the site had refused earlier requests",

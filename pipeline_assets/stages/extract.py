@@ -146,7 +146,7 @@ def _read(tile: TileContext, attempt: Attempt, crawl: Crawl) -> tuple[Extraction
             yield reading
 
     assembler = Assembler(source, tile.name, attempt.day)
-    rows = assembler.table(crawl.items, readings(captures))
+    rows = assembler.table([*crawl.items, *crawl.footers], readings(captures))
     probes = _read_probes(source, crawl.probes, captures, readings)
     tile.readings.forget_unused()
     repeats = assembler.repeated_links()

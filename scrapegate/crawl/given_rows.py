@@ -43,8 +43,15 @@ def summary_of(file: GivenFile, url: str, incomplete: str) -> CrawlSummary:
     else:
         ending = Ending("given", f"The file has {rows}.", Completeness.COMPLETE)
     pages = (ListingPage(url, file.count),)
+    footers = sum(len(table.footers.rows) for table in file.tables if table.footers)
     return CrawlSummary(
-        ending.completeness, ending.name, ending.reason, found=file.count, pages=pages, is_given=True
+        ending.completeness,
+        ending.name,
+        ending.reason,
+        found=file.count,
+        pages=pages,
+        is_given=True,
+        extra_rows=footers,
     )
 
 

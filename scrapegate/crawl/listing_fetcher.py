@@ -64,6 +64,8 @@ class ListingFetcher:
         self.updated: dict[str, str] = {}
         # The signs of the pages that came after the last page of a list.
         self.ends: set[str] = set()
+        # The totals and notes of each page that is a file, by its request's URL and body.
+        self.footers: dict[tuple[str, str], list[ListedItem]] = {}
         self._expected_requests = 0
 
     def expect_requests(self, count: int) -> None:
@@ -104,6 +106,10 @@ class ListingFetcher:
             return replace(unreadable, page=ListingReading(envelope=page.envelope))
         if page.updated:
             self.updated.setdefault(request.url, page.updated)
+        if page.reading and page.reading.footers:
+            self.footers[request.url, request.body or ""] = [
+                ListedItem(capture, each) for each in page.reading.footers
+            ]
         items = items_on_page(capture, page, self._key)
         has_keys = any(map(self._has_key, page.reading.items)) if page.reading else bool(items)
         return FetchedListing(capture, page, items, [identity for identity, _ in items], has_keys=has_keys)

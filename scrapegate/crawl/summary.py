@@ -27,6 +27,8 @@ class RowStatus(StrEnum):
 REJECTED = (RowStatus.QUARANTINED, RowStatus.BLOCKED, RowStatus.FAILED)
 # The reason of the one row of a detail page that has none of its `detail_items`, such as a product with no reviews.
 NO_ITEMS = "no_items"
+# The reason of a file's row that is a total or a note.
+FOOTER = "footer"
 UNREADABLE_PAGE = "unreadable_page"
 
 
@@ -63,7 +65,7 @@ class CrawlSummary(Struct, frozen=True):
     usual_ends: tuple[str, ...] = ()
     # Whether the items are the rows of another scraper's file.
     is_given: bool = False
-    # How many more rows there are than `found`, since `detail_items` makes several of one page.
+    # How many more rows there are than `found`, since `detail_items` makes several of one page, and files have footers.
     extra_rows: int = 0
 
     def as_rows(self, items: int) -> int:

@@ -32,6 +32,8 @@ class Crawl(Struct, frozen=True):
     summary: CrawlSummary
     items: list[ListedItem]
     probes: list[Capture] = []
+    # The totals and notes of its files, which are no items.
+    footers: list[ListedItem] = []
 
     def __repr__(self) -> str:
         """Short, because `asyncio.run` formats its result, which would cost more than the crawl."""
@@ -132,7 +134,8 @@ async def _crawl(fetcher: ListingFetcher, plan: Plan, listing: Listing) -> Crawl
         updated=next(filter(None, (fetcher.updated.get(page.url) for page in result.pages)), None),
         usual_ends=tuple(sorted(ends or plan.usual_ends)) if len(ends) <= _MAX_USUAL_ENDS else (),
     )
-    return Crawl(summary, items)
+    footers = [each for page in sorted(fetcher.footers) for each in fetcher.footers[page]]
+    return Crawl(summary, items, footers=footers)
 
 
 async def _crawl_queries(

@@ -15,7 +15,7 @@ from scrapegate.extraction.results import FieldResult, Item
 from scrapegate.page.document import Document
 from scrapegate.page.files.document import Row, open_table
 from scrapegate.page.files.headers import WantedTable
-from scrapegate.page.files.table import Table
+from scrapegate.page.files.table import Table, filled
 from scrapegate.page.markup.tables import Header
 from scrapegate.page.response import Page
 from scrapegate.source.fields import FieldSpec
@@ -55,6 +55,14 @@ def read_rows(rows: Sequence[Row], specs: list[tuple[str, FieldSpec]]) -> list[I
             for row, *results in zip(own, *columns, strict=True)
         ]
     return items
+
+
+def as_footers(rows: Sequence[Row], items: list[Item]) -> list[Item]:
+    """The items that were read from these rows, marked as totals or notes."""
+    return [
+        replace(item, footer=" | ".join(filled(row.table.rows[row.index])))
+        for row, item in zip(rows, items, strict=True)
+    ]
 
 
 def _results(table: Table, rows: list[Row], spec: FieldSpec) -> list[FieldResult]:

@@ -6,7 +6,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from scrapegate.extraction.deciding import read_field
-from scrapegate.extraction.file_rows import read_rows
+from scrapegate.extraction.file_rows import as_footers, read_rows
 from scrapegate.extraction.given_fields import GivenFields
 from scrapegate.extraction.given_file import GivenFile
 from scrapegate.extraction.results import FieldResult, Item, Status
@@ -50,6 +50,8 @@ def given_items(source: Source, file: GivenFile) -> Iterator[Item]:
                 Row(document, table, at) for at in range(start, min(start + _BATCH_ROWS, len(table.rows)))
             ]
             yield from _read(fields, rows, list(rows))
+    for row in document.footers():
+        yield from as_footers([row], _read(fields, [row], [row]))
     objects = file.objects()
     while batch := list(islice(objects, _BATCH_ROWS)):
         table = _ObjectTable(list(fields.used), batch)

@@ -1,15 +1,15 @@
 """Reads a source's fields from a page. No content of a page makes these functions raise."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import cast
 
 from scrapegate.errors import UnreadablePage
 from scrapegate.extraction.deciding import read_field
-from scrapegate.extraction.file_rows import parse_for, read_rows
+from scrapegate.extraction.file_rows import as_footers, parse_for, read_rows
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.extraction.results import Item, Reading
 from scrapegate.page.document import Document, Scope
-from scrapegate.page.files.document import Row
+from scrapegate.page.files.document import Row, TableDocument
 from scrapegate.page.fingerprint import Fingerprint
 from scrapegate.page.response import Page
 from scrapegate.page.templates import fingerprint
@@ -26,7 +26,7 @@ def read_detail(source: Source, page: Page, *, with_fingerprint: bool = True) ->
             scopes = find_items(document, items, source.fields.values(), is_detail=True)
         except UnreadablePage as error:
             return Reading([], problem=str(error))
-    return _reading(document, _read_each(source, scopes, skip_from="listing"), with_fingerprint)
+    return _reading(source, document, scopes, "listing", with_fingerprint)
 
 
 def read_items(
@@ -40,10 +40,10 @@ def read_items(
     if link:
         for scope in scopes:
             scope.link = link(scope)
-    return _reading(document, _read_each(source, scopes, skip_from="detail"))
+    return _reading(source, document, scopes, skip_from="detail")
 
 
-def _read_each(source: Source, scopes: list[Scope], skip_from: str) -> list[Item]:
+def _read_each(source: Source, scopes: Sequence[Scope], skip_from: str) -> list[Item]:
     specs = [(name, spec) for name, spec in source.read_fields.items() if spec.read_from != skip_from]
     if scopes and isinstance(scopes[0], Row):
         return read_rows(cast(list[Row], scopes), specs)
@@ -56,7 +56,12 @@ def _read_each(source: Source, scopes: list[Scope], skip_from: str) -> list[Item
     ]
 
 
-def _reading(document: Document, items: list[Item], with_fingerprint: bool = True) -> Reading:
+def _reading(
+    source: Source, document: Document, scopes: list[Scope], skip_from: str, with_fingerprint: bool = True
+) -> Reading:
+    items, footers = _read_each(source, scopes, skip_from), []
+    if isinstance(document, TableDocument) and (rows := document.footers()):
+        footers = as_footers(rows, _read_each(source, rows, skip_from))
     root = document.root if with_fingerprint and document.kind == "html" else None
     structure = Fingerprint() if root is None else fingerprint(root, document.matched)
-    return Reading(items, structure, document.problem, document.timed)
+    return Reading(items, structure, document.problem, document.timed, footers)

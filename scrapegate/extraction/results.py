@@ -87,6 +87,8 @@ class Item(Struct, array_like=True, gc=False):
     link: str | None = None
     # Where it stands in a file, such as `row 17`. Its results name only their columns, so that rows can share them.
     place: str | None = None
+    # For a file's row that is a total or a note, and so no item: its text.
+    footer: str | None = None
 
 
 class Reading(Struct, array_like=True, gc=False):
@@ -98,3 +100,5 @@ class Reading(Struct, array_like=True, gc=False):
     problem: str = ""
     # Whether a value counted from the fetch time, so that the same bytes read differently on another day.
     timed: bool = False
+    # A file's totals and notes. They are counted, in quarantine, so that an item taken for one does not vanish.
+    footers: list[Item] = []

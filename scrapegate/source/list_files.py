@@ -101,7 +101,9 @@ def _read_rows(path: Path, wanted: tuple[str, ...]) -> tuple[str, list[CsvRow]]:
     text = read_list_file(path)
 
     def fit(rows: list[list[str]]) -> tuple[int] | None:
-        return next(((len(cells),) for cells in rows if set(wanted) & set(map(_value_name, cells))), None)
+        return max(
+            ((len(cells),) for cells in rows if set(wanted) & set(map(_value_name, cells))), default=None
+        )
 
     separator = find_separator(text, fit) or ","
     rows = enumerate(([cell.strip() for cell in cells] for cells in read_rows(text, separator)), 1)

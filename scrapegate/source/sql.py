@@ -21,7 +21,7 @@ WHERE, UNDECIDED_WHERE = "where", "where_undecided"
 _RULE_NAME = re.compile(r"\w[\w -]{0,99}")
 _OUR_REASONS = (
     WHERE, UNDECIDED_WHERE, "key", "required_field", "key_conflict", "duplicate", "wrong_item", "unreadable_page",
-    "new_template", "damaged", "no_items",
+    "new_template", "damaged", "no_items", "footer",
 )  # fmt: skip
 # The field type for each of DuckDB's.
 _TYPES = {

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from scrapegate.crawl.captures import Capture, FetchOutcome
 from scrapegate.crawl.listed_items import ListedItem
-from scrapegate.crawl.summary import NO_ITEMS, UNREADABLE_PAGE, RowStatus
+from scrapegate.crawl.summary import FOOTER, NO_ITEMS, UNREADABLE_PAGE, RowStatus
 from scrapegate.extraction.conditions import Exclusion, exclusions
 from scrapegate.extraction.derived import derive
 from scrapegate.extraction.joining import join
@@ -22,6 +22,7 @@ from scrapegate.source.model import Source
 from scrapegate.source.sql import UNDECIDED_WHERE
 from scrapegate.source.url_key import URL_KEY, url_key
 from scrapegate.table.rows import FIELD_PARTS, key_of, schema
+from scrapegate.wording import quoted
 
 T = TypeVar("T")
 
@@ -105,7 +106,7 @@ class Assembler:
 
     def table(self, items: Iterable[ListedItem], readings: Iterator[Reading | str]) -> pa.Table:
         """`readings` has an entry for each item that `wants_reading`: a reading, or why there is none."""
-        pages = (self._join(listed, next(readings) if wants_reading(listed) else None) for listed in items)
+        pages = self._pages(items, readings)
         if not self._source.sql.is_empty:
             pages = (page for batch in _in_batches(pages) for page in self._with_sql(batch))
         rows = (row for page in pages for row in self._rows(*page))
@@ -117,6 +118,14 @@ class Assembler:
             column = pa.array([decision[part] for decision in self._decisions], pa.string())
             table = table.set_column(layout.get_field_index(name), name, column)
         return table
+
+    def _pages(self, items: Iterable[ListedItem], readings: Iterator[Reading | str]) -> Iterator[_Page]:
+        for listed in items:
+            reading = next(readings) if wants_reading(listed) else None
+            yield self._join(listed, reading)
+            if listed.detail and isinstance(reading, Reading):
+                for footer in reading.footers:
+                    yield self._join(ListedItem(listed.detail, footer), None)
 
     def _join(self, listed: ListedItem, reading: Reading | str | None) -> _Page:
         """The fields of at least one row, whatever became of the item's page."""
@@ -176,6 +185,9 @@ class Assembler:
         if loss and (needs_page or loss.status is RowStatus.GONE or not (listed.item and self._stands_alone)):
             assert listed.detail
             decision, page = loss, listed.detail
+        elif listed.item and listed.item.footer:
+            detail = f"The file's {listed.item.place} is a total or a note: {quoted(listed.item.footer)}."
+            decision = RowDecision(RowStatus.QUARANTINED, FOOTER, detail)
         elif problem:
             decision = RowDecision(
                 RowStatus.QUARANTINED, UNREADABLE_PAGE, f"The page could not be read: {problem}"

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scrapegate.crawl.summary import NO_ITEMS, REJECTED, UNREADABLE_PAGE, RowStatus
+from scrapegate.crawl.summary import FOOTER, NO_ITEMS, REJECTED, UNREADABLE_PAGE, RowStatus
 from scrapegate.table.causes import Cause
 from scrapegate.table.rows import field_names, pages_of, where, with_status
 
@@ -38,6 +38,9 @@ def unread(missing: pa.Table, rows: pa.Table) -> pa.Table:
     A record is recognised by its key, by its detail page, or by its other values.
     """
     rejected = with_status(rows, *REJECTED)
+    # A footer may be an item that was taken for one, but then it has that item's key.
+    is_footer = pc.is_in(rejected["_reason"], pa.array([FOOTER]))
+    rejected = rejected.filter(pc.or_(pc.invert(is_footer), pc.is_valid(rejected["_key"])))
     if not len(rejected) or not len(missing):
         return missing.slice(0, 0)
     own_page = _has_own_page(rejected)

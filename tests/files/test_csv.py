@@ -51,6 +51,8 @@ SAVED = {
     "joined_in_another_order": f"{HEAD}{LINES[0]}{LINES[1]}Stock,SKU,Name,Unit price\n,B3,Hat,9.99\n",
     "footers": f"{CSV}Total,,1333.49,3\n\n* Prices exclude VAT,,,\nSource: Acme, 2026\n(3 rows)",
     "notes_with_commas": f"{CSV}TOTAL,3 products,1333.49,3\nPrices exclude VAT, and delivery\nMade on,2026-11-01,,\n",
+    "subtotals": CSV.replace("B3", "Subtotal Boots,,1323.50,3\nB3")
+    + "Total (3 items),,1333.49,3\nAverage,,444.50,\nEOF",
     "comment_line": CSV.replace("B3", "# Hats come next\nB3"),
     "dos_end": CSV + "\x1a",
     "gzip": gzip.compress(CSV.encode()),
@@ -137,6 +139,11 @@ def test_a_ragged_row_has_no_values(line):
     assert [row["sku"].text for row in found[1:]] == ["00123", "B2", "B3"]
 
 
+@pytest.mark.parametrize("total", ["1.323,50", "2 items"])
+def test_a_total_below_nothing_but_figures(total):
+    assert read(f"SKU;Price\nA;24,50\nB;1.299\nTotal;{total}\n", fields="{sku: {}}") == [("A",), ("B",)]
+
+
 def test_a_last_row_with_only_its_key_is_an_item():
     assert read(f"{CSV}B4,,,\n")[3] == ("B4", "missing", "missing", "missing")
 
@@ -197,6 +204,10 @@ def test_a_page_in_place_of_the_file_is_no_empty_table(body):
         ["A1,a,b,c,d,e", "A2,a,b,c,d,e", "A 3,a,,,,"],
         ["Shell,a,b,c,d,e", "Total,Engine oil,b,c,d,e"],
         ["Boot 1,5", "Tall boot 2,5"],
+        ["Shell,1.50,,,,", "Esso,1.60,,,,", "Total,1.62,,,,"],
+        ["A1,Rum,20,,,", "A2,Port,30,,,", "SUM,Gin,25,,,"],
+        ["A1,Boot,5,1,d,e", "A2,Hat,5,1,d,e", "Gift card,,5,,,"],
+        ["A1,Boot,5,1,d,e", "A2,Hat,5,1,d,e", "*A3,Cap,,,,", "Z: 4,Cap,5,,,"],
     ],
 )
 def test_sparse_items_are_no_footers(rows):

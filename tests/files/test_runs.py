@@ -7,6 +7,7 @@ import pytest
 
 from scrapegate.resources.parsing import cache, saved_pages
 from tests.files.samples import HEADER, workbook
+from tests.given.harness import give
 from tests.server import Reply
 
 ROWS = [[f"B{n}", f"Boot {n}", 20.5 + n, n] for n in range(30)]
@@ -68,6 +69,22 @@ def test_a_bad_file_holds_the_tile(world, listing, body, reason):
     assert status.status == 3
     assert reason in status.out + str(world.sql("select * from quarantine"))
     assert world.sql("select count(*) from records") == [(30,)]
+
+
+@pytest.mark.parametrize(
+    "listing", [DIRECT, *(pytest.param(each, marks=pytest.mark.slow) for each in (LINKED, None))]
+)
+def test_footers_are_counted_and_are_no_loss(world, listing):
+    footers = ",Total,1050,435\n* Prices exclude VAT\nSource: Acme,,,\n"
+    for number, body in enumerate([CSV, CSV.replace("B7,Boot 7,27.5,7\n", "") + footers], 1):
+        serve(world, body, listing or DIRECT)
+        world.run(number) if listing else give(world, number, body.encode(), "prices.csv")
+    assert world.cli("status").status == 0
+    assert world.sql("select found, record, quarantined from manifest where day = '2026-11-02'") == [
+        (32, 29, 3)
+    ]
+    assert world.sql("select key from changes where event = 'removed'") == [("B7",)]
+    assert "row 32 is a total or a note: '* Prices exclude VAT'" in str(world.sql("select * from quarantine"))
 
 
 @pytest.mark.parametrize("listing", [DIRECT, pytest.param(LINKED, marks=pytest.mark.slow)])

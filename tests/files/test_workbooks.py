@@ -10,8 +10,6 @@ import xlwt
 from scrapegate.errors import UnreadablePage
 from tests.files.samples import HEADER, read, results, workbook, zipped
 
-# An xls file is tried in another process first.
-slow = pytest.mark.slow
 PRICES = [HEADER, [12345, "Boot", 0.1 + 0.2, 3], [4006381333931, "Hat", 1.299, 1000]]
 ROWS = [("12345", "Boot", "0.3", "3"), ("4006381333931", "Hat", "1.299", "1000")]
 
@@ -41,7 +39,7 @@ def ods(rows):
 @pytest.mark.parametrize("locale", ["", "locale: de_DE", "locale: en_GB"])
 @pytest.mark.parametrize(
     "save",
-    [lambda rows: workbook(Prices=rows), pytest.param(xls, marks=slow), ods],
+    [lambda rows: workbook(Prices=rows), xls, ods],
     ids=["xlsx", "xls", "ods"],
 )
 def test_numbers_are_exact_in_any_locale(save, locale):
@@ -66,6 +64,7 @@ def test_dates_booleans_and_durations():
 def test_error_cells_and_formulas_with_no_result():
     body = workbook(A=[HEADER, ["A", "#REF!", "=1+1", "#N/A"], ["B", "Hat", 2, "=C3"]])
     assert read(body) == [("A", "malformed", "malformed", "missing"), ("B", "Hat", "2", "malformed")]
+    assert len(read(workbook(A=[*PRICES, ["Total", None, "=SUM(C2:C3)"]]))) == 2
     assert "its result was not saved" in results(body)[0]["unit_price"].note
 
 
@@ -117,6 +116,10 @@ def test_merged_cells():
     ]
 
 
+def endless_duration(book):
+    book["A"]["D2"], book["A"]["D2"].number_format = 1e13, "[h]:mm"
+
+
 def stray_cell(book):
     book["A"]["XFD1048576"] = 1
 
@@ -125,14 +128,15 @@ def stray_cell(book):
     ("body", "problem"),
     [
         (workbook(A=PRICES)[:-300], "damaged or cut off"),
-        pytest.param(xls(PRICES)[:1500], "damaged or cut off", marks=slow),
-        pytest.param(
-            xls(PRICES)[:512] + "EncryptedPackage".encode("utf-16-le"), "protected by a password", marks=slow
-        ),
+        (xls(PRICES)[:1500], "damaged or cut off"),
+        # A number's record becomes one of another kind that is too short, which makes calamine panic.
+        (xls(PRICES).replace(b"\x7e\x02\x0a\x00", b"\xe5\x00\x01\x00"), "damaged"),
+        (workbook(endless_duration, A=PRICES), "damaged"),
+        (xls(PRICES)[:512] + "EncryptedPackage".encode("utf-16-le"), "protected by a password"),
         (workbook(stray_cell, A=PRICES), "over the limit of 50,000,000 cells"),
         (workbook(A=PRICES[1:]), "no visible sheet has the header 'SKU'"),
     ],
-    ids=["cut_xlsx", "cut_xls", "encrypted", "sparse", "no_header"],
+    ids=["cut_xlsx", "cut_xls", "panic", "overflow", "encrypted", "sparse", "no_header"],
 )
 def test_a_workbook_that_cannot_be_read_says_why(body, problem):
     with pytest.raises(UnreadablePage, match=problem):

@@ -29,7 +29,7 @@ _GZIP, _ZIP, _OLE = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MARKUP_OR_JSON = re.compile(r"""\s*(?:<[!?a-zA-Z]|\{\s*["}]|\[\s*[\[\]{"]|\)\]\}')""")
 _HTML = re.compile(r"<(?:!doctype|html|body|table|div|p|h1|br)\b", re.IGNORECASE)
 _FILE_NAME = re.compile(r"\.(?:csv|tsv|xls[xmb]?|ods|gz|zip)$", re.IGNORECASE)
-_FILE_TYPE = re.compile(r"csv|separated-values|excel|spreadsheet|octet-stream", re.IGNORECASE)
+_FILE_TYPE = re.compile(r"csv|text/plain|separated-values|excel|spreadsheet|octet-stream", re.IGNORECASE)
 _CSV_NAMES = (".csv", ".tsv", ".txt")
 
 
@@ -56,6 +56,10 @@ class TableDocument(Document):
 
     def rows(self) -> list[Scope]:
         return [Row(self, table, index) for table in self.tables for index in range(len(table.rows))]
+
+    def footers(self) -> list["Row"]:
+        tables = filter(None, (table.footers for table in self.tables))
+        return [Row(self, table, index) for table in tables for index in range(len(table.rows))]
 
 
 class Row(Scope):

@@ -44,10 +44,15 @@ def tables_in(sheet: Sheet, wanted: WantedTable) -> Iterator[Table]:
         return
     for part in _parts(header.texts, enumerate(chain(head[header.end :], rows), header.end + 1)):
         named = max(at for texts in part.headers for at, text in enumerate(texts, 1) if text)
-        had_footer = _drop_notes(part, named)
+        last, footers = part.numbers[-1:], _take_footers(part, named)
         if sheet.is_csv:
-            _even_out(part, named, may_be_cut=sheet.ends_mid_line and not had_footer)
-        yield Table(part.headers, part.rows, part.numbers, sheet.name, sheet.first_column)
+            _even_out(part, named, may_be_cut=sheet.ends_mid_line and last == part.numbers[-1:])
+        table = Table(part.headers, part.rows, part.numbers, sheet.name, sheet.first_column)
+        if footers:
+            width = len(part.headers[0])
+            padded = [(row + ("",) * width)[:width] for row in footers.values()]
+            table.footers = Table(part.headers, padded, list(footers), sheet.name, sheet.first_column)
+        yield table
 
 
 def _parts(headers: list[list[str]], rows: Iterator[tuple[int, Sequence[object]]]) -> list[_Part]:
@@ -93,20 +98,20 @@ def _is_header(cells: Sequence[object], names: set[str]) -> bool:
     return all(key in names for key in keys) and 2 * len(set(_keys(cells)) - {""}) > min(len(names), 3)
 
 
-def _drop_notes(part: _Part, named: int) -> bool:
-    """Removes comment lines, and the totals and footnotes below the table. Says whether the last row was one."""
-    rows, count = part.rows, len(part.rows)
+def _take_footers(part: _Part, named: int) -> dict[int, Cells]:
+    """Removes the totals, notes and comment lines from the part, and gives them by their row numbers."""
+    rows, numbers = part.rows, part.numbers
     if named == 1 or not rows:
-        return False
-    footers = Footers(rows[:_SAMPLE_ROWS], named)
-    while rows and footers.is_footer(rows[-1]):
-        rows.pop()
-        part.numbers.pop()
-    has_footer = len(rows) < count
-    if comments := {at for at, row in enumerate(rows) if len(row) == 1 and footers.is_note(row)}:
-        rows[:] = [row for at, row in enumerate(rows) if at not in comments]
-        part.numbers[:] = [number for at, number in enumerate(part.numbers) if at not in comments]
-    return has_footer
+        return {}
+    footers, taken = Footers(rows[:_SAMPLE_ROWS], named), {}
+    while rows and footers.is_below_items(rows[-1]):
+        taken[numbers.pop()] = rows.pop()
+    if among := {
+        number: row for number, row in zip(numbers, rows, strict=True) if footers.is_among_items(row)
+    }:
+        rows[:] = [row for number, row in zip(numbers, rows, strict=True) if number not in among]
+        numbers[:] = [number for number in numbers if number not in among]
+    return dict(sorted((taken | among).items()))
 
 
 def _even_out(part: _Part, named: int, may_be_cut: bool) -> None:

@@ -45,6 +45,8 @@ class Table:
     ) -> None:
         """`numbers` are the rows' numbers in the file, and `first_column` counts the empty columns before it."""
         self.headers, self.rows, self.sheet = headers, rows, sheet
+        # The totals and notes, which are not among `rows`.
+        self.footers: Table | None = None
         self._numbers = range(1, len(rows) + 1) if numbers is None else numbers
         self._prefix = f"sheet {sheet}, row " if sheet else "row "
         self._first_column = first_column
@@ -106,9 +108,8 @@ class Table:
         # Programs write 24.50 in every locale, and beside that 1.299 may well be no thousand.
         if _DOT_DECIMAL.fullmatch(text):
             return text, True
-        return text, None if THOUSANDS_LIKE.fullmatch(
-            text.lstrip("-")
-        ) and "." in text and self._has_dot_decimals(column) else False
+        may_be_thousands = "." in text and THOUSANDS_LIKE.fullmatch(text.lstrip("-"))
+        return text, None if may_be_thousands and self._has_dot_decimals(column) else False
 
     def _has_dot_decimals(self, column: int) -> bool:
         if (trait := ("dots", column)) not in self._traits:

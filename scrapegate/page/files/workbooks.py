@@ -3,10 +3,9 @@
 import io
 import posixpath
 import re
-import subprocess
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import cast
 from zipfile import ZipFile
 
@@ -32,22 +31,12 @@ _FORMULA = re.compile(
     rb"""<c (?=[^>]*\br="([A-Z]{1,3})(\d+)")([^>]*)><f\b(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v>([^<]*))?"""
 )
 _BLOCK_BYTES = 2**22
-_TRIAL = """
-import contextlib, io, sys, python_calamine as calamine
-with contextlib.suppress(calamine.CalamineError):
-    workbook = calamine.load_workbook(io.BytesIO(sys.stdin.buffer.read()))
-    for name in workbook.sheet_names:
-        with contextlib.suppress(calamine.CalamineError):
-            workbook.get_sheet_by_name(name, load_merged_cells=True)
-"""
 
 
 def sheets_of(body: bytes, package: ZipFile | None, chosen: Header | None) -> Iterator[Sheet]:
     """The visible sheets, or those that are `chosen`. `package` is the body as a zip file, if it is one."""
     is_open_document = package is not None and "content.xml" in package.namelist()
-    if package is None or "xl/workbook.bin" in package.namelist():
-        _try_apart(body)
-    try:
+    with _as_unreadable(body):
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(body))
         names = [
             each.name
@@ -68,9 +57,18 @@ def sheets_of(body: bytes, package: ZipFile | None, chosen: Header | None) -> It
             if (sheet.start[0] + sheet.height) * sheet.width > MAX_CELLS:
                 raise too_large(_CELLS)
             merged = [] if is_open_document else sheet.merged_cell_ranges
-            rows = _rows(sheet, _uncalculated(package, name) if package else {})
+            rows = _rows(body, sheet, _uncalculated(package, name) if package else {})
             yield Sheet(_with_merges(rows, merged, sheet) if merged else rows, name, sheet.start[1])
-    except CalamineError as error:
+
+
+@contextmanager
+def _as_unreadable(body: bytes) -> Iterator[None]:
+    """Turns calamine's errors into `UnreadablePage`. Some damage makes it panic, which is no `Exception`."""
+    try:
+        yield
+    except BaseException as error:
+        if not isinstance(error, CalamineError | OverflowError) and type(error).__name__ != "PanicException":
+            raise
         if isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in body:
             raise UnreadablePage("the workbook is protected by a password. Ask for one without") from None
         if "Cell limit" in str(error):
@@ -78,24 +76,18 @@ def sheets_of(body: bytes, package: ZipFile | None, chosen: Header | None) -> It
         raise UnreadablePage(f"the workbook is damaged or cut off: {error}") from None
 
 
-def _try_apart(body: bytes) -> None:
-    """Raises `UnreadablePage` for an xls or xlsb file whose damage makes calamine end the whole process."""
-    trial = subprocess.run([sys.executable, "-P", "-c", _TRIAL], input=body, capture_output=True, check=False)
-    if trial.returncode:
-        raise UnreadablePage("the workbook is damaged or cut off")
-
-
-def _rows(sheet: CalamineSheet, uncalculated: dict[int, list[int]]) -> Iterator[list[object]]:
+def _rows(body: bytes, sheet: CalamineSheet, uncalculated: dict[int, list[int]]) -> Iterator[list[object]]:
     """Every row from the sheet's first, beginning at the first column that is used."""
     assert sheet.start
-    for index, found in enumerate(sheet.iter_rows(preserve_errors=True)):
-        row = cast(list[object], found)
-        if CellError in map(type, row):
-            row = [cell.value if isinstance(cell, CellError) else cell for cell in row]
-        for column in uncalculated.get(index, ()):
-            if 0 <= column - sheet.start[1] < len(row):
-                row[column - sheet.start[1]] = _UNCALCULATED
-        yield row
+    with _as_unreadable(body):
+        for index, found in enumerate(sheet.iter_rows(preserve_errors=True)):
+            row = cast(list[object], found)
+            if CellError in map(type, row):
+                row = [cell.value if isinstance(cell, CellError) else cell for cell in row]
+            for column in uncalculated.get(index, ()):
+                if 0 <= column - sheet.start[1] < len(row):
+                    row[column - sheet.start[1]] = _UNCALCULATED
+            yield row
 
 
 def _with_merges(
