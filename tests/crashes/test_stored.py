@@ -114,6 +114,7 @@ CALLS = {
     "import": ["shop", __file__],
     "sql": ["shop", "FROM records"],
     "rebuild": [],
+    "deliver": ["shop"],
     "backtest": [],
     "verify": [],
     "prune": ["--keep-days", "0"],

@@ -97,6 +97,7 @@ def test_a_reparse_reads_each_run_again_with_no_request(sale):
     assert len(sale.server.log) == requests
 
 
+@pytest.mark.slow
 def test_the_archive_alone_gives_the_same_events(sale):
     everything = sale.sql("SELECT * EXCLUDE (_batch) FROM changes ORDER BY ALL")
     for folder in ("ledgers", "spare_ledgers", "tables"):
@@ -105,6 +106,7 @@ def test_the_archive_alone_gives_the_same_events(sale):
     assert sale.sql("SELECT * EXCLUDE (_batch) FROM changes ORDER BY ALL") == everything
 
 
+@pytest.mark.slow
 def test_lost_events_are_made_again_and_prune_keeps_them(sale):
     assert sale.cli("prune").status == 0
     assert sale.cli("verify").status == 0
@@ -116,6 +118,7 @@ def test_lost_events_are_made_again_and_prune_keeps_them(sale):
     assert sale.sql(EVENTS) == SALE
 
 
+@pytest.mark.slow
 def test_the_events_of_a_run_whose_pages_are_lost_stay(sale):
     attempts = sorted((sale.project.store.folder / f"archive/shop/attempts/boots/{day(2)}").iterdir())
     attempts[1].unlink()
