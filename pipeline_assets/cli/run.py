@@ -9,11 +9,13 @@ import typer
 from scrapegate.crawl.plan import nothing_to_crawl
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.cli.alerts import load_and_alert
+from scrapegate.pipeline_assets.cli.deliver import deliver_and_print
 from scrapegate.pipeline_assets.cli.launching import gravest, launch_and_print, print_result
 from scrapegate.pipeline_assets.cli.options import AnySource, SomeTiles, SourceName, Who, day_option
 from scrapegate.pipeline_assets.cli.output import HELD, AsJson, warn
 from scrapegate.pipeline_assets.health.groups import with_cause
 from scrapegate.pipeline_assets.health.source import gone_source_health, project_health, vanished_tiles
+from scrapegate.pipeline_assets.health.tile import DELIVERY
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project, chosen_tiles
 from scrapegate.resources.store.ledger import ledger_keys
@@ -55,6 +57,12 @@ def run(
         tile, given = given_rows(project, sources[0], rows, tiles[0] if tiles else None, incomplete)
         today = [clock.today(sources[0].timezone)]
         raise typer.Exit(launch_and_print(project, sources[0], "run", [tile], today, as_json, given))
+    found = with_cause(project_health(project, source), cause) if cause else []
+    caused = {(each.name, tile.tile) for each in found for tile in each.tiles}
+    if undelivered := [each for each in sources if (each.name, DELIVERY) in caused]:
+        raise typer.Exit(
+            gravest([status, *(deliver_and_print(project, each, as_json) for each in undelivered)])
+        )
     for each in sources:
         if not each.listing:
             # Fields that are written for pages, in a source that has never had rows, show a forgotten listing.
@@ -76,8 +84,6 @@ def run(
     else:
         plans = [(each, chosen_tiles(each, tiles)) for each in sources]
     if cause:
-        found = with_cause(project_health(project, source), cause)
-        caused = {(each.name, tile.tile) for each in found for tile in each.tiles}
         plans = [(each, [tile for tile in chosen if (each.name, tile) in caused]) for each, chosen in plans]
     statuses = []
     for each, chosen in plans:

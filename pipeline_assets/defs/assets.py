@@ -9,7 +9,7 @@ from dagster._core.execution.plan.outputs import StepOutputData, StepOutputHandl
 
 from scrapegate.checks.judging.registry import CHECKS
 from scrapegate.pipeline_assets.defs import metadata
-from scrapegate.pipeline_assets.defs.delivering import delivered_spec
+from scrapegate.pipeline_assets.defs.delivering import delivered_spec, is_asked_for
 from scrapegate.pipeline_assets.defs.events import Event
 from scrapegate.pipeline_assets.defs.execution import Work, execute
 from scrapegate.pipeline_assets.defs.names import DELIVERED, SOURCE_FILE, Names
@@ -83,7 +83,9 @@ def source_assets(names: Names, outline: Outline, terminal: Terminal) -> dg.Asse
             stages={stage for stage in Stage if keys[stage] in selected},
             checks={key.name for key in context.selected_asset_check_keys},
             # The source file may have gained its warehouse since the definitions were loaded.
-            delivers=(delivered if outline.delivers else keys[Stage.PUBLISHED]) in selected,
+            delivers=is_asked_for(context, delivered)
+            if outline.delivers
+            else keys[Stage.PUBLISHED] in selected,
             rereads_held=context.job_name != names.of_source(outline.name, "judge"),
             scheduled=outline.tiles if "dagster/schedule_name" in run.tags else (),
             takes_new=outline.discovers and (is_whole or not names_partitions(run.tags)),

@@ -27,6 +27,13 @@ def delivered_spec(names: Names, source: str) -> dg.AssetSpec:
     )
 
 
+def is_asked_for(context: dg.AssetExecutionContext, delivered: dg.AssetKey) -> bool:
+    """A backfill keeps the asset for a last run, which it leaves out if a partition is held. So each run delivers."""
+    backfill_id = context.run.tags.get("dagster/backfill")
+    backfill = context.instance.get_backfill(backfill_id) if backfill_id else None
+    return delivered in {*context.selected_asset_keys, *((backfill and backfill.asset_selection) or ())}
+
+
 def run_delivery(step: Step) -> Generator[dg.AssetMaterialization, None, list[TileHealth]]:
     """Returns the failure, if there was one."""
     key, done = step.asset_key(DELIVERED), deliver(step.project, step.source)
@@ -41,5 +48,10 @@ def run_delivery(step: Step) -> Generator[dg.AssetMaterialization, None, list[Ti
     step.context.log.info(done.sentence)
     step.terminal.on_delivery(done.sentence)
     figures: dict[str, str | int] = {"tiles sent": len(done.sent.tiles), "rows sent": done.rows}
-    yield dg.AssetMaterialization(key, metadata={"dagster/table_name": done.table, **figures})
+    event = dg.AssetMaterialization(key, metadata={"dagster/table_name": done.table, **figures})
+    if key in step.context.selected_asset_keys:
+        yield event
+    else:
+        # Otherwise a backfill would start the assets after this one before its other runs had ended.
+        plans.report_outside_run(step.context.instance, event)
     return []

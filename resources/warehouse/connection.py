@@ -1,14 +1,14 @@
 """All our use of dlt: a connection to a warehouse, and loads into a staging table.
 
-dlt's own `merge` will not do for the final table. It keeps the old rows of a tile that has become empty, cannot
-retype or drop a column, and renames columns.
+dlt's own `merge` will not do for the final table. It cannot retype or drop a column, has no type for a list or an
+interval, and would not change the receipts in the same transaction.
 """
 
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import dlt
 import pyarrow as pa
@@ -36,6 +36,17 @@ _SETTINGS = {
     "data_writer": {"disable_compression": True},
     "load": {"raise_on_max_retries": 1},
 }
+# By default, PostgreSQL waits for a lock for ever, and for hours for a machine that has gone.
+_POSTGRES_PARAMETERS = {
+    "options": "-clock_timeout=60s -cidle_in_transaction_session_timeout=10min",
+    "keepalives_idle": 30,
+    "keepalives_interval": 10,
+    "keepalives_count": 3,
+}
+# dlt's names, by PostgreSQL's. dlt would silently ignore any other, even `sslmode`.
+_POSTGRES_NAMES = {"dbname": "database", "user": "username"} | {
+    name: name for name in ("host", "port", "database", "username", "password", "connect_timeout")
+}
 
 
 class _OwnContext(RunContext):
@@ -57,7 +68,7 @@ class Warehouse:
 
     def __init__(self, destination: Any, client: Any, folder: Path) -> None:
         self._destination, self._client, self._folder = destination, client.sql_client, folder
-        self._capabilities = client.capabilities
+        self._capabilities, self._job_client = client.capabilities, client
         self.dialect = DIALECTS.get(destination.destination_name, Dialect)(
             lambda column: client.type_mapper.to_destination_type({"name": "c", **column}, {"name": "t"})
         )
@@ -66,12 +77,8 @@ class Warehouse:
         """Each parameter has a `%s` in `statement`."""
         return self._client.execute_sql(statement, *parameters) or ()
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        with self._client.begin_transaction():
-            for each in self.dialect.settings:
-                self.execute(each)
-            yield
+    def transaction(self) -> AbstractContextManager[object]:
+        return self._client.begin_transaction()  # type: ignore[no-any-return]
 
     def table(self, name: str) -> str:
         """The table's name in SQL."""
@@ -100,58 +107,66 @@ class Warehouse:
         return []
 
     def create_dataset(self) -> None:
-        try:
-            if not self._client.has_dataset():
-                self._client.create_dataset()
-        except DatabaseException:
-            # Another source may have just made it.
-            if not self._client.has_dataset():
-                raise
+        """With dlt's own tables. Another source may be making them at the same moment."""
+        for create in (self._job_client.initialize_storage, self._job_client.update_stored_schema):
+            try:
+                create()
+            except DatabaseException:
+                create()
 
     @contextmanager
     def staging(self, table: str, rows: pa.RecordBatchReader, sql_types: Sequence[str]) -> Iterator[str]:
-        """Loads `rows` that are meant for `table` into a table of their own, and yields its name in SQL.
+        """Loads `rows` that are meant for `table` into a table beside it, and yields that one's name in SQL.
 
-        Each table has its own staging dataset and each load a new pipeline, so no load meets another's leftovers.
+        It is in the same dataset, since a warehouse's user is often not allowed to create another.
         """
-        dataset, name = f"scrapegate_staging_{digest(self.table(table))}", f"rows_{uuid4().hex}"
+        name = f"scrapegate_staging_{digest(self.table(table))}"
         columns: Any = dict(zip(rows.schema.names, map(dlt_column, sql_types), strict=True))
         file_format: Any = self.dialect.file_format
-        self._drop(dataset)
+        # A delivery that was killed has left it.
+        self._drop_staging(name)
         try:
             pipeline = dlt.pipeline(
-                name, str(self._folder), destination=self._destination, dataset_name=dataset
+                name, str(self._folder), destination=self._destination, dataset_name=self._client.dataset_name
             )
             try:
-                resource = dlt.resource((batch for batch in rows), name=name, columns=columns)
+                resource = dlt.resource((batch for batch in rows), name=f"_{name}", columns=columns)
                 pipeline.run(resource, loader_file_format=file_format)
             finally:
                 pipeline.deactivate()
-            with self._client.with_alternative_dataset_name(dataset):
-                staged = self.table(name)
-            yield staged
-        finally:
-            # Otherwise the next load does it.
+            yield self.table(f"_{name}")
+        # Not `finally`: Ctrl-C leaves the transaction open, and in some warehouses a DROP would commit it.
+        except Exception:
             with suppress(Exception):
-                self._drop(dataset)
+                self._drop_staging(name)
+            raise
+        self._drop_staging(name)
 
-    def _drop(self, dataset: str) -> None:
-        # The server may still be dropping it for a process that was killed.
-        with self._client.with_alternative_dataset_name(dataset), suppress(DatabaseUndefinedRelation):
-            if self._client.has_dataset():
-                self._client.drop_dataset()
+    def _drop_staging(self, name: str) -> None:
+        """Also removes dlt's record of the table, or dlt would not create it again."""
+        self._client.drop_tables(f"_{name}")
+        with suppress(DatabaseUndefinedRelation):
+            self.execute(f"DELETE FROM {self.table('_dlt_version')} WHERE schema_name = %s", name)
 
 
 def _postgres(given: Credentials) -> PostgresCredentials:
     """dlt demands a host and a password, where PostgreSQL's own client can use a socket, `.pgpass` or a certificate."""
+    parameters: dict[str, Any] = {}
+    if isinstance(given, dict):
+        parameters = {name: each for name, each in given.items() if name not in _POSTGRES_NAMES}
+        given = {_POSTGRES_NAMES[name]: each for name, each in given.items() if name in _POSTGRES_NAMES}
+    elif re.search(r"://[^:/]*:[^@]*@.*@", given):
+        # The rest of the password would be looked up as a host.
+        raise UsageError("The URL has a second @. In a password, write it as %40.")
     try:
         credentials = PostgresCredentials(given)
     except ValueError:
         raise UsageError(
             "The credentials are no URL like postgresql://host:5432/database, with any login before the host."
         ) from None
+    parameters = _POSTGRES_PARAMETERS | parameters | (credentials.query or {})
     # SQLAlchemy's URLs name a driver too.
-    credentials.update({"drivername": "postgresql"})
+    credentials.update({"drivername": "postgresql", "query": parameters})
     credentials.resolve()
     return credentials
 
@@ -168,9 +183,9 @@ def connect(name: str, credentials: Credentials, dataset: str, folder: Path) -> 
                 credentials=_postgres(credentials) if name == "postgres" else credentials,
                 enable_dataset_name_normalization=False,
             )
-            client = destination.client(
-                dlt.Schema("scrapegate"), destination.spec()._bind_dataset_name(dataset)
-            )
+            # dlt stores only a schema that has been saved.
+            schema = dlt.Schema.from_stored_schema(dlt.Schema("scrapegate").to_dict())
+            client = destination.client(schema, destination.spec()._bind_dataset_name(dataset))
         except (MissingDependencyException, ModuleNotFoundError):
             raise UsageError(f"Its driver is missing: pip install 'dlt[{name}]'") from None
         with client:

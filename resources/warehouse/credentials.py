@@ -14,11 +14,22 @@ from scrapegate.source.deliver import Deliver
 Credentials = str | dict[str, str | int]
 
 # An error may name these, and is of little use without them.
-_NO_SECRETS = ("host", "port", "database", "username", "project_id", "warehouse", "role", "sslmode")
+_NO_SECRETS = (
+    "host",
+    "port",
+    "database",
+    "dbname",
+    "username",
+    "user",
+    "project_id",
+    "warehouse",
+    "role",
+    "sslmode",
+)
 
 
 def credentials_of(deliver: Deliver, home: Path) -> Credentials:
-    """A DuckDB file's path counts from the project's folder `home`."""
+    """A DuckDB file's path counts from the project's folder `home`, and its own folder is created."""
     written = deliver.credentials
     for name in SECRET.findall(str(written)):
         if not os.environ.get(name, "").strip():
@@ -30,7 +41,13 @@ def credentials_of(deliver: Deliver, home: Path) -> Credentials:
         }
     url = filled_url(written)
     if deliver.destination == "duckdb":
-        return str(home / Path(url.removeprefix("duckdb:///")).expanduser())
+        file = home / Path(url.removeprefix("duckdb:///")).expanduser()
+        if file.stem.lower() == deliver.dataset.lower():
+            raise UsageError(
+                "DuckDB cannot tell a file from a schema of the same name. Set another `dataset`."
+            )
+        file.parent.mkdir(parents=True, exist_ok=True)
+        return str(file)
     return url
 
 

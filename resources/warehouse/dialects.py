@@ -27,8 +27,6 @@ class Dialect:
     # Whether a change of columns can be part of a transaction, and a column's name keeps its letter case.
     has_transactional_ddl = keeps_case = False
     add_column = "ADD COLUMN"
-    # Run first in each transaction.
-    settings: tuple[str, ...] = ()
 
     def __init__(self, type_in_dlt: Callable[[dict[str, Any]], str]) -> None:
         self._type_in_dlt = type_in_dlt
@@ -66,8 +64,6 @@ class Postgres(Dialect):
     # dlt loads it with COPY.
     file_format = "csv"
     has_transactional_ddl = keeps_case = True
-    # A change of columns waits for open transactions that have read the table, and new readers queue behind it.
-    settings = ("SET LOCAL lock_timeout = '60s'",)
 
     def column_type(self, sql_type: str) -> str:
         # With no fixed scale, a decimal that needs more digits changes no column and so breaks no view.

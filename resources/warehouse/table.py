@@ -60,7 +60,7 @@ class WarehouseTable:
         before = self._claim(source, former_names, present)
         tiles = self._connection.execute(_TILES.format(self._records)).fetchall()
         counts, digests = {tile: rows for tile, rows, _ in tiles}, {tile: each for tile, _, each in tiles}
-        found = self._counts(self._table, self._tile) if present else {}
+        found = self._counts() if present else {}
         kept = [
             name
             for name in present
@@ -93,6 +93,8 @@ class WarehouseTable:
                 delete_where(warehouse, self._table, self._tile, changed)
                 if insert:
                     warehouse.execute(insert)
+                    if not filled.items() <= self._counts().items():
+                        raise ScrapegateError("The warehouse did not take all the rows.")
                 self._receipts.remove("tile", changed)
                 self._receipts.add("tile", {tile: digests[tile] for tile in filled})
         return sent
@@ -116,12 +118,12 @@ class WarehouseTable:
             )
         return receipts
 
-    def _counts(self, table: str, tile: str) -> dict[str, int]:
-        query = f"SELECT {tile}, count(*) FROM {table} GROUP BY {tile}"
+    def _counts(self) -> dict[str, int]:
+        query = f"SELECT {self._tile}, count(*) FROM {self._table} GROUP BY {self._tile}"
         return {row[0]: row[1] for row in self._warehouse.execute(query)}
 
     @contextmanager
-    def _staged(self, tiles: dict[str, int]) -> Iterator[str]:
+    def _staged(self, tiles: Collection[str]) -> Iterator[str]:
         """Loads these tiles beside the table, and yields the statement that inserts them into it."""
         warehouse, dialect = self._warehouse, self._warehouse.dialect
         # Numbered, since dlt would normalise the names, and some would then collide.
@@ -134,11 +136,9 @@ class WarehouseTable:
         )
         rows = self._connection.sql(query).to_arrow_reader(_BATCH_ROWS)
         with warehouse.staging(self._name, rows, list(self._sql_types.values())) as table:
-            values = {name: dialect.unstaged(alias, kind) for alias, name, kind in columns}
-            if self._counts(table, values["_tile"]) != tiles:
-                raise ScrapegateError("The warehouse did not take all the rows.")
             names = ", ".join(map(warehouse.quoted, self._columns))
-            yield f"INSERT INTO {self._table} ({names}) SELECT {', '.join(values.values())} FROM {table}"
+            values = ", ".join(dialect.unstaged(alias, kind) for alias, _, kind in columns)
+            yield f"INSERT INTO {self._table} ({names}) SELECT {values} FROM {table}"
 
     def _alter(self, before: Receipts, present: list[str], kept: list[str]) -> None:
         """Gives the table its columns. It is not made anew, which would lose its grants, indexes and views.

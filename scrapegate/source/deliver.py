@@ -38,7 +38,7 @@ class Deliver(Section):
     def _is_atomic(cls, given: str) -> str:
         if given not in DESTINATIONS:
             raise ValueError(
-                f"this is no destination in which a tile can be replaced atomically. Choose from: "
+                f"scrapegate cannot replace a tile atomically there. Choose from: "
                 f"{', '.join(DESTINATIONS)}. For files, use `scrapegate export`."
             )
         return given
@@ -53,7 +53,9 @@ class Deliver(Section):
         return given
 
     @model_validator(mode="after")
-    def _url_fits(self) -> Self:
+    def _credentials_fit(self) -> Self:
+        if self.destination == "duckdb" and isinstance(self.credentials, dict):
+            raise ValueError("write the file's path, as in `credentials: warehouse.duckdb`.")
         is_url = self.destination == "postgres" and isinstance(self.credentials, str)
         if is_url and not str(self.credentials).startswith(("postgres", "${")):
             raise ValueError(

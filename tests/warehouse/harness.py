@@ -34,6 +34,11 @@ class Warehouse:
         query = "SELECT column_name FROM information_schema.columns WHERE table_name = 'shop'"
         return [name for (name,) in self.sql(f"{query} ORDER BY ordinal_position")]
 
+    def tables(self):
+        """Apart from dlt's own."""
+        query = "SELECT table_name FROM information_schema.tables WHERE table_schema = 'feeds'"
+        return {name for (name,) in self.sql(query)} - {"_dlt_loads", "_dlt_version"}
+
     def datasets(self):
         query = "SELECT DISTINCT table_schema FROM information_schema.tables"
         return {name for (name,) in self.sql(query)} - {"pg_catalog", "information_schema"}

@@ -6,15 +6,16 @@ import sys
 import threading
 import time
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
+import psycopg2
 import pytest
 
 from tests.server import Server
 
 pytestmark = pytest.mark.slow
 
-ROWS = 5_000
+ROWS = 500
 DELIVER = [sys.executable, "-m", "scrapegate", "deliver"]
 # Each is a statement of a delivery, which a trigger holds up for the kill to arrive.
 MOMENTS = {
@@ -69,15 +70,22 @@ def polling(postgres):
     assert set(seen) == {((ROWS, ROWS, 1),) * 2}
 
 
+@contextmanager
+def holding_lock(postgres):
+    with closing(psycopg2.connect(postgres.url)) as connection:
+        connection.cursor().execute("SELECT pg_advisory_lock(1)")
+        yield
+
+
 def test_a_reader_sees_whole_tiles_whenever_a_delivery_is_killed(world, large):
     with polling(large):
         for at, (moment, (trigger, returns)) in enumerate(MOMENTS.items(), 1):
             assert all(each.published for each in world.run(2 * at).values())
-            body = f"BEGIN PERFORM pg_sleep(2); {'RETURN NEW;' * (returns == 'trigger')} END"
+            body = f"BEGIN PERFORM pg_advisory_xact_lock(1); {'RETURN NEW;' * (returns == 'trigger')} END"
             large.sql(f"CREATE FUNCTION hold() RETURNS {returns} LANGUAGE plpgsql AS '{body}'")
             large.sql(f"CREATE {trigger} EXECUTE FUNCTION hold()")
-            with subprocess.Popen(DELIVER) as process:
-                while not large.sql("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"):
+            with holding_lock(large), subprocess.Popen(DELIVER) as process:
+                while not large.sql("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'advisory'"):
                     assert process.poll() is None, moment
                     time.sleep(0.02)
                 process.kill()
@@ -86,7 +94,7 @@ def test_a_reader_sees_whole_tiles_whenever_a_delivery_is_killed(world, large):
             # What the killed one left behind is now out of date.
             world.run(2 * at + 1)
             assert large.deliver() == {"a": ROWS, "b": ROWS}, moment
-            assert large.datasets() == {"feeds"}
+            assert large.tables() == {"shop", "_scrapegate_shop"}
     assert not list(world.project.local("delivering").iterdir())
 
 

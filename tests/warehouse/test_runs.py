@@ -1,17 +1,23 @@
 """Which commands deliver, and what a failed delivery looks like."""
 
+from urllib.parse import urlsplit
+
 import dagster as dg
 import pytest
+from dagster._core.execution.backfill import BulkActionStatus, PartitionBackfill
 
 import scrapegate
 from scrapegate.errors import ScrapegateError, SourceConfigError
 from scrapegate.pipeline_assets.defs.builder import build_definitions
 from scrapegate.pipeline_assets.defs.launch import open_instance
 from scrapegate.pipeline_assets.delivery import delivering
+from scrapegate.pipeline_assets.stages.run import Stage
+from scrapegate.resources import clock
 from scrapegate.resources.warehouse.credentials import masked
 from tests.cluster.services import free_port
 from tests.defs.harness import Dagster, only
 from tests.given.harness import FED, products
+from tests.pipeline.harness import product_page, redesigned
 from tests.server import Server
 from tests.warehouse.harness import PASSWORD
 
@@ -32,10 +38,11 @@ def test_only_changed_tiles_are_sent_and_a_held_one_keeps_its_rows(world, duck):
     [
         (
             "{destination: filesystem, credentials: x}",
-            "no destination in which a tile can be replaced atomically",
+            "cannot replace a tile atomically",
         ),
         (f"mysql://me:{PASSWORD}@localhost/db", "no postgresql:// URL"),
         (f"{{credentials: [{PASSWORD}]}}", "write a URL"),
+        ("{destination: duckdb, credentials: {database: w.duckdb}}", "write the file's path"),
         ("{credentials: '${A}', table: 'a;b'}", "is no name"),
     ],
 )
@@ -54,6 +61,14 @@ def test_what_is_missing_is_named(world, monkeypatch):
     monkeypatch.setenv("WAREHOUSE", "postgresql://127.0.0.1/db")
     monkeypatch.setattr(delivering, "find_spec", lambda name: None)
     assert "pip install 'scrapegate[deliver]'" in world.cli("deliver", "--json").json[0]["error"]
+
+
+def test_a_duckdb_file_gets_its_folder_and_cannot_have_its_datasets_name(world, duck):
+    world.edit("warehouse.duckdb", "out/feeds.duckdb")
+    assert "Set another `dataset`" in world.cli("deliver").out
+    world.edit("feeds.duckdb", "w.duckdb")
+    assert world.cli("run", "--cause", "delivery.failed").status == 0
+    assert (world.project.home / "out" / "w.duckdb").exists() and not world.server.hits()
 
 
 def test_a_password_is_masked_wherever_a_driver_cuts_it():
@@ -104,9 +119,15 @@ def test_every_command_that_changes_rows_delivers(world, duck):
     world.edit("dataset: feeds", "dataset: feeds, table: shop")
     world.run(1, 2, 3)
     world.shop.keep_only("boots", 5)
-    world.run(4)
-    assert delivers("deliver") == 40
+    world.shop.pages["/p/hats/H4"] = redesigned(product_page("H4", "hats 4", "32.50"))
+    (template,) = world.run(4)["hats"].judged.manifest.verdict.waiting
+    assert delivers("deliver") == 39
+    assert delivers("approve", "shop", template) == 40
     assert delivers("accept", "shop", "boots", "--reason", "A sale") == 25
+    world.go_to(3)
+    assert delivers("trust-clock") == 40
+    world.go_to(4)
+    world.cli("trust-clock", "--undo")
     world.edit("  name:", "  title:")
     assert delivers("reparse", "shop", "--accept", "A better name") == 25
     world.edit("  hats: {category: hats}\n", "")
@@ -154,6 +175,27 @@ def test_the_asset_follows_published_and_is_red_only_when_a_delivery_failed(worl
 
 
 @pytest.mark.slow
+def test_a_backfill_of_assets_delivers_the_neighbours_of_a_held_tile(world, duck):
+    world.run(1, 2, 3)
+    world.shop.keep_only("boots", 5)
+    world.go_to(4)
+    with open_instance(world.project) as instance:
+        dagster = Dagster(world, instance)
+        job = dg.define_asset_job("stages", only(*map(str, Stage)))
+        job = dg.Definitions.merge(dagster.definitions, dg.Definitions(jobs=[job])).resolve_job_def("stages")
+        asked = [*job.asset_layer.selected_asset_keys, DELIVERED]
+        instance.add_backfill(
+            PartitionBackfill(
+                "b", BulkActionStatus.REQUESTED, False, {}, clock.now().timestamp(), asset_selection=asked
+            )
+        )
+        assert not dagster.run(job, tags=dagster.tags(4) | {"dagster/backfill": "b"}).success
+        duck.assert_equals_records()
+        # So the backfill does not start the assets after it early.
+        assert not instance.get_latest_materialization_event(DELIVERED).run_id
+
+
+@pytest.mark.slow
 def test_the_librarys_call_delivers_and_says_when_it_could_not(world, postgres, monkeypatch):
     world.write(FED)
     postgres.add_to_source()
@@ -172,3 +214,18 @@ def test_a_url_may_lack_a_password_and_name_a_driver(world, postgres, postgres_u
     monkeypatch.setenv("WAREHOUSE", f"{PASSWORD} is no URL")
     error = delivering.deliver(world.project, world.source).error
     assert "are no URL like postgresql://" in error and PASSWORD not in error
+    monkeypatch.setenv("WAREHOUSE", postgres_url.replace("@", ":a@127.0.0.1/b@"))
+    assert "write it as %40" in delivering.deliver(world.project, world.source).error
+
+
+@pytest.mark.slow
+def test_every_name_among_the_credentials_counts_and_a_lock_is_not_waited_for_for_ever(world, postgres):
+    world.run(1)
+    login = f"host: 127.0.0.1, port: {urlsplit(postgres.url).port}, dbname: postgres, user: dagster"
+    world.edit('"${WAREHOUSE}"', f"{{{login}, sslmode: require}}")
+    assert "SSL was required" in delivering.deliver(world.project, world.source).error
+    world.edit("sslmode: require", "sslmode: prefer")
+    postgres.deliver()
+    postgres.sql("ALTER TABLE feeds.shop ADD waited TEXT DEFAULT current_setting('lock_timeout')")
+    delivering.deliver(world.project, world.source, everything=True)
+    assert postgres.sql("SELECT DISTINCT waited FROM feeds.shop") == [("1min",)]

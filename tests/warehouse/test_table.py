@@ -21,8 +21,32 @@ def test_every_type_and_odd_name_arrives_as_it_is(world, warehouse):
     warehouse.add_to_source()
     assert warehouse.deliver() == {"all": 3}
     assert warehouse.columns() == [row[0] for row in world.sql("DESCRIBE records")]
-    assert warehouse.datasets() == {"feeds"}
+    assert warehouse.tables() == {"shop", "_scrapegate_shop"}
+    assert warehouse.sql("SELECT schema_name FROM feeds._dlt_version") == [("scrapegate",)]
     assert warehouse.deliver() == {}
+
+
+def test_a_role_needs_only_its_schema_and_grants_survive_a_new_column(world, postgres, monkeypatch):
+    postgres.sql("CREATE ROLE loader LOGIN; CREATE ROLE analyst; CREATE SCHEMA feeds")
+    postgres.sql("GRANT USAGE, CREATE ON SCHEMA feeds TO loader")
+    monkeypatch.setenv("WAREHOUSE", postgres.url.replace("//dagster", "//loader"))
+    world.run(1)
+    postgres.deliver()
+    postgres.sql("GRANT SELECT ON feeds.shop TO analyst")
+    world.edit("  name:", "  title:")
+    world.accept_edit()
+    world.reparse(1)
+    assert postgres.deliver() == {"boots": 20, "hats": 20}
+    assert postgres.sql("SELECT has_table_privilege('analyst', 'feeds.shop', 'SELECT')") == [(True,)]
+
+
+def test_a_tile_that_arrives_short_is_rolled_back(world, postgres):
+    world.run(1)
+    postgres.deliver()
+    postgres.sql("CREATE RULE lose AS ON INSERT TO feeds.shop WHERE NEW.sku = 'H3' DO INSTEAD NOTHING")
+    assert "did not take all the rows" in deliver(world.project, world.source, everything=True).error
+    postgres.assert_equals_records()
+    assert postgres.tables() == {"shop", "_scrapegate_shop"}
 
 
 def test_names_that_postgres_would_cut_off_stay_distinct(world, postgres):
