@@ -188,7 +188,7 @@ def _extraction(
         assembler.templates.known,
         incremental=source.incremental is not None,
         definition=source.definition,
-        began=time_of(attempt.id),
+        began=time_of(attempt.id).replace(second=0, microsecond=0),
     )
 
 

@@ -41,5 +41,5 @@ class Extraction(Struct, frozen=True):
     # See `Source.can_probe`.
     can_probe: bool = False
     probes: tuple[Probe, ...] = ()
-    # When the attempt began. Earlier versions did not store it.
+    # The minute in which the attempt began. Earlier versions did not store it.
     began: datetime | None = None
