@@ -35,6 +35,7 @@ from scrapegate.checks.model.verdict import (
     outcome_of,
 )
 from scrapegate.checks.rules import CheckContext
+from scrapegate.checks.rules.null_rates import usual_breaks
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.source.model import Source
 from scrapegate.table.rows import before_filter
@@ -187,6 +188,7 @@ def _figures(day: CheckInput, assessments: Sequence[Assessment]) -> Figures:
         high=max(0, expected.high - filtered) if expected else None,
         fates={status.value: day.status_counts[status] for status in RowStatus},
         quarantine=dict(quarantine),
+        usual_breaks=usual_breaks(day),
         fields=day.field_figures,
         probed=day.probes.answered,
         probed_live=len(day.probes.live),

@@ -17,7 +17,7 @@ from scrapegate.checks.model.arrays import Mask
 from scrapegate.checks.model.assessment import Waivers
 from scrapegate.checks.model.baseline import Baseline, MeasureHistory
 from scrapegate.checks.model.check_input import CheckInput
-from scrapegate.checks.model.verdict import CheckState, Finding
+from scrapegate.checks.model.verdict import Finding
 
 
 class _MeasuredField(NamedTuple):
@@ -44,46 +44,38 @@ class Measurements:
         return fields
 
     @cached_property
+    def _judged(self) -> dict[str, _MeasuredField]:
+        """Without the fields that are judged through their inputs. A saving rightly jumps, vanishes or becomes zero."""
+        return {
+            name: each for name, each in self._fields.items() if name not in self._day.source.sql.followers
+        }
+
+    @cached_property
     def _departures(self) -> Departures:
         return Departures(self._day)
 
     @cached_property
     def _findings(self) -> list[tuple[Measure, Finding]]:
-        observed = [each for field in self._fields.values() for each in field.observations]
+        observed = [each for field in self._judged.values() for each in field.observations]
         found = [
             (each.measure, finding)
             for each in (*observed, *self._departures.observations)
             if (finding := each.finding(self._day))
         ]
-        for field in self._fields.values():
-            if field.profile.is_first_day:
-                found += first_day_findings(field.profile)
+        for name, field in self._fields.items():
+            # A first day shows whether the SQL of any field gives values at all.
+            first = first_day_findings(field.profile) if field.profile.is_first_day else ()
+            found += [each for each in first if name in self._judged or each[0].check == "null_rates"]
         return found
 
     def findings(self, check: str) -> list[Finding]:
         """The findings of the measures that belong to a check."""
-        found = [finding for measure, finding in self._findings if measure.check == check]
-        return [
-            replace(each, state=CheckState.WARNED)
-            if check == "values" and each.state is CheckState.FAILED and self._follows_from_others(each.field)
-            else each
-            for each in found
-        ]
-
-    def _follows_from_others(self, field: str | None) -> bool:
-        """Whether the field is derived, from no text, and has no thresholds of its own.
-
-        Its inputs are judged themselves, and when a sale ends their difference rightly becomes zero.
-        """
-        source = self._day.source
-        if not field or field not in source.sql.derived or source.fields[field].checks.model_fields_set:
-            return False
-        return not any(source.fields[name].field_type.is_textual for name in source.inputs_of([field]))
+        return [finding for measure, finding in self._findings if measure.check == check]
 
     @property
     def changed(self) -> dict[str, Mask]:
         """By field, the records whose value is not the one that was last published."""
-        return {name: field.comparison.pairing.differs for name, field in self._fields.items()}
+        return {name: field.comparison.pairing.differs for name, field in self._judged.items()}
 
     def keys_showing(self, finding: Finding) -> tuple[str, ...]:
         field = self._fields.get(finding.field) if finding.field else None
@@ -104,5 +96,5 @@ class Measurements:
 
     def trusted(self, waivers: Waivers) -> pa.Table:
         """The trusted table that the day leaves if it is published."""
-        tables = [updated_trusted_rows(field.comparison, waivers) for field in self._fields.values()]
+        tables = [updated_trusted_rows(field.comparison, waivers) for field in self._judged.values()]
         return pa.concat_tables([*tables, self._departures.trusted(waivers)])

@@ -95,7 +95,7 @@ class Baseline(Struct, frozen=True, omit_defaults=True):
     began: datetime | None = None
     volume: VolumeHistory = VolumeHistory()
     probes: ProbeHistory = ProbeHistory()
-    # For each of the last three days: the items found, the shortfall from the site's total, and the duplicates.
+    # For each of the last three days: the items found, the shortfall from the site's total, duplicates and rule breaks.
     listings: tuple[dict[str, int], ...] = field(default=(), name="fates")
     key: tuple[str, ...] = ()
     # By field. The history of the keys' measures is under the empty name.

@@ -163,6 +163,8 @@ class Figures(Struct, frozen=True):
     high: int | None = None
     fates: dict[str, int] = {}
     quarantine: dict[str, int] = {}
+    # How many of those are the steady few that break a rule, and are no loss.
+    usual_breaks: int = 0
     fields: dict[str, FieldFigures] = {}
     # The probes that were answered, and those that found the item still on the site. See `model.probes`.
     probed: int = 0

@@ -5,6 +5,7 @@ A page with no `detail_items` is a loss only of the records that it had when the
 The measures `lost`, `emptied` and `absent` judge the fields.
 """
 
+from functools import partial
 from statistics import median
 from typing import TYPE_CHECKING
 
@@ -42,7 +43,7 @@ _CAUSE_PHRASES = {
     "blocked_text": "behind a block page",
     "robots": "barred by robots.txt",
     "key_conflict": "sharing a key",
-    UNDECIDED_WHERE: "for which `where` cannot be decided",
+    UNDECIDED_WHERE: "for which `where` cannot be decided; the table `quarantine` says what to add to it",
     NO_ITEMS: "on pages where `detail_items` now finds nothing",
 }
 
@@ -50,7 +51,7 @@ _CAUSE_PHRASES = {
 def assess(context: CheckContext) -> Assessment:
     day = context.day
     unseen = unseen_items(day) + len(day.emptied)
-    lost, allowed = day.causes(*LOST).total() + unseen, day.allowed_row_loss(unseen)
+    lost, allowed = day.causes(*LOST).total() + unseen, day.allowed_row_loss(unseen) + usual_breaks(day)
 
     def remember(baseline: Baseline, waivers: Waivers) -> Baseline:
         if ROW_LOSS in waivers.excused:
@@ -70,10 +71,7 @@ def unseen_items(day: "CheckInput") -> int:
     as under an unstable sort. What the tile usually has does not count: some sites always overstate their total, or
     list a promoted item twice.
     """
-    crawl, history, today = day.extraction.crawl, day.baseline.listings[-3:], _listing_counts(day)
-
-    def usual(name: str) -> int:
-        return round(median([counts.get(name, 0) for counts in history] or [0]))
+    crawl, today, usual = day.extraction.crawl, _listing_counts(day), partial(_usual, day)
 
     # `completeness` judges an incomplete crawl, and a gap in an increment keeps the watermark back.
     if crawl.completeness is Completeness.INCOMPLETE or day.extraction.incremental:
@@ -83,12 +81,28 @@ def unseen_items(day: "CheckInput") -> int:
     return max(0, min(today.get("repeats", 0) - usual("repeats"), usual("rows") - day.found))
 
 
+def _usual(day: "CheckInput", name: str) -> int:
+    return round(median([counts.get(name, 0) for counts in day.baseline.listings[-3:]] or [0]))
+
+
+def usual_breaks(day: "CheckInput") -> int:
+    """How many of the rows that break a rule are a site's steady few. A first day shows how many there are."""
+    most = int(max(1, 2 * day.thresholds.max_row_loss * day.found))
+    return min(_breaks(day), most, _usual(day, "breaks") if day.baseline.listings else most)
+
+
+def _breaks(day: "CheckInput") -> int:
+    causes = day.causes(RowStatus.QUARANTINED) if day.source.rules else {}
+    return sum(count for cause, count in causes.items() if cause in day.source.rules)
+
+
 def _listing_counts(day: "CheckInput") -> dict[str, int]:
-    """The shortfall from the site's total and the number of duplicates, under their stored names."""
+    """The shortfall from the site's total, the duplicates and the rows that break a rule, under their stored names."""
     crawl = day.extraction.crawl
     counts = {
         "short": (crawl.stated_total or 0) - (crawl.found if day.source.detail_items else day.found),
         "repeats": crawl.repeats + day.status_counts[RowStatus.DUPLICATE],
+        "breaks": _breaks(day),
     }
     return {name: count for name, count in counts.items() if count > 0}
 

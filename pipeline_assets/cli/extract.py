@@ -66,7 +66,6 @@ def extract(
     as_json: AsJson = False,
 ) -> None:
     """Read saved pages with a source file. Nothing is fetched or stored."""
-    from scrapegate.extraction.conditions import exclusions
     from scrapegate.extraction.records import read_given, read_page
     from scrapegate.extraction.tracing import trace
     from scrapegate.page.templates import Templates
@@ -94,9 +93,7 @@ def extract(
             warn(f"{_shown(path)}: {'it has no rows' if is_given else f'listing.{setting} matched nothing'}.")
         # A listing's item is not yet the whole record if it has a detail page.
         is_whole = is_given or not (is_listing and source.listing and source.listing.has_detail_pages)
-        excluded = {
-            at: each for at, each in enumerate(exclusions(source, reading.records)) if each and is_whole
-        }
+        excluded = {at: each for at, each in enumerate(reading.exclusions) if each and is_whole}
         if as_json:
             for at, record in enumerate(reading.records):
                 fields = {name: result.as_json() for name, result in record.items()}

@@ -142,6 +142,7 @@ def shortfall(source: str, tile: str, published: Manifest) -> Reason | None:
     missing = (
         items
         - figures.rows_before_filter
+        - figures.usual_breaks
         - sum(figures.fates.get(each, 0) for each in (RowStatus.DUPLICATE, RowStatus.GONE))
     )
     stopped_short = crawl.completeness is Completeness.INCOMPLETE

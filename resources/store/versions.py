@@ -10,9 +10,9 @@ from scrapegate.resources.store.objects import digest
 
 _READING_PACKAGES = tuple(
     f"scrapegate.{name}"
-    for name in ("anchors", "config", "extraction", "page", "source", "values", "wording")
+    for name in ("anchors", "config", "extraction", "page", "source", "sql", "values", "wording")
 )
-_READING_LIBRARIES = ("babel", "chompjs", "cssselect", "extruct", "lxml", "w3lib")
+_READING_LIBRARIES = ("babel", "chompjs", "cssselect", "duckdb", "extruct", "lxml", "w3lib")
 
 
 @cache

@@ -1,12 +1,14 @@
-"""What a source's `where` and `rules` make of a batch of records."""
+"""Runs all of a source's SQL over a batch of records, and says what `where` and `rules` make of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import date
 from typing import Any, NamedTuple
 
-from scrapegate.extraction.derived import Computed, Gap, evaluate, shown_inputs
-from scrapegate.extraction.results import FieldResults, Status
+from scrapegate.extraction.derived import derive
+from scrapegate.extraction.evaluating import Computed, Gap, evaluate, shown_inputs
+from scrapegate.extraction.results import FieldResult, FieldResults, Status
 from scrapegate.source.model import Source
-from scrapegate.source.sql import UNDECIDED_WHERE, WHERE
+from scrapegate.source.sql import ORIGIN, UNDECIDED_WHERE, WHERE
 from scrapegate.sql.expressions import Expression
 from scrapegate.sql.text import identifier
 
@@ -27,6 +29,29 @@ class Exclusion(NamedTuple):
     def status(self) -> str:
         """The row status that it gives."""
         return "filtered" if self.is_filtered else "quarantined"
+
+
+def run_sql(
+    source: Source,
+    records: list[FieldResults],
+    urls: Iterable[str],
+    day: date | None,
+    tile: str | None = None,
+) -> list[Exclusion | None]:
+    """Fills in the derived fields of `records`, and returns their `exclusions`. `urls` has each record's."""
+    if used := source.sql.origin:
+        for record, url in zip(records, urls, strict=True):
+            for name, text in zip(ORIGIN, (url, day.isoformat() if day else None, tile), strict=True):
+                if name in used:
+                    record[name] = FieldResult(
+                        Status.FOUND if text else Status.MISSING, text or None, ORIGIN[name]
+                    )
+    derive(source, records)
+    found = exclusions(source, records)
+    for name in used:
+        for record in records:
+            del record[name]
+    return found
 
 
 def exclusions(source: Source, records: Sequence[FieldResults]) -> list[Exclusion | None]:
@@ -51,7 +76,7 @@ def exclusions(source: Source, records: Sequence[FieldResults]) -> list[Exclusio
 def _truths(condition: Expression, records: Sequence[FieldResults]) -> list[bool | Gap]:
     """AND, OR and NOT have SQL's three values, so that one side can decide though the other has a gap."""
     if not condition.operands:
-        return evaluate(condition, records, _truth)
+        return evaluate(condition, records, _as_truths)
     sides = [_truths(each, records) for each in condition.operands]
     if len(sides) == 1:
         return [each if isinstance(each, Gap) else not each for each in sides[0]]
@@ -64,8 +89,8 @@ def _truths(condition: Expression, records: Sequence[FieldResults]) -> list[bool
     ]
 
 
-def _truth(value: Any, computed: Computed, record: FieldResults) -> bool | Gap:
-    return value if isinstance(value, Gap) else _NULL if value is None else bool(value)
+def _as_truths(computed: Computed, values: list[Any], records: Iterable[FieldResults]) -> list[bool | Gap]:
+    return [_NULL if each is None else each if isinstance(each, Gap) else bool(each) for each in values]
 
 
 def _undecided(source: Source, where: Expression, gap: Gap, record: FieldResults) -> Exclusion:

@@ -4,16 +4,18 @@ A run takes the same three steps, but apart: it recognises block pages as it fet
 pages as it crawls, and joins the two when it builds a tile's rows.
 """
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo
 
 from scrapegate.errors import UnreadablePage, UsageError
-from scrapegate.extraction.derived import derive
+from scrapegate.extraction.conditions import Exclusion, run_sql
 from scrapegate.extraction.given_file import open_given
 from scrapegate.extraction.given_items import given_items
 from scrapegate.extraction.joining import join
 from scrapegate.extraction.listing import read_listing
 from scrapegate.extraction.reading import read_detail
-from scrapegate.extraction.results import FieldResult, FieldResults, Status
+from scrapegate.extraction.results import FieldResult, FieldResults, Item, Status
 from scrapegate.page.block_pages import block_page_kind, blocked_text_in
 from scrapegate.page.files.document import may_be_a_file
 from scrapegate.page.fingerprint import Fingerprint
@@ -31,6 +33,8 @@ class PageRecords(NamedTuple):
     fingerprint: Fingerprint = Fingerprint()
     # Why the page could not be read, if it could not.
     problem: str = ""
+    # For each record that was read, why `where` or `rules` would keep it from being published.
+    exclusions: Sequence[Exclusion | None] = ()
 
 
 def read_page(
@@ -59,23 +63,32 @@ def read_page(
             record = _without_values(source, Status.MALFORMED, found.problem)
             return PageRecords("listing", [record], problem=found.problem)
         if found.reading and (found.reading.items or is_listing):
-            records = derive(source, [join(source, item, None)[0] for item in found.reading.items])
-            return PageRecords("listing", records, found.reading.fingerprint)
+            read = _records_of(source, page, "listing", found.reading.items)
+            return read._replace(fingerprint=found.reading.fingerprint)
     return _read_as_detail(source, page, with_fingerprint)
 
 
 def read_given(source: Source, page: Page) -> PageRecords:
     """Reads another scraper's file of rows. Raises `UnreadablePage` where `run --rows` would refuse it."""
-    items = given_items(source, open_given(source, page))
-    return PageRecords("listing", derive(source, [join(source, item, None)[0] for item in items]))
+    return _records_of(source, page, "listing", list(given_items(source, open_given(source, page))))
 
 
 def _read_as_detail(source: Source, page: Page, with_fingerprint: bool) -> PageRecords:
     reading = read_detail(source, page, with_fingerprint=with_fingerprint)
-    records = derive(source, [join(source, None, item)[0] for item in reading.items])
-    if reading.problem and not records:
-        records = [_without_values(source, Status.MALFORMED, reading.problem)]
-    return PageRecords("detail", records, reading.fingerprint, reading.problem)
+    read = _records_of(source, page, "detail", reading.items)
+    if reading.problem and not read.records:
+        read.records.append(_without_values(source, Status.MALFORMED, reading.problem))
+    return read._replace(fingerprint=reading.fingerprint, problem=reading.problem)
+
+
+def _records_of(source: Source, page: Page, kind: PageKind, items: list[Item]) -> PageRecords:
+    records = [
+        (join(source, each, None) if kind == "listing" else join(source, None, each))[0] for each in items
+    ]
+    day = page.fetched_at and page.fetched_at.astimezone(ZoneInfo(source.timezone)).date()
+    return PageRecords(
+        kind, records, exclusions=run_sql(source, records, [each.link or page.url for each in items], day)
+    )
 
 
 def _why_blocked(source: Source, page: Page) -> str:

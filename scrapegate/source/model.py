@@ -180,7 +180,7 @@ class Source(Section):
             for name, spec in self.fields.items()
         }
         for name, expression in self.sql.derived.items():
-            digests[name] = _hash(digests[name], [digests[each] for each in expression.fields])
+            digests[name] = _hash(digests[name], [digests.get(each) for each in expression.fields])
         return {
             name: FieldInfo(spec.type_name, digests[name], spec.required)
             for name, spec in self.fields.items()

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from scrapegate.config.mistakes import Mistake
 from scrapegate.source.fields import FieldSpec
+from scrapegate.sql.constants import check_constants
 from scrapegate.sql.expressions import Expression, SqlColumn
 from scrapegate.sql.sandbox import SqlError
 from scrapegate.sql.syntax import Node, columns_in, parse
@@ -16,7 +18,10 @@ from scrapegate.values.value import Ambiguous
 
 # The `reason` of a filtered row, and of one that `where` cannot decide.
 WHERE, UNDECIDED_WHERE = "where", "where_undecided"
+# The columns that say where a record is from, with their types.
+ORIGIN = {"_url": "url", "_day": "date", "_tile": "text"}
 
+_STATUSES = ("found", "missing", "ambiguous", "malformed", "blocked")
 # A rule's name is the `reason` of the rows that break it, so it cannot be one of ours.
 _RULE_NAME = re.compile(r"\w[\w -]{0,99}")
 _OUR_REASONS = (
@@ -63,6 +68,25 @@ class SourceSql:
     def is_empty(self) -> bool:
         return not (self.derived or self.where or self.rules)
 
+    @cached_property
+    def origin(self) -> set[str]:
+        """Those of the columns in `ORIGIN` that any expression uses."""
+        expressions = [*self.derived.values(), *self.rules.values(), *filter(None, [self.where])]
+        return {name for each in expressions for name in each.fields if name not in self.fields}
+
+    @cached_property
+    def followers(self) -> set[str]:
+        """The derived fields that the checks judge only through their inputs.
+
+        One that reads a text is not among them, since a text can look plausible while what is read from it is not.
+        """
+        return {
+            name
+            for name, expression in self.derived.items()
+            if not self.fields[name].checks.model_fields_set
+            and not any(each.part == "value" and each.type.is_textual for each in expression.columns.values())
+        }
+
     @contextmanager
     def _checking(self, *location: str) -> Iterator[None]:
         try:
@@ -76,16 +100,24 @@ class SourceSql:
 
     def _columns(self) -> dict[str, SqlColumn]:
         """As in `records`. A derived field whose type is still unknown may turn out to have a unit."""
-        columns = {}
+        columns = {name: SqlColumn(name, field_type(kind)) for name, kind in ORIGIN.items()}
+        text = field_type("text")
         for name, spec in self.fields.items():
-            columns[name] = SqlColumn(name, spec.field_type)
+            columns[name] = SqlColumn(
+                name, spec.field_type, choices=() if spec.is_list else tuple(spec.values or ())
+            )
+            columns.setdefault(f"{name}_status", SqlColumn(name, text, "status", _STATUSES))
             if suffix := "unit" if _lacks_type(spec) else spec.element_type.unit_suffix:
-                columns.setdefault(f"{name}_{suffix}", SqlColumn(name, field_type("text"), is_unit=True))
+                columns.setdefault(f"{name}_{suffix}", SqlColumn(name, text, "unit"))
         return columns
 
-    def _expression(self, text: str) -> Expression:
+    def _expression(self, text: str) -> tuple[Expression, str]:
+        """With DuckDB's type for its result."""
         columns = self._columns()
-        return Expression.over(parse(text, columns), columns)
+        expression = Expression.over(parse(text, columns), columns)
+        sql_type = expression.sql_type()
+        check_constants(expression)
+        return expression, sql_type
 
     def _derive_fields(self) -> None:
         columns, trees = self._columns(), dict[str, Node]()
@@ -102,14 +134,14 @@ class SourceSql:
             self.mistakes.append(Mistake(("fields", circle[0], "sql"), message))
             return
         for name in order:
-            if (text := self.fields[name].sql) is not None and not self.mistakes:
+            if name in trees and (text := self.fields[name].sql) and not self.mistakes:
                 with self._checking("fields", name, "sql"):
-                    expression = self.derived[name] = self._expression(text)
-                    self.fields[name] = _with_type(self.fields[name], _type_of(expression))
+                    self.derived[name], sql_type = self._expression(text)
+                    self.fields[name] = _with_type(self.fields[name], _type_of(self.derived[name], sql_type))
 
     def _condition(self, text: str) -> Expression:
-        expression = self._expression(text)
-        if (sql_type := expression.sql_type()) != "BOOLEAN":
+        expression, sql_type = self._expression(text)
+        if sql_type != "BOOLEAN":
             raise SqlError(f"it gives {sql_type}, and must be true or false. Compare it, as in `price < 40`.")
         return expression
 
@@ -118,8 +150,7 @@ def _lacks_type(spec: FieldSpec) -> bool:
     return spec.sql is not None and "type" not in spec.model_fields_set
 
 
-def _type_of(expression: Expression) -> FieldType:
-    sql_type = expression.sql_type()
+def _type_of(expression: Expression, sql_type: str) -> FieldType:
     element = sql_type.removesuffix("[]")
     name = next((name for pattern, name in _TYPES.items() if re.fullmatch(pattern, element)), None)
     if name is None or element.endswith("]"):

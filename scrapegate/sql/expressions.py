@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from scrapegate.sql.sandbox import DataError, SqlError, fetch
-from scrapegate.sql.syntax import ONE_ROW, SAME_ROWS, Node, children, columns_in, text_conversions, to_sql
+from scrapegate.sql.sandbox import DataError, SqlError, fetch, fetch_over
+from scrapegate.sql.syntax import ONE_ROW, SAME_ROWS, Node, children, columns_in, function_of, to_sql, walk
 from scrapegate.sql.text import SQL_TYPES, cast, identifier
-from scrapegate.sql.units import Unit, unit_of
+from scrapegate.sql.units import Unit, UnitKind, unit_kind, unit_of
 from scrapegate.values.types import FieldType
 
 # How many digits a decimal input may have before its point, and after it. DuckDB has room for 38.
@@ -23,11 +23,13 @@ _REFUSALS = {
 
 
 class SqlColumn(NamedTuple):
-    """What a name in an expression stands for: a field's value, or its currency, unit or zone."""
+    """What a name in an expression stands for: a field's value, its status, or its currency, unit or zone."""
 
     field: str
     type: FieldType
-    is_unit: bool = False
+    part: Literal["value", "status", "unit"] = "value"
+    # All the texts that it can be, if they are known.
+    choices: tuple[str, ...] = ()
 
 
 class Failed:
@@ -58,26 +60,36 @@ class Expression:
         is_logical = self.tree["class"] == "CONJUNCTION" or self.tree["type"] == "OPERATOR_NOT"
         return [self.over(each, self.columns) for each in children(self.tree)] if is_logical else []
 
+    @cached_property
+    def units_looked_at(self) -> set[UnitKind]:
+        """The kinds of unit whose column it uses beside the amount, as a conversion does."""
+        fields = {each.field for each in self.columns.values() if each.part == "unit"}
+        return {unit_kind(self.columns[name].type) for name in fields & self.columns.keys()}
+
+    @cached_property
+    def _functions(self) -> set[str]:
+        return {function_of(node) for node in walk(self.tree)}
+
+    def calls(self, *functions: str) -> bool:
+        """Whether it has any of these functions or operators."""
+        return not self._functions.isdisjoint(functions)
+
     def sql_type(self) -> str:
         """Raises `SqlError` if the expression does not suit the types of its inputs."""
         try:
-            [(_, sql_type, *_)] = fetch(f"DESCRIBE {self._query_of_nulls()}")
+            [(_, sql_type, *_)] = fetch(f"DESCRIBE SELECT TRY([{self.sql}]) FROM {self._nulls()}")
         except SqlError as error:
             known = next((text for word, text in _REFUSALS.items() if word in str(error)), None)
             types = ", ".join(f"{name} is {column.type.name}" for name, column in self.columns.items())
             raise SqlError(
                 known or f"DuckDB refuses it: {str(error).rstrip('.!')}. Correct it{types and f' ({types})'}."
             ) from None
-        # A rule that fails on every row would never be broken.
-        for part in (self.over(each, self.columns) for each in text_conversions(self.tree)):
-            if fetch(part._query_of_nulls()) == [(None,)]:
-                raise SqlError(f"the text in {part.sql} is no value of the type that is needed. Correct it.")
         return str(sql_type).removesuffix("[]")
 
-    def unit(self, units: Mapping[str, str | None]) -> Unit:
+    def unit(self, units: Mapping[str, str]) -> Unit:
         """The unit of the result, given each field's. Raises `Ambiguous` if they do not go together."""
         known: dict[str, Unit] = {
-            name: {"currency" if column.type.element.is_price else "measure": (unit, 1)}
+            name: {unit_kind(column.type): (unit, 1)}
             for name, column in self.columns.items()
             if column.type.element.has_unit and (unit := units.get(name))
         }
@@ -88,26 +100,33 @@ class Expression:
 
         `scales` has each column's number of decimal places, which all these rows share.
         """
-        texts = {f"c{at}": column for at, column in enumerate(zip(*rows, strict=True))}
+        texts = list(zip(*rows, strict=True)) or [(None,) * len(rows)]
+        arrays = [f"${at + 1}::VARCHAR::JSON::VARCHAR[]" for at in range(len(texts))]
+        # The value is in a list, so that a NULL differs from the NULL that TRY makes of an error.
+        query = f"SELECT TRY([{self.sql}]) FROM {self._inputs(arrays, scales)}"
         try:
-            found = fetch(self._query(scales, "texts"), texts or {"c0": (None,) * len(rows)})
+            found = fetch_over(query, texts)
         except SqlError as error:
             if isinstance(error, DataError) and (half := len(rows) // 2):
                 return self.run(rows[:half], scales) + self.run(rows[half:], scales)
             return [Failed] * len(rows)
         return [Failed if boxed is None else boxed[0] for (boxed,) in found]
 
-    def _query_of_nulls(self) -> str:
-        nulls = ", ".join(f"unnest([NULL::VARCHAR]) AS c{at}" for at in range(len(self.columns) + 1))
-        return self._query([2] * len(self.columns), f"(SELECT {nulls})")
+    def value_of_nulls(self) -> Any:
+        """Its value if every input is NULL. Raises `SqlError` if it fails."""
+        return fetch(f"SELECT {self.sql} FROM {self._nulls()}")[0][0]
 
-    def _query(self, scales: Sequence[int], table: str) -> str:
-        """The value is in a list, so that a NULL differs from the NULL that TRY makes of an error."""
-        inputs = [
+    def _nulls(self) -> str:
+        return self._inputs(["[NULL::VARCHAR]"] * (len(self.columns) or 1), [2] * len(self.columns))
+
+    def _inputs(self, arrays: Sequence[str], scales: Sequence[int]) -> str:
+        """A table of the typed `columns`, given the SQL for an array of each one's texts."""
+        texts = ", ".join(f"unnest({array}) AS c{at}" for at, array in enumerate(arrays))
+        inputs = ", ".join(
             f"{cast(f'c{at}', column.type, _sql_type(column.type, scale))} AS {identifier(name)}"
             for at, ((name, column), scale) in enumerate(zip(self.columns.items(), scales, strict=True))
-        ]
-        return f"SELECT TRY([{self.sql}]) FROM (SELECT {', '.join(inputs) or 1} FROM {table})"
+        )
+        return f"(SELECT {inputs or 1} FROM (SELECT {texts}))"
 
 
 def _sql_type(kind: FieldType, scale: int) -> str:

@@ -7,11 +7,17 @@ from collections.abc import Collection
 
 from scrapegate.sql.syntax import Node, children, columns_in, walk
 
-_NULL_TESTS = ("OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL")
+# DuckDB reads IS [NOT] TRUE and IS [NOT] FALSE as the last two.
+_NULL_TESTS = (
+    "OPERATOR_IS_NULL",
+    "OPERATOR_IS_NOT_NULL",
+    "COMPARE_DISTINCT_FROM",
+    "COMPARE_NOT_DISTINCT_FROM",
+)
 
 
 def unhandled(tree: Node, missing: Collection[str]) -> str | None:
-    """The first of the `missing` columns that `tree` neither tests with IS [NOT] NULL nor replaces with coalesce."""
+    """The first of the `missing` columns that `tree` neither tests with IS nor replaces with coalesce."""
     tested = {name for node in walk(tree) if node["type"] in _NULL_TESTS for name in columns_in(node)}
     return _gap(tree, set(missing) - tested)
 

@@ -7,14 +7,14 @@ from copy import deepcopy
 from typing import Any
 
 from scrapegate.config.did_you_mean import choose_from
-from scrapegate.sql.sandbox import AS_DECIMAL, SqlError, fetch
+from scrapegate.sql.sandbox import AS_DECIMAL, AS_SIZE, SqlError, fetch
 from scrapegate.sql.text import identifier, literal
 
 # A node of `json_serialize_sql`. Its `class` says which other keys it has.
 Node = dict[str, Any]
 
 ONE_ROW = "It sees one record at a time, so use only that record's fields."
-SAME_ROWS = "A re-parse must give the same rows, so use only the record's fields and constants."
+SAME_ROWS = "A re-parse must give the same rows, so use only the record's fields, or _day for the date."
 
 _REFUSED = {
     "SUBQUERY": "a subquery",
@@ -29,6 +29,9 @@ _OUTSIDE_THE_ROW = re.compile(
     r"|getenv|getvariable|version|in_search_path|(?:session_)?user|pg_\w+|json_serialize_plan"
 )
 _ARITHMETIC = ("+", "-", "*", "/", "//")
+# The arguments that say how large a function's result is.
+_SIZES = dict.fromkeys(("repeat", "lpad", "rpad", "list_resize", "array_resize", "bitstring"), slice(1, 2))
+_SIZES |= dict.fromkeys(("range", "generate_series"), slice(2))
 _SHARING_A_TYPE = ("CASE_EXPR", "OPERATOR_COALESCE", "COMPARE_IN", "if", "greatest", "least", "list_value")
 
 
@@ -50,9 +53,12 @@ def parse(text: str, columns: Collection[str]) -> Node:
 
 
 def to_sql(tree: Node) -> str:
-    """The tree as text, with decimal arithmetic throughout."""
+    """The tree as text, with decimal arithmetic throughout and a bound on sizes."""
     statement, tree = _serialized("1"), deepcopy(tree)
     _make_exact(tree)
+    for node in list(walk(tree)):
+        for size in children(node)[_SIZES.get(function_of(node), slice(0))]:
+            _wrap(size, AS_SIZE)
     statement["statements"][0]["node"]["select_list"] = [tree]
     [(query,)] = fetch(f"SELECT json_deserialize_sql({literal(json.dumps(statement))})")
     return str(query).removeprefix("SELECT ")
@@ -71,15 +77,6 @@ def walk(node: Node) -> Iterator[Node]:
 
 def columns_in(node: Node) -> tuple[str, ...]:
     return tuple(dict.fromkeys(each["column"] for each in walk(node) if "column" in each))
-
-
-def text_conversions(tree: Node) -> Iterator[Node]:
-    """The parts, such as `day > '2026-11-01'`, that can fail only if a text constant is not of the right type."""
-    for node in walk(tree):
-        if node["type"].startswith(("COMPARE_", "OPERATOR_CAST")):
-            constants = [each for each in children(node) if "column" not in each and each["class"] != "TYPE"]
-            if constants and all(each.get("literal", {}).get("kind") == "STRING" for each in constants):
-                yield node
 
 
 def function_of(node: Node) -> str:
@@ -115,6 +112,8 @@ def _syntax_hint(text: str, columns: Collection[str]) -> str:
 
 def _resolve(node: Node, columns: dict[str, str], variables: frozenset[str]) -> None:
     """Marks the uses of `columns`, which are by their names in lower case. `variables` are those of lambdas."""
+    if node.get("subquery_type") == "ANY":
+        raise SqlError(f"it cannot have a subquery or ANY. {ONE_ROW} For a list, write `'sale' IN tags`.")
     if refused := _REFUSED.get(node["class"]):
         raise SqlError(f"it cannot have {refused}. {ONE_ROW}")
     below, function = children(node), function_of(node)
@@ -161,13 +160,13 @@ def _make_exact(node: Node, within_arithmetic: bool = False) -> None:
     for child in children(node):
         _make_exact(child, function in _ARITHMETIC)
         if shares_a_type and child["class"] in ("FUNCTION", "CAST") and function_of(child) != AS_DECIMAL:
-            _wrap(child)
+            _wrap(child, AS_DECIMAL)
     if divides:
-        _wrap(node)
+        _wrap(node, AS_DECIMAL)
 
 
-def _wrap(node: Node) -> None:
-    call = _expression(f"{AS_DECIMAL}(0)")
+def _wrap(node: Node, macro: str) -> None:
+    call = _expression(f"{macro}(0)")
     call["arguments"][0]["expression"] = dict(node)
     node.clear()
     node.update(call)

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from typing import Literal
 
 from scrapegate.sql.syntax import Node, children, function_of
+from scrapegate.values.types import FieldType
 from scrapegate.values.value import Ambiguous
 
+UnitKind = Literal["currency", "measure"]
 # A currency, another unit or both, each with its power. A price a kilogram has GBP to the 1 and kg to the -1.
-Unit = dict[Literal["currency", "measure"], tuple[str, int]]
+Unit = dict[UnitKind, tuple[str, int]]
 
 # Their results have no unit, whatever their arguments have.
 _WITHOUT_UNIT = (
@@ -16,6 +18,10 @@ _WITHOUT_UNIT = (
 )  # fmt: skip
 _TESTS = ("COMPARE_", "CONJUNCTION_", "OPERATOR_NOT", "OPERATOR_IS_")
 _POWERS = {1: "", 2: "²", 3: "³"}
+
+
+def unit_kind(kind: FieldType) -> UnitKind:
+    return "currency" if kind.element.is_price else "measure"
 
 
 def unit_of(node: Node, units: Mapping[str, Unit]) -> Unit:

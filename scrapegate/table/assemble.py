@@ -12,8 +12,7 @@ import pyarrow as pa
 from scrapegate.crawl.captures import Capture, FetchOutcome
 from scrapegate.crawl.listed_items import ListedItem
 from scrapegate.crawl.summary import FOOTER, NO_ITEMS, UNREADABLE_PAGE, RowStatus
-from scrapegate.extraction.conditions import Exclusion, exclusions
-from scrapegate.extraction.derived import derive
+from scrapegate.extraction.conditions import Exclusion, run_sql
 from scrapegate.extraction.joining import join
 from scrapegate.extraction.results import FieldResult, FieldResults, Item, Reading, Status
 from scrapegate.page.response import ROWS_SCHEME
@@ -138,8 +137,9 @@ class Assembler:
     def _with_sql(self, pages: list[_Page]) -> list[_Page]:
         """Derives the fields of many rows at once, and tests them against `where` and `rules`."""
         rows = [row for _, _, joined in pages for row in joined]
-        records = derive(self._source, [row.fields for row in rows])
-        for row, exclusion in zip(rows, exclusions(self._source, records), strict=True):
+        urls = (listed.url for listed, _, joined in pages for _ in joined)
+        found = run_sql(self._source, [row.fields for row in rows], urls, self._day, self._tile)
+        for row, exclusion in zip(rows, found, strict=True):
             row.exclusion = exclusion
         return pages
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
@@ -78,6 +79,12 @@ VALUES = {
     '"at" + takes': "datetime 2026-11-01T09:30:00+00:00 +00:00",
     "takes / 2": "duration PT45M",
     '"order" + len("odd ""name""") -- a comment': "integer 8",
+    "CASE tare_unit WHEN 'kg' THEN tare WHEN 'g' THEN tare / 1000 END": "quantity 0.5",
+    "CASE tare_unit WHEN 'g' THEN price / tare * 1000 END": "money 49.00 GBP",
+    "CASE price_unit WHEN 'GBP' THEN price END": "money 24.50 GBP",
+    "\"at\" AT TIME ZONE 'UTC' AT TIME ZONE 'Europe/Paris'": "datetime 2026-11-01T09:00:00 unknown",
+    "lpad(count::VARCHAR, count, '0') || repeat('*', count) || len(range(count))": "text 003***3",
+    "strptime(concat(day, ' 9'), '%Y-%m-%d %H')::DATE": "date 2026-11-01",
     "weight - tare": "ambiguous: it mixes kg and g",
     "nullif(count, 3)": "missing: the SQL gives no value",
 }
@@ -99,11 +106,13 @@ def test_a_result_goes_through_the_fields_own_type(load):
                 "currency": "EUR",
                 "sql": "CASE price_unit WHEN 'GBP' THEN price * 2 END",
             },
+            "midnight": {"type": "datetime", "sql": "day"},
             "mislabelled": {"type": "money", "currency": "EUR", "sql": "price"},
         }
     )
     first, second = read(source, {}, {"list_price": "£50", "count": 4})
     assert [shown(first[name]) for name in ("twice", "euros")] == ["money 11.00 GBP", "money 49.00 EUR"]
+    assert first["midnight"].text == "2026-11-01T00:00:00"
     assert first["saving"].raw == "list_price = 30.00 GBP, price = 24.50 GBP"
     assert (first["half"].status, second["half"].value) == ("malformed", 2)
     assert shown(first["mislabelled"]).startswith("ambiguous: it is in GBP, not EUR")
@@ -136,6 +145,18 @@ def test_one_rows_error_or_currency_does_not_touch_its_neighbours(load):
     assert records[2]["share"].note == "it mixes GBP and EUR"
 
 
+def test_a_page_cannot_ask_for_a_huge_value(load):
+    records = read(load({"stars": {"sql": "len(repeat('*', count))"}}), {}, {"count": 400_000_000})
+    assert [each["stars"].value for each in records] == [3, None]
+
+
+def test_the_library_gives_the_url_and_the_day_of_the_fetch(load):
+    source = load({"origin": {"sql": "concat_ws(' ', _url, _day, _tile IS NULL)"}}, timezone="Asia/Tokyo")
+    record = extract(source, "{}", "https://shop.example/1", fetched_at=datetime(2026, 11, 1, 20, tzinfo=UTC))
+    assert record["origin"].value == "https://shop.example/1 2026-11-02 true"
+    assert record.keys() == source.fields.keys()
+
+
 def test_a_page_of_one_record_gets_its_derived_fields(load):
     page = json.dumps({"c1": "£4", "c2": "£5"})
     assert shown(extract(load({"saving": {"sql": "list_price - price"}}), page)["saving"]) == "money 1 GBP"
@@ -147,6 +168,9 @@ def test_a_page_of_one_record_gets_its_derived_fields(load):
         ("price < 40", [None, "where", "where_undecided", "where_undecided"]),
         ("price < 40 OR price IS NULL", [None, "where", None, "where_undecided"]),
         ("price < 40 AND price IS NOT NULL", [None, "where", "where", "where_undecided"]),
+        ("(price >= 40) IS NOT TRUE", [None, "where", None, "where_undecided"]),
+        ("price < 40 AND price_status = 'found'", [None, "where", "where", "where"]),
+        ("if(price_status = 'missing', true, coalesce(price, 99) < 40)", [None, "where", None, "where"]),
         ("NOT (price >= 40 AND count > 5)", [None] * 4),
         ("price < 40 AND count > 5", ["where"] * 4),
     ],
@@ -190,8 +214,12 @@ MISTAKES = {
     "age(day) > takes": "not the same in every run",
     "name = getenv('HOME')": "not the same in every run",
     "name = current_setting('TimeZone')": "not the same in every run",
-    "day > '2026-13-45'": "is no value of the type that is needed",
-    "day > DATE '1 May' OR true": "is no value of the type that is needed",
+    "day > '2026-13-45'": "does not suit its place",
+    "day > DATE '1 May' OR true": "does not suit its place",
+    "regexp_matches(lower(name), '(')": "does not suit its place: missing )",
+    "date_diff('dya', day, day) = 0": '"dya" not recognized',
+    "price_status IN ('found', 'mising')": "price_status is never 'mising'. Did you mean missing?",
+    "'a' = ANY(tags)": "write `'sale' IN tags`",
     "list_filter(tags, x -> x = 'a') = []": "Write `lambda x: ...`",
     "lowr(name) = 'a'": "DuckDB refuses it",
     "name + 1 > 2": "(name is text)",
@@ -214,6 +242,11 @@ def test_mistakes_are_found_when_the_file_loads(load):
         ({"a": {"type": "date", "sql": "price"}}, {}, "it gives money, but the type is date"),
         ({"a": {"sql": "{'x': 1}"}}, {}, "which no field can hold"),
         ({"a": {"sql": "1", "anchors": [{"css": "h1"}]}}, {}, "no use for `anchors`"),
+        (
+            {"a": {"type": "enum", "values": ["new"], "sql": "name"}},
+            {"where": "a = 'New'"},
+            "a is never 'New'",
+        ),
         ({}, {"rules": {"key": "true"}}, "a word of your own"),
     ],
 )

@@ -65,13 +65,27 @@ def test_rows_cross_the_filter_without_a_hold(world):
     assert world.cli("report").status == 0
 
 
-def test_a_number_that_follows_from_plausible_numbers_only_warns(world):
-    world.edit("fields:\n", "fields:\n  cents: {sql: price % 1}\n")
+@pytest.mark.parametrize(("checks", "state"), [("", "published"), (", checks: {max_changed: 0.1}", "held")])
+def test_a_number_that_follows_from_plausible_numbers_is_judged_through_them(world, checks, state):
+    world.edit(
+        "fields:\n", f"fields:\n  cents: {{sql: price % 1{checks}}}\n  odd: {{sql: 'nullif(cents, 0)'}}\n"
+    )
     world.run(1)
     stock = world.shop.stock["boots"]
     stock |= {sku: (name, price.replace(".50", ".00")) for sku, (name, price) in list(stock.items())[:8]}
     world.run(2)
-    assert world.status().state == "warned"
+    assert world.status().state == state
+
+
+def test_sql_sees_a_rows_url_day_and_tile(world):
+    world.edit("price < 40", "_url NOT LIKE '%B1%'")
+    world.edit(
+        "fields:\n", "fields:\n  origin: {sql: _tile || _url}\n  left: {sql: \"DATE '2026-11-03' - _day\"}\n"
+    )
+    world.run(1, 2)
+    assert world.sql('SELECT origin = _tile || _url, "left", count(*) FROM records GROUP BY ALL') == [
+        (True, 1, 9)
+    ]
 
 
 def test_no_row_passing_is_no_fault(world):
@@ -98,14 +112,17 @@ def test_a_fault_does_not_hide_behind_the_filter(world, fault, check):
     assert world.sql("SELECT count(*) FROM records") == [(7,)]
 
 
-def test_a_broken_rule_quarantines_a_row_and_many_hold_the_tile(world):
-    world.edit("where: price < 40", "rules: {under_limit: price < 77}")
-    world.run(1)
-    [(key, reason, detail)] = world.sql("SELECT key, reason, detail FROM quarantine")
+def test_a_rule_quarantines_a_steady_few_rows_and_many_hold_the_tile(world):
+    world.edit("where: price < 40", "rules: {under_limit: price < 74}")
+    world.run(1, 2)
+    assert (world.status().state, world.status().published_rows) == ("published", 18)
+    [_, (key, reason, detail)] = world.sql(
+        "SELECT key, reason, detail FROM quarantine WHERE day = '2026-11-02' ORDER BY key"
+    )
     assert (key, reason) == ("B19", "under_limit") and "price = 77.50 GBP" in detail
     scale_prices(world, "1.2")
-    world.run(2)
-    assert "5 breaking the rule under_limit" in failed(world)["null_rates"]
+    world.run(3)
+    assert "6 breaking the rule under_limit" in failed(world)["null_rates"]
 
 
 @pytest.mark.parametrize("edited", ["where: price < 36", "where: price < 40\nrules: {cheap: price < 36}"])
