@@ -93,10 +93,10 @@ class Comparison:
 
     def _count(self, measure: Measure, showing: Mask) -> int:
         """How many tracked records show a measure. A few pages of many variants make no ordinary change common."""
-        count, weights = int(showing.sum()), self._day.page_weights
-        if weights is None or measure.suspect or measure.check != "values":
+        count, pages = int(showing.sum()), self._day.item_pages
+        if pages is None or measure.suspect or measure.check != "values":
             return count
-        return min(count, round(weights[self.pairing.tracked[showing]].sum()))
+        return min(count, round(pages.weights[self.pairing.tracked[showing]].sum()))
 
     def _observe_change(self, measure: ValueChange) -> Observation:
         classified = self.classified

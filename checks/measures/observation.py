@@ -136,8 +136,8 @@ class Observation:
         if self.measure.check in ("values", "volume") and (suspect or history_days >= MATURE_DAYS):
             limit = limit._replace(least=min(limit.least, large_part(self.size)))
         # A page's variants change together, so one page is no more a fault than one record is.
-        if day.largest_page >= limit.least:
-            limit = limit._replace(least=day.largest_page + 1)
+        if day.item_pages and day.item_pages.largest >= limit.least:
+            limit = limit._replace(least=day.item_pages.largest + 1)
         # The few keys that carry over in a feed do not represent the whole feed.
         representative = 2 * self.size >= len(day.records) or self.id in day.past.holding
         if suspect and today >= NEARLY_ALL and representative:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scrapegate.checks.model.arrays import Indices, Numbers, among, counts_of, positions
+from scrapegate.checks.model.arrays import Indices, among, counts_of, positions
 from scrapegate.checks.model.baseline import Baseline
+from scrapegate.checks.model.detail_items import ItemPages
 from scrapegate.checks.model.probes import ProbeResults
 from scrapegate.checks.model.thresholds import thresholds_of
 from scrapegate.checks.model.trusted import by_field
@@ -18,7 +18,7 @@ from scrapegate.checks.model.verdict import UNLISTED, FieldFigures, Hold
 from scrapegate.crawl.summary import FOOTER, NO_ITEMS, RowStatus
 from scrapegate.source.model import Source
 from scrapegate.source.thresholds import Thresholds
-from scrapegate.table.rows import before_filter, pages_of, stack, where, with_status
+from scrapegate.table.rows import before_filter, stack, where, with_status
 from scrapegate.table.summary import Extraction
 from scrapegate.values.types import FieldType, field_type
 
@@ -115,34 +115,8 @@ class CheckInput:
         return where(self.rows, pc.invert(others)) if pc.any(others).as_py() else self.rows
 
     @cached_property
-    def emptied(self) -> pa.ChunkedArray:
-        """The URL of each last published record whose page has no `detail_items` today.
-
-        A single such page counts once, like a page that did not arrive.
-        """
-        if self.past.records is None or self._items is self.rows:
-            return pa.chunked_array([], pa.string())
-        urls = pages_of(self.past.records)
-        itemless = pages_of(self.rows.select(["_url"]).filter(among(self.rows["_reason"], NO_ITEMS)))
-        urls = urls.filter(positions(urls, itemless) >= 0)
-        return urls if len(urls.unique()) > 1 else urls[:1]
-
-    @cached_property
-    def page_weights(self) -> Numbers | None:
-        """With `detail_items`, a weight for each record by which all pages count alike. Their mean is 1."""
-        if not (self.source.detail_items and len(self.records)):
-            return None
-        pages = positions(self.records["_url"], pa.chunked_array([self.records["_url"].unique()]))
-        sizes = np.bincount(pages)
-        weights: Numbers = sizes.mean() / sizes[pages]
-        return weights
-
-    @cached_property
-    def largest_page(self) -> int:
-        """The most records that one detail page gave on the last published day, of those that gave at most half."""
-        if not (self.source.detail_items and (last := self.past.records)):
-            return 0
-        return max((count for count in counts_of(last["_url"]).values() if 2 * count <= len(last)), default=0)
+    def item_pages(self) -> ItemPages | None:
+        return ItemPages(self.rows, self.past.records) if self.source.detail_items else None
 
     @cached_property
     def status_counts(self) -> Counter[str]:
@@ -166,11 +140,9 @@ class CheckInput:
     def is_confirmed(self) -> bool:
         """Whether the site's own total says that there are about this many records."""
         total, rows = self.extraction.crawl.stated_total, len(self.records)
-        if total and rows and self.source.detail_items:
+        if total and rows and self.item_pages:
             # The total counts pages, so it says nothing of the records that have left a page which is still listed.
-            last = self.past.records
-            stayed = 0 if last is None else (positions(pages_of(last), pages_of(self.rows)) >= 0).sum()
-            rows = self.extraction.crawl.found if rows >= 0.95 * stayed else 0
+            rows = self.extraction.crawl.found if rows >= 0.95 * self.item_pages.stayed else 0
         return total is not None and abs(total - rows) <= (max(1, 0.05 * total) if rows else 0)
 
     @cached_property

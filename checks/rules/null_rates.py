@@ -5,6 +5,8 @@ A page with no `detail_items` is a loss only of the records that it had when the
 The measures `lost`, `emptied` and `absent` judge the fields.
 """
 
+from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 from statistics import median
 from typing import TYPE_CHECKING
@@ -18,6 +20,7 @@ from scrapegate.checks.model.verdict import CheckState, Finding, FindingFigures,
 from scrapegate.checks.rules import Check, CheckContext
 from scrapegate.crawl.summary import NO_ITEMS, REJECTED, Completeness, RowStatus
 from scrapegate.extraction.results import Status
+from scrapegate.source.items import in_no_item
 from scrapegate.source.sql import UNDECIDED_WHERE
 from scrapegate.wording import counted
 
@@ -27,6 +30,9 @@ if TYPE_CHECKING:
 # The finding's stored name.
 ROW_LOSS = "thinning"
 LOST = (*REJECTED, RowStatus.GONE)
+_IN_NO_ITEM = "in_no_item"
+# From this many pages without items, and this share of them, the check warns.
+_LEAST_ITEMLESS, _ITEMLESS_SHARE = 3, 0.1
 _CAUSE, _RULE = "cause:", "rule:"
 _CAUSE_PHRASES = {
     "short_of_total": "short of the site's total",
@@ -50,8 +56,10 @@ _CAUSE_PHRASES = {
 
 def assess(context: CheckContext) -> Assessment:
     day = context.day
-    unseen = unseen_items(day) + len(day.emptied)
-    lost, allowed = day.causes(*LOST).total() + unseen, day.allowed_row_loss(unseen) + usual_breaks(day)
+    causes, without_rows = day.causes(*LOST), _losses_without_rows(day)
+    causes.update(without_rows)
+    lost, size = causes.total(), day.found + without_rows.total()
+    allowed = day.allowed_row_loss(without_rows.total()) + usual_breaks(day)
 
     def remember(baseline: Baseline, waivers: Waivers) -> Baseline:
         if ROW_LOSS in waivers.excused:
@@ -59,9 +67,19 @@ def assess(context: CheckContext) -> Assessment:
         earlier = () if ROW_LOSS in waivers.accepted else baseline.listings[-2:]
         return replace(baseline, listings=(*earlier, {"rows": day.found} | _listing_counts(day)))
 
-    rows = counted(day.found + unseen, "row")
-    all_well = f"{lost:,} of {rows} are lost or quarantined; at most {allowed:,} expected."
-    return Assessment([_finding(day, lost, unseen, allowed)] if lost > allowed else [], all_well, remember)
+    findings = [_finding(day, +causes, size, allowed)] if lost > allowed else []
+    all_well = f"{lost:,} of {counted(size, 'row')} are lost or quarantined; at most {allowed:,} expected."
+    return Assessment([*findings, *_item_warnings(day)], all_well, remember)
+
+
+def _losses_without_rows(day: "CheckInput") -> Counter[str]:
+    """By cause, the lost items that have no row of their own."""
+    has_total = day.extraction.crawl.stated_total is not None
+    losses = Counter({"short_of_total" if has_total else "displaced": unseen_items(day)})
+    if pages := day.item_pages:
+        losses.update(pages.correction)
+        losses[NO_ITEMS] = len(pages.emptied)
+    return losses
 
 
 def unseen_items(day: "CheckInput") -> int:
@@ -107,14 +125,8 @@ def _listing_counts(day: "CheckInput") -> dict[str, int]:
     return {name: count for name, count in counts.items() if count > 0}
 
 
-def _finding(day: "CheckInput", lost: int, unseen: int, allowed: int) -> Finding:
-    extraction, size, causes = day.extraction, day.found + unseen, day.causes(*LOST)
-    if emptied := len(day.emptied):
-        causes[NO_ITEMS] = emptied
-    if unseen > emptied:
-        causes["short_of_total" if extraction.crawl.stated_total is not None else "displaced"] = (
-            unseen - emptied
-        )
+def _finding(day: "CheckInput", causes: Counter[str], size: int, allowed: int) -> Finding:
+    extraction, lost = day.extraction, causes.total()
     figures: FindingFigures = {"count": lost, "among": size, "allowed": allowed}
     for cause in sorted(causes, key=lambda cause: (-causes[cause], cause)):
         figures[f"{_CAUSE}{_RULE if cause in day.source.rules else ''}{cause}"] = causes[cause]
@@ -123,10 +135,38 @@ def _finding(day: "CheckInput", lost: int, unseen: int, allowed: int) -> Finding
     required = [name for name, info in extraction.fields.items() if info.required or name in extraction.key]
     gaps = {name: len(day.read) - day.field_figures[name].statuses.get(Status.FOUND, 0) for name in required}
     worst, step = max(gaps, key=gaps.__getitem__, default=""), NextStep.RUN_AGAIN
-    if 2 * gaps.get(worst, 0) >= causes.total():
+    if 2 * gaps.get(worst, 0) >= lost:
         figures["repair"], step = worst, NextStep.REPAIR
-    pages = tuple(day.emptied.unique()[:2].to_pylist()) + day.pages_with(*LOST) or day.listing_pages
+    emptied = day.item_pages.emptied.unique()[:2].to_pylist() if day.item_pages else []
+    pages = (*emptied, *day.pages_with(*LOST)) or day.listing_pages
     return Finding(ROW_LOSS, CheckState.FAILED, lost / size, figures=figures, pages=pages, step=step)
+
+
+def _item_warnings(day: "CheckInput") -> Iterator[Finding]:
+    """Signs that `detail_items` or its fields were never right, which no comparison with the past can show."""
+    if not (pages := day.item_pages):
+        return
+    own = {name: spec for name, spec in day.source.read_fields.items() if spec.is_of_detail_item}
+    count = len(pages.itemless)
+    # Many products have no reviews, but nearly all have an offer.
+    has_prices = any(spec.element_type.is_price for spec in own.values())
+    is_many = has_prices and count >= max(_LEAST_ITEMLESS, _ITEMLESS_SHARE * pages.read_count)
+    if is_many or 0 < count == pages.read_count:
+        figures: FindingFigures = {"count": count, "among": pages.read_count}
+        examples = tuple(pages.itemless["_url"][:2].to_pylist())
+        yield Finding(NO_ITEMS, CheckState.WARNED, count / pages.read_count, figures=figures, pages=examples)
+    published = day.past.records.column_names if day.past.records else ()
+    for name in own:
+        field = day.field_figures.get(name)
+        if field and f"{name}.status" not in published and field.statuses.keys() == {Status.MISSING}:
+            yield Finding(_IN_NO_ITEM, CheckState.WARNED, 1.0, name, pages=day.pages_with(*RowStatus)[:1])
+
+
+def _no_items(finding: Finding) -> str:
+    return (
+        f"`detail_items` finds nothing on {count_among(finding.figures, 'page')}, which give no records. "
+        "If they do have items, make it match those too."
+    )
 
 
 def _cause_phrase(cause: str) -> str:
@@ -145,7 +185,11 @@ def _row_loss(finding: Finding) -> str:
 CHECK = Check(
     "No field is absent more often than usual, and few rows are lost or quarantined.",
     assess,
-    sentences={ROW_LOSS: _row_loss},
+    sentences={
+        ROW_LOSS: _row_loss,
+        NO_ITEMS: _no_items,
+        _IN_NO_ITEM: lambda finding: in_no_item(str(finding.field)),
+    },
     may_recur=[ROW_LOSS],
     position=3,
 )

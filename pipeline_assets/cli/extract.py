@@ -70,6 +70,7 @@ def extract(
     from scrapegate.extraction.tracing import trace
     from scrapegate.page.templates import Templates
     from scrapegate.resources.parsing.saved_pages import find_source, read_body
+    from scrapegate.source.items import in_no_item
 
     source = find_source(Project.current(), source_name)
     moment, templates, unread = fetch_time(fetched_at), Templates(), False
@@ -91,6 +92,10 @@ def extract(
         if not reading.records:
             setting = "items" if is_listing else "detail_items"
             warn(f"{_shown(path)}: {'it has no rows' if is_given else f'listing.{setting} matched nothing'}.")
+        elif source.detail_items and not (is_listing or is_given or as_json):
+            for name, spec in source.read_fields.items():
+                if spec.is_of_detail_item and all(each[name].status == "missing" for each in reading.records):
+                    warn(f"{_shown(path)}: {in_no_item(name)}")
         # A listing's item is not yet the whole record if it has a detail page.
         is_whole = is_given or not (is_listing and source.listing and source.listing.has_detail_pages)
         excluded = {at: each for at, each in enumerate(reading.exclusions) if each and is_whole}

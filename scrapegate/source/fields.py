@@ -113,6 +113,11 @@ class FieldSpec(AnchorOptions, ValueSpec):
         """Whether every anchor has `scope: page`, so that all the items of a page share one result."""
         return all(anchor.scope == "page" for anchor in self.anchors)
 
+    @property
+    def is_of_detail_item(self) -> bool:
+        """Whether each of the `detail_items`, if the source has those, is searched for a value of its own."""
+        return self.read_from != "listing" and not self.is_of_page
+
     @cached_property
     def reads_a_heading(self) -> bool:
         headings = ("css: h1", "css: title", "meta: og:title", "meta: twitter:title")

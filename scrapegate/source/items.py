@@ -52,6 +52,14 @@ def may_have_columns(items: "Items | None") -> bool:
     return items is not None
 
 
+def in_no_item(field: str) -> str:
+    """The advice for a field that none of the `detail_items` has."""
+    return (
+        f"None of the `detail_items` has {field}. If it stands elsewhere on the page, give it `scope: page`, "
+        "or if it is on the listing, `from: listing`."
+    )
+
+
 def _dump(items: str | Section) -> Any:
     return items if isinstance(items, str) else items.model_dump(mode="json", exclude_none=True)
 

@@ -76,7 +76,11 @@ def failures(world):
     return {each["check"]: each["reason"] for each in world.cli("status", "--json").json[0]["failed"]}
 
 
-@pytest.mark.parametrize("listing", [LISTING, LISTED_URLS, SITEMAP, CARDS], ids=range(4))
+@pytest.mark.parametrize(
+    "listing",
+    [LISTING, *(pytest.param(each, marks=pytest.mark.slow) for each in (LISTED_URLS, SITEMAP, CARDS))],
+    ids=range(4),
+)
 def test_only_a_variant_that_left_a_page_which_arrived_is_removed(world, listing):
     declare(world, listing)
     world.run(1)
@@ -99,12 +103,55 @@ def test_only_a_variant_that_left_a_page_which_arrived_is_removed(world, listing
 def test_products_that_never_had_items_are_counted_and_hold_nothing(world):
     for n in range(20):
         world.shop.stock[n] = []
+    world.edit("  price: {type: money, anchors: [{json: price}, {css: .price}]}\n", "")  # like reviews
     world.run(1, 2)
     assert world.sql("SELECT DISTINCT verdict, record, quarantined FROM manifest") == [("published", 30, 20)]
     assert world.sql("SELECT DISTINCT reason FROM quarantine") == [("no_items",)]
     ended = world.cli("status")
     assert ended.status == 0
     assert "short" not in ended.out
+
+
+@pytest.mark.slow
+def test_many_products_without_an_offer_warn_once(world):
+    world.run(1)
+    world.shop.stock |= {n: [] for n in range(30, 36)}
+    world.run(2)
+    assert "finds nothing on 6 of 36 pages" in world.cli("status").out
+    world.run(3)
+    assert world.sql("SELECT verdict FROM manifest ORDER BY day") == [
+        ("published",),
+        ("warned",),
+        ("published",),
+    ]
+
+
+def test_a_field_that_no_item_has_warns_on_its_first_day(world):
+    world.edit("scope: page, ", "")
+    world.run(1)
+    page = world.path.with_name("page.html")
+    page.write_text(world.shop(Hit("GET", "/p/2", None, b"", 0)))
+    assert "None of the `detail_items` has name" in world.cli("status").out
+    assert "None of the `detail_items` has name" in world.cli("extract", "shop", page).err
+    world.run(2)
+    assert world.status().verdict == "published"
+
+
+@pytest.mark.parametrize(
+    "page", [Reply("", 404), '<script type="application/ld+json">{"@type": "Product", [']
+)
+def test_an_unread_page_counts_as_the_items_of_an_average_page(world, page):
+    world.shop.pages = {f"/p/{n}": page for n in range(3)}
+    world.run(1)
+    assert "9 of 90 rows (10%) are lost" in failures(world)["null_rates"]
+
+
+@pytest.mark.slow
+def test_a_few_failed_pages_are_no_great_loss_where_most_pages_have_no_items(world):
+    world.shop.stock = {n: world.shop.stock[n][:1] if n < 10 else [] for n in range(40)}
+    world.shop.pages = {f"/p/{n}": Reply("Sorry", 500) for n in (20, 30)}
+    world.run(1)
+    assert not failures(world)
 
 
 def test_pages_that_lose_all_their_items_hold_the_tile(world):
@@ -172,8 +219,22 @@ def test_a_first_day_with_no_items_at_all_is_held(world):
     world.edit("Product.offers", "Product.review")
     world.run(1)
     assert "volume" in failures(world)
+    assert "finds nothing on 30 of 30 pages" in world.cli("status", "shop").out
 
 
+@pytest.mark.slow
+def test_variants_of_an_api_in_minor_units(world):
+    declare(world, '{url: URL/api, items: $, detail_url: "/{item.id}.js", detail_items: variants}')
+    world.edit("type: money,", "type: money, minor_units: true, currency: GBP,")
+    world.edit("{jsonld: Product.name}", "{json: title}")
+    product = {"title": "Boot", "price": 1, "variants": [{"sku": "S", "price": 2450}, {"sku": "M"}]}
+    world.shop.pages = {"/api": '[{"id": 7, "price": 2}]', "/7.js": json.dumps(product)}
+    world.run(1)
+    found = world.sql("SELECT sku, name, price::FLOAT FROM records ORDER BY 1")
+    assert found == [("M", "Boot", None), ("S", "Boot", 24.5)]
+
+
+@pytest.mark.slow
 def test_the_total_confirms_withdrawn_products_but_not_lost_variants(world):
     world.run(1)
     whole = {n: list(offers) for n, offers in world.shop.stock.items()}
