@@ -185,6 +185,9 @@ class _Builder:
             own[key] = self._node(value, (*keys, key))._replace(line=place.line)
             if own[key].value is None and ":" in key and not event.style:
                 raise place.mistake(_dotted((*keys, key.partition(":")[0])), "put a space after the colon.")
+            if own[key].value is None and key.count(")") > key.count("("):
+                message = "between `{` and `}`, a comma ends a value. Put the value that has one in quotes."
+                raise place.mistake(_dotted(keys), message)
             if key in _SELECTOR_KEYS and self._runs_into_a_comment(value):
                 message = (
                     "YAML takes ` #` for a comment. Put the selector in quotes, or a space after the `#`."

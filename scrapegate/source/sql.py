@@ -11,7 +11,7 @@ from scrapegate.source.fields import FieldSpec
 from scrapegate.sql.constants import check_constants
 from scrapegate.sql.expressions import Expression, SqlColumn
 from scrapegate.sql.sandbox import SqlError
-from scrapegate.sql.syntax import Node, columns_in, parse
+from scrapegate.sql.syntax import Node, columns_in, columns_in_result, parse
 from scrapegate.sql.units import currency_of
 from scrapegate.values.types import FieldType, field_type
 from scrapegate.values.value import Ambiguous
@@ -84,7 +84,10 @@ class SourceSql:
             name
             for name, expression in self.derived.items()
             if not self.fields[name].checks.model_fields_set
-            and not any(each.part == "value" and each.type.is_textual for each in expression.columns.values())
+            and not any(
+                expression.columns[each].part == "value" and expression.columns[each].type.is_textual
+                for each in columns_in_result(expression.tree)
+            )
         }
 
     @contextmanager

@@ -79,6 +79,16 @@ def columns_in(node: Node) -> tuple[str, ...]:
     return tuple(dict.fromkeys(each["column"] for each in walk(node) if "column" in each))
 
 
+def columns_in_result(node: Node) -> set[str]:
+    """Without those that only choose a branch of CASE."""
+    if "column" in node:
+        return {node["column"]}
+    branches = [each["then_expr"] for each in node.get("case_checks", ())]
+    return set().union(
+        *map(columns_in_result, [*branches, node["else_expr"]] if branches else children(node))
+    )
+
+
 def function_of(node: Node) -> str:
     """The name of a function or an operator such as `+`. It is empty for any other node."""
     return str(node.get("function_name", "")).lower()

@@ -256,6 +256,12 @@ def test_mistakes_in_fields_and_names(load, derived, settings, message):
     assert message in str(error.value)
 
 
+def test_a_comma_that_yaml_takes_for_its_own_is_named(tmp_path):
+    (path := tmp_path / "shop.yaml").write_text("fields:\n  price: {}\n  third: {sql: round(price / 3, 2)}")
+    with pytest.raises(SourceConfigError, match=r"fields.third: .* Put the value that has one in quotes"):
+        load_source(path)
+
+
 def test_a_derived_fields_definition_follows_its_inputs(load):
     def definition(**price):
         fields = {

@@ -37,6 +37,7 @@ def failed(world):
     return {each["check"]: each["reason"] for each in world.status().as_json()["failed"]}
 
 
+@pytest.mark.slow
 def test_rows_cross_the_filter_without_a_hold(world):
     world.edit("fields:\n", "fields:\n  code: {sql: lower(sku)}\n  with_tax: {sql: price * 1.2}\n")
     world.edit("key: sku", "key: code")
@@ -67,9 +68,8 @@ def test_rows_cross_the_filter_without_a_hold(world):
 
 @pytest.mark.parametrize(("checks", "state"), [("", "published"), (", checks: {max_changed: 0.1}", "held")])
 def test_a_number_that_follows_from_plausible_numbers_is_judged_through_them(world, checks, state):
-    world.edit(
-        "fields:\n", f"fields:\n  cents: {{sql: price % 1{checks}}}\n  odd: {{sql: 'nullif(cents, 0)'}}\n"
-    )
+    odd = "CASE WHEN sku > '' THEN nullif(cents, 0) END"
+    world.edit("fields:\n", f"fields:\n  cents: {{sql: price % 1{checks}}}\n  odd:\n    sql: {odd}\n")
     world.run(1)
     stock = world.shop.stock["boots"]
     stock |= {sku: (name, price.replace(".50", ".00")) for sku, (name, price) in list(stock.items())[:8]}
@@ -88,6 +88,7 @@ def test_sql_sees_a_rows_url_day_and_tile(world):
     ]
 
 
+@pytest.mark.slow
 def test_no_row_passing_is_no_fault(world):
     world.edit("price < 40", "price < 21")
     world.run(1)
@@ -125,6 +126,7 @@ def test_a_rule_quarantines_a_steady_few_rows_and_many_hold_the_tile(world):
     assert "6 breaking the rule under_limit" in failed(world)["null_rates"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edited", ["where: price < 36", "where: price < 40\nrules: {cheap: price < 36}"])
 def test_an_edit_that_takes_records_away_must_be_accepted(world, edited):
     world.run(1)
