@@ -15,7 +15,7 @@ SHORTFALL_TOLERANCE = 0.02
 # The endings of a crawl whose pages did not arrive. They are no change in the site's data.
 _PAGES_MISSING = {
     "failed": "A listing page did not arrive",
-    "blocked": "The site refused a listing page",
+    "blocked": "A listing page was refused",
     "unreadable": "A listing page cannot be read",
     "budget": "The crawl ran out of requests",
     "details_lost": "Too many detail pages did not arrive",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from scrapegate.resources.alerts.targets import Target
-from scrapegate.resources.loopback import exempt_loopback_from_proxies
+from scrapegate.resources.loopback import loopback_exempt_from_proxies
 from scrapegate.wording import one_line, printable
 
 if TYPE_CHECKING:
@@ -27,9 +27,9 @@ class Message(NamedTuple):
     tone: Literal["info", "success", "warning", "failure"]
 
 
+@loopback_exempt_from_proxies()
 def send(messages: Mapping[Target, Message]) -> dict[Target, str]:
     """Sends the messages in parallel. Returns the reason for each one that failed."""
-    exempt_loopback_from_proxies()
     failures = {target: target.problem for target in messages}
     outcomes: dict[Target, str] = {}
     waits: list[tuple[threading.Thread, float]] = []

@@ -7,7 +7,7 @@ from datetime import timedelta
 from obstore.store import S3Store
 
 from scrapegate.errors import UsageError
-from scrapegate.resources.loopback import exempt_loopback_from_proxies
+from scrapegate.resources.loopback import loopback_exempt_from_proxies
 
 _LOCATION = re.compile(r"s3://[A-Za-z0-9][\w.-]*(/[^?#]*)?")
 # With none of these, the client would spend minutes looking for a cloud's metadata service.
@@ -50,9 +50,9 @@ def describe_error(error: Exception, setting: str = "SCRAPEGATE_STORE") -> str:
     )
 
 
+@loopback_exempt_from_proxies()
 def open_bucket(location: str, environment: Mapping[str, str]) -> S3Store:
     check_settings(location, environment)
-    exempt_loopback_from_proxies()
     plain = any(environment.get(name, "").startswith("http://") for name in _ENDPOINTS)
     return S3Store.from_url(
         location,

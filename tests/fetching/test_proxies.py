@@ -219,8 +219,7 @@ def test_a_proxy_with_a_certificate_of_its_own(certificate, serve, tmp_path, mon
 def test_alerts_and_s3_follow_the_variables_but_not_for_loopback(serve, monkeypatch):
     server = serve(lambda hit: "")
     with Proxy({"far.example": server}) as proxy:
-        for name in ("no_proxy", "NO_PROXY"):
-            monkeypatch.setenv(name, "")
+        monkeypatch.setenv("NO_PROXY", "near.example")
         monkeypatch.setenv("HTTP_PROXY", proxy.url)
         for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_REGION"):
             monkeypatch.setenv(name, "test")
@@ -235,3 +234,4 @@ def test_alerts_and_s3_follow_the_variables_but_not_for_loopback(serve, monkeypa
             assert send({Target("hook", f"http://{host}/hook"): Message("Held", "boots", "info")}) == {}
     assert proxy.targets() == [f"http://{other_name}/bucket/a", "http://far.example/hook"]
     assert server.paths() == ["/bucket/a"] * 2 + ["/hook"] * 2
+    assert (os.environ["NO_PROXY"], os.environ.get("no_proxy")) == ("near.example", None)
