@@ -19,6 +19,7 @@ from scrapegate.config.credentials import (
     is_session_secret,
     is_written_out,
     mask_name,
+    may_be_setting,
     may_hold_session,
 )
 from scrapegate.config.secrets import Secret, SecretSet
@@ -117,9 +118,10 @@ class Secrets(SecretSet):
                 in_base64 = b64encode(value.encode()).decode().rstrip("=")
                 self.add(secret._replace(value=in_base64), filled=False)
 
-    def learn(self, name: str, value: str, carriers: tuple[str, ...]) -> None:
+    def learn(self, name: str, value: str, carriers: tuple[str, ...], is_doubtful: bool = False) -> None:
         """Masks a value that the site has handed out. Its mask is filled in with the newest value of that `name`."""
-        secret, known = Secret(name, value, carriers, is_escaped="%" in value), self._learnt[name]
+        secret = Secret(name, value, carriers, is_escaped="%" in value, is_doubtful=is_doubtful)
+        known = self._learnt[name]
         if known and known[-1] == secret:
             return
         known.append(secret)
@@ -134,7 +136,7 @@ class Secrets(SecretSet):
             (in_login or key in self._learnt) and may_hold_session(name, value)
         )
         if is_secret:
-            self.learn(key, value, (name,))
+            self.learn(key, value, (name,), is_doubtful=may_be_setting(name, value))
         return is_secret
 
     def learn_all(self, pairs: Iterable[tuple[str, str]]) -> None:

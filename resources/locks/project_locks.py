@@ -65,6 +65,11 @@ def alert_lock(project: Project, source: str) -> AbstractContextManager[object]:
     return _shared_lock(project, f"alerts of {source}")
 
 
+def login_lock(project: Project, source: str) -> AbstractContextManager[object]:
+    """Waits until no other process that shares the project's store is logging in to the source's site."""
+    return _shared_lock(project, f"login of {source}")
+
+
 def delivery_lock(project: Project, source: str) -> AbstractContextManager[object]:
     """Waits until no other process that shares the project's store is delivering the source."""
     return _shared_lock(project, f"delivery of {source}")

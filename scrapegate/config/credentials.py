@@ -166,6 +166,11 @@ def may_hold_session(name: str, value: str) -> bool:
     return is_token and not _ADDRESS.match(value)
 
 
+def may_be_setting(name: str, value: str) -> bool:
+    """Whether a cookie that may hold the session may as well be a choice, like `branch=Manchester-North`."""
+    return not (is_session_secret(name, value) or _looks_random(value) or CREDENTIAL_HEADER.search(name))
+
+
 def is_written_out(name: str, value: str) -> bool:
     """Whether this is a credential itself, and not a `${NAME}` or a mask that stands for one."""
     return is_credential(name, value) and MASK_START not in value and not value.startswith(("${", "$%7B"))

@@ -32,6 +32,8 @@ class Secret(NamedTuple):
     is_escaped: bool = False
     # The value was written without quotes.
     is_number: bool = False
+    # The value may be no secret but a setting, which a page can hold in its own right.
+    is_doubtful: bool = False
 
 
 def _in_url(value: str) -> str:
@@ -66,7 +68,7 @@ def _after(carriers: tuple[str, ...]) -> re.Pattern[bytes]:
 def _mask(data: bytes, text: bytes, secret: Secret) -> bytes:
     """A value that could also be a word or a number of the page is masked only after its carrier."""
     mask = MASK.format(secret.name).encode()
-    if not is_distinctive(secret.value):
+    if secret.is_doubtful or not is_distinctive(secret.value):
         before = _after(secret.carriers)
     elif len(secret.value) < _MASK_ANYWHERE_LENGTH or secret.value.isdigit() or secret.value.isalpha():
         before = re.compile(_WORD_START + rb"\Z")

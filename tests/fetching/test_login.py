@@ -203,6 +203,70 @@ def test_a_site_whose_every_page_links_to_the_login_is_not_held(trade):
     assert len(members.tries) == 1
 
 
+@pytest.mark.parametrize(
+    ("member", "guest"),
+    [
+        ("", '<a href="../login">Trade</a>'),
+        ("", "<p>Sign in for trade prices</p>"),
+        ("", '<meta http-equiv="refresh" content="0;url=/login">'),
+        ("<p>Signed in as Ann</p>", ""),
+        ('<a href="/Account/LogOff">Leave</a>', ""),
+        ('<a href="/logout">Leave</a>', '<a href="/catalog-outlet">Design outlet</a>'),
+        ("", None),
+    ],
+)
+def test_other_signs_of_a_guest(trade, member, guest):
+    page = Members().page
+    members = Members(lambda shop, hit: None if guest is None else page(hit, "10.00", guest), lasts=3)
+    members.page = lambda hit, price, menu: page(hit, price, member)
+    _, shop = trade(members)
+    assert are_trade_pages(shop, shop.fetch(*PAGES[:5]))
+    assert len(members.tries) == 2
+
+
+@pytest.mark.parametrize(
+    ("extra", "logins"),
+    [
+        ('<form><input type="password" name="word"><input type="password" name="again"></form>', 1),
+        ('<form><input type="password" name="new_word"></form>', 1),
+        ('<a href="/login">Log in</a>', 2),
+    ],
+)
+def test_what_some_pages_of_each_category_have_costs_one_login_at_most(trade, extra, logins):
+    members, page = Members(), Members().page
+    members.page = lambda hit, price, menu: page(hit, price, extra * hit.path.endswith("2"))
+    _, shop = trade(members)
+    assert are_trade_pages(shop, shop.fetch(*(f"/{each}/{n}" for each in "xyz" for n in (1, 2))))
+    assert len(members.tries) == logins
+
+
+def test_a_page_that_is_gone_costs_no_login(trade):
+    members = Members()
+    _, shop = trade(lambda hit: None if hit.path == "/p/1" else members(hit))
+    assert (endings(shop.fetch(*PAGES[:3])), len(members.tries)) == (["ok", "gone http_404", "ok"], 1)
+
+
+@pytest.mark.parametrize("account", [Reply("Staff only", 403), "<p>Last failed login: never</p>"])
+def test_the_page_after_a_good_login_may_look_like_a_refusal(trade, account):
+    members = Members()
+    _, shop = trade(lambda hit: account if hit.path == "/account" else members(hit))
+    assert are_trade_pages(shop, shop.fetch("/p/1"))
+
+
+def test_a_wrong_password_that_leads_to_a_barred_page_is_tried_once(trade):
+    members = Members(GUESTS["403"], lambda shop: to("/sorry", **cookie("flash")))
+    members.password = "another"
+    assert set(endings(trade(members)[1].fetch(*PAGES[:3]))) == {"blocked login_refused"}
+    assert len(members.tries) == 1
+
+
+def test_a_setting_in_a_cookie_is_not_masked_in_the_pages(trade):
+    members, page = Members(), "<h1>Boot</h1><p>In stock at Manchester-North</p>"
+    pages = {"/account": Reply("Hello", 200, {"Set-Cookie": "branch=Manchester-North"}), "/p/1": page}
+    _, shop = trade(lambda hit: pages.get(hit.path) or members(hit))
+    assert shop.body(shop.fetch("/p/1")[0]) == page.encode()
+
+
 def test_an_items_id_on_the_page_after_the_login_is_not_masked(trade):
     members, item = (
         Members(),

@@ -51,6 +51,11 @@ def test_the_pages_encoding_and_a_field_that_a_script_adds():
     assert request_from(f"<form>{FIELDS}", "cp1252", GIVEN | {"js": "1"}).body == "u=me&p=p%E2ss&js=1"
 
 
+def test_a_page_that_is_all_one_form_is_sent_by_the_logins_own_button():
+    request = request_from(f'<form><input type="submit" name="find">{FIELDS}<input type="submit" name="in">')
+    assert request.body == "u=me&p=p%C3%A2ss&in="
+
+
 def test_multipart():
     request = request_from(f'<form method="post" enctype="multipart/form-data">{FIELDS}')
     boundary = request.content_type.removeprefix("multipart/form-data; boundary=")

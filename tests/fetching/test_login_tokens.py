@@ -25,7 +25,8 @@ class Api:
             self.sent.append(json.loads(hit.body) if is_json else dict(parse_qsl(hit.body.decode())))
             self.tokens += [f"{secrets.token_hex(12)}/+=", secrets.token_hex(12)]
             self.left, granted = 3, {"access_token": self.tokens[-2], "refresh_token": self.tokens[-1]}
-            return self.refusal or {**granted, "data": granted, "echo": self.sent[-1]}
+            self.tokens.insert(0, again := secrets.token_hex(12))
+            return self.refusal or {**granted, "data": granted, "again": again, "echo": self.sent[-1]}
         token, self.left = self.tokens[-2], self.left - 1
         if self.left < 0 or hit.headers[self.header] != self.prefix + token:
             return Reply({"error": "expired"}, 401)

@@ -9,20 +9,24 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from scrapegate.config.credentials import MASK, PARAMETER, is_login_secret, mask_name
+from scrapegate.config.credentials import MASK, PARAMETER, is_login_secret, is_opaque, mask_name
 from scrapegate.config.secrets import Secret, spellings
 from scrapegate.crawl.captures import Capture, FetchOutcome
 from scrapegate.page.jsonpath import JsonNode, follow
 from scrapegate.page.response import Page, Request
 from scrapegate.resources.http.downloader import Downloader
 from scrapegate.resources.http.login.forms import Form, Pairs, Submission, forms_in, login_form
-from scrapegate.resources.http.login.signs import LoginPages, Look, reports_error, says_refused, shows
+from scrapegate.resources.http.login.looks import Look
+from scrapegate.resources.http.login.signs import LoginPages, reports_error, says_refused, shows
 from scrapegate.resources.http.responses import FetchError, RawResponse
 from scrapegate.source.login import Login, named_values
 
+# The login's requests are archived as a pass of their own, so that an import takes none of them for a crawl's page.
+LOGIN_PASS = 1000
 # What a URL that takes only a POST may answer to a GET.
 _NO_PAGE_STATUSES = (400, 401, 404, 405, 415, 422, 501)
 _MIN_MASKED_LENGTH = 4
+_LONG_WORD = re.compile(rb"[\w.+/=-]{16,}")
 _USUAL_TOKENS = ("access_token", "accessToken", "token")
 
 
@@ -50,7 +54,9 @@ class LoginExchange:
 
     @property
     def pages(self) -> LoginPages:
-        return LoginPages(self._urls)
+        typed = self._form.names_of("text") + self._form.names_of("email") if self._form else []
+        user = next((value for name, value in self._given if name in typed), "")
+        return LoginPages(self._urls, self._secrets.mask(user))
 
     @property
     def look(self) -> Look:
@@ -63,7 +69,7 @@ class LoginExchange:
         request = await self._prepare()
         if isinstance(request, FetchError):
             return request
-        self._sent, self._masked = request
+        self._sent, self._masked = request[0], replace(request[1], pass_number=LOGIN_PASS)
         for name, value in self._given:
             # With no form to show which is the password, any value may be.
             if name in self._form.names_of("password") if self._form else is_login_secret(name, value):
@@ -73,11 +79,12 @@ class LoginExchange:
         headers = {"Origin": origin, "Referer": self._urls[-1]} if self._form else {}
         if self._login.json_body is not None or self._login.token:
             headers["Accept"] = "application/json"
-        capture = await self._download(self._downloader, self._masked, headers)
+        capture = await self._download(self._masked, headers)
         got_cookie = bool(self._state.cookies() - before)
         if error := self._error_of(capture, got_cookie):
             return error
-        if not (got_cookie or self._token or self.look.offers_logout):
+        is_doubtful = not got_cookie or capture.status in (401, 403) or says_refused(self._page.body)
+        if is_doubtful and not (self._token or self.look.offers_logout):
             self.refusal_unless_served = self._refusal("The site still asks for a login.")
         self._state.token_header = self._login.header_with(self._token) if self._token else None
         self._state.settle()
@@ -99,7 +106,7 @@ class LoginExchange:
         return submission.request(pairs), archived.request([(name, _mask(name)) for name, _ in pairs])
 
     async def _open_form(self, given: dict[str, str]) -> Submission | FetchError:
-        capture = await self._download(self._downloader.lenient, Request(self._url), {})
+        capture = await self._download(Request(self._url, pass_number=LOGIN_PASS), {})
         if form := login_form(self._forms, given):
             self._form = form
             self._urls.append(capture.url)
@@ -117,8 +124,8 @@ class LoginExchange:
             return FetchError(FetchOutcome.FAILED, "login_failed", f"The login page {self._url} {detail}")
         return Submission(self._url)
 
-    async def _download(self, downloader: Downloader, request: Request, headers: dict[str, str]) -> Capture:
-        capture, raw = await downloader.download(request, headers=headers, login=self)
+    async def _download(self, request: Request, headers: dict[str, str]) -> Capture:
+        capture, raw = await self._downloader.lenient.download(request, headers=headers, login=self)
         if raw is None:
             self._page, self._forms, self._answer = Page(b""), [], None
         return capture
@@ -140,7 +147,7 @@ class LoginExchange:
         self._learn_secrets()
         if self._sent.url:
             encoding = self._form.encoding if self._form else "utf-8"
-            raw.body = _without(self._given, self._secrets.mask_bytes(raw.body), encoding)
+            raw.body = _without_tokens(_without(self._given, self._secrets.mask_bytes(raw.body), encoding))
 
     def _learn_secrets(self) -> None:
         try:
@@ -165,7 +172,10 @@ class LoginExchange:
         status, was_redirected = capture.status or 0, capture.url != capture.request.url
         if capture.reason in ("challenge", "blocked_text"):
             return self._refusal(capture.detail)
-        if status in (401, 403, 429) or (400 <= status < 500 and not was_redirected):
+        moved_on = was_redirected and got_cookie and not self.pages.led_to(capture)
+        if status == 429 or (
+            400 <= status < 500 and not (moved_on if status in (401, 403) else was_redirected)
+        ):
             return self._refusal(capture.detail)
         if capture.outcome is not FetchOutcome.OK and capture.reason != "login" and not was_redirected:
             return self._failure(capture)
@@ -177,11 +187,14 @@ class LoginExchange:
             return None
         if self._login.token:
             return self._refusal(f"Its answer has no token at {self._login.token}.")
-        why = self._guest_sign(capture, got_cookie)
+        why = self._guest_sign(capture, got_cookie, moved_on)
         return self._refusal(why) if why else None
 
-    def _guest_sign(self, capture: Capture, got_cookie: bool) -> str:
-        """Why the page on which a login with no token has ended is a guest's, if it is."""
+    def _guest_sign(self, capture: Capture, got_cookie: bool, moved_on: bool) -> str:
+        """Why the page on which a login with no token has ended is a guest's, if it is.
+
+        `moved_on` says that the site set a cookie and redirected to another page than the login's.
+        """
         look, text = self.look, self._login.logged_in
         if (
             shows(self._page, text, self._downloader.client.encoding)
@@ -194,9 +207,11 @@ class LoginExchange:
             return "The site showed the login form again."
         if look.offers_logout:
             return ""
-        if self._answer is None and says_refused(self._page.body):
+        # An account's own page may tell of the last failed login.
+        is_account_page = moved_on and not (look.links_to_login or look.has_login_form)
+        if self._answer is None and not is_account_page and says_refused(self._page.body):
             return "The site's answer says that it failed."
-        if not got_cookie and (self.pages.led_to(capture) or (look.offers_login and not text)):
+        if not got_cookie and (self.pages.led_to(capture) or (look.links_to_login and not text)):
             return "The site still asks for a login."
         return "" if self._state.cookies() else "Its answer has no cookie and no token."
 
@@ -224,6 +239,12 @@ def _without(given: Pairs, body: bytes, encoding: str) -> bytes:
     }
     longest_first = sorted(masks, key=len, reverse=True)
     return re.sub(b"|".join(map(re.escape, longest_first)) or rb"(?!)", lambda found: masks[found[0]], body)
+
+
+def _without_tokens(body: bytes) -> bytes:
+    """Masks every word that looks random, since a site may hand out a token under any name."""
+    mask = _mask("token").encode()
+    return _LONG_WORD.sub(lambda word: mask if is_opaque("", word[0].decode()) else word[0], body)
 
 
 def _with_values(written: Any, name: str, change: Callable[[str, Any], Any]) -> Any:

@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Iterable, Mapping
+from itertools import dropwhile
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -91,12 +92,20 @@ class Form:
         )
 
     def submission(self, given: Iterable[str], page_url: str) -> Submission:
-        """Presses the button that `given` names, or else the first that is not for another purpose."""
+        """Presses the button that `given` names, or else the first after the password that is not for another purpose.
+
+        An ASP.NET page is all one form, so an earlier button may be that of its search box.
+        """
         given = set(given)
         buttons = [each for each in self._controls if _type(each) in _BUTTONS]
+        after_password = list(dropwhile(lambda each: _type(each) != "password", self._controls))
         pressed = min(
             buttons,
-            key=lambda each: (each.get("name") not in given, bool(_OTHER_PURPOSE.search(_label(each)))),
+            key=lambda each: (
+                each.get("name") not in given,
+                bool(_OTHER_PURPOSE.search(_label(each))),
+                each not in after_password,
+            ),
             default=None,
         )
 

@@ -4,7 +4,6 @@ import asyncio
 import math
 import time
 from collections.abc import Awaitable, Callable
-from functools import partial
 
 from msgspec.structs import replace
 
@@ -13,9 +12,10 @@ from scrapegate.page.response import Page, Request
 from scrapegate.resources import clock
 from scrapegate.resources.http.downloader import Download, Downloader
 from scrapegate.resources.http.hosts import SourceClient
-from scrapegate.resources.http.login.exchange import LoginExchange
+from scrapegate.resources.http.login.exchange import LOGIN_PASS, LoginExchange
+from scrapegate.resources.http.login.looks import KnownLooks, Look, Witness
 from scrapegate.resources.http.login.refusals import Refusals
-from scrapegate.resources.http.login.signs import KnownLooks, LoginPages, Look, shows
+from scrapegate.resources.http.login.signs import LoginPages, shows
 from scrapegate.resources.http.responses import FetchError
 from scrapegate.source.login import Login
 
@@ -42,8 +42,7 @@ class LoginSession:
         self._refusal_unless_served: FetchError | None = None
         self._retry_at = math.inf
         self._lock, self._idle, self._in_flight = asyncio.Lock(), asyncio.Event(), 0
-        self._witness: Request | None = None
-        self._witness_offers_logout = False
+        self._guests_may_get_404 = True
         # The content types, besides HTML, in which `logged_in` has been seen.
         self._marked_types: set[str] = set()
 
@@ -63,7 +62,7 @@ class LoginSession:
                 self._in_flight -= 1
                 self._idle.set()
             why, look = self._guest_sign(page)
-            if not (why or self._has_changed(page, look)):
+            if not (why or self._has_changed(page, look) or self._may_be_hidden(page)):
                 return self._accepted(page, look or self._archived_look(downloader, page.capture))
             async with self._lock:
                 if session == self._logins and not self._error:
@@ -76,44 +75,56 @@ class LoginSession:
             self._idle.clear()
             await self._idle.wait()
         request = page.capture.request
-        serves_witness = partial(self._serves_witness, downloader, get)
         why, look = self._guest_sign(page)
-        if why and not self._witness and (refusal := self._refusal_unless_served):
+        if why and not self._looks.witness() and (refusal := self._refusal_unless_served):
             self._error = refusal
             self._refusals.note(refusal)
             return refusal.capture(request, request.url, clock.now())
-        # A page that only lacks the link to log out may be of another template.
-        in_doubt = self._renewal_was_futile if why else look == Look() and not self._state.has_lost_cookie
-        if not in_doubt or (self._witness and not await serves_witness()):
+        witness = self._looks.witness(page.capture.url if look else "")
+        if self._is_worth_a_login(why, look) or (
+            witness and not await self._serves(witness, downloader, get)
+        ):
             await self._log_in(downloader)
             if self._error:
                 return self._error.capture(request, request.url, clock.now())
             why, look = self._guest_sign(page := await get(downloader, request))
             self._state.settle()
-            if self._has_changed(page, look) and not await serves_witness():
-                why = _LOOKS_LIKE_A_GUESTS
+            self._guests_may_get_404 &= page.capture.outcome is not FetchOutcome.GONE
+            if self._has_changed(page, look):
+                if witness and await self._serves(witness, downloader, get):
+                    self._looks.of_members.add(look)
+                else:
+                    why = _LOOKS_LIKE_A_GUESTS
         elif page.capture.reason == "http_403":
             why, look = self._guest_sign(page := await get(downloader, request))
         if not why:
             return self._accepted(page, look)
         self._renewal_was_futile = True
-        self._looks.rule_out(look)
+        self._looks.of_guests.add(look)
         reason = page.capture.reason if page.capture.reason.startswith("http_4") else "login"
         detail = f"{why} The login at {self._client.secrets.mask(self._login.url)} does not open this page."
         return replace(page.capture, outcome=FetchOutcome.BLOCKED, reason=reason, detail=detail)
 
+    def _is_worth_a_login(self, why: str, look: Look | None) -> bool:
+        """If not, the witness decides. A page that only lacks the link to log out may be of another template."""
+        if why:
+            return not self._renewal_was_futile
+        invites_login = look and look.invites_login and look not in self._looks.of_members
+        return bool(invites_login) or self._state.has_lost_cookie
+
     async def _log_in(self, downloader: Downloader) -> None:
         exchange = LoginExchange(self._login, downloader)
-        self._error, self._pages = self._refusals.earlier() or await exchange.run(), exchange.pages
-        self._logins += 1
-        self._retry_at = math.inf
-        if not self._error:
-            self._looks.after_login = exchange.look
-            self._refusal_unless_served = exchange.refusal_unless_served
-        elif self._error.reason == "login_refused":
-            self._refusals.note(self._error)
-        else:
-            self._retry_at = time.monotonic() + RETRY_SECONDS
+        with self._refusals.one_run_at_a_time():
+            self._error, self._pages = self._refusals.earlier() or await exchange.run(), exchange.pages
+            self._logins += 1
+            self._retry_at = math.inf
+            if not self._error:
+                self._looks.after_login = exchange.look
+                self._refusal_unless_served = exchange.refusal_unless_served
+            elif self._error.reason == "login_refused":
+                self._refusals.note(self._error)
+            else:
+                self._retry_at = time.monotonic() + RETRY_SECONDS
 
     def _guest_sign(self, page: Download) -> tuple[str, Look | None]:
         """Why this is surely not the logged-in page, if it is not. And its look, if only that can tell."""
@@ -125,7 +136,7 @@ class LoginSession:
             return "", None
         if not self._login.logged_in:
             look = self._pages.look_of(raw.body) if raw.is_html else Look(is_html=False)
-            return _LOOKS_LIKE_A_GUESTS if self._looks.is_ruled_out(look) else "", look
+            return _LOOKS_LIKE_A_GUESTS if look in self._looks.of_guests else "", look
         text = self._client.secrets.mask(self._login.logged_in)
         if shows(Page(raw.body, capture.url, capture.content_type), text, self._client.encoding):
             self._marked_types.add(capture.content_type)
@@ -146,16 +157,22 @@ class LoginSession:
             return False
         return self._looks.is_new(page.capture.url, look) or self._state.has_lost_cookie
 
-    async def _serves_witness(self, downloader: Downloader, get: Get) -> bool:
-        if not self._witness:
+    def _may_be_hidden(self, page: Download) -> bool:
+        """Whether the page may be gone only because the site tells guests so."""
+        capture, raw = page
+        if capture.outcome is not FetchOutcome.GONE or not (raw and self._guests_may_get_404):
             return False
-        why, look = self._guest_sign(page := await get(downloader.lenient, self._witness))
-        return not (why or self._has_changed(page, look))
+        return bool(self._looks.witness()) and not self._pages.look_of(raw.body).offers_logout
+
+    async def _serves(self, witness: Witness, downloader: Downloader, get: Get) -> bool:
+        page = await get(downloader.lenient, replace(witness.request, pass_number=LOGIN_PASS))
+        why, look = self._guest_sign(page)
+        if why or page.capture.outcome is FetchOutcome.GONE:
+            return False
+        return look is None or look.offers_logout or look == witness.look or not witness.look.is_html
 
     def _accepted(self, page: Download, look: Look | None) -> Capture:
-        capture, offers_logout = page.capture, bool(look and look.offers_logout)
-        if capture.outcome is FetchOutcome.OK and offers_logout >= self._witness_offers_logout:
-            self._witness, self._witness_offers_logout = capture.request, offers_logout
-        if look:
-            self._looks.add(capture.url, look)
+        capture = page.capture
+        if capture.outcome is FetchOutcome.OK:
+            self._looks.add(capture.request, capture.url, look or Look(is_html=False))
         return capture
