@@ -1,5 +1,8 @@
 """Fits a source's fields to the columns of another scraper's file."""
 
+import ast
+import re
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -14,7 +17,8 @@ from scrapegate.anchors.data import JsonAnchor
 from scrapegate.config.did_you_mean import nearest
 from scrapegate.extraction.given_file import GivenFile
 from scrapegate.page.document import Scope
-from scrapegate.page.files.table import Table
+from scrapegate.page.files.table import Table, cell_text
+from scrapegate.page.json_rows import as_json
 from scrapegate.page.jsonpath import JsonNode, compile_path, elements
 from scrapegate.page.markup.jsontext import parse_json
 from scrapegate.page.markup.tables import Header
@@ -30,6 +34,7 @@ _EXACT_FLOATS = 2**53
 _WITHOUT_FRACTIONS = (Storage.TEXT, Storage.INTEGER, Storage.BOOLEAN)
 _READ_ROWS = ("column", "json", "url", "python")
 _FORMULA_SIGNS = tuple("=+-@＝＋－＠")
+_FLOATED = re.compile(r"-?(?:0|[1-9]\d*)\.0|\d(?:\.\d+)?e\+\d\d")
 
 
 class _Cell(ColumnAnchor):
@@ -37,7 +42,9 @@ class _Cell(ColumnAnchor):
 
     # Whether the field's values have no fraction, so that the number 12.0 is 12 that has passed through a float.
     whole: bool = False
-    # Whether a text may be a JSON array, as a list is in a CSV file.
+    # Whether its texts are such numbers, as pandas writes them in CSV.
+    floated: bool = False
+    # Whether a text may spell a list, as in a CSV file.
     many: bool = False
     # Whether the file is our own export, whose texts are written for machines and guarded against formulas.
     exported: bool = False
@@ -54,13 +61,15 @@ class _Cell(ColumnAnchor):
         return matches
 
     def _restored(self, match: Match) -> Iterator[Match]:
+        if self.floated and isinstance(match.raw, str) and _FLOATED.fullmatch(match.raw):
+            match = replace(match, raw=Decimal(match.raw), typed=True)
         value = match.raw
         if isinstance(value, str) and not (match.problem or match.skipped):
             if self.many and value.startswith("["):
                 with suppress(ValueError):
                     yield from (
                         Match(each.value, typed=self.exported or not isinstance(each.value, str) or None)
-                        for each in elements([JsonNode(parse_json(value))])
+                        for each in elements([JsonNode(_list_in(value))])
                     )
                     return
             if self.exported:
@@ -135,8 +144,7 @@ class GivenFields:
             options["unit_from"] = tuple(filter(None, (self._anchor(each, name, None) for each in named)))
         if isinstance(anchor, ColumnAnchor):
             columns = self._columns(anchor.header)
-        elif isinstance(anchor, JsonAnchor) and self._file.tables:
-            # A sheet has no nested values, and pandas flattens them under their paths.
+        elif isinstance(anchor, JsonAnchor) and (self._file.tables or self._is_flattened(anchor)):
             columns = self._columns(Header((anchor.target,)))
         else:
             is_there = not _names(anchor) or any(each in self._file.columns for each in _names(anchor))
@@ -144,9 +152,26 @@ class GivenFields:
         if not columns:
             return None
         whole = bool(spec and (spec.minor_units or spec.element_type.storage in _WITHOUT_FRACTIONS))
+        floated, many = whole and any(map(self._is_floated, columns)), bool(spec and spec.is_list)
         return _Cell.model_construct(
-            **options, target=columns, loose=True, whole=whole, many=bool(spec and spec.is_list)
+            **options, target=columns, loose=True, whole=whole, floated=floated, many=many
         )
+
+    def _is_flattened(self, anchor: JsonAnchor) -> bool:
+        """`json_normalize` of pandas puts each nested value in a column that is named by its path."""
+        columns = self._file.columns
+        return anchor.target in columns and columns.keys().isdisjoint(_names(anchor))
+
+    def _is_floated(self, column: str) -> bool:
+        """Whether a sheet's column has a gap, and otherwise only whole numbers like `12.0`."""
+        has_gap = False
+        for table in self._file.tables:
+            for at in table.columns(Header((column,))):
+                for text in (cell_text(row[at]) for row in table.rows):
+                    if text and not _FLOATED.fullmatch(text):
+                        return False
+                    has_gap = has_gap or not text
+        return has_gap
 
     def needs_its_row(self, name: str) -> bool:
         """Whether the field depends on more than its own cells. A relative link counts from the row's URL."""
@@ -164,6 +189,17 @@ class GivenFields:
         if near := nearest(name, self._names) or next(holding, None):
             return f"the file has no column {quoted(name)}, and the nearest is {quoted(near)}"
         return f"the file has no column {quoted(name)}, only {listed(list(map(quoted, self._names)), 12) or 'none'}"
+
+
+def _list_in(text: str) -> object:
+    """Raises ValueError unless the text is JSON, or a list as Python prints one, which is what pandas saves."""
+    with suppress(ValueError):
+        return parse_json(text)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return as_json(ast.literal_eval(text))
+    except (SyntaxError, TypeError, RecursionError, MemoryError) as error:
+        raise ValueError(text) from error
 
 
 def _names(anchor: Anchor) -> tuple[str, ...]:

@@ -131,7 +131,7 @@ def as_json(value: Any) -> object:
         return msgspec.to_builtins(timedelta(value.days, value.seconds, value.microseconds))
     if isinstance(value, Enum):
         return as_json(value.value)
-    if isinstance(value, str | UUID | PurePath):
+    if isinstance(value, str | UUID | PurePath) or type(value).__name__ in ("Period", "Interval"):
         return str(value)
     if isinstance(value, Mapping):
         return {str(key): as_json(each) for key, each in value.items()}

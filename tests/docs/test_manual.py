@@ -58,7 +58,7 @@ ROWS = {
 INTERNAL = {
     "Tile": {"values", "grid"},
     "SchemaAnchor": {"target"},
-    "_Cell": {"whole", "many", "exported", "zone"},
+    "_Cell": {"whole", "floated", "many", "exported", "zone"},
 }
 
 

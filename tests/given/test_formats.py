@@ -193,3 +193,14 @@ def test_extract_shows_how_a_file_would_be_read(world, tmp_path, name):
     (tmp_path / name).write_bytes(FILES[name])
     found = world.cli("extract", "shop", tmp_path / name, "--json").json
     assert [float(each["fields"]["price"]["value"]) for each in found] == [24.5, 1299]
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_what_pandas_does_to_values_as_it_saves_them_is_undone(world, form):
+    row = {"id": "a", "ean": 5012345678900, "ok": 1, "tags": ["x", "it's"], "maker": {"name": "Acme"}}
+    frame = pd.json_normalize([row, {"id": "b"}]).assign(version=["1.0", "2.0"])
+    getattr(frame, f"to_{form}")(out := io.BytesIO())
+    fields = """ean: {}, ok: {type: boolean}, tags: {type: text, list: true}, version: {},
+      brand: {anchors: [{json: maker.name}]}"""
+    first = read(world, fields, out.getvalue(), f"frame.{form}")[0]
+    assert list(first.values()) == ["a", "5012345678900", "true", '["x","it\'s"]', "1.0", "Acme"]
