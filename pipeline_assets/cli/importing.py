@@ -8,14 +8,15 @@ import typer
 from scrapegate.config.paths import local_path
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.cli.options import SomeTiles, SourceName
-from scrapegate.pipeline_assets.cli.output import AsJson, print_json, say
+from scrapegate.pipeline_assets.cli.output import AsJson, print_json, say, warn
 from scrapegate.resources.project import Project, chosen_tiles
-from scrapegate.wording import counted
+from scrapegate.wording import counted, listed
 
 if TYPE_CHECKING:
     from scrapegate.pipeline_assets.operations.importing import DayImport
 
 _TILES_SHOWN = 10
+_ROWS_ARE_LEFT = "`import` takes no file of --rows. To move those days to another project, copy the store."
 
 
 def import_(
@@ -35,9 +36,13 @@ def import_(
         if not local_path(file, "WARC").exists() or file.is_dir():
             raise UsageError(f"{file} is no file. Give the path of a WARC file.")
     project = Project.current()
-    loaded = import_menus(project, project.source(source), files)
+    if not (loaded := project.source(source)).listing:
+        raise UsageError(f"{loaded.path.name} has no `listing` by which to read pages. {_ROWS_ARE_LEFT}")
+    loaded = import_menus(project, loaded, files)
     days = import_files(project, loaded, chosen_tiles(loaded, tiles), files)
-    if not days:
+    if given := [str(day.day) for day in days if day.given]:
+        warn(f"Left out: the rows that were given on {listed(given, _TILES_SHOWN)}. {_ROWS_ARE_LEFT}")
+    if not (days := [day for day in days if day.responses]):
         raise UsageError(
             f"Nothing was imported: no response is from {', '.join(sorted(own_hosts(loaded)))}, which "
             f"{loaded.path.name} crawls. Check the host and port in its listing's URL."
@@ -61,15 +66,11 @@ def import_(
 
 
 def _print(day: "DayImport") -> None:
-    def listed(tiles: list[str]) -> str:
-        more = f" and {len(tiles) - _TILES_SHOWN} more" if len(tiles) > _TILES_SHOWN else ""
-        return ", ".join(tiles[:_TILES_SHOWN]) + more
-
     say(f"{day.source} {day.day}: {counted(day.responses, 'response')} from its hosts")
     if day.added:
-        say(f"  Imported into: {listed(day.added)}", "green")
+        say(f"  Imported into: {listed(day.added, _TILES_SHOWN)}", "green")
     if day.known:
-        say(f"  Imported before: {listed(day.known)}")
+        say(f"  Imported before: {listed(day.known, _TILES_SHOWN)}")
     if day.left_out:
         lacking = [f"{tile} ({url})" for tile, url in day.left_out.items()]
-        say(f"  Left out, since that day lacks the first page of: {listed(lacking)}", "yellow")
+        say(f"  Left out, since that day lacks the first page of: {listed(lacking, _TILES_SHOWN)}", "yellow")

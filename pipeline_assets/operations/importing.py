@@ -32,6 +32,8 @@ class DayImport(msgspec.Struct):
     known: list[str]
     # Tiles whose crawl the files do not hold, each with a first page that they lack.
     left_out: dict[str, str]
+    # How many files of given rows were left out.
+    given: int
 
 
 def import_menus(project: Project, source: Source, paths: Sequence[Path]) -> Source:
@@ -86,7 +88,8 @@ def import_files(
             each.responses,
             [attempt.tile for attempt in each.added if attempt.tile != DISCOVERY],
             [tile for tile in each.known if tile != DISCOVERY],
-            left_out[each.day],
+            left_out.get(each.day, {}),
+            each.given,
         )
         for each in days
     ]

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import IO
 
@@ -16,7 +16,7 @@ from scrapegate.config.credentials import is_certain_name, is_written_out, mask_
 from scrapegate.config.secrets import Secret
 from scrapegate.crawl.captures import Capture, FetchOutcome
 from scrapegate.errors import UsageError
-from scrapegate.page.response import Request
+from scrapegate.page.response import ROWS_SCHEME, Request
 from scrapegate.resources.http.allowed_hosts import AllowedHosts, host_of, origin_of, parse_url
 from scrapegate.resources.http.responses import RawResponse
 from scrapegate.resources.http.secrets import Secrets
@@ -58,6 +58,8 @@ class Exchanges:
         # Requests that scrapegate's own export lists as not sent or not answered.
         self.unanswered: list[Capture] = []
         self.starts: dict[date, list[CrawlStart]] = defaultdict(list)
+        # When each file that scrapegate's own export holds was given to a run.
+        self.given: list[datetime] = []
 
     def read(self, paths: Sequence[Path]) -> None:
         self._read_own(paths)
@@ -87,6 +89,8 @@ class Exchanges:
                 self._exports.add(record.path)
             if record.fields.get("content-type") == START_TYPE:
                 self._note_start(record)
+            if record.fields.get("warc-target-uri", "").startswith(ROWS_SCHEME):
+                self.given += filter(None, [parse_date(record.fields.get("warc-date", ""))])
             if not self._is_own(record):
                 continue
             if record.kind == "request" and record.head:

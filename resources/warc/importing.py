@@ -1,7 +1,7 @@
 """Archives other crawlers' pages, under the days on which they were fetched."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from pathlib import Path
@@ -44,6 +44,8 @@ class ImportedDay(Struct, frozen=True):
     added: tuple[Attempt, ...]
     # Tiles that had exactly these responses already.
     known: tuple[str, ...]
+    # How many files of given rows were left out.
+    given: int = 0
 
 
 def import_warc(
@@ -56,9 +58,11 @@ def import_warc(
         by_day: dict[date, list[Exchange]] = defaultdict(list)
         for exchange in exchanges.in_order():
             by_day[clock.day_of(exchange.when, source.timezone)].append(exchange)
-        return [
-            _import_day(archive, source, exchanges, day, found, choose_tiles) for day, found in by_day.items()
-        ]
+        given = Counter(clock.day_of(each, source.timezone) for each in exchanges.given)
+        days = {day: ImportedDay(day, 0, (), ()) for day in given}
+        for day, found in by_day.items():
+            days[day] = _import_day(archive, source, exchanges, day, found, choose_tiles)
+        return [replace(days[day], given=given[day]) for day in sorted(days)]
 
 
 def _import_day(
