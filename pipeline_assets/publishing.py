@@ -14,7 +14,8 @@ from typing import Any
 
 from scrapegate.errors import ScrapegateError, UsageError
 from scrapegate.page.json_rows import json_line
-from scrapegate.resources.project import Project, tile_for_rows
+from scrapegate.resources.given_tiles import tile_for_rows
+from scrapegate.resources.project import Project
 from scrapegate.wording import counted
 
 logger = logging.getLogger("scrapegate")
@@ -63,7 +64,8 @@ def publish(
 ) -> Result:
     """Archives, checks and publishes `rows` as today's rows of a tile, and returns the verdict. A hold raises nothing.
 
-    `rows` is a pandas or Polars DataFrame, an Arrow table, an iterable of dicts or dataclasses, or the path of a file.
+    `rows` is a pandas or Polars DataFrame, an Arrow table, an iterable of dicts, dataclasses or named tuples,
+    or the path of a file.
     `incomplete` says why the scraper stopped early, if it did, and holds the day. `home` is the project's folder.
 
     Raises `UsageError` for a wrong source, tile or file, and `ScrapegateError` if the run fails. The run has a process
@@ -157,7 +159,7 @@ def saved_rows(rows: Any, folder: Path) -> Path:
         dicts = (row for batch in table.to_batches(_BATCH_ROWS) for row in batch.to_pylist())
     try:
         pq.write_table(pa.table(table), parquet)
-    except pa.ArrowException:
+    except (pa.ArrowException, TypeError):  # the latter for a sparse column
         return _saved_lines(dicts, lines)
     return parquet
 
@@ -170,6 +172,7 @@ def _saved_lines(rows: object, path: Path) -> Path:
     with path.open("wb") as file:
         for number, row in enumerate(rows, 1):
             cells = asdict(row) if is_dataclass(row) and not isinstance(row, type) else row
+            cells = cells._asdict() if hasattr(cells, "_asdict") else cells
             if not isinstance(cells, Mapping):
                 raise UsageError(f"Row {number:,} is a {type(row).__name__}. Give each row as a dict.")
             file.write(json_line(cells))

@@ -125,16 +125,20 @@ class Project:
         return loaded, broken
 
     def _with_tiles(self, source: "Source") -> "Source":
-        """Adds the tiles that it has discovered. A store that is down must not keep a source file from loading."""
-        if not source.discover or not self._has_store:
+        """Adds the tiles that it has discovered or been given. A store that is down must not keep it from loading."""
+        if not source.has_stored_tiles or not self._has_store:
             return source
+        from scrapegate.resources.given_tiles import given_tiles
         from scrapegate.resources.tile_list import load_tile_list
         from scrapegate.source.discovery import TileList
 
         try:
-            return source.with_tiles(load_tile_list(self.store, source))
+            if source.discover:
+                return source.with_tiles(load_tile_list(self.store, source))
+            given = given_tiles(self.store, source.name)
         except StorageError as error:
-            return source.with_tiles(TileList(problems=(str(error),)))
+            return source.with_tiles(TileList(problems=(str(error),))) if source.discover else source
+        return source.with_tiles(given) if given.tiles else source
 
     def sources_to_report(self, name: str | None) -> tuple[list["Source"], dict[str, SourceConfigError]]:
         """As `sources`, but a named source whose file is broken or gone is not refused."""
@@ -162,24 +166,6 @@ def _load(paths: list[Path]) -> "Source":
             f"{paths[0]}: reading it raised {type(error).__name__}, which is a bug in scrapegate. "
             "Undo the file's last edit, and please report this."
         ) from error
-
-
-def tile_for_rows(source: "Source", given: str | None, option: str) -> str:
-    """The `given` tile, or else the only one. `option` is how the caller would name one.
-
-    A name that the source file lacks is refused, since a new tile has no history by which to hold a bad day.
-    """
-    if given is None and len(source.tiles) != 1:
-        names = listed(list(source.tiles), 20) or "none yet"
-        raise UsageError(
-            f"Say which tile of {source.name} the rows are for, with {option}. Its tiles are: {names}."
-        )
-    if given is not None and given not in source.tiles and not source.listing:
-        raise UsageError(
-            f"{source.name} has no tile {given!r}, only {listed(list(source.tiles), 20)}. "
-            f"Name each tile in {source.path.name}, like `tiles: [{given}]`."
-        )
-    return chosen_tiles(source, None if given is None else [given])[0]
 
 
 def chosen_tiles(source: "Source", given: list[str] | None) -> list[str]:

@@ -13,13 +13,16 @@ from itemadapter import ItemAdapter
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
+from scrapy.spiderloader import get_spider_loader
 from scrapy.utils.conf import closest_scrapy_cfg
 from twisted.internet.threads import deferToThread
 
+from scrapegate.config.did_you_mean import nearest
 from scrapegate.errors import ScrapegateError, UsageError
 from scrapegate.page.json_rows import json_line
 from scrapegate.pipeline_assets.publishing import Result, publish
-from scrapegate.resources.project import Project, tile_for_rows
+from scrapegate.resources.given_tiles import tile_for_rows
+from scrapegate.resources.project import Project
 from scrapegate.wording import command
 
 logger = logging.getLogger("scrapegate")
@@ -40,12 +43,19 @@ class Addon:
         self._crawler = crawler
         home = setting("SCRAPEGATE_HOME") or os.environ.get("SCRAPEGATE_HOME")
         self._project = Project.at(home or Path(closest_scrapy_cfg()).parent)
+        if not (name := setting("SCRAPEGATE_SOURCE")) and self._is_not_gated_yet(spider.name):
+            logger.warning(
+                f"The items of {spider.name} are not checked or published, since there is no "
+                f"sources/{spider.name}.yaml. {_OTHER_SOURCE}"
+            )
+            raise NotConfigured
         try:
-            source = self._project.source(setting("SCRAPEGATE_SOURCE") or spider.name)
+            source = self._project.source(name or spider.name)
         except UsageError as error:
             raise UsageError(f"{error}\n{_OTHER_SOURCE}") from None
         self._source = source.name
-        self._tile = tile_for_rows(source, setting("SCRAPEGATE_TILE"), "the setting SCRAPEGATE_TILE")
+        tile = setting("SCRAPEGATE_TILE")
+        self._tile = tile_for_rows(source, str(tile) if tile else None, "the setting SCRAPEGATE_TILE")
         self._job = crawler.settings.get("JOBDIR")
         self._unwritten = 0
         crawler.signals.connect(self._open, signals.spider_opened)
@@ -63,6 +73,14 @@ class Addon:
         if is_trial or crawler.spider is None or not crawler.settings.getbool("SCRAPEGATE_ENABLED", True):
             raise NotConfigured
         return cls(crawler, crawler.spider)
+
+    def _is_not_gated_yet(self, spider: str) -> bool:
+        """Whether other spiders have sources, and nothing shows that this one's is misnamed or has been lost."""
+        sources = set(self._project.source_files())
+        if spider in sources or self._project.is_gone(spider):
+            return False
+        spiders = get_spider_loader(self._crawler.settings).list()
+        return not sources.isdisjoint(spiders) and not nearest(spider, sources.difference(spiders))
 
     def _new_folder(self) -> Path:
         return Path(mkdtemp(dir=self._project.local("scrapy")))

@@ -40,8 +40,8 @@ WRITERS = {
 
 def give(fed, day, path):
     os.environ["SCRAPEGATE_NOW"] = f"{day}T12:00:00Z"
-    tile, rows = given_rows(fed.project, fed.source, str(path), None, "")
-    with SourceContext(fed.project, fed.source, fed.project.store, rows=rows) as work:
+    source, tile, rows = given_rows(fed.project, fed.source, str(path), None, "")
+    with SourceContext(fed.project, source, fed.project.store, rows=rows) as work:
         (result,) = run_stages(work, [tile], [day], requested_on=day)
     if result.error:
         raise result.error

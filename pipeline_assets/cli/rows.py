@@ -9,16 +9,19 @@ from scrapegate.extraction.given_fields import GivenFields
 from scrapegate.extraction.given_file import MAX_GIVEN_BYTES, GivenFile, open_given
 from scrapegate.page.response import Page
 from scrapegate.pipeline_assets.cli.output import warn
-from scrapegate.resources.project import Project, tile_for_rows
+from scrapegate.resources import clock
+from scrapegate.resources.given_tiles import tile_for_rows, with_tile
+from scrapegate.resources.project import Project
 from scrapegate.resources.store.ledger import load_ledger
 from scrapegate.source.model import Source
+from scrapegate.source.tiles import DEFAULT_TILE
 from scrapegate.wording import listed
 
 
 def given_rows(
     project: Project, source: Source, argument: str, tile: str | None, incomplete: str
-) -> tuple[str, GivenRows]:
-    """The tile that the rows are for, and the file. `argument` is its path, or `-` for standard input."""
+) -> tuple[Source, str, GivenRows]:
+    """The source, the tile of it that the rows are for, and the file. `argument` is its path, or `-` for stdin."""
     rows = GivenRows("stdin" if argument == "-" else Path(argument).name, _read(argument), incomplete)
     try:
         file = open_given(source, Page(rows.body, rows.url))
@@ -29,7 +32,10 @@ def given_rows(
         _check_columns(
             source, file, is_new=not load_ledger(project.store, source.name, tile).published_until()
         )
-    return tile, rows
+    if source.takes_any_tile and tile not in source.tiles:
+        others = f" Its other tiles are: {listed(list(source.tiles), 10)}." if source.tile_list.tiles else ""
+        warn(f"{source.name} has a new tile, {tile}.{others}")
+    return with_tile(source, tile, clock.today(source.timezone)), tile, rows
 
 
 def _read(argument: str) -> bytes:
@@ -43,8 +49,10 @@ def _read(argument: str) -> bytes:
 
 
 def _tile(source: Source, file: GivenFile, name: str, given: str | None) -> str:
-    """Where the source has several tiles, a column `_tile`, as an export has, names the one that the rows are of."""
+    """Unless the source has only one tile, a column `_tile`, as an export has, names the one that the rows are of."""
     named = sorted(file.tiles) if len(source.tiles) > 1 else []
+    if source.takes_any_tile and not given and DEFAULT_TILE not in source.tile_list.tiles:
+        named = sorted(file.tiles)
     if len(named) > 1 or (named and given not in (None, named[0])):
         raise UsageError(
             f"The column _tile of {name} names {listed(named, 10)}, and a run takes the rows of one tile"

@@ -54,9 +54,9 @@ def run(
     if rows is not None and sources:
         from scrapegate.pipeline_assets.cli.rows import given_rows
 
-        tile, given = given_rows(project, sources[0], rows, tiles[0] if tiles else None, incomplete)
-        today = [clock.today(sources[0].timezone)]
-        raise typer.Exit(launch_and_print(project, sources[0], "run", [tile], today, as_json, given))
+        loaded, tile, given = given_rows(project, sources[0], rows, tiles[0] if tiles else None, incomplete)
+        today = [clock.today(loaded.timezone)]
+        raise typer.Exit(launch_and_print(project, loaded, "run", [tile], today, as_json, given))
     found = with_cause(project_health(project, source), cause) if cause else []
     caused = {(each.name, tile.tile) for each in found for tile in each.tiles}
     if undelivered := [each for each in sources if (each.name, DELIVERY) in caused]:

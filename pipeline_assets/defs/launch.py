@@ -118,7 +118,9 @@ def launch(
         ).resolve_job_def(names.of_source(source.name, purpose))
         fail_dead_runs(project, instance, commands_only=True)
         shown = names.tile_partitions(source.name)
-        every_tile = show_tiles(instance, shown, source.tile_list) if source.discover else source.tiles
+        every_tile = (
+            show_tiles(instance, shown, source.tile_list) if source.has_stored_tiles else source.tiles
+        )
         ranges = list(range_tags(every_tile, tiles, first, last, _PARTITIONS_A_RUN)) if tiles else [{}]
         for tags in [*(each | {MORE_TO_COME_TAG: "true"} for each in ranges[:-1]), *ranges[-1:]]:
             run_id = str(uuid4())

@@ -30,7 +30,7 @@ class Outline(msgspec.Struct, frozen=True):
     description: str = ""
     # Why the file did not load.
     error: str = ""
-    # Its tiles are then dynamic partitions, so that new ones need no reload.
+    # Whether runs add tiles, found on the site or given with rows. Such dynamic partitions need no reload.
     discovers: bool = False
     delivers: bool = False
 
@@ -56,17 +56,16 @@ class Outline(msgspec.Struct, frozen=True):
 
 
 def outline_of(source: Source, start: date) -> Outline:
-    tiles, discovers = () if source.discover else tuple(source.tiles), source.discover is not None
     # With nothing to crawl, a schedule only says when another scraper's rows are due.
     schedule = source.schedule if source.listing else None
     return Outline(
         source.name,
-        tiles,
+        () if source.has_stored_tiles else tuple(source.tiles),
         start,
         source.timezone,
         schedule,
         source.description,
-        discovers=discovers,
+        discovers=source.has_stored_tiles,
         delivers=bool(source.deliver),
     )
 

@@ -216,7 +216,9 @@ def tile_health(
     day = day or latest_day(ledger)
     entry = ledger.days.get(day) if day else None
     health = TileHealth(source.name, tile.name, day, day_state(entry))
-    has_left = tile.name not in source.tiles
+    # Another run may have added a tile since the source was loaded.
+    is_new = source.takes_any_tile and tile.name not in source.tile_list.tiles
+    has_left = tile.name not in source.tiles and not is_new
     health.retired = has_left and ledger.is_retired(as_of or date.max)
     vanished_on = source.tile_list.vanished_on(tile.name)
     if vanished_on and (as_of >= vanished_on if as_of else is_latest):

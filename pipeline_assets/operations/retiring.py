@@ -59,6 +59,8 @@ def _retire_chosen(
     tiles = all_tiles(store, name)
     unlinked = list(filter(found.vanished_on, found.tiles))
     listed = set(source.tiles if source else ()).difference(unlinked)
+    if source and source.takes_any_tile:
+        listed.update(tiles)
     left = [tile for tile in tiles if tile not in listed and not tiles[tile].ledger.is_retired()]
     vanished = list(dict.fromkeys(left + unlinked))
     moves = ((each.ledger.moved_from[0], new) for new, each in tiles.items() if each.ledger.moved_from)
@@ -69,7 +71,7 @@ def _retire_chosen(
                 f"The site still linked to tile {tile} at the last run. Leave its link out of `tiles.discover.links`, "
                 f"as with `:not([href*=...])`, and retire it after {command('run', name)}."
             )
-        if source and tile in listed:
+        if source and tile in listed and not source.takes_any_tile:
             raise UsageError(f"Tile {tile} is still in {source.path.name}. Remove it there, then retire it.")
         if tile not in tiles and tile not in renamed and tile not in found.tiles:
             others = f"These have vanished: {', '.join(vanished[:_NAMES_SHOWN])}." if vanished else ""
@@ -78,10 +80,20 @@ def _retire_chosen(
     today = clock.today(source.timezone if source else "UTC")
     for tile in sorted(chosen.keys() - renamed.keys()):
         with tile_lock(project, name, tile):
-            _retire(TileStore.open(store, name, tile), today, who, why)
+            stored = TileStore.open(store, name, tile)
+            if source and source.takes_any_tile:
+                _retire_unpublished(stored, Retirement(today, who, why, ""))
+            _retire(stored, today, who, why)
     if retired := {tile: replace(found.tiles[tile], retired=True) for tile in unlinked if tile in chosen}:
         save_tile_list(store, name, replace(found, tiles=found.tiles | retired))
     return chosen
+
+
+def _retire_unpublished(tile: TileStore, retirement: Retirement) -> None:
+    """Such a tile is otherwise retired by leaving the source file, which a tile that came with its rows cannot do."""
+    if (ledger := tile.ledger).days and not ledger.published_until():
+        ledger.days[max(ledger.days)].retire(retirement)
+        save_ledger(tile.store, ledger)
 
 
 def _retire(tile: TileStore, today: date, who: str, why: str) -> None:

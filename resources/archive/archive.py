@@ -18,7 +18,7 @@ from scrapegate.resources.archive.schema import Attempt, IndexEntry, compact_cap
 from scrapegate.resources.archive.unmasked import Unmasked, masked_body
 from scrapegate.resources.archive.verifying import Damage, verify
 from scrapegate.resources.archive.writer import AttemptWriter
-from scrapegate.resources.store.objects import DamagedObject, Store
+from scrapegate.resources.store.objects import DamagedObject, Store, segment
 from scrapegate.source.discovery import DISCOVERY
 
 _FINISHED = ("attempts", "misdated")
@@ -34,11 +34,11 @@ class Archive:
         # The id and captures of the last imported attempt replayed. Tiles imported together share them.
         self._imported: tuple[str, dict[Request, Capture]] = ("", {})
 
-    def tiles(self) -> list[str]:
+    def tiles(self, other_than: Iterable[str] = ()) -> list[str]:
         """The tiles that have a finished attempt. `DISCOVERY` has attempts too, and is no tile."""
         keys, root = self._keys, self._keys.folder("attempts")
         found = []
-        for folder in keys.store.folders(root):
+        for folder in set(keys.store.folders(root)).difference(map(segment, other_than)):
             for key in reversed(keys.attempt_keys(f"{root}/{folder}")):
                 with suppress(DamagedObject):
                     if attempt := keys.attempt(key):

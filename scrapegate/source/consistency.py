@@ -29,7 +29,7 @@ def inconsistencies(source: Source) -> Iterator[Mistake]:
             yield Mistake(("key", at), f"{name!r} is there twice. Remove one.")
     for at, mute in enumerate(source.mutes):
         for kind, given, known in (("tile", mute.tile, source.tiles), ("field", mute.field, source.fields)):
-            if given is not None and given not in known and not (kind == "tile" and source.discover):
+            if given is not None and given not in known and not (kind == "tile" and source.has_stored_tiles):
                 yield Mistake(("mutes", at, kind), f"{given!r} is no {kind}. {choose_from(given, known)}")
     if source.listing:
         yield from _ignores_discovery(source, source.listing)

@@ -67,6 +67,7 @@ class Source(Section):
 
     _path: Path = PrivateAttr(Path("source.yaml"))
     _credentials: tuple[Secret, ...] = PrivateAttr(())
+    _has_tiles_section: bool = PrivateAttr(False)
     _tile_list: TileList = PrivateAttr(TileList())
 
     @cached_property
@@ -86,9 +87,19 @@ class Source(Section):
     def discover(self) -> Discover | None:
         return self.discovered_tiles.discover if self.discovered_tiles else None
 
+    @cached_property
+    def takes_any_tile(self) -> bool:
+        """With neither `listing` nor `tiles`, a tile comes to be when it is given rows."""
+        return not self.listing and not self._has_tiles_section
+
+    @property
+    def has_stored_tiles(self) -> bool:
+        """Whether the store knows its tiles, and not its file."""
+        return bool(self.discover) or self.takes_any_tile
+
     @property
     def tile_list(self) -> TileList:
-        """What `discover` has found. It is empty for a source whose file names its tiles."""
+        """The tiles that were discovered or given rows. It is empty for a source whose file names its tiles."""
         return self._tile_list
 
     @property
@@ -98,10 +109,12 @@ class Source(Section):
         return {"discover": Tile.model_construct(values=start)} if start else self.tiles
 
     def with_tiles(self, found: TileList) -> Self:
-        """The source with the tiles that it has discovered. A `Project` hands it out so."""
-        assert self.discovered_tiles
+        """The source with the tiles that the store knows. A `Project` hands it out so."""
+        section = self.discovered_tiles
         tiles = {
-            name: Tile.model_construct(values={"url": tile.url}, checks=self.discovered_tiles.checks_of(name))
+            name: Tile.model_construct(values={"url": tile.url}, checks=section.checks_of(name))
+            if section
+            else Tile.model_construct()
             for name, tile in found.tiles.items()
             if not tile.retired
         }
@@ -202,8 +215,9 @@ class Source(Section):
         return self.timezone if spec.element_type.is_temporal else None
 
     @model_validator(mode="after")
-    def _remember_path(self, info: ValidationInfo) -> Self:
+    def _remember_file(self, info: ValidationInfo) -> Self:
         self._path = (info.context or {}).get("path", self._path)
+        self._has_tiles_section = "tiles" in self.model_fields_set
         return self
 
     @field_validator("fields", mode="before")

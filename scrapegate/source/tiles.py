@@ -105,19 +105,23 @@ def _by_name(tiles: Iterable[tuple[str, object]]) -> dict[str, object]:
     # Two names that differ only in case would share their files on some disks.
     folded: set[str] = set()
     for name, tile in tiles:
-        if unsafe := UNSAFE_IN_NAME.search(name):
-            raise ValueError(
-                f"the tile name {name!r} holds {unsafe[0]!r}, which a Dagster partition cannot. "
-                f"Call it {UNSAFE_IN_NAME.sub('-', name)!r}, and keep the exact text as one of its values."
-            )
-        if not any(map(str.isalnum, name)) or len(name) > MAX_NAME_LENGTH:
-            raise ValueError(f"{name!r} is no tile name. Give it 1 to {MAX_NAME_LENGTH} letters or digits.")
+        check_tile_name(name)
         if name.casefold() in folded:
             raise ValueError(f"two tiles are called {name!r}, letter case aside. Rename or remove one.")
         folded.add(name.casefold())
         named[name] = tile
     _check_count(len(named))
     return named
+
+
+def check_tile_name(name: str) -> None:
+    if unsafe := UNSAFE_IN_NAME.search(name):
+        raise ValueError(
+            f"the tile name {name!r} holds {unsafe[0]!r}, which a Dagster partition cannot. "
+            f"Call it {UNSAFE_IN_NAME.sub('-', name)!r}, and keep the exact text as one of its values."
+        )
+    if not any(map(str.isalnum, name)) or len(name) > MAX_NAME_LENGTH:
+        raise ValueError(f"{name!r} is no tile name. Give it 1 to {MAX_NAME_LENGTH} letters or digits.")
 
 
 def _check_count(count: int) -> None:
@@ -132,4 +136,5 @@ def _check_count(count: int) -> None:
 
 Tiles = Annotated[dict[str, Tile], BeforeValidator(_expand)]
 
-DEFAULT_TILES = {"all": Tile.model_construct()}
+DEFAULT_TILE = "all"
+DEFAULT_TILES = {DEFAULT_TILE: Tile.model_construct()}

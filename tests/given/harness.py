@@ -31,9 +31,9 @@ def lines(rows):
 def give(world, number, rows, name="items.jsonl", tile=None, incomplete=""):
     """`rows` is a list of dicts or a file's bytes. The file is deleted before the run."""
     world.go_to(number)
-    path, source = world.project.home.parent / name, world.source
+    path = world.project.home.parent / name
     path.write_bytes(rows if isinstance(rows, bytes) else lines(rows))
-    tile, given = given_rows(world.project, source, str(path), tile, incomplete)
+    source, tile, given = given_rows(world.project, world.source, str(path), tile, incomplete)
     path.unlink()
     with SourceContext(world.project, source, world.project.store, rows=given) as work:
         (result,) = run_stages(work, [tile], [world.today], ALL_STAGES, world.today)

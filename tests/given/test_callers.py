@@ -117,6 +117,16 @@ def test_a_wrong_source_stops_the_spider_before_its_first_request(fed, crawl):
     assert not fed.server.hits()
 
 
+def test_a_spider_with_no_source_runs_as_before_beside_one_that_has(fed, crawl):
+    home = fed.project.home
+    with (home / "spider.py").open("a") as file:
+        file.write("class Market(Shop):\n    name = 'market'\n")
+    (home / "sources/shop.yaml").rename(home / "sources/market.yaml")
+    ended = crawl(1)
+    assert ended.returncode == 0 and "WARNING: The items of shop are not checked" in ended.stderr
+    assert "'item_scraped_count': 19" in ended.stderr
+
+
 def test_the_items_are_kept_if_publishing_fails(fed, crawl):
     fed.edit("  price:", "  cost:")
     ended = crawl(1)
@@ -150,17 +160,24 @@ def test_the_command_makes_a_run_that_dagster_shows(fed, monkeypatch):
     assert not build_definitions(fed.project.home).schedules
 
 
+def rows_file(fed):
+    (path := fed.project.home / "items.jsonl").write_bytes(lines(products()))
+    return str(path)
+
+
 def test_materialising_with_nothing_to_crawl_reads_the_day_s_file_or_leaves_it_grey(fed):
     def materialise():
         job = build_definitions(fed.project.home).resolve_job_def("shop_run")
         with open_instance(fed.project) as instance:
-            assert job.execute_in_process(instance=instance, partition_key=f"{fed.today}|all").success
+            assert job.execute_in_process(instance=instance, partition_key=f"{fed.today}|boots").success
             return instance.get_materialized_partitions(dg.AssetKey(["shop", "published"]))
 
-    assert materialise() == set()
-    assert fed.status("all").day is None
-    give(fed, 1, products())
-    assert materialise() == {"2026-11-01|all"}
+    assert fed.cli("run", "shop", "--rows", rows_file(fed), "--tile", "boots").status == 0
+    fed.go_to(2)
+    assert materialise() == {"2026-11-01|boots"}
+    assert str(fed.status("boots").day) == "2026-11-01"
+    give(fed, 2, products(), tile="boots")
+    assert materialise() == {"2026-11-01|boots", "2026-11-02|boots"}
 
 
 def test_a_feed_that_stops_is_alerted(fed, monkeypatch):

@@ -124,7 +124,7 @@ def test_rows_accumulate_in_an_incremental_source(fed):
 @pytest.mark.parametrize(
     ("tiles", "tile", "column", "said"),
     [
-        ("", "boots", None, r"no tile 'boots', only all. .* `tiles: \[boots\]`"),
+        ("tiles: [hats]", "boots", None, "no tile 'boots'. Its tiles are: hats. Add a new one to `tiles`"),
         ("tiles: [boots, hats]", None, None, "with --tile. Its tiles are: boots, hats"),
         (
             "tiles: [boots, hats]",
@@ -202,3 +202,17 @@ def test_sql_applies_to_given_rows(fed):
     fed.write(f"{FED}  double: {{type: decimal, sql: 2 * price}}\nwhere: price < 25\n")
     give(fed, 1, products())
     assert fed.sql('SELECT "double" FROM records ORDER BY 1') == [(41,), (47,)]
+
+
+@pytest.mark.slow
+def test_import_says_that_it_leaves_given_days_out(world):
+    world.write(
+        "listing: {url: URL/c/boots, items: li}\nkey: sku\nfields: {sku: {anchors: [{css: b}]}}".replace(
+            "URL", world.server.url
+        )
+    )
+    give(world, 1, products())
+    warc = str(world.project.home / "out.warc.gz")
+    assert world.cli("export", "shop", "--output", warc).status == 0
+    ended = world.cli("import", "shop", warc)
+    assert ended.status == 2 and "Left out: the rows that were given on 2026-11-01" in ended.err
