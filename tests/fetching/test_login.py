@@ -240,6 +240,21 @@ def test_what_some_pages_of_each_category_have_costs_one_login_at_most(trade, ex
     assert len(members.tries) == logins
 
 
+@pytest.mark.parametrize(("password", "logins"), [(PASSWORD, 2), ("another", 1)])
+def test_a_link_to_log_out_that_guests_have_too_tells_nothing(trade, password, logins):
+    members = Members(GUESTS["guest prices and a link"], lasts=2)
+    members.password = password
+
+    def handler(hit):
+        reply = reply if isinstance(reply := members(hit), Reply) else Reply(reply)
+        return Reply(reply.body + '<a hidden href="/logout">Log out</a>', reply.status, reply.headers)
+
+    _, shop = trade(handler)
+    captures = shop.fetch(*PAGES[:3])
+    assert are_trade_pages(shop, captures) if logins == 2 else captures[0].reason == "login_refused"
+    assert len(members.tries) == logins
+
+
 def test_a_page_that_is_gone_costs_no_login(trade):
     members = Members()
     _, shop = trade(lambda hit: None if hit.path == "/p/1" else members(hit))

@@ -47,6 +47,7 @@ class LoginExchange:
         # Set if the answer showed neither success nor failure, so that the first page must decide.
         self.refusal_unless_served: FetchError | None = None
         self._form: Form | None = None
+        self._guests_have_logout = False
         self._given = [
             (name, self._secrets.login_value(value))
             for name, value in named_values(login.form or login.json_body)
@@ -56,7 +57,7 @@ class LoginExchange:
     def pages(self) -> LoginPages:
         typed = self._form.names_of("text") + self._form.names_of("email") if self._form else []
         user = next((value for name, value in self._given if name in typed), "")
-        return LoginPages(self._urls, self._secrets.mask(user))
+        return LoginPages(self._urls, self._secrets.mask(user), self._guests_have_logout)
 
     @property
     def look(self) -> Look:
@@ -108,7 +109,7 @@ class LoginExchange:
     async def _open_form(self, given: dict[str, str]) -> Submission | FetchError:
         capture = await self._download(Request(self._url, pass_number=LOGIN_PASS), {})
         if form := login_form(self._forms, given):
-            self._form = form
+            self._form, self._guests_have_logout = form, self.look.offers_logout
             self._urls.append(capture.url)
             submission = form.submission(given, self._page.url)
             self._secrets.learn_all(PARAMETER.findall(submission.url))

@@ -40,9 +40,13 @@ class Look(NamedTuple):
 
 
 class LookReader:
-    """`login_paths` are those of the login's pages, and `user` is the name that was typed there, if any."""
+    """`login_paths` are those of the login's pages, and `user` is the name that was typed there, if any.
 
-    def __init__(self, login_paths: Iterable[str], user: str) -> None:
+    Some sites have the link to log out in every page, and hide it from guests by a script. There it tells nothing.
+    """
+
+    def __init__(self, login_paths: Iterable[str], user: str, guests_have_logout: bool) -> None:
+        self._logout_words = () if guests_have_logout else _LOGOUT_WORDS
         self._paths = [path.lower().encode() for path in login_paths if path]
         self._path_ends = [
             re.compile(re.escape(name) + rb"(?=/?[\"'?#\s>])")
@@ -54,7 +58,7 @@ class LookReader:
     def look_of(self, body: bytes) -> Look:
         markup = body.lower()
         return Look(
-            offers_logout=any(_found(markup, _LOGOUT_WORDS, _IN_A_LINK, _IN_A_BUTTON)),
+            offers_logout=any(_found(markup, self._logout_words, _IN_A_LINK, _IN_A_BUTTON)),
             greets_user=any(_found(markup, self._greetings, _IN_TEXT)),
             has_login_form=_has_login_form(markup),
             links_to_login=any(

@@ -24,9 +24,9 @@ _SAYS_REFUSED = re.compile(
 class LoginPages:
     """The URLs at which a site asks for the login."""
 
-    def __init__(self, urls: Iterable[str], user: str = "") -> None:
+    def __init__(self, urls: Iterable[str], user: str = "", guests_have_logout: bool = False) -> None:
         self._places = set(map(_place, urls))
-        self.look_of = LookReader((path for _, path in self._places), user).look_of
+        self.look_of = LookReader((path for _, path in self._places), user, guests_have_logout).look_of
 
     def led_to(self, capture: Capture) -> bool:
         """Whether the request was redirected to one of them."""
