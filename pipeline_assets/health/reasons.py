@@ -136,9 +136,18 @@ def _old(source: Source, tile: str, published_day: date, age_days: int) -> Reaso
 def shortfall(source: str, tile: str, published: Manifest) -> Reason | None:
     """Whether the published day has none of the site's items, or too few, as after an acceptance or a mute."""
     crawl, figures = published.crawl, published.verdict.figures
-    # A duplicate is delivered under another item's row, and what is gone is no longer the site's.
-    items = crawl.as_rows(max(crawl.stated_total or 0, crawl.found))
+    listed = max(crawl.stated_total or 0, crawl.found)
+    # Of the pages that did not arrive, as many would have had no `detail_items` as of the others.
+    unread = (
+        listed
+        - crawl.found
+        + sum(figures.fates.get(each, 0) for each in (RowStatus.BLOCKED, RowStatus.FAILED))
+    )
+    items = crawl.as_rows(listed) - round(
+        unread * figures.quarantine.get(NO_ITEMS, 0) / max(1, listed - unread)
+    )
     items -= sum(figures.quarantine.get(each, 0) for each in (NO_ITEMS, FOOTER))
+    # A duplicate is delivered under another item's row, and what is gone is no longer the site's.
     missing = (
         items
         - figures.rows_before_filter

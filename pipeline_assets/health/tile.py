@@ -11,6 +11,7 @@ from scrapegate.checks.judging.reasons import Reason, first_step, reasons
 from scrapegate.checks.judging.steps import can_be_accepted
 from scrapegate.checks.model.phrases import Advice, advice_text
 from scrapegate.checks.model.verdict import AWAITS_APPROVAL, CheckState, Muted, NextStep, Verdict
+from scrapegate.crawl.summary import NO_ITEMS
 from scrapegate.pipeline_assets.health import reasons as why
 from scrapegate.pipeline_assets.health.clock import clock_is_behind
 from scrapegate.pipeline_assets.health.manifest import describe_checks
@@ -292,7 +293,8 @@ def _add_coverage(health: TileHealth, tile: TileStore, known: tuple[str, Manifes
     with suppress(DamagedObject):
         ref = publication.verdict_ref
         manifest = known[1] if known and known[0] == ref.id else tile.manifest(day, ref)
-        health.site_total = manifest.crawl.stated_total
+        counts_pages = manifest.crawl.extra_rows or NO_ITEMS in manifest.verdict.figures.quarantine
+        health.site_total = None if counts_pages else manifest.crawl.stated_total
         if short := why.shortfall(health.source, tile.name, manifest):
             health.concerns[TileState.SHORT if health.published_rows else TileState.EMPTY] = short
 

@@ -25,6 +25,8 @@ _FIGURES = (
     "rows", "published_rows", "expected_low", "expected_high", "stated_total",
     "filtered", "duplicate", "quarantined", "gone", "blocked", "failed",
 )  # fmt: skip
+# With `detail_items` the site's total counts pages, and cannot be drawn beside the rows.
+_FIGURES_SQL = ", ".join(_FIGURES).replace("stated_total", "if(listed <> found, NULL, stated_total)")
 _COUNTS = (
     "missing",
     "ambiguous",
@@ -96,7 +98,7 @@ def chart_data(
     counts = ", ".join(f"coalesce(round(f.{name} * f.rows), 0)::BIGINT" for name in _COUNTS)
     found = connection.execute(
         f"""
-        SELECT tile, day - $1, verdict, to_json([{", ".join(_FIGURES)}]), completeness, error,
+        SELECT tile, day - $1, verdict, to_json([{_FIGURES_SQL}]), completeness, error,
             list_transform(fields, lambda f: f.field || ' ' || to_json([f.rows, {counts}])),
             list_transform(
                 list_filter(checks, lambda c: c.state NOT IN ('passed', 'warming_up')), lambda c: (c.state, c.summary)
@@ -143,7 +145,7 @@ def chart_data(
 def _last_figures(connection: DuckDBPyConnection, before: date) -> dict[str, tuple[str, list[int | None]]]:
     """By tile, the verdict and figures of its last day with rows, which are still expected of it."""
     query = f"""
-        SELECT tile, arg_max((verdict, [{", ".join(_FIGURES)}]), day) FROM manifest
+        SELECT tile, arg_max((verdict, [{_FIGURES_SQL}]), day) FROM manifest
         WHERE day < $1 AND rows IS NOT NULL GROUP BY tile
     """
     return dict(connection.execute(query, [before]).fetchall())

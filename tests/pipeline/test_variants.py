@@ -96,6 +96,7 @@ def test_only_a_variant_that_left_a_page_which_arrived_is_removed(world, listing
         ("M", "Boot 6", 26.5),
         ("S", "Boot 6", None),
     ]
+    assert world.status().coverage is None  # a total of products says nothing of rows
     counts = world.sql(f"SELECT listed, found, {STATUSES}, record, completeness FROM manifest ORDER BY day")
     assert counts == [(30, 90, 90, 90, "complete"), (30, 85, 85, 83, "complete")]
 
@@ -152,6 +153,7 @@ def test_a_few_failed_pages_are_no_great_loss_where_most_pages_have_no_items(wor
     world.shop.pages = {f"/p/{n}": Reply("Sorry", 500) for n in (20, 30)}
     world.run(1)
     assert not failures(world)
+    assert "short" not in world.cli("status").out
 
 
 def test_pages_that_lose_all_their_items_hold_the_tile(world):
