@@ -50,9 +50,8 @@ def _read(argument: str) -> bytes:
 
 def _tile(source: Source, file: GivenFile, name: str, given: str | None) -> str:
     """Unless the source has only one tile, a column `_tile`, as an export has, names the one that the rows are of."""
-    named = sorted(file.tiles) if len(source.tiles) > 1 else []
-    if source.takes_any_tile and not given and DEFAULT_TILE not in source.tile_list.tiles:
-        named = sorted(file.tiles)
+    may_be_new = source.takes_any_tile and not given and DEFAULT_TILE not in source.tile_list.tiles
+    named = sorted(file.tiles) if len(source.tiles) > 1 or (may_be_new and len(file.tiles) == 1) else []
     if len(named) > 1 or (named and given not in (None, named[0])):
         raise UsageError(
             f"The column _tile of {name} names {listed(named, 10)}, and a run takes the rows of one tile"

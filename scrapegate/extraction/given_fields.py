@@ -125,7 +125,7 @@ class GivenFields:
         if is_for_site and all(_leads_into(anchor, name) for anchor in anchors):
             anchors += self._by_name(name, spec, map=spec.map)
         if not anchors:
-            self.lacking[name] = self._no_column(next(filter(None, map(_names, own)), (name,))[0])
+            self.lacking[name] = self._no_column(next(filter(None, map(self._sought, own)), name))
         return FieldSpec.model_construct(**settings, prefer=spec.prefer, anchors=anchors)
 
     def _by_name(self, name: str, spec: FieldSpec, **options: Any) -> tuple[Anchor, ...]:
@@ -180,6 +180,11 @@ class GivenFields:
         return spec.element_type.is_link or not all(
             isinstance(each, _Cell) and not each.zone for each in anchors
         )
+
+    def _sought(self, anchor: Anchor) -> str:
+        """The first column that the anchor looks for. A sheet can have a nested value only under its whole path."""
+        is_path = isinstance(anchor, JsonAnchor) and self._file.tables
+        return str(anchor.target) if is_path else next(iter(_names(anchor)), "")
 
     def _no_column(self, name: str) -> str:
         def spaced(text: str) -> str:

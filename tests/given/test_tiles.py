@@ -50,3 +50,7 @@ def test_a_name_that_may_be_a_slip_is_refused(fed):
     for bad in ["", "a|b", "[discovery]"]:
         with pytest.raises(UsageError, match="tile name"):
             tile_for_rows(source, bad, "--tile")
+
+
+def test_an_export_of_several_tiles_can_be_the_one_tile_of_another_source(fed):
+    assert give(fed, 1, [row | {"_tile": f"t{n % 2}"} for n, row in enumerate(products())]).tile == "all"
