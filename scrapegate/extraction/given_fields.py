@@ -183,8 +183,9 @@ class GivenFields:
 
     def _sought(self, anchor: Anchor) -> str:
         """The first column that the anchor looks for. A sheet can have a nested value only under its whole path."""
-        is_path = isinstance(anchor, JsonAnchor) and self._file.tables
-        return str(anchor.target) if is_path else next(iter(_names(anchor)), "")
+        if isinstance(anchor, JsonAnchor) and self._file.tables:
+            return anchor.target
+        return next(iter(_names(anchor)), "")
 
     def _no_column(self, name: str) -> str:
         def spaced(text: str) -> str:
