@@ -67,14 +67,18 @@ def print_status(sources: Sequence[SourceHealth], detail: Detail | None, is_whol
 def _headline(sources: Sequence[SourceHealth], groups: Sequence[CauseGroup]) -> str:
     total = sum(len(each.live_tiles) for each in sources)
     counts: Counter[TileState] = Counter()
+    undelivered = sum(bool(tile.undelivered) for group in groups for tile in group.tiles)
     for group in groups:
-        counts[group.state] += len(group.tiles or group.sources)
+        if not any(tile.undelivered for tile in group.tiles):
+            counts[group.state] += len(group.tiles or group.sources)
     nouns = {TileState.BROKEN: "source"}
     first_tiles = next((state for state in counts if state not in nouns), None)
     parts = [
         f"{counted(count, nouns.get(state, 'tile')) if state in (*nouns, first_tiles) else count} {state.label}"
         for state, count in counts.items()
     ]
+    if undelivered:
+        parts.append(f"{counted(undelivered, 'table')} not delivered")
     needy = sum(each.state.needs_person for each in sources)
     found = ", ".join(parts) or f"{counted(total, 'tile')} published and up to date"
     if day := next((each.day for each in sources if each.day), None):

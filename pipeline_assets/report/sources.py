@@ -83,7 +83,7 @@ class SourceReport:
         """Such as `2 of 40 tiles held; brand is rotting`."""
         if reason := self.health.reason:
             return reason.sentence[0].lower() + reason.sentence[1:].rstrip(".")
-        tiles = self.health.live_tiles
+        tiles = [tile for tile in self.health.live_tiles if not tile.undelivered]
         states = Counter(sorted((tile.state for tile in tiles), key=lambda state: state.rank))
         phrases = [
             f"{_some_of(count, len(tiles))} {state.label}"
@@ -95,6 +95,8 @@ class SourceReport:
             phrases.append(f"{listed(fields, 3)} {'are' if fields[1:] else 'is'} rotting in {where}")
         if days := {day for day, _ in self.held_days}:
             phrases.append(f"{counted(len(days), 'earlier day')} held")
+        if any(tile.undelivered for tile in self.health.tiles):
+            phrases.append("its delivery failed")
         return "; ".join(phrases)
 
     def rank(self) -> tuple[int, float, int, str]:

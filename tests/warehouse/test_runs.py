@@ -91,8 +91,10 @@ def test_a_failure_is_loud_undoes_nothing_and_is_caught_up_while_the_tile_is_hel
         assert (failed.status, status.status, status.json[-1]["cause"]) == (1, 1, "delivery.failed")
         assert "Could not deliver to feeds.shop in postgres" in failed.out and "refused" in failed.out
         assert world.sql("SELECT DISTINCT _day FROM records", fresh=False) == [(world.today,)]
-        assert "scrapegate deliver shop" in world.cli("status").out
-        world.cli("report", "-o", report := world.project.home / "report.html")
+        said = world.cli("status").out
+        assert said.startswith("shop needs you: 1 table not delivered.") and "scrapegate deliver shop" in said
+        said = world.cli("report", "-o", report := world.project.home / "report.html").out
+        assert "2 tiles published; its delivery failed" in said
         assert "Could not deliver" in report.read_text()
         [alert] = hook.hits()
         assert b"a delivery failed" in alert.body
