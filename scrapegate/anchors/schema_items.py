@@ -34,7 +34,7 @@ def from_item(scope: Scope, path: SchemaPath) -> tuple[SchemaReader, SchemaPath]
 
 def _things_passed(graph: SchemaGraph, start: JsonNode, steps: tuple[PathStep, ...]) -> dict[int, int]:
     """By the `id` of each thing on a path, the number of steps that lead to it."""
-    passed = {}
+    passed: dict[int, int] = {}
     for taken in range(1, len(steps) + 1):
         for node in graph.follow([start], steps[:taken]):
             if isinstance(node.value, Thing):
