@@ -59,8 +59,8 @@ def export_warc(archive: Archive, attempts: Sequence[Attempt], out: BinaryIO, *,
             if response and response.status == 304 and response.body.size:
                 not_modified[response.request.url] = response
                 continue
-            if capture and capture.status is None:
-                _write_unanswered(writer, capture)
+            if capture and (capture.status is None or capture.reason == "login"):
+                _write_unanswered(writer, msgspec.structs.replace(capture, body=None))
             elif capture and capture.url in not_modified:
                 response = _as_200(not_modified.pop(capture.url), capture)
             if response:
@@ -102,7 +102,7 @@ def _record(
 
 
 def _write_unanswered(writer: WARCWriter, capture: Capture) -> None:
-    """A request with no response is written as a metadata record, so that an import keeps its outcome."""
+    """A request with no response, or a guest's page, gets a metadata record, so that an import keeps its outcome."""
     payload = msgspec.json.encode(capture)
     record = _record(
         writer, "metadata", capture.request, capture.fetched_at, payload, warc_content_type=CAPTURE_TYPE

@@ -90,13 +90,20 @@ def _import_day(
         writer = archive.begin_import(Attempt(new_id(found[-1].when), tile, day, plan, import_digest=digest))
         _write(writer, exchanges, found, last, source)
         for capture in exchanges.unanswered:
-            if clock.day_of(capture.fetched_at, source.timezone) == day:
-                earlier = writer.captured(capture.request)
-                if not earlier or earlier.outcome is not FetchOutcome.OK:
-                    writer.add_capture(capture)
+            is_of_day = clock.day_of(capture.fetched_at, source.timezone) == day
+            if is_of_day and _overrules(capture, writer.captured(capture.request)):
+                writer.add_capture(capture)
         stored = writer.finish()
         added.append(stored)
     return ImportedDay(day, len(found), tuple(added), tuple(known))
+
+
+def _overrules(stated: Capture, read: Capture | None) -> bool:
+    """Whether the outcome that an export states for a request replaces the one that is read from its responses."""
+    if read and read.outcome is FetchOutcome.OK:
+        # A guest's page comes with status 200. Only the run that fetched it knew that its session had ended.
+        return stated.reason.startswith("login") and stated.fetched_at >= read.fetched_at
+    return not read or stated.status is None
 
 
 def _last_responses(found: list[Exchange]) -> dict[Request, Exchange]:

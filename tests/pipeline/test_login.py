@@ -1,11 +1,14 @@
 """A source that logs in through a proxy, from its first run to a re-parse."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
+import dagster as dg
 import pytest
 
 from scrapegate.pipeline_assets.stages.context import SourceContext
 from scrapegate.pipeline_assets.stages.run import ALL_STAGES, run_stages
+from tests.defs.harness import Dagster
 from tests.fetching.members import PASSWORD, Members
 from tests.pipeline.harness import SOURCE
 from tests.pipeline.test_leaks import contents
@@ -58,6 +61,30 @@ def test_the_runs_of_one_launch_try_a_refused_login_once(world, members):
 
 
 @pytest.mark.slow
+def test_so_do_runs_that_start_together(world, members):
+    def run(tile):
+        with SourceContext(world.project, world.source, world.project.store, launch="a") as work:
+            return next(run_stages(work, [tile], [world.today], ALL_STAGES, world.today)).held
+
+    members.password = "another"
+    with ThreadPoolExecutor() as threads:
+        assert (list(threads.map(run, ["boots", "hats"])), len(members.tries)) == ([True, True], 1)
+
+
+@pytest.mark.slow
+def test_so_do_the_runs_of_a_schedules_tick(world, members, monkeypatch):
+    monkeypatch.setattr("scrapegate.pipeline_assets.defs.jobs.PARTITIONS_A_RUN", 1)
+    members.password = "another"
+    with dg.instance_for_test() as instance:
+        dagster = Dagster(world, instance)
+        boots, hats = dagster.tick_schedule().run_requests
+        for request, tick, tries in [(boots, "1", 1), (hats, "1", 1), (hats, "2", 2)]:
+            # The daemon adds this tag.
+            result = dagster.run("shop_run", tags=request.tags | {"dagster/tick": tick})
+            assert (result.success, len(members.tries)) == (False, tries)
+
+
+@pytest.mark.slow
 def test_no_byte_of_the_project_holds_a_secret(world, members, monkeypatch):
     monkeypatch.setattr("scrapegate.pipeline_assets.defs.launch._PARTITIONS_A_RUN", 1)
     home, shown = world.project.home, [world.cli("run")]
@@ -80,7 +107,14 @@ def test_no_byte_of_the_project_holds_a_secret(world, members, monkeypatch):
 
 
 @pytest.mark.slow
-def test_an_exported_archive_gives_the_same_rows_elsewhere(world, members, monkeypatch, tmp_path):
+@pytest.mark.parametrize("story", ["renewed", "asked a witness", "refused on renewal"])
+def test_an_exported_archive_gives_the_same_rows_elsewhere(world, members, monkeypatch, tmp_path, story):
+    def guest(_, hit):
+        members.password = "another" if story == "refused on renewal" else PASSWORD
+        return world.shop(hit).replace(".50", ".99")
+
+    if story != "renewed":
+        members.for_guests, members.lasts = guest, 13
     world.run(1)
     prices, warc = world.sql(PRICES), tmp_path / "day.warc.gz"
     assert world.cli("export", "shop", "-o", warc).status == 0
@@ -90,7 +124,7 @@ def test_an_exported_archive_gives_the_same_rows_elsewhere(world, members, monke
     world.project = type(world.project)(world.project.home)
     world.reparse(1)
     assert world.sql(PRICES) == prices
-    assert len(prices) == 12
+    assert len(prices) >= (6 if story == "refused on renewal" else 12)
 
 
 def test_discovery_and_its_tiles_share_one_login(world, members):
