@@ -31,6 +31,7 @@ def test_a_killed_command_leaves_whole_tiles_and_needs_no_clean_up(trials, name,
 
 
 @pytest.mark.parametrize("limit", [0, 400_000])
+@pytest.mark.slow
 def test_a_write_that_does_not_fit_is_a_clear_error(trials, limit):
     trial = trials["run"]
     trial.reset()

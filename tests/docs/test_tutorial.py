@@ -18,6 +18,7 @@ TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.md"
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
+@pytest.mark.slow
 def test_the_tutorial_ends_with_a_scheduled_source_that_has_published(tmp_path, monkeypatch):
     monkeypatch.setenv("SCRAPEGATE_NOW", "2026-12-31T09:00:00Z")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")

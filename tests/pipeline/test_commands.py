@@ -171,6 +171,7 @@ def test_no_command_imports_dagster_before_it_launches_a_run(world):
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, cwd=world.project.home)
 
 
+@pytest.mark.slow
 def test_the_demo_tells_its_story_and_keeps_out_of_other_folders(world, tmp_path):
     assert "holds something other than the demo" in world.cli("demo", world.project.home).err
     command = [sys.executable, "-m", "scrapegate", "demo"]

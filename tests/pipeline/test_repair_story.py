@@ -5,6 +5,8 @@ import shlex
 from datetime import timedelta
 from textwrap import dedent, indent
 
+import pytest
+
 from scrapegate.pipeline_assets.demo.project import write_project
 from scrapegate.pipeline_assets.demo.shop import Shop, catalogue
 from tests.pipeline.harness import day
@@ -14,6 +16,7 @@ def next_command(text, name):
     return shlex.split(re.search(rf"`scrapegate ({name} [^`]*)`", text)[1])
 
 
+@pytest.mark.slow
 def test_from_an_alert_to_a_repaired_history(world):
     with Shop(breaks_on=day(5)) as shop:
         shop.start()

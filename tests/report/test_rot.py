@@ -59,7 +59,7 @@ class Tile:
     def __init__(self, name, read, days=range(1, 41)):
         self.name, self.read, self.files_read = name, read, 0
         entry = SimpleNamespace(
-            publication=SimpleNamespace(verdict_ref=SimpleNamespace(rows=1)), pruned=False
+            publication=SimpleNamespace(verdict_ref=SimpleNamespace(rows_before_filter=1)), pruned=False
         )
         self.ledger = SimpleNamespace(days=dict.fromkeys(map(day, days), entry))
 
