@@ -143,7 +143,7 @@ def test_a_backfill_gives_the_same_rows_as_one_machine(cluster, sites, sources, 
     assert cluster.operator.cli("rebuild", "shop").returncode == 0
     for query, count in {
         "FROM records": 64,
-        "SELECT * EXCLUDE (_batch) FROM changes": 67,
+        "SELECT * EXCLUDE (_batch, run_at) FROM changes": 67,
         "SELECT * EXCLUDE (_batch, fetched_at) FROM evidence": 192,
         "SELECT * EXCLUDE (_batch, attempt) FROM manifest": 12,
     }.items():
