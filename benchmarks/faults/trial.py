@@ -14,7 +14,7 @@ from benchmarks.faults import harmless, lost_rows, wrong_values
 from benchmarks.faults.outcomes import ScenarioResult, compare
 from benchmarks.faults.shop import Shop
 from benchmarks.faults.sources import source_file
-from scrapegate.pipeline_assets.health.tile import source_health
+from scrapegate.pipeline_assets.health.assessing import source_health
 from scrapegate.pipeline_assets.stages.context import SourceContext
 from scrapegate.pipeline_assets.stages.run import run_stages
 from scrapegate.pipeline_assets.stored.tile import all_tiles

@@ -8,7 +8,7 @@ from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.cli.launching import gravest, print_result
 from scrapegate.pipeline_assets.cli.options import AnySource, load_sources
 from scrapegate.pipeline_assets.cli.output import AsJson, print_json, say, warn
-from scrapegate.pipeline_assets.health.tile import delivery_health
+from scrapegate.pipeline_assets.health.assessing import delivery_health
 from scrapegate.resources.project import Project
 from scrapegate.source.model import Source
 

@@ -12,7 +12,8 @@ from scrapegate.pipeline_assets.defs import plans
 from scrapegate.pipeline_assets.defs.names import DELIVERED, Names
 from scrapegate.pipeline_assets.defs.step import Step
 from scrapegate.pipeline_assets.delivery.delivering import deliver
-from scrapegate.pipeline_assets.health.tile import TileHealth, delivery_health
+from scrapegate.pipeline_assets.health.assessing import delivery_health
+from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.pipeline_assets.stages.run import Stage
 
 

@@ -17,8 +17,9 @@ from scrapegate.pipeline_assets.defs.colours import RunColours
 from scrapegate.pipeline_assets.defs.evaluations import evaluations, show_gravest_results
 from scrapegate.pipeline_assets.defs.partitions import partition_key
 from scrapegate.pipeline_assets.defs.step import Step
+from scrapegate.pipeline_assets.health.assessing import source_health
 from scrapegate.pipeline_assets.health.source import SourceHealth
-from scrapegate.pipeline_assets.health.tile import TileHealth, source_health
+from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.pipeline_assets.stages.result import DayResult
 from scrapegate.pipeline_assets.stages.run import Stage
 

@@ -22,9 +22,10 @@ from scrapegate.pipeline_assets.defs.retries import first_try, forbid_retry, lau
 from scrapegate.pipeline_assets.defs.step import Step, Terminal, plain_failures
 from scrapegate.pipeline_assets.delivery.published_file import refresh
 from scrapegate.pipeline_assets.health.alerts.state import SourceRun
+from scrapegate.pipeline_assets.health.assessing import discovery_health
 from scrapegate.pipeline_assets.health.source import vanished_tiles
 from scrapegate.pipeline_assets.health.state import TileState
-from scrapegate.pipeline_assets.health.tile import TileHealth, discovery_health
+from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.pipeline_assets.stages.context import SourceContext
 from scrapegate.pipeline_assets.stages.discover import discover_tiles, unknown_tiles
 from scrapegate.pipeline_assets.stages.result import DayResult, health_after

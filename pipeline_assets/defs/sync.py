@@ -24,8 +24,8 @@ from scrapegate.pipeline_assets.defs.names import SOURCE_FILE, SOURCE_TAG, Names
 from scrapegate.pipeline_assets.defs.outlines import Outline
 from scrapegate.pipeline_assets.defs.partitions import partition_key, show_tiles
 from scrapegate.pipeline_assets.defs.step import Step, plain_failures, project_of
+from scrapegate.pipeline_assets.health.assessing import tile_health
 from scrapegate.pipeline_assets.health.state import day_state
-from scrapegate.pipeline_assets.health.tile import tile_health
 from scrapegate.pipeline_assets.stages.result import stored_result
 from scrapegate.pipeline_assets.stages.run import ALL_STAGES
 from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles

@@ -12,9 +12,10 @@ import msgspec
 
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.delivery.tables import SourceTables
+from scrapegate.pipeline_assets.health.assessing import source_health
 from scrapegate.pipeline_assets.health.manifest import describe_manifest
 from scrapegate.pipeline_assets.health.state import TileState
-from scrapegate.pipeline_assets.health.tile import TileHealth, source_health
+from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.resources import clock
 from scrapegate.resources.archive import Archive, Attempt
 from scrapegate.resources.project import chosen_tiles

@@ -7,15 +7,15 @@ from scrapegate.checks.judging.reasons import Reason
 from scrapegate.checks.model.phrases import Advice, call, how_to_verify
 from scrapegate.checks.model.verdict import CheckState
 from scrapegate.errors import ScrapegateError, SourceConfigError
-from scrapegate.pipeline_assets.health.reasons import source_is_gone
-from scrapegate.pipeline_assets.health.state import TileState
-from scrapegate.pipeline_assets.health.tile import (
-    TileHealth,
+from scrapegate.pipeline_assets.health.assessing import (
     delivery_health,
     published_health,
     source_health,
     tile_health,
 )
+from scrapegate.pipeline_assets.health.reasons import source_is_gone
+from scrapegate.pipeline_assets.health.state import TileState
+from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.pipeline_assets.stored.renames import unfinished_rename
 from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles
 from scrapegate.resources.project import Project

@@ -15,9 +15,10 @@ from scrapegate.checks.judging.review import accept, acceptable_findings, raised
 from scrapegate.checks.model.verdict import NEW_TEMPLATE, Acceptance, CheckState, Verdict
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.errors import UsageError
+from scrapegate.pipeline_assets.health.assessing import source_health
 from scrapegate.pipeline_assets.health.groups import has_cause, is_named
 from scrapegate.pipeline_assets.health.state import TileState
-from scrapegate.pipeline_assets.health.tile import TileHealth, source_health
+from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.pipeline_assets.stages.renames import follow_renames
 from scrapegate.pipeline_assets.stored.decisions import load_decisions, save_decision
 from scrapegate.pipeline_assets.stored.tile import TileStore

@@ -10,10 +10,11 @@ from duckdb import DuckDBPyConnection
 
 from scrapegate.errors import ScrapegateError
 from scrapegate.pipeline_assets.delivery import published_file
+from scrapegate.pipeline_assets.health.assessing import tile_health
 from scrapegate.pipeline_assets.health.groups import CauseGroup, group_by_cause
 from scrapegate.pipeline_assets.health.source import SourceHealth, project_health
 from scrapegate.pipeline_assets.health.state import TileState
-from scrapegate.pipeline_assets.health.tile import TileHealth, tile_health
+from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.pipeline_assets.report import tables
 from scrapegate.pipeline_assets.report.quarantine import Quarantine, read_quarantine
 from scrapegate.pipeline_assets.report.rot import RottingField, rotting_fields

@@ -149,9 +149,9 @@ def _read(tile: TileContext, attempt: Attempt, crawl: Crawl) -> tuple[Extraction
     rows = assembler.table([*crawl.items, *crawl.footers], readings(captures))
     probes = _read_probes(source, crawl.probes, captures, readings)
     tile.readings.forget_unused()
-    repeats = assembler.repeated_links()
+    repeats = assembler.duplicates.repeated_links()
     summary = regrade_for_duplicates(
-        crawl.summary, assembler.sound_items, sum(repeats), 1 + max(repeats, default=0)
+        crawl.summary, assembler.duplicates.sound_items, sum(repeats), 1 + max(repeats, default=0)
     )
     summary = replace(summary, extra_rows=len(rows) - len(crawl.items))
     if has_files:

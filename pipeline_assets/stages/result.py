@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from datetime import date
 
 from scrapegate.errors import ScrapegateError
+from scrapegate.pipeline_assets.health.assessing import tile_health
 from scrapegate.pipeline_assets.health.clock import ClockError, clock_is_behind, future_days
 from scrapegate.pipeline_assets.health.state import TileState, day_state
-from scrapegate.pipeline_assets.health.tile import TileHealth, tile_health
+from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.pipeline_assets.stages.check import Judged, stored_verdict
 from scrapegate.pipeline_assets.stages.extract import DayRows, stored_rows
 from scrapegate.pipeline_assets.stored.tile import TileStore

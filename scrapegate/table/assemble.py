@@ -1,6 +1,5 @@
 """Builds the table of a day: a row for each listed item or each of its variants, with its fields and status."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime
 from itertools import islice
@@ -20,7 +19,8 @@ from scrapegate.page.templates import Templates
 from scrapegate.source.model import Source
 from scrapegate.source.sql import UNDECIDED_WHERE
 from scrapegate.source.url_key import URL_KEY, url_key
-from scrapegate.table.rows import FIELD_PARTS, key_of, schema
+from scrapegate.table.duplicates import Duplicates
+from scrapegate.table.rows import FIELD_PARTS, RowDecision, key_of, schema
 from scrapegate.wording import quoted
 
 T = TypeVar("T")
@@ -31,14 +31,6 @@ _LOST = {
     FetchOutcome.BLOCKED: RowStatus.BLOCKED,
     FetchOutcome.FAILED: RowStatus.FAILED,
 }
-
-
-class RowDecision(NamedTuple):
-    """A row's status and, for a row that is no record, a short name and a sentence that say why."""
-
-    status: RowStatus
-    reason: str | None = None
-    detail: str | None = None
 
 
 _RECORD = RowDecision(RowStatus.RECORD)
@@ -83,25 +75,8 @@ class Assembler:
         # records accumulate it would never be fetched again: the watermark would move past it.
         self._stands_alone = not (source.detail_items or source.incremental)
         self._decisions: list[RowDecision] = []
-        # For each key, the first sound row that had it: its position, its URL and a hash of its values.
-        self._firsts: dict[str, tuple[int, str, int]] = {}
-        self._later: list[tuple[int, str]] = []
-        self._conflicts: dict[str, str] = {}
         self._uniform: dict[tuple[object, int, pa.DataType], pa.Array] = {}
-        self.templates = Templates()
-        # How many listed items gave records of their own. By key, how many more gave only what an earlier one had.
-        self.sound_items = 0
-        self._repeats: Counter[str] = Counter()
-        self._spare_links: Counter[str] = Counter()
-
-    def repeated_links(self) -> list[int]:
-        """For each item that several links led to, the number of links beyond its own."""
-        spare = self._spare_links
-        return [
-            n - spare[key]
-            for key, n in self._repeats.items()
-            if n > spare[key] and key not in self._conflicts
-        ]
+        self.templates, self.duplicates = Templates(), Duplicates()
 
     def table(self, items: Iterable[ListedItem], readings: Iterator[Reading | str]) -> pa.Table:
         """`readings` has an entry for each item that `wants_reading`: a reading, or why there is none."""
@@ -112,7 +87,8 @@ class Assembler:
         layout = schema(list(self._source.fields))
         batches = [self._batch(batch, layout) for batch in _in_batches(rows)]
         table = pa.Table.from_batches(batches, layout)
-        self._decide_duplicates()
+        for position, decision in self.duplicates.decisions():
+            self._decisions[position] = decision
         for part, name in enumerate(("_fate", "_reason", "_detail")):
             column = pa.array([decision[part] for decision in self._decisions], pa.string())
             table = table.set_column(layout.get_field_index(name), name, column)
@@ -146,18 +122,10 @@ class Assembler:
     def _rows(
         self, listed: ListedItem, reading: Reading | str | None, joined: list[_Joined]
     ) -> Iterator[tuple[_Row, FieldResults]]:
-        known, repeated = len(self._firsts), len(self._later)
         template = self._template(listed, reading)
         for each in joined:
             yield self._row(listed, reading, each, template)
-        if len(self._firsts) > known:
-            self.sound_items += 1
-        elif keys := [key for _, key in self._later[repeated:]]:
-            self._repeats[key := min(keys)] += 1
-            if (
-                len(keys) > 1
-            ):  # A site may list each variant under a URL of its own, and show them all on each.
-                self._spare_links[key] = len(keys) - 1
+        self.duplicates.end_item()
 
     def _template(self, listed: ListedItem, reading: Reading | str | None) -> str | None:
         """None where the page did not arrive or has no items, and so has no layout to compare with the others'."""
@@ -205,11 +173,8 @@ class Assembler:
 
         key = key_of([fields[name].text for name in source.key])
         url = listed.url
-        if decision is _RECORD and key is not None:
-            self._note_key(key, url, fields)
-        elif decision.status is RowStatus.FILTERED:
-            # It can repeat another filtered row, but it conflicts with none.
-            self._note_key(f"{key}\0{_hash_of(fields)}", url, fields)
+        if key is not None and (decision is _RECORD or decision.status is RowStatus.FILTERED):
+            self.duplicates.note(len(self._decisions), key, url, fields, may_conflict=decision is _RECORD)
         self._decisions.append(decision)
         fetched_at = page.fetched_at.astimezone(UTC).replace(tzinfo=None)
         sha256 = page.body.sha256 if page.body else None
@@ -246,28 +211,6 @@ class Assembler:
         why = f": {result.note.rstrip('.')}" if result.note else ""
         return RowDecision(RowStatus.QUARANTINED, reason, f"The {role} {name} is {result.status}{why}.")
 
-    def _note_key(self, key: str, url: str, fields: dict[str, FieldResult]) -> None:
-        position, values = len(self._decisions), _hash_of(fields)
-        first, first_url, first_values = self._firsts.setdefault(key, (position, url, values))
-        if first != position:
-            self._later.append((position, key))
-            if values != first_values:
-                where = f"both are on {url}" if url == first_url else f"{first_url} and {url}"
-                self._conflicts.setdefault(key, f"Different records have the key {key!r}: {where} .")
-
-    def _decide_duplicates(self) -> None:
-        for position, key in self._later:
-            first, first_url, _ = self._firsts[key]
-            if key in self._conflicts:
-                decision = self._decisions[first] = RowDecision(
-                    RowStatus.QUARANTINED, "key_conflict", self._conflicts[key]
-                )
-            else:
-                decision = RowDecision(
-                    RowStatus.DUPLICATE, "duplicate", f"The same record as at {first_url} ."
-                )
-            self._decisions[position] = decision
-
     def _batch(self, batch: list[tuple[_Row, dict[str, FieldResult]]], layout: pa.Schema) -> pa.RecordBatch:
         row_values = zip(_Row._fields, zip(*(row for row, _ in batch), strict=True), strict=True)
         columns: dict[str, tuple[object, ...]] = {f"_{name}": values for name, values in row_values}
@@ -295,10 +238,6 @@ class Assembler:
 
 def _in_batches(entries: Iterator[T]) -> Iterator[list[T]]:
     return iter(lambda: list(islice(entries, _BATCH_ROWS)), [])
-
-
-def _hash_of(fields: FieldResults) -> int:
-    return hash(tuple([result.hash for result in fields.values()]))
 
 
 def _loss(detail: Capture | None, reading: Reading | str | None) -> RowDecision | None:

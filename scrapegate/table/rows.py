@@ -5,6 +5,7 @@ named `<field>.<part>`. Values are canonical text, so that a stored day outlives
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 import pyarrow as pa
@@ -50,6 +51,14 @@ FIELD_LABELS = {"type": pa.string(), "definition": pa.string()}
 
 # What is needed of a field to deliver or compare it, without the evidence.
 VALUE_PARTS = ("status", "text", "unit", "hash", *FIELD_LABELS)
+
+
+class RowDecision(NamedTuple):
+    """A row's status and, for a row that is no record, a short name and a sentence that say why."""
+
+    status: RowStatus
+    reason: str | None = None
+    detail: str | None = None
 
 
 def key_of(texts: Sequence[str | None]) -> str | None:

@@ -6,7 +6,7 @@ from dagster._core.storage.partition_status_cache import AssetPartitionStatus
 
 from scrapegate.pipeline_assets.defs.builder import project_definitions
 from scrapegate.pipeline_assets.defs.partitions import range_tags
-from scrapegate.pipeline_assets.health.tile import source_health
+from scrapegate.pipeline_assets.health.assessing import source_health
 from scrapegate.pipeline_assets.stages.run import Stage
 from tests.pipeline.harness import day
 

@@ -9,7 +9,7 @@ import duckdb
 
 from scrapegate.pipeline_assets.cli.main import main
 from scrapegate.pipeline_assets.delivery.published_file import refresh
-from scrapegate.pipeline_assets.health.tile import source_health
+from scrapegate.pipeline_assets.health.assessing import source_health
 from scrapegate.pipeline_assets.operations.review import accept_day, accept_edit
 from scrapegate.pipeline_assets.stages.context import SourceContext
 from scrapegate.pipeline_assets.stages.discover import discover_tiles

@@ -11,7 +11,7 @@ from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.delivery.published_file import refresh
 from scrapegate.pipeline_assets.health.alerts.notifier import Notifier
 from scrapegate.pipeline_assets.health.alerts.tracker import AlertTracker
-from scrapegate.pipeline_assets.health.tile import source_health
+from scrapegate.pipeline_assets.health.assessing import source_health
 from scrapegate.pipeline_assets.operations import renaming
 from scrapegate.pipeline_assets.stages.context import SourceContext
 from scrapegate.pipeline_assets.stages.renames import follow_renames

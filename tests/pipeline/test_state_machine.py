@@ -19,7 +19,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.health.alerts.state import AlertState, SourceRun, tile_key
 from scrapegate.pipeline_assets.health.alerts.tracker import AlertTracker
-from scrapegate.pipeline_assets.health.tile import source_health
+from scrapegate.pipeline_assets.health.assessing import source_health
 from scrapegate.pipeline_assets.operations.review import accept_day
 from scrapegate.pipeline_assets.stages.result import health_after
 from scrapegate.pipeline_assets.stages.run import ALL_STAGES, GATE_STAGES, REPARSE_STAGES, Stage

@@ -8,10 +8,11 @@ from scrapegate.checks.model.phrases import advice_text
 from scrapegate.errors import SourceConfigError
 from scrapegate.pipeline_assets.health.alerts.messages import clipped, span
 from scrapegate.pipeline_assets.health.alerts.state import Alert, AlertKind, AlertState, SourceRun, tile_key
+from scrapegate.pipeline_assets.health.assessing import delivery_health, discovery_health, tile_health
 from scrapegate.pipeline_assets.health.groups import without_figures
 from scrapegate.pipeline_assets.health.schedule import last_due, scheduled_before
 from scrapegate.pipeline_assets.health.state import TileState
-from scrapegate.pipeline_assets.health.tile import TileHealth, delivery_health, discovery_health, tile_health
+from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.pipeline_assets.stored.tile import TileStore, all_tiles
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.ledger import Ledger
