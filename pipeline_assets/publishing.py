@@ -32,8 +32,9 @@ class Result:
     day: date
     # `published`, `warned` or `held`.
     verdict: str
-    # How many rows became records, and by row status how many did not.
+    # How many rows became records, how many `where` left out, and by row status how many were lost.
     rows: int
+    filtered: int
     lost: dict[str, int]
     # Why the day is held, and what only warns. Each is a check's name and its sentences.
     reasons: list[str]
@@ -49,7 +50,8 @@ class Result:
         return self.verdict in ("published", "warned")
 
     def __str__(self) -> str:
-        counts = [counted(self.rows, "row"), *(f"{count:,} {status}" for status, count in self.lost.items())]
+        others = {"filtered": self.filtered, **self.lost}
+        counts = [counted(self.rows, "row"), *(f"{n:,} {status}" for status, n in others.items() if n)]
         headline = f"{self.source} {self.tile} {self.day}: {self.verdict}, {', '.join(counts)}"
         return "\n  ".join([headline, *self.reasons, *self.warnings])
 
@@ -124,6 +126,7 @@ def _result(ended: subprocess.CompletedProcess[str]) -> Result:
         date.fromisoformat(found["day"]),
         found["verdict"],
         found["rows"] or 0,
+        found["filtered"],
         found["lost"],
         reasons,
         warnings,

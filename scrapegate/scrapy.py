@@ -132,7 +132,7 @@ class Addon:
     def _report(self, result: Result) -> None:
         level = logging.ERROR if not result else logging.WARNING if result.warnings else logging.INFO
         logger.log(level, str(result))
-        counts = {"verdict": result.verdict, "rows": result.rows, **result.lost}
+        counts = {"verdict": result.verdict, "rows": result.rows, "filtered": result.filtered, **result.lost}
         self._set_stats({f"scrapegate/{name}": value for name, value in counts.items()})
         if not result:
             # With this, `scrapy crawl` ends with status 1.

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from scrapegate.crawl.given_rows import GivenRows
 
 _JSON_KEYS = (
-    "source", "tile", "day", "verdict", "published_day", "failed", "warnings", "rows", "lost", "warming_up", "note",
+    "source", "tile", "day", "verdict", "published_day", "failed", "warnings", "rows", "filtered", "lost",
+    "warming_up", "note",
 )  # fmt: skip
 # In a log, a sentence stays on one line, where it can be searched for.
 _LOG_WIDTH = 160
@@ -57,7 +58,7 @@ def print_reasons(health: TileHealth) -> None:
         say(line)
 
 
-def _lost(health: TileHealth) -> dict[str, int]:
+def _left_out(health: TileHealth) -> dict[str, int]:
     """How many of the items that the crawl found became no record, by row status."""
     counts = health.checks.figures.fates if health.checks else {}
     return {status: count for status, count in counts.items() if count and status != RowStatus.RECORD}
@@ -67,7 +68,7 @@ def _print_text(health: TileHealth) -> None:
     parts = [health.verdict.label]
     if health.rows is not None:
         parts.append(counted(health.rows, "row"))
-    parts += [f"{count:,} {status}" for status, count in _lost(health).items()]
+    parts += [f"{count:,} {status}" for status, count in _left_out(health).items()]
     if health.warming_up:
         parts.append("warming up")
     say(f"{health.source} {health.tile} {health.day}: {', '.join(parts)}", colour_of(health.verdict))
@@ -77,7 +78,9 @@ def _print_text(health: TileHealth) -> None:
 
 
 def _print_json(health: TileHealth) -> None:
-    whole = health.as_json() | {"lost": _lost(health), "note": health.note}
+    lost = _left_out(health)
+    filtered = lost.pop(RowStatus.FILTERED, 0)
+    whole = health.as_json() | {"filtered": filtered, "lost": lost, "note": health.note}
     print_json({key: whole[key] for key in _JSON_KEYS})
 
 

@@ -186,3 +186,10 @@ def test_a_feed_that_stops_is_alerted(fed, monkeypatch):
     with project_inbox(monkeypatch) as inbox:
         assert fed.cli("alerts", "check").status == 0
         assert "--rows FILE" in str(inbox.only())
+
+
+def test_the_library_call_counts_filtered_rows_apart_from_lost_ones(world):
+    world.write(world.path.read_text() + "where: price < 40\n")
+    result = scrapegate.publish("shop", [*products(), {"name": "no key", "price": "1.00"}], tile="boots")
+    assert (result.rows, result.filtered, result.lost) == (7, 13, {"quarantined": 1})
+    assert str(result).endswith("published, 7 rows, 13 filtered, 1 quarantined")
