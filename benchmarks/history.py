@@ -34,6 +34,7 @@ from scrapegate.pipeline_assets.delivery.published_file import refresh
 from scrapegate.pipeline_assets.stages.context import SourceContext
 from scrapegate.pipeline_assets.stages.run import GATE_STAGES, run_stages
 from scrapegate.pipeline_assets.stored.tile import TileStore
+from scrapegate.resources.archive.schema import new_id
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.day_entry import DayEntry, RowsRef
 from scrapegate.resources.store.ledger import Ledger, save_ledger
@@ -120,7 +121,8 @@ def run_days(project: Project, source: Source, model: str, days: list[date], row
             continue
         count = rows // 2 if (model, age) in (("held-now", 0), ("held-once", 12)) else rows
         crawl = CrawlSummary(Completeness.COMPLETE, "last_page", "The last page was reached.", found=count)
-        records, layouts = RowsRef(digest(model, day), digest(day)), {"9f3c": Fingerprint((1, 2), (3, 4))}
+        attempt = new_id(datetime(day.year, day.month, day.day, 3, tzinfo=UTC))
+        records, layouts = RowsRef(digest(model, day), attempt), {"9f3c": Fingerprint((1, 2), (3, 4))}
         extraction = Extraction(
             source.name, model, day, records.attempt, crawl, source.key, source.field_info, layouts
         )
