@@ -1,79 +1,27 @@
-"""`detail_items`: a shop whose product pages each have several variants."""
+"""`detail_items`: the rows, events and verdicts of a shop with variants."""
 
 import json
 
 import pytest
 
-from tests.pipeline.harness import open_world
+from tests.pipeline.variant_shop import (
+    CARDS,
+    LISTED_URLS,
+    LISTING,
+    SITEMAP,
+    STATUSES,
+    declare,
+    events,
+    failures,
+    open_variant_shop,
+)
 from tests.server import Hit, Reply
-
-LISTING = """{url: "URL/c", detail_links: a, total: [{pattern: '(\\d+) products'}], detail_items: ITEMS}"""
-LISTED_URLS = f"{{urls: [{', '.join(f'URL/p/{n}' for n in range(30))}], detail_items: ITEMS}}"
-SITEMAP = "{sitemap: URL/sitemap.xml, detail_items: ITEMS}"
-CARDS = "{url: URL/c, items: li, detail_links: a, detail_items: ITEMS}"
-SOURCE = """\
-start_date: 2026-11-01
-locale: en_GB
-politeness: {requests_per_minute: 6000000, concurrency: 4}
-http: {retries: 0}
-tiles: {boots: {}}
-listing: LISTING
-key: sku
-fields:
-  sku: {anchors: [{json: sku}]}
-  size: {anchors: [{json: name}]}
-  price: {type: money, anchors: [{json: price}, {css: .price}]}
-  name: {scope: page, anchors: [{jsonld: Product.name}, {css: h1}]}
-"""
-STATUSES = "record + duplicate + quarantined + gone + blocked + failed"
-
-
-class VariantShop:
-    """`stock[n]` has the offers of /p/n. `pages[path]` replaces a page."""
-
-    def __init__(self):
-        self.stock = {
-            n: [
-                {"sku": f"B{n}-{size}", "name": size, "price": f"{20 + n}.50", "priceCurrency": "GBP"}
-                for size in "SML"
-            ]
-            for n in range(30)
-        }
-        self.pages, self.origin, self.property, self.aside = {}, "", "offers", ""
-
-    def __call__(self, hit):
-        if hit.path in self.pages:
-            return self.pages[hit.path]
-        if hit.path == "/sitemap.xml":
-            urls = "".join(f"<url><loc>{self.origin}/p/{n}</loc></url>" for n in self.stock)
-            return f'<?xml version="1.0"?><urlset>{urls}</urlset>'
-        if hit.path == "/c":
-            cards = (f'<li><a href="/p/{n}">Boot {n}</a><b class="price">£1.00</b></li>' for n in self.stock)
-            return f"<h1>Boots</h1><p>{len(self.stock)} products</p><ul>{''.join(cards)}</ul>"
-        if not hit.path.startswith("/p/") or (n := int(hit.path[3:])) not in self.stock:
-            return None
-        data = json.dumps({"@type": "Product", "name": f"Boot {n}", self.property: self.stock[n]})
-        return f'<script type="application/ld+json">{data}</script><main><h1>Boot {n}</h1></main>{self.aside}'
-
-
-def declare(world, listing):
-    world.write(SOURCE.replace("LISTING", listing).replace("ITEMS", "{jsonld: Product.offers}"))
 
 
 @pytest.fixture
 def world(tmp_path, monkeypatch, capfd):
-    with open_world(tmp_path, monkeypatch, capfd, VariantShop()) as world:
-        world.shop.origin = world.server.url
-        declare(world, LISTING)
+    with open_variant_shop(tmp_path, monkeypatch, capfd) as world:
         yield world
-
-
-def events(world):
-    return world.sql("SELECT event, key FROM changes WHERE day > '2026-11-01' ORDER BY ALL")
-
-
-def failures(world):
-    return {each["check"]: each["reason"] for each in world.cli("status", "--json").json[0]["failed"]}
 
 
 @pytest.mark.parametrize(
@@ -293,60 +241,3 @@ def test_variants_that_share_a_key_are_quarantined(world):
         "key_conflict",
         f"Different records have the key 'B7-S': both are on {world.server.url}/p/7 .",
     )
-
-
-@pytest.mark.slow
-def test_explain_diff_and_fixtures_know_a_pages_variants(world):
-    world.edit("key: sku", "key: [_url, size]")
-    world.run(1)
-    world.shop.stock[2][1]["price"] = "21.00"
-    world.run(2)
-    url = f"{world.server.url}/p/2"
-    assert len(world.cli("explain", "shop", url, "--json").json) == 3
-    (found,) = world.cli("explain", "shop", url, "M", "--json").json
-    assert found["published"]["fields"]["price"]["value"] == "21.00"
-    changed = world.cli("diff", "shop", url, "--json").json[0]["fields"]
-    assert [(each["field"], each["key"]) for each in changed] == [("price", "M")]
-    page = world.path.with_name("page.html")
-    page.write_text(world.shop(Hit("GET", "/p/2", None, b"", 0)))
-    assert len(world.cli("extract", "shop", page, "--why", "--json").json) == 3
-    assert world.cli("fixture", "add", "shop", page, "--name", "sizes").status == 0
-    assert world.cli("fixture", "test").status == 0
-    world.edit("Product.offers", "Product.review")
-    assert world.cli("fixture", "test").status != 0
-
-
-@pytest.mark.slow
-def test_suggest_finds_a_variants_field_and_a_reparse_mends_the_day(world):
-    world.run(1)
-    for offer in (offer for offers in world.shop.stock.values() for offer in offers):
-        offer["label"] = offer.pop("name")
-    world.run(2)
-    assert "json: label" in world.cli("suggest", "shop").out
-    world.edit("{json: name}", "{json: name}, {json: label}")
-    world.server.handler = None
-    world.reparse(2)
-    assert not failures(world)
-
-
-@pytest.mark.slow
-def test_suggest_finds_the_variants_again(world):
-    world.run(1)
-    world.shop.property = "model"
-    world.run(2)
-    assert "detail_items: {jsonld: Product.model}" in world.cli("suggest", "shop").out
-
-
-@pytest.mark.slow
-def test_the_commands_take_variants_through_dagster(world):
-    world.edit("key: sku", "key: [_url, size]\nwhere: size <> 'S'")
-    world.shop.stock[0] = []
-    assert world.cli("run", "shop").status == 0
-    world.go_to(2)
-    world.shop.stock = {n: offers for n, offers in world.shop.stock.items() if n % 5 != 1}
-    assert world.cli("run", "shop").status == 0
-    assert len(world.cli("export", "shop").json) == 46
-    assert [event for event, _ in events(world)] == ["removed"] * 12
-    world.server.handler = None
-    for command in ("reparse shop --dry-run", "reparse shop", "verify", "backtest shop", "report"):
-        assert world.cli(*command.split()).status == 0, command
