@@ -25,7 +25,7 @@ def given_tiles(store: Store, source: str) -> TileList:
     for name in sorted({*ledgers, *archive.tiles(other_than=ledgers)}):
         entries = ledgers[name].days if name in ledgers else {}
         if days := sorted(entries) or archive.days(name):
-            is_retired = bool(entries and entries[days[-1]].retirement)
+            is_retired = name in ledgers and ledgers[name].ends_retired
             tiles[name] = FoundTile("", "", days[0], days[-1], retired=is_retired)
     return TileList(tiles)
 

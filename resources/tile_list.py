@@ -43,7 +43,7 @@ def _archived_tiles(store: Store, source: str, start: str) -> dict[str, FoundTil
             url = str(plan_of(archive.attempts(name, days[-1])[-1].plan).values.get("url"))
             if url.startswith(("http://", "https://")):
                 entries = ledgers[name].days if name in ledgers else {}
-                is_retired = bool(entries and entries[max(entries)].retirement)
+                is_retired = name in ledgers and ledgers[name].ends_retired
                 found[name] = FoundTile(
                     url, address_of(url, start), min([*days, *entries]), days[-1], retired=is_retired
                 )

@@ -10,7 +10,7 @@ from scrapegate.checks.model.arrays import among, counts_of, mask_of
 from scrapegate.checks.model.check_input import CheckInput, example_pages
 from scrapegate.checks.model.phrases import advice_text, how_to_approve
 from scrapegate.checks.model.verdict import NEW_TEMPLATE, Approval, WaitingTemplate
-from scrapegate.crawl.summary import RowStatus
+from scrapegate.crawl.summary import SOUND, RowStatus
 from scrapegate.extraction.results import Status
 from scrapegate.page.templates import Layout
 
@@ -94,7 +94,7 @@ class DayTemplates:
 def quarantined(rows: pa.Table, source: str, templates: Iterable[str]) -> pa.Table:
     """`rows`, with the records and the filtered rows of these templates in quarantine."""
     for template in templates:
-        is_sound = among(rows["_fate"], RowStatus.RECORD, RowStatus.FILTERED)
+        is_sound = among(rows["_fate"], *SOUND)
         waits = pc.and_(among(rows["_template"], template), is_sound)
         advice = advice_text(how_to_approve(source, template))
         values = {

@@ -15,7 +15,7 @@ from scrapegate.checks.model.probes import ProbeResults
 from scrapegate.checks.model.thresholds import thresholds_of
 from scrapegate.checks.model.trusted import by_field
 from scrapegate.checks.model.verdict import UNLISTED, FieldFigures, Hold
-from scrapegate.crawl.summary import FOOTER, NO_ITEMS, RowStatus
+from scrapegate.crawl.summary import FOOTER, NO_ITEMS, SOUND, RowStatus
 from scrapegate.source.model import Source
 from scrapegate.source.thresholds import Thresholds
 from scrapegate.table.rows import before_filter, stack, where, with_status
@@ -153,7 +153,7 @@ class CheckInput:
     @cached_property
     def read(self) -> pa.Table:
         """The rows whose page arrived."""
-        return with_status(self._items, RowStatus.RECORD, RowStatus.FILTERED, RowStatus.QUARANTINED)
+        return with_status(self._items, *SOUND, RowStatus.QUARANTINED)
 
     @cached_property
     def last_positions(self) -> Indices:

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from scrapegate.checks.model.arrays import Mask, among, mask_of, positions
 from scrapegate.checks.model.baseline import ProbeHistory, WatchedItem
 from scrapegate.crawl.captures import FetchOutcome
-from scrapegate.crawl.summary import RowStatus
+from scrapegate.crawl.summary import SOUND
 from scrapegate.table.probes import UNDECIDED, Probe, gist
 from scrapegate.table.rows import field_names
 from scrapegate.table.summary import Extraction
@@ -93,9 +93,7 @@ class ProbeResults:
         if self.last is None:
             return set()
         at = positions(self.rows["_key"], self.last["_key"])
-        stayed = np.flatnonzero(
-            (at >= 0) & mask_of(among(self.rows["_fate"], RowStatus.RECORD, RowStatus.FILTERED))
-        )
+        stayed = np.flatnonzero((at >= 0) & mask_of(among(self.rows["_fate"], *SOUND)))
         stayed = stayed[:: 1 + len(stayed) // COMPARED_RECORDS]
         pairs = zip(_gists(self.last.take(at[stayed])), _gists(self.rows.take(stayed)), strict=True)
         changes = Counter(field for before, now in pairs for field in _differing(before, now))

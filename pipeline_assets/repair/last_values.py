@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
-from scrapegate.crawl.summary import RowStatus
+from scrapegate.crawl.summary import SOUND
 from scrapegate.extraction.results import Status
 from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.repair.suggest.matching import PublishedRecord, PublishedRecords
@@ -63,5 +63,5 @@ def _records(source: Source, tile: TileStore, day: date, id: str) -> Iterator[Pu
                 values[name] = None
         if URL_KEY in source.key:
             values[URL_KEY] = value_of(url_key(row["_url"]))
-        if row["_fate"] in (RowStatus.RECORD, RowStatus.FILTERED):
+        if row["_fate"] in SOUND:
             yield PublishedRecord(row["_url"], values)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import cache, partial
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -105,9 +106,10 @@ def _earlier_attempts(tile: TileContext, day: date, attempt: str) -> list[str]:
 
 def _judged(tile: TileContext, day: date, attempts: list[str]) -> Iterator[Judged]:
     """The verdict on each of the `attempts` whose pages are whole, as today's source file reads them."""
+    archived = cache(partial(tile.shared.archive.attempts, tile.name, day))
     for attempt in attempts:
         with suppress(DamagedObject):
-            day_rows = rows_until(tile, day, tile.shared.archive.attempts(tile.name, day), attempt)
+            day_rows = rows_until(tile, day, archived(), attempt)
             if not is_damaged(day_rows.extraction):
                 yield judge_day(tile, day_rows)
 
@@ -119,12 +121,12 @@ def _before_the_day(tile: TileContext, day: date) -> _Known:
 
 
 def _known(tile: TileContext, day: date, publication: Publication, retired: bool = False) -> _Known:
+    ref = publication.verdict_ref
     # An accumulated row is still delivered, so it keeps all its evidence.
-    rows = tile.records(day, publication.verdict_ref, None if tile.source.incremental else VALUE_PARTS)
+    rows = tile.records(day, ref, None if tile.source.incremental else VALUE_PARTS)
     if publication.carried:
         rows = stack([rows, tile.tables.read(day, publication.carried)])
-    key = tile.verdict(day, publication.verdict_ref).baseline.key
-    ref = publication.verdict_ref
+    key = tile.verdict(day, ref).baseline.key
     filtered = filtered_keys(tile.judged_rows(day, ref, ())) if ref.filtered else None
     return _Known(rows, key, (ref.table, publication.carried), retired, filtered)
 

@@ -14,7 +14,7 @@ from scrapegate.crawl.duplicate_links import regrade_for_duplicates
 from scrapegate.crawl.linked_files import regrade_for_files
 from scrapegate.crawl.plan import Plan
 from scrapegate.crawl.stored_plan import plan_of
-from scrapegate.crawl.summary import DAMAGED, Completeness, CrawlSummary, RowStatus
+from scrapegate.crawl.summary import DAMAGED, SOUND, Completeness, CrawlSummary, RowStatus
 from scrapegate.crawl.tile import Crawl
 from scrapegate.extraction.results import Reading
 from scrapegate.pipeline_assets.stages.context import TileContext
@@ -218,7 +218,7 @@ def _with_damage(summary: CrawlSummary, reason: str) -> CrawlSummary:
 def _with_earlier(extraction: Extraction, rows: pa.Table, earlier: DayRows) -> tuple[Extraction, pa.Table]:
     """Adds the rows of an incremental day's earlier run. A later run starts further on, and replaces only its keys."""
     quarantined = with_status(earlier.rows, RowStatus.QUARANTINED)
-    sound = (with_status(each, RowStatus.RECORD, RowStatus.FILTERED) for each in (earlier.rows, rows))
+    sound = (with_status(each, *SOUND) for each in (earlier.rows, rows))
     kept = stack([absent(*sound), absent(quarantined, rows)])
     crawl = replace(extraction.crawl, found=extraction.crawl.found + len(kept))
     if is_damaged(earlier.extraction):

@@ -46,6 +46,11 @@ class Ledger(Struct):
             return last < day and entry.retirement.day <= day
         return self.published_until() is None and day > max(self.days, default=date.min)
 
+    @property
+    def ends_retired(self) -> bool:
+        """Whether a person has retired the tile since it last ran."""
+        return bool(self.days and self.days[max(self.days)].retirement)
+
     def was_retired(self, first: date, until: date) -> bool:
         """Whether the tile was retired after it ran on `first` and before it ran on `until`."""
         return any(entry.retirement and first <= day < until for day, entry in self.days.items())

@@ -23,6 +23,8 @@ class RowStatus(StrEnum):
     FAILED = "failed"
 
 
+# These rows were read whole and break no rule, whether or not `where` lets them through.
+SOUND = (RowStatus.RECORD, RowStatus.FILTERED)
 # The site has these items, and we have no record of them.
 REJECTED = (RowStatus.QUARANTINED, RowStatus.BLOCKED, RowStatus.FAILED)
 # The reason of the one row of a detail page that has none of its `detail_items`, such as a product with no reviews.

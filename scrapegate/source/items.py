@@ -1,7 +1,7 @@
 """`items:`, which says where a response holds many records."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
@@ -20,11 +20,6 @@ class TableRows(Section):
     table: Names
     # The sheets of a workbook that are read, hidden or not. By default, all the visible ones.
     sheet: Names | None = None
-
-    @classmethod
-    def of_fields(cls) -> Self:
-        """The rows of a file, under the header that has most of the fields' columns."""
-        return cls.model_construct(table=())
 
 
 def _validate(given: object, info: ValidationInfo) -> str | TableRows | Anchor:

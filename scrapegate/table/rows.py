@@ -11,7 +11,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scrapegate.crawl.summary import RowStatus
+from scrapegate.crawl.summary import SOUND, RowStatus
 from scrapegate.source.url_key import url_key
 
 ROW_COLUMNS = {
@@ -101,7 +101,7 @@ def before_filter(rows: pa.Table) -> pa.Table:
 
     Each key comes once. Rows may share a key if `where` lets at most one of them through, and then that one counts.
     """
-    sound = with_status(rows, RowStatus.RECORD, RowStatus.FILTERED)
+    sound = with_status(rows, *SOUND)
     is_record = pc.equal(sound["_fate"], RowStatus.RECORD.value)
     if pc.all(is_record, min_count=0).as_py():
         return sound

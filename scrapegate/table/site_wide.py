@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from scrapegate.crawl.captures import Capture, DamagedPage
 from scrapegate.crawl.listed_items import ListedItem
-from scrapegate.crawl.summary import RowStatus
+from scrapegate.crawl.summary import SOUND
 from scrapegate.extraction.site_wide import site_wide_place
 from scrapegate.page.response import Page
 from scrapegate.source.model import Source
@@ -30,8 +30,8 @@ def site_wide_values(
             continue
         if source.detail_items and not any(anchor.scope == "page" for anchor in spec.anchors):
             continue
-        is_record = pc.is_in(rows["_fate"], pa.array([RowStatus.RECORD.value, RowStatus.FILTERED.value]))
-        texts = pc.if_else(is_record, rows[f"{name}.text"], None)
+        is_sound = pc.is_in(rows["_fate"], pa.array([each.value for each in SOUND]))
+        texts = pc.if_else(is_sound, rows[f"{name}.text"], None)
         values, counts = pc.value_counts(found := texts.drop_null()).flatten()
         if (count := pc.max(counts).as_py() or 0) < max(LEAST_RECORDS, NEARLY_ALL * len(found)):
             continue
