@@ -1,0 +1,30 @@
+"""A draft: part of a source file, with its comments and what is uncertain about it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from scrapegate.page.document import Document
+
+# Fetches a URL politely, and at most once. None if the page did not arrive.
+GetPage = Callable[[str], Document | None]
+
+
+@dataclass
+class Draft:
+    # As the file would have them, such as `{"listing": {"items": ".card"}}`.
+    settings: dict[str, Any] = field(default_factory=dict)
+    # A few words for the file, by the path of their setting, such as `("listing", "items")`.
+    comments: dict[tuple[str, ...], str] = field(default_factory=dict)
+    # Sentences that tell the user what to check.
+    doubts: list[str] = field(default_factory=list)
+
+    def __or__(self, other: "Draft") -> "Draft":
+        """Both drafts. The settings under `listing` and `fields` are merged, and otherwise `other` wins."""
+        shared = {"listing", "fields"} & self.settings.keys() & other.settings.keys()
+        merged = {name: self.settings[name] | other.settings[name] for name in shared}
+        return Draft(
+            self.settings | other.settings | merged,
+            self.comments | other.comments,
+            self.doubts + other.doubts,
+        )
