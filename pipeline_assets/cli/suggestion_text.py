@@ -5,10 +5,11 @@ from typing import Any
 
 import msgspec
 
+from scrapegate.config.yaml_text import inline_yaml
 from scrapegate.pipeline_assets.cli.output import print_json, say, warn
 from scrapegate.pipeline_assets.repair.from_published import RepairAdvice
 from scrapegate.repair.suggest.listings import ListingSuggestion
-from scrapegate.repair.suggest.suggestion import AnchorEntry, AnchorScore, Suggestion, inline_yaml
+from scrapegate.repair.suggest.suggestion import AnchorEntry, AnchorScore, Suggestion
 from scrapegate.repair.suggest.trials import TrialCounts
 from scrapegate.source.extending import INHERITED, PRESETS
 from scrapegate.source.model import Source

@@ -77,12 +77,17 @@ def read_yaml(path: Path) -> YamlNode:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise SourceConfigError(f"{path}: it cannot be read: {error.strerror}. Check the path.") from None
+    return parse_yaml(path, data)
+
+
+def parse_yaml(path: Path, data: bytes) -> YamlNode:
+    """As `read_yaml`, if the file held `data`."""
     if len(data) > MAX_BYTES:
         raise SourceConfigError(
             f"{path}: it is over {MAX_BYTES:,} bytes. Move long lists of tiles to a CSV file."
         )
     try:
-        return _Builder(path, data).document()
+        return YamlReader(path, data).document()
     except yaml.reader.ReaderError as error:
         place = YamlNode(None, path, data.count(b"\n", 0, error.position) + 1)
         raise place.mistake("", f"this is not plain UTF-8 text ({error.reason}). Save it as UTF-8.") from None
@@ -109,7 +114,9 @@ def _syntax_error(path: Path, data: bytes, error: yaml.MarkedYAMLError) -> Sourc
     return place.mistake(key, f"this is not YAML: {complaint}. {fix}")
 
 
-class _Builder:
+class YamlReader:
+    """Reads one document. Afterwards `anchors` holds the node of each `&name`."""
+
     def __init__(self, path: Path, data: bytes) -> None:
         self.path = path
         self.lines = data.splitlines()

@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from scrapegate.config.mistakes import explain, report
+from scrapegate.config.yaml_tree import YamlNode
 from scrapegate.source.consistency import inconsistencies, missing_for_a_run
 from scrapegate.source.extending import PRESETS, preset_names, read_extended
 from scrapegate.source.model import Source
@@ -17,7 +18,11 @@ def load_source(path_or_preset: str | Path, *, runnable: bool = False) -> Source
     """
     is_preset = isinstance(path_or_preset, str) and path_or_preset in preset_names()
     path = PRESETS / f"{path_or_preset}.yaml" if is_preset else Path(path_or_preset)
-    root = read_extended(path)
+    return source_from(path, read_extended(path), runnable=runnable)
+
+
+def source_from(path: Path, root: YamlNode, *, runnable: bool = False) -> Source:
+    """The source that the file `path` would be, if its settings and those that it extends were `root`."""
     try:
         source = Source.model_validate(root.plain(), context={"folder": path.parent.resolve(), "path": path})
         source = source.with_masks().with_inferred_types()
