@@ -47,7 +47,7 @@ class Project:
         return os.environ.get("SCRAPEGATE_STORE") or str(self.home / "data" / "store")
 
     @property
-    def _has_store(self) -> bool:
+    def has_store(self) -> bool:
         return "://" in self._store_location or Path(self._store_location).is_dir()
 
     def refuse_newer_format(self) -> None:
@@ -85,7 +85,7 @@ class Project:
         A store that cannot be read is left to whatever else uses it, and none is made where there is none.
         """
         with suppress(StorageError):
-            if self._has_store:
+            if self.has_store:
                 return [
                     name
                     for name in stored_sources(self.store, other_than=self.source_files())
@@ -126,7 +126,7 @@ class Project:
 
     def _with_tiles(self, source: "Source") -> "Source":
         """Adds the tiles that it has discovered or been given. A store that is down must not keep it from loading."""
-        if not source.has_stored_tiles or not self._has_store:
+        if not source.has_stored_tiles or not self.has_store:
             return source
         from scrapegate.resources.given_tiles import given_tiles
         from scrapegate.resources.tile_list import load_tile_list

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from scrapegate.page.document import Scope as Scope
     from scrapegate.pipeline_assets.publishing import Result as Result
     from scrapegate.pipeline_assets.publishing import publish as publish
+    from scrapegate.resources.model.client import ModelClient as ModelClient
     from scrapegate.resources.published.frames import published as published
     from scrapegate.source.loader import load_source as load_source
     from scrapegate.source.model import Source as Source
@@ -25,6 +26,7 @@ else:
     _HOMES = {
         "Agreement": "extraction.results",
         "FieldResult": "extraction.results",
+        "ModelClient": "resources.model.client",
         "Result": "pipeline_assets.publishing",
         "ScrapegateError": "errors",
         "Scope": "page.document",

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from scrapegate.errors import UnreadablePage, UsageError
+from scrapegate.extraction.questions import Ask, no_network
 from scrapegate.extraction.records import read_page
 from scrapegate.extraction.results import FieldResult
 from scrapegate.page.response import Page
@@ -20,6 +21,7 @@ def extract(
     *,
     content_type: str = "",
     fetched_at: datetime | None = None,
+    ask: Ask = no_network,
 ) -> dict[str, FieldResult]:
     """Every field of the source, read from the page of one record.
 
@@ -27,14 +29,15 @@ def extract(
     `malformed`. A field that is `from: listing` is `missing`.
 
     `source` is a loaded source, a YAML file or a preset's name. `url` makes links absolute, `content_type`
-    may name the encoding, and relative dates count from `fetched_at`.
+    may name the encoding, and relative dates count from `fetched_at`. A field that is left to its `model`
+    anchor is `blocked`, unless `ask` is a `ModelClient`.
     """
     source, page = _loaded(source), _page(body, url, content_type, fetched_at)
     if source.detail_items:
         raise UsageError(
             f"{source.path} has listing.detail_items, so a page has several records. Call extract_items."
         )
-    return read_page(source, page, "detail", with_fingerprint=False).records[0]
+    return read_page(source, page, "detail", with_fingerprint=False, ask=ask).records[0]
 
 
 def extract_items(
@@ -44,6 +47,7 @@ def extract_items(
     *,
     content_type: str = "",
     fetched_at: datetime | None = None,
+    ask: Ask = no_network,
 ) -> list[dict[str, FieldResult]]:
     """The fields of each of the source's `listing.items`, without those that are `from: detail`.
 
@@ -58,7 +62,10 @@ def extract_items(
             f"{source.path} has no listing.items. Add it, or call extract for a page of one item."
         )
     found = read_page(
-        source, _page(body, url, content_type, fetched_at), None if source.detail_items else "listing"
+        source,
+        _page(body, url, content_type, fetched_at),
+        None if source.detail_items else "listing",
+        ask=ask,
     )
     if found.problem:
         raise UnreadablePage(found.problem)

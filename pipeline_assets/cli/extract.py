@@ -16,7 +16,7 @@ from scrapegate.resources import clock
 from scrapegate.resources.project import Project
 from scrapegate.source.model import Source
 from scrapegate.values.types import field_type
-from scrapegate.wording import truncated
+from scrapegate.wording import counted, truncated
 
 if TYPE_CHECKING:
     from scrapegate.extraction.tracing import AnchorTrace
@@ -65,22 +65,24 @@ def extract(
     why: Annotated[bool, typer.Option("--why", help="Show what every anchor matched.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Read saved pages with a source file. Nothing is fetched or stored."""
+    """Read saved pages with a source file. Nothing is fetched or stored, but `model` anchors ask their model."""
     from scrapegate.extraction.records import read_given, read_page
-    from scrapegate.extraction.tracing import trace
+    from scrapegate.extraction.tracing import trace, trace_model
     from scrapegate.page.templates import Templates
-    from scrapegate.resources.parsing.saved_pages import find_source, read_body
+    from scrapegate.resources.parsing.saved_pages import ask_for, find_source, read_body
     from scrapegate.source.items import in_no_item
 
-    source = find_source(Project.current(), source_name)
+    source = find_source(project := Project.current(), source_name)
+    ask = ask_for(project, source)
     moment, templates, unread = fetch_time(fetched_at), Templates(), False
+    gaps: list[str] = []
     for path in _with_progress([page for each in files for page in _pages_in(each)]):
         try:
             is_given = _holds_rows(source, path)
             page = Page(
                 path.read_bytes() if is_given else read_body(path), checked_url(url), fetched_at=moment
             )
-            reading = read_given(source, page) if is_given else read_page(source, page, kind)
+            reading = read_given(source, page) if is_given else read_page(source, page, kind, ask=ask)
         except (UsageError, UnreadablePage) as error:
             warn(error if isinstance(error, UsageError) else f"{_shown(path)} cannot be read: {error}.")
             unread = True
@@ -89,6 +91,14 @@ def extract(
         is_listing = reading.kind == "listing"
         items = source.listing.items if source.listing and is_listing else source.detail_items
         traces = trace(source, page, items, is_detail=not is_listing) if why and not is_given else None
+        for name, spec in source.asked_fields.items():
+            if traces and reading.records and spec.asked:
+                traces[name].append(trace_model(spec.asked, reading.records[0][name]))
+            gaps += [
+                each[name].note
+                for each in reading.records
+                if each[name].status == "blocked" and each[name].anchor
+            ]
         if not reading.records:
             setting = "items" if is_listing else "detail_items"
             warn(f"{_shown(path)}: {'it has no rows' if is_given else f'listing.{setting} matched nothing'}.")
@@ -116,8 +126,10 @@ def extract(
             if traces:
                 _print_traces(traces, "the first item" if items else "the page")
             say()
-    if unread:
-        raise typer.Exit(UsageError.exit_status)
+    if gaps:
+        warn(f"For {counted(len(gaps), 'value')}, {gaps[0]}")
+    if unread or gaps:
+        raise typer.Exit(UsageError.exit_status if unread else 1)
 
 
 def _holds_rows(source: Source, path: Path) -> bool:

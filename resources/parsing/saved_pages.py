@@ -8,6 +8,7 @@ from pathlib import Path
 from scrapegate.config.did_you_mean import choose_from
 from scrapegate.config.paths import local_path
 from scrapegate.errors import SourceConfigError, UsageError
+from scrapegate.extraction.questions import Ask, no_network
 from scrapegate.page.files.document import MAX_FILE_BYTES, may_be_a_file
 from scrapegate.page.markup.body import MAX_PAGE_BYTES
 from scrapegate.resources.project import Project
@@ -34,6 +35,17 @@ def find_source(project: Project, given: str, folder: Path = Path()) -> Source:
         f"{given!r} is no source in {project.home / 'sources'}, no preset and no YAML file. "
         + choose_from(given, [*files, *preset_names()])
     )
+
+
+def ask_for(project: Project, source: Source, no_calls: str = "") -> Ask:
+    """Asks the source's model what its runs have not asked already. Nothing is added to the store."""
+    if not (source.model and source.asked_fields):
+        return no_network
+    from scrapegate.resources.model.answers import AnswerArchive
+    from scrapegate.resources.model.client import ModelClient
+
+    archive = AnswerArchive(project.store, source.name, read_only=True) if project.has_store else None
+    return ModelClient(source.model, archive, no_calls)
 
 
 def read_body(path: Path) -> bytes:

@@ -3,7 +3,7 @@
 To add one, subclass `Anchor` in one of these modules, with a `kind`, a `kind_tier`, a `target` and `find`.
 """
 
-from scrapegate.anchors import columns, data, elements, heading, python, schema, text
+from scrapegate.anchors import columns, data, elements, heading, model, python, schema, text
 from scrapegate.anchors.base import KINDS, Anchor, Anchors, Match
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "data",
     "elements",
     "heading",
+    "model",
     "python",
     "schema",
     "text",

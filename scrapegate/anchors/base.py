@@ -188,6 +188,8 @@ class Anchor(AnchorOptions):
     kind_tier: ClassVar[int]
     # Whether `items` and `detail_items` may be an anchor of this kind.
     finds_items: ClassVar[bool] = False
+    # Whether only a field may have an anchor of this kind, and not a total or a unit.
+    only_in_fields: ClassVar[bool] = False
     # What to tell a user who wrote a mapping as the target. Empty for general advice.
     how_to_write: ClassVar[str] = ""
 
@@ -222,7 +224,7 @@ class Anchor(AnchorOptions):
 
     @cached_property
     def tier(self) -> int:
-        """1 to 4. An anchor with a `path` reads JSON in the page, so it is tier 1 whatever its kind."""
+        """1 to 5. An anchor with a `path` reads JSON in the page, so it is tier 1 whatever its kind."""
         return 1 if self.path else self.kind_tier
 
     @cached_property
@@ -279,12 +281,19 @@ def _by_tier(anchors: tuple[Anchor, ...]) -> tuple[Anchor, ...]:
     return tuple(sorted(anchors, key=lambda anchor: anchor.tier))
 
 
+def _outside_a_field(anchors: tuple[Anchor, ...]) -> tuple[Anchor, ...]:
+    if kind := next((anchor.kind for anchor in anchors if anchor.only_in_fields), None):
+        raise ValueError(f"only a field can have a `{kind}` anchor. Use another kind, like css or pattern.")
+    return anchors
+
+
 # Highest first: by tier, then as written.
-Anchors = Annotated[
+FieldAnchors = Annotated[
     tuple[Annotated[SerializeAsAny[Anchor], BeforeValidator(to_anchor)], ...],
     BeforeValidator(as_sequence),
     AfterValidator(_by_tier),
 ]
+Anchors = Annotated[FieldAnchors, AfterValidator(_outside_a_field)]
 
 # Options refer to `Anchors`, which must be resolved before other modules subclass `Anchor`.
 AnchorOptions.model_rebuild()

@@ -97,7 +97,7 @@ class ListedItems:
 
 
 def _values(item: Item) -> tuple[str | None, ...]:
-    return tuple([result.hash or result.text for result in item.fields.values()])
+    return (*[result.hash or result.text for result in item.fields.values()], item.text_hash)
 
 
 def _conflict(first: ListedItem, second: ListedItem) -> bool:

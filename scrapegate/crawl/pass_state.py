@@ -220,4 +220,6 @@ class PassState:
 
 
 def _has_content(item: Item) -> bool:
-    return bool(item.link) or any(result.status is not Status.MISSING for result in item.fields.values())
+    return bool(item.link or item.text_hash) or any(
+        result.status is not Status.MISSING for result in item.fields.values()
+    )

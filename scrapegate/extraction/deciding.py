@@ -62,6 +62,15 @@ def read_field(scope: Scope, spec: FieldSpec) -> FieldResult:
     return FieldResult(Status.MISSING, type=spec.type_name, note=_why_missing(skipped) if skipped else "")
 
 
+def read_quotations(scope: Scope, spec: FieldSpec, quotations: list[Match]) -> FieldResult:
+    """A field from what its model quoted, which goes through the anchor's options and the type as any match does."""
+    assert spec.asked
+    skipped: list[Match] = []
+    if side := read_side(scope, spec, [(spec.asked.answered(quotations), spec.parsing(spec.asked))], skipped):
+        return _alone(side, None, spec)
+    return FieldResult(Status.MISSING, type=spec.type_name, note=_why_missing(skipped) if skipped else "")
+
+
 def _readings(scope: Scope, spec: FieldSpec, anchors: SideAnchors, skipped: list[Match]) -> list[Side]:
     """What one side reads, and then whatever its `cross_check` anchors read against that."""
     if not (first := read_side(scope, spec, anchors, skipped)):

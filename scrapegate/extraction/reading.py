@@ -1,5 +1,6 @@
 """Reads a source's fields from a page. No content of a page makes these functions raise."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from typing import cast
 
@@ -7,7 +8,7 @@ from scrapegate.errors import UnreadablePage
 from scrapegate.extraction.deciding import read_field
 from scrapegate.extraction.file_rows import as_footers, parse_for, read_rows
 from scrapegate.extraction.item_scopes import find_items
-from scrapegate.extraction.results import Item, Reading
+from scrapegate.extraction.results import Item, Reading, Status
 from scrapegate.page.document import Document, Scope
 from scrapegate.page.files.document import Row, TableDocument
 from scrapegate.page.fingerprint import Fingerprint
@@ -40,7 +41,21 @@ def read_items(
     if link:
         for scope in scopes:
             scope.link = link(scope)
-    return _reading(source, document, scopes, skip_from="detail")
+    reading = _reading(source, document, scopes, skip_from="detail")
+    if source.asked_fields:
+        _mark_for_model(source, reading.items, scopes)
+    return reading
+
+
+def _mark_for_model(source: Source, items: list[Item], scopes: list[Scope]) -> None:
+    """Until the model has answered, only its text tells such an item from another."""
+    for index, (item, scope) in enumerate(zip(items, scopes, strict=True)):
+        if any(
+            name in source.asked_fields and each.status is Status.MISSING
+            for name, each in item.fields.items()
+        ):
+            item.index = index
+            item.text_hash = hashlib.sha256(text.encode()).hexdigest()[:16] if (text := scope.text) else None
 
 
 def _read_each(source: Source, scopes: Sequence[Scope], skip_from: str) -> list[Item]:

@@ -14,6 +14,7 @@ from scrapegate.extraction.given_file import open_given
 from scrapegate.extraction.given_items import given_items
 from scrapegate.extraction.joining import join
 from scrapegate.extraction.listing import read_listing
+from scrapegate.extraction.questions import Ask, no_network
 from scrapegate.extraction.reading import read_detail
 from scrapegate.extraction.results import FieldResult, FieldResults, Item, Status
 from scrapegate.page.block_pages import block_page_kind, blocked_text_in
@@ -38,7 +39,12 @@ class PageRecords(NamedTuple):
 
 
 def read_page(
-    source: Source, page: Page, kind: PageKind | None = None, *, with_fingerprint: bool = True
+    source: Source,
+    page: Page,
+    kind: PageKind | None = None,
+    *,
+    with_fingerprint: bool = True,
+    ask: Ask = no_network,
 ) -> PageRecords:
     """Reads a page as a listing or as a detail page.
 
@@ -46,6 +52,7 @@ def read_page(
     But a page that has its `detail_items` is a detail page, whose `items` would be related products.
     A block page gives one record with every field `blocked`, and an unreadable page one that is `malformed`.
     A detail page's fingerprint is a sixth of the work, so callers that need no template can leave it out.
+    Without `ask`, a field that is left to its `model` anchor is `blocked`.
     """
     listing = source.listing
     if kind == "listing" and not (listing and listing.items):
@@ -53,7 +60,7 @@ def read_page(
     if reason := _why_blocked(source, page):
         return PageRecords(kind or "detail", [_without_values(source, Status.BLOCKED, reason)])
     if not kind and listing and listing.items and listing.detail_items:
-        detail = _read_as_detail(source, page, with_fingerprint)
+        detail = _read_as_detail(source, page, with_fingerprint, ask)
         if detail.records and not detail.problem:
             return detail
     if listing and listing.items and kind != "detail":
@@ -63,9 +70,9 @@ def read_page(
             record = _without_values(source, Status.MALFORMED, found.problem)
             return PageRecords("listing", [record], problem=found.problem)
         if found.reading and (found.reading.items or is_listing):
-            read = _records_of(source, page, "listing", found.reading.items)
+            read = _records_of(source, page, "listing", found.reading.items, ask)
             return read._replace(fingerprint=found.reading.fingerprint)
-    return _read_as_detail(source, page, with_fingerprint)
+    return _read_as_detail(source, page, with_fingerprint, ask)
 
 
 def read_given(source: Source, page: Page) -> PageRecords:
@@ -73,18 +80,24 @@ def read_given(source: Source, page: Page) -> PageRecords:
     return _records_of(source, page, "listing", list(given_items(source, open_given(source, page))))
 
 
-def _read_as_detail(source: Source, page: Page, with_fingerprint: bool) -> PageRecords:
+def _read_as_detail(source: Source, page: Page, with_fingerprint: bool, ask: Ask) -> PageRecords:
     reading = read_detail(source, page, with_fingerprint=with_fingerprint)
-    read = _records_of(source, page, "detail", reading.items)
+    read = _records_of(source, page, "detail", reading.items, ask)
     if reading.problem and not read.records:
         read.records.append(_without_values(source, Status.MALFORMED, reading.problem))
     return read._replace(fingerprint=reading.fingerprint, problem=reading.problem)
 
 
-def _records_of(source: Source, page: Page, kind: PageKind, items: list[Item]) -> PageRecords:
+def _records_of(
+    source: Source, page: Page, kind: PageKind, items: list[Item], ask: Ask | None = None
+) -> PageRecords:
     records = [
         (join(source, each, None) if kind == "listing" else join(source, None, each))[0] for each in items
     ]
+    if ask and source.asked_fields:
+        from scrapegate.extraction.asking import answer_page
+
+        answer_page(source, page, kind == "detail", items, records, ask)
     day = page.fetched_at and page.fetched_at.astimezone(ZoneInfo(source.timezone)).date()
     return PageRecords(
         kind, records, exclusions=run_sql(source, records, [each.link or page.url for each in items], day)

@@ -14,7 +14,7 @@ class Status(StrEnum):
     MISSING = "missing"  # page read, nothing matched
     AMBIGUOUS = "ambiguous"  # matches disagree
     MALFORMED = "malformed"  # matched, would not parse
-    BLOCKED = "blocked"  # the real page never arrived
+    BLOCKED = "blocked"  # the real page, or the model's answer, never arrived
 
 
 class Agreement(StrEnum):
@@ -89,6 +89,9 @@ class Item(Struct, array_like=True, gc=False):
     place: str | None = None
     # For a file's row that is a total or a note, and so no item: its text.
     footer: str | None = None
+    # For a listing's item that a model may yet be asked about: its index on the page, and a hash of its text.
+    index: int | None = None
+    text_hash: str | None = None
 
 
 class Reading(Struct, array_like=True, gc=False):

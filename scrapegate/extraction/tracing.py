@@ -10,6 +10,7 @@ from scrapegate.extraction.candidates import text_of
 from scrapegate.extraction.deciding import MAX_CANDIDATES, MAX_RAW_LENGTH
 from scrapegate.extraction.file_rows import parse_for
 from scrapegate.extraction.item_scopes import find_items
+from scrapegate.extraction.results import FieldResult
 from scrapegate.extraction.sides import matches_for, normalise
 from scrapegate.page.document import Scope
 from scrapegate.page.markup.visible import describe
@@ -52,6 +53,25 @@ def trace(
         except UnreadablePage as error:
             problem = str(error)
     return {name: _trace_field(scope, spec, problem) for name, spec in source.read_fields.items()}
+
+
+def trace_model(anchor: Anchor, result: FieldResult) -> AnchorTrace:
+    """A model is not asked again for a trace, so this is made of the field's result."""
+    if result.anchor != anchor.name:
+        return AnchorTrace(
+            anchor.name,
+            anchor.tier,
+            "rendered",
+            False,
+            [],
+            result.note if result.anchor is None and result.note else "not asked",
+        )
+    outcome = (
+        f"{result.text} {result.unit or ''}".rstrip() if result.text else f"{result.status}: {result.note}"
+    )
+    return AnchorTrace(
+        anchor.name, anchor.tier, "rendered", True, [MatchTrace(result.raw or "", None, outcome)]
+    )
 
 
 def _trace_field(scope: Scope, spec: FieldSpec, problem: str) -> list[AnchorTrace]:

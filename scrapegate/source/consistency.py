@@ -20,6 +20,13 @@ def inconsistencies(source: Source) -> Iterator[Mistake]:
     yield from _field_names(source)
     yield from _pages_never_read(source)
     yield from _columns_never_read(source)
+    if not source.model:
+        for name in islice(source.asked_fields, 1):
+            yield Mistake(
+                ("fields", name, "anchors"),
+                "a `model` anchor needs an endpoint, and there is no default. Add one at the top of the file, "
+                "like `model: {url: http://localhost:8000/v1, name: NAME}`.",
+            )
     for at, name in enumerate(source.key):
         if name == URL_KEY and source.listing and (problem := why_no_url_key(source.listing, source.key)):
             yield Mistake(("key", at), problem)

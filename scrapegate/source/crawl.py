@@ -90,6 +90,11 @@ def _watermark_mistakes(name: str, mark: Watermark, fields: Mapping[str, FieldSp
             ("incremental", name),
             f"it is {mark.field!r}, which is no field of type datetime, date or integer. {fix}",
         )
+    elif fields[mark.field].asked:
+        yield Mistake(
+            ("incremental", name),
+            f"the crawl reads {mark.field} before any model is asked. Remove that field's `model` anchor.",
+        )
 
 
 def _login_in(url: str) -> Iterator[Mistake]:

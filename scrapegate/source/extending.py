@@ -12,7 +12,9 @@ MAX_FILES = 20
 # In a list, it stands for the entries of the list that is being replaced.
 INHERITED = "inherited"
 # These are merged key by key. Anything else, such as `tiles` or a paginator, is replaced whole.
-_MERGED = ("fields", "listing", "politeness", "http", "headers", "cookies", "rules", "checks", "alerts")
+_MERGED = (
+    "fields", "listing", "politeness", "http", "headers", "cookies", "model", "parameters", "rules", "checks", "alerts",
+)  # fmt: skip
 _HOOK_KEYS = ("python", "parser")
 # The keys below these are the site's words, not settings.
 _FREE_KEYS = frozenset({"map", "values", "json", "form"})

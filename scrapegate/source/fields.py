@@ -5,8 +5,9 @@ from typing import Literal, Self
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
-from scrapegate.anchors import Anchor, Anchors
-from scrapegate.anchors.base import KINDS, WHOLE_PAGE, AnchorOptions, as_sequence
+from scrapegate.anchors import Anchor
+from scrapegate.anchors.base import KINDS, WHOLE_PAGE, AnchorOptions, FieldAnchors, as_sequence
+from scrapegate.anchors.model import ModelAnchor
 from scrapegate.anchors.schema import SchemaAnchor
 from scrapegate.source.thresholds import FieldThresholds
 from scrapegate.values.spec import ScalarText, ValueSpec
@@ -31,7 +32,7 @@ class FieldSpec(AnchorOptions, ValueSpec):
     # A page title, which may have the site's name after it.
     title: bool = False
     checks: FieldThresholds = FieldThresholds()
-    anchors: Anchors = ()
+    anchors: FieldAnchors = ()
     # In place of anchors: an expression over the record's other fields.
     sql: ScalarText | None = None
 
@@ -57,6 +58,8 @@ class FieldSpec(AnchorOptions, ValueSpec):
     def _is_read_or_derived(self) -> Self:
         if self.sql is None and not self.anchors:
             raise ValueError("nothing says where its value comes from. Give it `anchors:` or `sql:`.")
+        if sum(isinstance(anchor, ModelAnchor) for anchor in self.anchors) > 1:
+            raise ValueError("it has several `model` anchors. Keep one, with the whole description.")
         for_pages = self.model_fields_set & {"anchors", "prefer", "read_from", *AnchorOptions.model_fields}
         if self.sql is not None and for_pages:
             setting = min(for_pages).removeprefix("read_")
@@ -73,7 +76,7 @@ class FieldSpec(AnchorOptions, ValueSpec):
         ):
             raise ValueError(f"a {self.type} field has no unit or currency. Set type to money or quantity.")
         try:
-            _ = self.ladder
+            _ = self.ladder, self.asked and self.parsing(self.asked)
         except ValidationError as error:
             first = error.errors()[0]
             raise ValueError(
@@ -83,15 +86,23 @@ class FieldSpec(AnchorOptions, ValueSpec):
 
     @cached_property
     def ladder(self) -> tuple[SideAnchors, SideAnchors]:
-        """The anchors of the typed side and of the rendered side, in the order in which they are tried."""
+        """The anchors of the typed side and of the rendered side, in the order in which they are tried.
+
+        A `model` anchor is not among them, since it waits for all that the record's pages have.
+        """
         anchors = [
             (
                 anchor.for_many() if self.is_list and isinstance(anchor, SchemaAnchor) else anchor,
-                self._parsing(anchor),
+                self.parsing(anchor),
             )
             for anchor in self.anchors
+            if anchor is not self.asked
         ]
         return [pair for pair in anchors if pair[0].tier == 1], [pair for pair in anchors if pair[0].tier > 1]
+
+    @cached_property
+    def asked(self) -> ModelAnchor | None:
+        return next((anchor for anchor in self.anchors if isinstance(anchor, ModelAnchor)), None)
 
     @cached_property
     def cross_checks(self) -> list[dict[str, SideAnchors]]:
@@ -123,7 +134,8 @@ class FieldSpec(AnchorOptions, ValueSpec):
         headings = ("css: h1", "css: title", "meta: og:title", "meta: twitter:title")
         return self.field_type.is_prose and any(anchor.name in headings for anchor in self.anchors)
 
-    def _parsing(self, anchor: Anchor) -> ValueSpec | None:
+    def parsing(self, anchor: Anchor) -> ValueSpec | None:
+        """The settings for the anchor's text, or None where they are the field's own."""
         if not anchor.formats:
             return None
         own = {field.alias or name: getattr(self, name) for name, field in ValueSpec.model_fields.items()}

@@ -29,6 +29,7 @@ from scrapegate.source.fields import FieldSpec, with_own_column
 from scrapegate.source.incremental import Incremental
 from scrapegate.source.items import Items
 from scrapegate.source.listing import Listing
+from scrapegate.source.model_settings import ModelSettings
 from scrapegate.source.sql import SourceSql
 from scrapegate.source.thresholds import Mute, Thresholds
 from scrapegate.source.tiles import DEFAULT_TILES, Tile, Tiles
@@ -50,6 +51,7 @@ class Source(Section):
     politeness: Politeness = Field(default_factory=Politeness)
     http: Http = Field(default_factory=Http)
     render: Render = "http"
+    model: ModelSettings | None = None
     tiles: Tiles = Field(default_factory=DEFAULT_TILES.copy)
     # The same section, if it has `discover`. `tiles` is then empty until `with_tiles` fills it.
     discovered_tiles: MaybeDiscoveredTiles = Field(default=None, alias="tiles")
@@ -177,6 +179,11 @@ class Source(Section):
         """The fields that are read from pages, and not derived."""
         return {name: spec for name, spec in self.fields.items() if spec.sql is None}
 
+    @cached_property
+    def asked_fields(self) -> dict[str, FieldSpec]:
+        """The fields that have a `model` anchor."""
+        return {name: spec for name, spec in self.fields.items() if spec.asked}
+
     def inputs_of(self, names: Iterable[str]) -> tuple[str, ...]:
         """The `names`, with each derived field replaced by the read fields that it comes from."""
         inputs: list[str] = []
@@ -192,6 +199,9 @@ class Source(Section):
             name: _hash(_reading_options(spec), self.locale, self._zone_for(spec), *encoding)
             for name, spec in self.fields.items()
         }
+        if model := self.model:
+            for name in self.asked_fields:
+                digests[name] = _hash(digests[name], model.identity, model.max_characters)
         for name, expression in self.sql.derived.items():
             digests[name] = _hash(digests[name], [digests.get(each) for each in expression.fields])
         return {

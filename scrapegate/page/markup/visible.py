@@ -39,6 +39,8 @@ class TextFilter(Struct, frozen=True):
     # Inner elements with such a name are left out of a text.
     unwanted: NameMatcher | None = None
     offscreen: bool = False
+    # What stands around each block, and in place of struck-out text.
+    gap: str = " "
 
     def excludes(self, element: Element) -> str:
         """Why the filter leaves out the element's own text, or an empty string."""
@@ -75,7 +77,7 @@ class TextFilter(Struct, frozen=True):
             tag = element.tag
             if event == "end":
                 if not seen.pop() or tag in BLOCKS:
-                    parts.append(" ")
+                    parts.append(self.gap)
                 if seen[-1] and element is not top and (tail := element.tail):
                     parts.append(_set_apart(element, tail, parts) if parts and tail[0].isdecimal() else tail)
                 continue
@@ -86,7 +88,7 @@ class TextFilter(Struct, frozen=True):
                 continue
             seen.append(seen[-1] or visibility is Visibility.STRUCK)
             if tag in BLOCKS or visibility is Visibility.STRUCK:
-                parts.append(" ")
+                parts.append(self.gap)
             if tag == "sup" and seen[-1] and (digits := "".join(element.itertext()).strip()).isdecimal():
                 parts.append(digits.translate(_SUPERSCRIPTS))
                 walk.skip_subtree()
