@@ -1,0 +1,127 @@
+"""Finds the link from a card to the item's own page, among its links to the cart, categories and authors."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice, takewhile
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from scrapegate.drafting.card_names import marks_of, tag_of
+from scrapegate.drafting.outline import HEADINGS, Outline
+from scrapegate.page.document import Document, Scope
+from scrapegate.page.markup import Element
+from scrapegate.source.page_links import page_links, without_fragment
+from scrapegate.values.links import host_name
+
+_NO_PAGE = re.compile(
+    r"add[-_]?to[-_]?(?:cart|basket|wish|compare)|[/=](?:cart|basket|wishlist|compare|login)(?:[/?&.]|$)"
+    r"|quick[-_]?(?:view|shop)|[?&@]action=\w*(?:add|buy|compare)|\.(?:jpe?g|png|webp|gif|avif|svg)(?:$|[?@])",
+    re.IGNORECASE,
+)
+_CONTROL = re.compile(r"cart|wish|compare|quick|share|swatch|comment|review|button|btn", re.IGNORECASE)
+_GROUPING = re.compile(
+    r"(?<![a-z])(?:categor(?:y|ies|ie|ia)|cat|tags?|authors?|vendors?|brands?|manufacturers?|compan(?:y|ies)|users?"
+    r"|collections(?!.*/products/))(?![a-z])",
+    re.IGNORECASE,
+)
+_TITLE = re.compile(r"title|name|heading|headline|bookmark", re.IGNORECASE)
+_LINKS_READ, _CARDS_TRIED = 30, 60
+
+
+class OwnLink(NamedTuple):
+    url: str
+    # The card's links to it, the likeliest to be on every card first.
+    anchors: list[Element]
+
+    @property
+    def leads_to_a_group(self) -> bool:
+        """Whether the URL looks like that of a category, a brand or an author."""
+        return any(map(_GROUPING.fullmatch, re.split(r"[/=?&]|product[-_]", self.url)[3:][-4:-1])) and not (
+            "/products/" in self.url
+        )
+
+
+class CardLinks:
+    def __init__(self, page: Document, outline: Outline) -> None:
+        self._page, self._outline = page, outline
+        self._urls: dict[str, str] = {}
+
+    def own(self, cards: Sequence[Element]) -> dict[Element, OwnLink]:
+        """Each card's own link, on any site. Cards that have none are left out."""
+        links = {card: self._links(card) for card in cards}
+        shared = Counter(url for found in links.values() for url in found)
+        own = {}
+        for card, found in links.items():
+            # An item may be listed twice, but a link that more cards have is not an item's.
+            urls = [url for url in found if shared[url] <= 2 and shared[url] < max(2, len(cards))]
+            if urls:
+                url = max(urls, key=lambda url: sum(sorted(found[url].values())[-2:]) - shared[url])
+                own[card] = OwnLink(url, sorted(found[url], key=lambda each: -found[url][each]))
+        return own
+
+    def is_on_site(self, link: OwnLink) -> bool:
+        own, other = ((host_name(url) or "").removeprefix("www.") for url in (self._page.page.url, link.url))
+        return own == other
+
+    def selector(self, own: dict[Element, OwnLink]) -> str | None:
+        """The selector whose first link in a card is most often the card's own. None if it often is not."""
+        tried = list(own.items())[:: 1 + len(own) // _CARDS_TRIED]
+        drafts = dict.fromkeys(each for card, link in tried[:5] for each in _drafts(card, link))
+
+        def right(selector: str) -> int:
+            found = ((page_links(Scope(self._page, card), selector), link) for card, link in tried)
+            return sum(urls[:1] == [link.url] for urls, link in found)
+
+        best = max(drafts, key=right)
+        return best if right(best) >= 0.8 * len(tried) else None
+
+    def _links(self, card: Element) -> dict[str, dict[Element, float]]:
+        found: dict[str, dict[Element, float]] = {}
+        for anchor in islice(card.iter("a"), _LINKS_READ):
+            if anchor in self._outline.content and (url := self._url(anchor.get("href", ""))):
+                found.setdefault(url, {})[anchor] = self._weight(anchor, card, url)
+        return found
+
+    def _url(self, href: str) -> str:
+        if href not in self._urls:
+            page, url = self._page, without_fragment(self._page.absolute(href))
+            is_page = url.startswith(("http://", "https://")) and not _NO_PAGE.search(unquote(href))
+            self._urls[href] = url if is_page and url not in (page.page.url, page.base_url) else ""
+        return self._urls[href]
+
+    def _weight(self, anchor: Element, card: Element, url: str) -> float:
+        content, near = self._outline.content[anchor], [anchor, *_around(anchor, card)[:2]]
+        names = " ".join(f"{each.get('class', '')} {each.get('rel', '')}" for each in near if each is not card)
+        is_title = content.titles or any(each.tag in HEADINGS for each in near) or _TITLE.search(names)
+        return (
+            1
+            + min(content.characters, 40) / 20
+            + 3 * bool(is_title)
+            + 2 * bool(content.images)
+            - 3 * bool(_GROUPING.search(names))
+            - 2 * OwnLink(url, []).leads_to_a_group
+            - bool(_CONTROL.search(anchor.get("class", "")))
+        )
+
+
+def _around(anchor: Element, card: Element) -> list[Element]:
+    """The link's ancestors inside the card, the nearest first."""
+    return [] if anchor is card else list(takewhile(lambda each: each is not card, anchor.iterancestors()))
+
+
+def _drafts(card: Element, link: OwnLink) -> Iterator[str]:
+    """A plain `a` comes late, since on other pages a badge or a button may come before the link."""
+    for anchor in link.anchors[:3]:
+        if anchor is card:
+            yield "a"
+        around = _around(anchor, card)[:3]
+        headings = [each for each in around if each.tag in HEADINGS]
+        yield from (f"{tag_of(each)} a" for each in headings)
+        yield from (f"a{mark}" for mark in marks_of(anchor)[:3])
+        yield from (f"{mark} a" for each in around for mark in marks_of(each)[:2])
+        yield from (f"a:has({tag})" for tag in HEADINGS if anchor.find(f".//{tag}") is not None)
+    yield from ("a", "a:has(img)")
+    for anchor in link.anchors[:3]:
+        yield from (f'a[href*="{folder}"]' for folder in re.findall(r"[a-z-]+/", anchor.get("href", "")))
+        yield from (f"{tag_of(each)} > a" for each in (*_around(anchor, card)[:1], card))

@@ -1,0 +1,90 @@
+"""Writes the selector for a list's cards: the most readable one that finds all of them and nothing else."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from scrapegate.drafting.card_names import id_of, marks_of, meaning, tag_of
+from scrapegate.drafting.outline import Outline
+from scrapegate.page.document import Document
+from scrapegate.page.markup import Element
+
+_LEVELS, _MARKS, _CARDS_COMPARED = 12, 3, 50
+
+
+class CardSelector(NamedTuple):
+    # How many other elements it finds.
+    others: int
+    css: str
+
+
+def select_cards(page: Document, outline: Outline, cards: Sequence[Element]) -> CardSelector:
+    """Every draft finds all the cards. The first that finds nothing else is taken, or else the closest."""
+    wanted, tried = set(cards), []
+
+    def attempt(css: str) -> list[Element]:
+        others = [each for each in page.query(css) if each not in wanted and each in outline.content]
+        tried.append(CardSelector(len(others), css))
+        return others
+
+    owns = _own(cards)
+    for css in dict.fromkeys(_placed(cards, owns)):
+        if not attempt(css):
+            return tried[-1]
+    closest = min(tried, key=lambda each: each.others).css
+    for condition in _conditions(cards, attempt(closest)):
+        if not attempt(closest + condition):
+            break
+    return min(tried, key=lambda each: each.others)
+
+
+def _shared(elements: Sequence[Element]) -> list[str]:
+    """The marks that all the elements have, those that name an item first, and then the shortest."""
+    counts = Counter(mark for each in elements for mark in (*id_of(each), *marks_of(each)))
+    marks = [mark for mark, count in counts.items() if count == len(elements)]
+    return sorted(marks, key=lambda mark: (-meaning(mark), mark.startswith("["), len(mark)))
+
+
+def _own(cards: Sequence[Element]) -> list[str]:
+    tag = tag_of(cards[0])
+    # `li.product` leaves out the `div.product` of a quick view.
+    named = [tag + mark if mark[0] in ".[" and tag != "div" else mark for mark in _shared(cards)[:_MARKS]]
+    return [*named, tag]
+
+
+def _placed(cards: Sequence[Element], owns: list[str]) -> Iterator[str]:
+    """A name such as `.product` may stand alone. One such as `.item` needs that of a box around the cards."""
+    yield from (own for own in owns if meaning(own) == 2)
+    level, path = list(cards), ""
+    for _ in range(_LEVELS):
+        level = list(dict.fromkeys(parent for each in level if (parent := each.getparent()) is not None))
+        tags = {tag_of(each) for each in level}
+        if not level or "html" in tags:
+            break
+        names = [] if "body" in tags else _shared(level)[:_MARKS]
+        tag = tags.pop() if len(tags) == 1 else "*"
+        for box in (*names, *[tag] * (tag in ("main", "body", "dl", "ol", "article", "section", "table"))):
+            if len(owns) > 1 and box != "body":
+                yield f"{box} {owns[0]}"
+            yield from (f"{box} > {path}{own}" for own in owns[:2])
+        path = f"{tag} > {path}"
+    yield from owns
+
+
+def _conditions(cards: Sequence[Element], others: list[Element]) -> Iterator[str]:
+    """What tells the cards from the tiles among them: a name of the tiles, or a part of every card."""
+    of_cards = {mark for each in cards for mark in marks_of(each)}
+    of_others = Counter(mark for each in others for mark in marks_of(each) if mark not in of_cards)
+    yield from (f":not({mark})" for mark, _ in of_others.most_common(_MARKS))
+    parts = Counter(part for each in cards for part in _parts(each))
+    elsewhere = Counter(part for each in others[:_CARDS_COMPARED] for part in _parts(each))
+    in_all = [part for part, count in parts.items() if count == len(cards)]
+    in_all.sort(key=lambda part: (elsewhere[part], -meaning(part)))
+    yield from (f":has({part})" for part in in_all[:_MARKS])
+
+
+def _parts(card: Element) -> list[str]:
+    inside = islice(card.iterdescendants(), 100)
+    parts = [part for each in inside for part in (*marks_of(each), tag_of(each))]
+    return list(dict.fromkeys(parts + [f"> {tag_of(each)}" for each in card]))

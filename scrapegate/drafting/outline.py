@@ -1,0 +1,169 @@
+"""What each element of a page holds, and in which region of the page it stands."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+from itertools import islice
+
+import regex
+
+from scrapegate.page.markup import Element
+from scrapegate.page.markup.regions import OTHER_PRODUCTS
+from scrapegate.page.markup.styles import Styles, Visibility
+from scrapegate.page.markup.visible import NOT_TEXT
+from scrapegate.repair.suggest.naming import words_of
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_NOT_READ = NOT_TEXT | {"head", "svg", "option"}
+_CURRENCY = r"(?:\p{Sc}|[đ円元원]|\b(?:kr|zł|Kč|Ft|lei|Rs|Rp|руб|грн|CHF|USD|EUR|GBP|AUD|CAD|SEK|NOK|DKK|PLN)\b)"
+_AMOUNT = regex.compile(rf"{_CURRENCY}\.?\s?\d|\d(?:,-)?\s?{_CURRENCY}")
+_DATE = re.compile(r"\b\d{4}-\d\d-\d\d|\b\d\d?[./]\d\d?[./]\d{4}|\b\d\d?\b[^\d]{1,12}\b(?:19|20)\d\d\b")
+# Names that tell of an item's own subject or of the layout around a box, and not of what the box is.
+_NO_REGION = re.compile(r"(?:product_(?:cat|tag)|category|tag)-|(?:.*[-_])?(?:has|with|without|no)[-_]")
+_NAMED = {
+    "frame": r"^(?:(?:site|page|main|top|global) )?(?:header|nav|navbar|navigation)$|footer|mega ?(?:menu|nav)"
+    r"|\b(?:masthead|breadcrumbs?|contentinfo|sub ?menu|dropdown|(?:mini|header|side) ?cart|shopping cart)\b",
+    "side": r"\b(?:aside|side ?bar|complementary|widget area|drawer|modal|popup|off ?canvas|cookies?|toc"
+    r"|related|up ?sells?|cross ?sells?|recommend\w*|recently|similar|comments?|commentlist)\b"
+    r"|^(?:col|column) (?:left|right)$|^(?:left|right) (?:col|column)$|^secondary$",
+    "menu": r"\b(?:menu|nav|filters?|facets?|refine\w*|tags|tagcloud|social|share|tabs|tablist|swatch\w*)\b",
+    "strip": r"\b(?:carousel|slider|swiper|slick|owl|featured|best ?sellers?|popular|trending)\b",
+    "paging": r"pagina|\b(?:pager|paging|page numbers|load more|orderby|sort ?by|sorter|result count)\b",
+    "price": r"price|\b(?:preis|prix|precio|prezzo|prijs|money)\b",
+    "title": r"\b(?:title|name|heading|headline)$",
+}
+_KINDS = {kind: re.compile(pattern) for kind, pattern in _NAMED.items()}
+
+
+class Region(IntEnum):
+    """From the likeliest place for a page's main list to the least likely."""
+
+    CONTENT = 0
+    # Named like a menu or a filter. So are a restaurant's menu and some wrappers of a filtered grid.
+    MENU = 1
+    # A carousel, or a few featured items.
+    STRIP = 2
+    # The site's frame, a sidebar, comments or related items.
+    OUTSIDE = 3
+
+
+@dataclass(slots=True)
+class Content:
+    """Counts of what is visible in an element."""
+
+    characters: int = 0
+    texts: int = 0
+    links: int = 0
+    images: int = 0
+    titles: int = 0
+    prices: int = 0
+    dates: int = 0
+    # Pagers and controls for sorting.
+    paging: int = 0
+    # `h1` and `main`.
+    landmarks: int = 0
+
+    def add(self, other: "Content") -> None:
+        self.characters += other.characters
+        self.texts += other.texts
+        self.links += other.links
+        self.images += other.images
+        self.titles += other.titles
+        self.prices += other.prices
+        self.dates += other.dates
+        self.paging += other.paging
+        self.landmarks += other.landmarks
+
+
+@lru_cache(maxsize=16384)
+def _kinds_of_name(name: str) -> frozenset[str]:
+    words = "" if _NO_REGION.match(name) else " ".join(words_of(name[:200]))
+    return frozenset(kind for kind, pattern in _KINDS.items() if pattern.search(words))
+
+
+def _kinds(element: Element) -> frozenset[str]:
+    """What the element's tag, classes, id and role say that it is."""
+    get = element.get
+    names = f"{element.tag} {get('class', '')} {get('id', '')} {get('role', '')} {get('itemprop', '')}"
+    return frozenset().union(*map(_kinds_of_name, names.split()))
+
+
+class Outline:
+    """The visible elements of a page. Building it takes time in proportion to their number."""
+
+    def __init__(self, root: Element, styles: Styles) -> None:
+        # The elements at each depth, in the page's order.
+        self.levels: list[list[Element]] = []
+        level = [root]
+        while level:
+            self.levels.append(level)
+            children = (child for parent in level for child in parent if child.tag not in _NOT_READ)
+            level = [child for child in children if styles.own(child) is not Visibility.HIDDEN]
+        kinds = {element: _kinds(element) for level in self.levels for element in level}
+        self.content: dict[Element, Content] = {}
+        for element in reversed(kinds):
+            self.content[element] = self._measure(element, kinds[element])
+        self.whole = self.content[root]
+        self.region: dict[Element | None, Region] = {None: Region.CONTENT, root: Region.CONTENT}
+        # The length of the page's text, without what is `OUTSIDE`.
+        self.main_characters = self.whole.characters
+        for element in islice(kinds, 1, None):
+            region = around = self.region[element.getparent()]
+            if around is not Region.OUTSIDE:
+                region = max(around, self._own_region(element, kinds[element]))
+                self.main_characters -= self.content[element].characters if region is Region.OUTSIDE else 0
+            self.region[element] = region
+
+    def _measure(self, element: Element, kinds: frozenset[str]) -> Content:
+        tag = element.tag
+        own = Content(
+            links=tag == "a" and "href" in element.attrib,
+            images=tag == "img",
+            titles=tag in HEADINGS or "title" in kinds,
+            dates=tag == "time",
+            paging="paging" in kinds or (tag == "a" and element.get("rel") == "next"),
+            landmarks=tag in ("h1", "main"),
+        )
+        for text in (element.text, *(child.tail for child in element)):
+            if text and (text := " ".join(text.split())):
+                own.characters += len(text)
+                own.texts += 1
+                own.dates += len(text) < 60 and bool(_DATE.search(text))
+        for child in element:
+            if inner := self.content.get(child):
+                own.add(inner)
+        # A sign and its number are often in elements of their own.
+        if not own.prices and 0 < own.characters < 40 and own.texts < 5:
+            text = " ".join(_start(element, 4).split())
+            own.prices = any(map(str.isdigit, text)) and ("price" in kinds or bool(_AMOUNT.search(text)))
+        return own
+
+    def _own_region(self, box: Element, kinds: frozenset[str]) -> Region:
+        content = self.content[box]
+        if box.tag in ("body", "main") or (content.landmarks and box.tag not in ("header", "footer", "nav")):
+            return Region.CONTENT
+        if "frame" in kinds:
+            return Region.OUTSIDE
+        # A wrapper of the list may be named for the sidebar or the filters that it has too.
+        if content.paging and content.prices > 1:
+            return Region.CONTENT
+        if "side" in kinds and (box.tag == "aside" or 2 * content.characters < self.whole.characters):
+            return Region.OUTSIDE
+        if "side" in kinds or "strip" in kinds:
+            # One card of a list may be marked as featured.
+            return Region.STRIP if content.images > 2 or content.titles > 2 else Region.CONTENT
+        if content.links > 1 and len(box) > 1 and OTHER_PRODUCTS.match(_caption(box[0], self.content)):
+            return Region.STRIP
+        return Region.MENU if "menu" in kinds or "paging" in kinds else Region.CONTENT
+
+
+def _start(element: Element, elements: int) -> str:
+    parts = (f"{each.text or ''} {'' if each is element else each.tail or ''}" for each in element.iter())
+    return " ".join(islice(parts, 2 * elements))
+
+
+def _caption(element: Element, content: dict[Element, Content]) -> str:
+    """The element's text, if it is a heading with little else."""
+    own = content.get(element)
+    return _start(element, 4).strip() if own and own.titles and own.characters < 80 else ""
