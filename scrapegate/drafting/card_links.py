@@ -37,9 +37,7 @@ class OwnLink(NamedTuple):
     @property
     def leads_to_a_group(self) -> bool:
         """Whether the URL looks like that of a category, a brand or an author."""
-        return any(map(_GROUPING.fullmatch, re.split(r"[/=?&]|product[-_]", self.url)[3:][-4:-1])) and not (
-            "/products/" in self.url
-        )
+        return any(map(_GROUPING.fullmatch, re.split(r"[/=?&]|product[-_]", self.url)[3:][-4:-1])) and "/products/" not in self.url
 
 
 class CardLinks:
@@ -79,7 +77,8 @@ class CardLinks:
     def _links(self, card: Element) -> dict[str, dict[Element, float]]:
         found: dict[str, dict[Element, float]] = {}
         for anchor in islice(card.iter("a"), _LINKS_READ):
-            if anchor in self._outline.content and (url := self._url(anchor.get("href", ""))):
+            is_shown = anchor in self._outline.content and not _is_in_a_sentence(anchor)
+            if is_shown and (url := self._url(anchor.get("href", ""))):
                 found.setdefault(url, {})[anchor] = self._weight(anchor, card, url)
         return found
 
@@ -92,7 +91,9 @@ class CardLinks:
 
     def _weight(self, anchor: Element, card: Element, url: str) -> float:
         content, near = self._outline.content[anchor], [anchor, *_around(anchor, card)[:2]]
-        names = " ".join(f"{each.get('class', '')} {each.get('rel', '')}" for each in near if each is not card)
+        names = " ".join(
+            f"{each.get('class', '')} {each.get('rel', '')}" for each in near if each is not card
+        )
         is_title = content.titles or any(each.tag in HEADINGS for each in near) or _TITLE.search(names)
         return (
             1
@@ -103,6 +104,12 @@ class CardLinks:
             - 2 * OwnLink(url, []).leads_to_a_group
             - bool(_CONTROL.search(anchor.get("class", "")))
         )
+
+
+def _is_in_a_sentence(anchor: Element) -> bool:
+    previous, parent = anchor.getprevious(), anchor.getparent()
+    before = previous.tail if previous is not None else None if parent is None else parent.text
+    return len((before or "").split()) > 1 and bool(re.search(r"[\w.]", anchor.tail or ""))
 
 
 def _around(anchor: Element, card: Element) -> list[Element]:

@@ -8,7 +8,7 @@ from scrapegate.page.markup import Element
 from scrapegate.repair.suggest.naming import stable_part, words_of
 
 # Nouns for an item, and for what holds items.
-ITEM_NOUNS = frozenset("product post article job event listing result entry story book recipe teaser".split())
+ITEM_NOUNS = frozenset(["product", "post", "article", "job", "event", "listing", "result", "entry", "story", "book", "recipe", "teaser"])
 _NOUNS = ITEM_NOUNS | {"item", "card", "tile", "products", "posts", "results", "list"}
 # Classes that come and go with an item's state, subject or place, or with the theme's settings.
 _PASSING = re.compile(
@@ -30,7 +30,7 @@ def _class_mark(name: str) -> str:
     if part and part != name:
         return f'[class*="{name[: len(name) - len(name[len(part) :].lstrip("_-"))]}"]'
     # `grid-product` begins like a class for styling.
-    is_named = part or (re.fullmatch(r"[a-z_-]+", name) and not _NOUNS.isdisjoint(words_of(name)))
+    is_named = part or (re.fullmatch(r"[a-z_-]+[a-z]", name) and not _NOUNS.isdisjoint(words_of(name)))
     return f".{name}" if is_named and not _PASSING.fullmatch(name) and not is_generated(name) else ""
 
 

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from scrapegate.drafting.card_names import id_of, marks_of, meaning, tag_of
+from scrapegate.drafting.cards import OPENING
 from scrapegate.drafting.outline import Outline
 from scrapegate.page.document import Document
 from scrapegate.page.markup import Element
@@ -17,15 +18,18 @@ class CardSelector(NamedTuple):
     # How many other elements it finds.
     others: int
     css: str
+    # The cards that it finds, which may be inside those that were given.
+    cards: Sequence[Element]
 
 
 def select_cards(page: Document, outline: Outline, cards: Sequence[Element]) -> CardSelector:
     """Every draft finds all the cards. The first that finds nothing else is taken, or else the closest."""
+    cards = _named_level(cards, outline)
     wanted, tried = set(cards), []
 
     def attempt(css: str) -> list[Element]:
         others = [each for each in page.query(css) if each not in wanted and each in outline.content]
-        tried.append(CardSelector(len(others), css))
+        tried.append(CardSelector(len(others), css, cards))
         return others
 
     owns = _own(cards)
@@ -37,6 +41,24 @@ def select_cards(page: Document, outline: Outline, cards: Sequence[Element]) -> 
         if not attempt(closest + condition):
             break
     return min(tried, key=lambda each: each.others)
+
+
+def _named_level(cards: Sequence[Element], outline: Outline) -> Sequence[Element]:
+    """The cards, or what they only wrap if that is better named, as an `article.product` in a grid's cell is."""
+    levels = [cards]
+    while levels[-1][0].tag != "a":
+        inner = [[child for child in each if child in outline.content] for each in levels[-1]]
+        if any(len(children) != 1 for children in inner) or len({each.tag for (each,) in inner}) > 1:
+            break
+        level = [each for (each,) in inner]
+        if any(
+            outline.content[a].texts != outline.content[b].texts for a, b in zip(cards, level, strict=True)
+        ):
+            break
+        levels.append(level)
+    # A heading is followed by the rest of its item.
+    levels = levels[: 1 if cards[0].tag in OPENING else None]
+    return max(levels, key=lambda level: max(map(meaning, _shared(level)), default=-1))
 
 
 def _shared(elements: Sequence[Element]) -> list[str]:

@@ -13,8 +13,8 @@ from scrapegate.drafting.outline import HEADINGS, Content, Outline, Region
 from scrapegate.page.markup import Element
 
 # An item with no wrapper begins with one of these, and goes on in the siblings after it.
-_OPENING = ("dt", *HEADINGS[1:])
-_NO_CARD = frozenset("body dd th thead tbody b i em strong label button form select code pre".split())
+OPENING = ("dt", *HEADINGS[1:])
+_NO_CARD = frozenset(["body", "dd", "th", "thead", "tbody", "b", "i", "em", "strong", "label", "button", "form", "select", "code", "pre"])
 _ELEMENTS_COMPARED, _SIBLINGS_READ = 60, 10
 _WEIGHT_OF_REGION = {Region.CONTENT: 1, Region.MENU: 0.8, Region.STRIP: 0.3, Region.OUTSIDE: 0.05}
 
@@ -101,12 +101,17 @@ def _runs(outline: Outline) -> Iterator[list[Element]]:
         yield from (run for run in runs.values() if len(run) > 1 and run[0].tag not in _NO_CARD)
 
 
+def parts_of(card: Element) -> list[Element]:
+    """The card, or a heading and the siblings that belong to it."""
+    if card.tag not in OPENING or not _opens_an_item(card):
+        return [card]
+    following = takewhile(lambda each: each.tag not in OPENING, card.itersiblings())
+    return [card, *islice(following, _SIBLINGS_READ)]
+
+
 def _content(card: Element, outline: Outline) -> Content:
-    if card.tag not in _OPENING or not _opens_an_item(card):
-        return outline.content[card]
     content = Content()
-    following = takewhile(lambda each: each.tag not in _OPENING, card.itersiblings())
-    for each in (card, *islice(following, _SIBLINGS_READ)):
+    for each in parts_of(card):
         content.add(outline.content.get(each) or Content())
     return content
 
@@ -119,18 +124,23 @@ def _opens_an_item(heading: Element) -> bool:
 
 def _is_in_a_data_table(card: Element) -> bool:
     table = next(card.iterancestors("table"), None)
-    return table is not None and any(table.find(path) is not None for path in ("thead", "tr/th", "tbody/tr/th"))
+    return table is not None and any(
+        table.find(path) is not None for path in ("thead", "tr/th", "tbody/tr/th")
+    )
 
 
 def _shape(card: Element) -> frozenset[str]:
-    inside = islice(card.iterdescendants(), _ELEMENTS_COMPARED)
+    inside = islice((each for part in parts_of(card) for each in part.iter()), 1, _ELEMENTS_COMPARED)
     return frozenset(part for each in inside for part in (str(each.tag), *marks_of(each)[:1]))
 
 
 def _alike(core: list[Element], shapes: dict[Element, frozenset[str]]) -> list[Element]:
-    """The elements that have at least half of the parts that most of `core` have."""
+    """The elements that have at least half of the parts that most of `core` have, if those are alike."""
     counts = Counter(part for each in core for part in shapes[each])
     usual = {part for part, count in counts.items() if 2 * count > len(core)}
+    # The sections of a layout have a few parts in common too, but most of their parts are their own.
+    if sum(counts[part] for part in usual) < 0.6 * counts.total():
+        return []
     return [each for each, shape in shapes.items() if 2 * len(shape & usual) >= len(usual)]
 
 

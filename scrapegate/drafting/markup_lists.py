@@ -2,36 +2,94 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from scrapegate.drafting.card_links import CardLinks
 from scrapegate.drafting.card_selectors import select_cards
-from scrapegate.drafting.cards import Cards, find_cards
+from scrapegate.drafting.cards import Cards, find_cards, parts_of
 from scrapegate.drafting.draft import Draft
-from scrapegate.drafting.outline import Outline, Region
+from scrapegate.drafting.main_list import Prominence, prominence
+from scrapegate.drafting.outline import Outline
 from scrapegate.page.document import Document
+from scrapegate.page.markup import Element
 from scrapegate.repair.suggest.examples import ExampleValue
+from scrapegate.repair.suggest.naming import letters_and_digits
+
+_LISTS_JUDGED, _LISTS_DRAFTED = 30, 3
 
 
 @dataclass
 class ListDraft(Draft):
+    # The number of items on this page.
     count: int = 0
     # False if the page may well be about something else.
     is_sure: bool = False
 
 
 def find_lists(page: Document, examples: Sequence[ExampleValue]) -> list[ListDraft]:
-    """The page's lists, the likeliest main list first. An article or a product's page has none."""
+    """The page's lists, the likeliest main list first. An article or a product's page has none.
+
+    A list that shows the examples comes first, wherever on the page it is.
+    """
     if page.root is None or page.styles is None:
         return []
     outline = Outline(page.root, page.styles)
     links = CardLinks(page, outline)
-    found = sorted(find_cards(outline, links), key=lambda cards: -cards.score)
-    return [_draft(page, outline, links, cards) for cards in found[:1] if cards.region < Region.STRIP]
+    found = sorted(find_cards(outline, links), key=lambda cards: -cards.score)[:_LISTS_JUDGED]
+    wanted = [plain for example in examples for text in example.texts if (plain := letters_and_digits(text))]
+    ranked = []
+    for cards in found:
+        shown, rank = _count_shown(wanted, cards), prominence(page, outline, cards)
+        if wanted and shown == len(wanted) and (cards.is_linked or cards.is_priced):
+            rank = Prominence.MAIN
+        if rank:
+            ranked.append((shown, rank, cards))
+    drafts: list[ListDraft] = []
+    taken: list[Cards] = []
+    for _, rank, cards in sorted(ranked, key=lambda each: -each[0]):
+        if len(drafts) < _LISTS_DRAFTED and not any(_overlap(cards, other) for other in taken):
+            taken.append(cards)
+            drafts.append(_draft(page, outline, links, cards, rank))
+    return drafts
 
 
-def _draft(page: Document, outline: Outline, links: CardLinks, cards: Cards) -> ListDraft:
-    listing = {"items": select_cards(page, outline, list(cards.content)).css}
+def _count_shown(wanted: list[str], cards: Cards) -> int:
+    """A card may shorten a name, and keep the whole of it in a `title` or an `alt`."""
+    if not wanted:
+        return 0
+    inside = (each for card in cards.content for part in parts_of(card) for each in part.iter())
+    texts = (text for each in inside for text in (each.get("title"), each.get("alt"), each.text, each.tail))
+    plain = letters_and_digits("".join(filter(None, texts)))
+    return sum(text in plain for text in wanted)
+
+
+def _overlap(one: Cards, other: Cards) -> bool:
+    def is_inside(card: Element, cards: Cards) -> bool:
+        return any(each in cards.content for each in (card, *card.iterancestors()))
+
+    pairs = ((one, other), (other, one))
+    return any(is_inside(card, outer) for inner, outer in pairs for card in islice(inner.content, 20))
+
+
+def _draft(page: Document, outline: Outline, links: CardLinks, cards: Cards, rank: Prominence) -> ListDraft:
+    selector = select_cards(page, outline, list(cards.content))
+    listing = {"items": selector.css}
+    draft = ListDraft({"listing": listing}, count=len(cards), is_sure=rank is Prominence.MAIN)
+    draft.comments["listing", "items"] = f"{len(cards)} on the first page"
     own = {card: link for card, link in cards.links.items() if links.is_on_site(link)}
-    if len(own) >= 0.7 * len(cards) and (selector := links.selector(own)):
-        listing["detail_links"] = selector
-    return ListDraft({"listing": listing}, count=len(cards), is_sure=True)
+    own = {each: own[card] for card, each in zip(cards.content, selector.cards, strict=True) if card in own}
+    if len(own) >= 0.7 * len(cards) and (link := links.selector(own)):
+        listing["detail_links"] = link
+        draft.comments["listing", "detail_links"] = "in each item, the link to its own page"
+    if cards.is_of_groups:
+        draft.doubts.append("The items look like categories. For what is in one, give that category's URL.")
+    elif not draft.is_sure:
+        draft.doubts.append(
+            f"The {len(cards)} items may not be the list that you want. To choose another, give one of its "
+            "values with --example FIELD=VALUE."
+        )
+    if selector.others:
+        draft.doubts.append(
+            f"`listing.items` also finds {selector.others} elements that are unlike the items."
+        )
+    return draft

@@ -16,7 +16,9 @@ from scrapegate.repair.suggest.naming import words_of
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _NOT_READ = NOT_TEXT | {"head", "svg", "option"}
-_CURRENCY = r"(?:\p{Sc}|[đ円元원]|\b(?:kr|zł|Kč|Ft|lei|Rs|Rp|руб|грн|CHF|USD|EUR|GBP|AUD|CAD|SEK|NOK|DKK|PLN)\b)"
+_CURRENCY = (
+    r"(?:\p{Sc}|[đ円元원]|\b(?:kr|zł|Kč|Ft|lei|Rs|Rp|руб|грн|CHF|USD|EUR|GBP|AUD|CAD|SEK|NOK|DKK|PLN)\b)"
+)
 _AMOUNT = regex.compile(rf"{_CURRENCY}\.?\s?\d|\d(?:,-)?\s?{_CURRENCY}")
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d|\b\d\d?[./]\d\d?[./]\d{4}|\b\d\d?\b[^\d]{1,12}\b(?:19|20)\d\d\b")
 # Names that tell of an item's own subject or of the layout around a box, and not of what the box is.
@@ -29,7 +31,8 @@ _NAMED = {
     r"|^(?:col|column) (?:left|right)$|^(?:left|right) (?:col|column)$|^secondary$",
     "menu": r"\b(?:menu|nav|filters?|facets?|refine\w*|tags|tagcloud|social|share|tabs|tablist|swatch\w*)\b",
     "strip": r"\b(?:carousel|slider|swiper|slick|owl|featured|best ?sellers?|popular|trending)\b",
-    "paging": r"pagina|\b(?:pager|paging|page numbers|load more|orderby|sort ?by|sorter|result count)\b",
+    "paging": r"^(?!.*\b(?:swiper|splide|slider|carousel|reviews?|comments?)\b)"
+    r".*\b(?:pagina\w+|pager|paging|page numbers|load more|orderby|sort ?by|sorter|result count)\b",
     "price": r"price|\b(?:preis|prix|precio|prezzo|prijs|money)\b",
     "title": r"\b(?:title|name|heading|headline)$",
 }
