@@ -68,7 +68,7 @@ class HeadingAnchor(Anchor):
         # Of several `h1` that nothing tells apart, as in a menu, none need be the subject's.
         if len(names := {words_of(str(match.raw)) for match in matches}) != 1:
             return
-        may_be_a_trait = (name := names.pop()).count(" ") < 3 and name not in _stated_names(scope)
+        may_be_a_trait = (name := names.pop()).count(" ") < 3 and name not in stated_names(scope)
         if may_be_a_trait and (any(map(_A_TRAIT.covers, found)) or name in stated_traits(scope)):
             matches = [replace(match, skipped="a brand or a colour") for match in matches]
         yield from matches
@@ -84,7 +84,7 @@ def headings(document: Document) -> list[Element]:
     return document.once(HeadingAnchor, find)
 
 
-def _stated_names(scope: Scope) -> set[str]:
+def stated_names(scope: Scope) -> set[str]:
     """The subject's name in the JSON-LD, unless there are several subjects."""
 
     def find() -> set[str]:
@@ -92,7 +92,7 @@ def _stated_names(scope: Scope) -> set[str]:
         names = {words_of(match.raw) for match in found if isinstance(match.raw, str)}
         return names if len(names) == 1 else set()
 
-    return scope.once(_stated_names, find)
+    return scope.once(stated_names, find)
 
 
 def stated_traits(scope: Scope) -> set[str]:
@@ -129,7 +129,7 @@ class _Search:
         self._document, self._root, self._filter = document, document.root, TextFilter(document.styles)
         host = (host_name(document.page.url) or "").removeprefix("www.")
         names = (*self._meta("og:site_name"), host, host.partition(".")[0])
-        self._names = _stated_names(document)
+        self._names = stated_names(document)
         self._site = {words_of(name).replace(" ", "") for name in names}
 
     def headings(self) -> list[Element]:

@@ -20,11 +20,12 @@ _NO_PAGE = re.compile(
     re.IGNORECASE,
 )
 _CONTROL = re.compile(r"cart|wish|compare|quick|share|swatch|comment|review|button|btn", re.IGNORECASE)
-_GROUPING = re.compile(
-    r"(?<![a-z])(?:categor(?:y|ies|ie|ia)|cat|tags?|authors?|vendors?|brands?|manufacturers?|compan(?:y|ies)|users?"
-    r"|collections(?!.*/products/))(?![a-z])",
-    re.IGNORECASE,
-)
+_CATEGORY = r"categor(?:y|ies|ie|ia)|kategorie|cat|tags?|collections"
+_GROUPING = rf"{_CATEGORY}|authors?|vendors?|brands?|manufacturers?|compan(?:y|ies)|users?"
+_NAMES_A_GROUP = re.compile(rf"(?<![a-z])(?:{_GROUPING})(?![a-z])", re.IGNORECASE)
+_LAST_STEP = r"[/=][^/]+(?:/|/index\.\w+)?$"
+_URL_OF_A_GROUP = re.compile(rf"[/?&](?:{_GROUPING}){_LAST_STEP}|/product[-_](?:category|tag|brand)/")
+_URL_OF_A_CATEGORY = re.compile(rf"[/?&](?:{_CATEGORY}){_LAST_STEP}|/product[-_](?:category|tag)/")
 _TITLE = re.compile(r"title|name|heading|headline|bookmark", re.IGNORECASE)
 _LINKS_READ, _CARDS_TRIED = 30, 60
 
@@ -35,9 +36,8 @@ class OwnLink(NamedTuple):
     anchors: list[Element]
 
     @property
-    def leads_to_a_group(self) -> bool:
-        """Whether the URL looks like that of a category, a brand or an author."""
-        return any(map(_GROUPING.fullmatch, re.split(r"[/=?&]|product[-_]", self.url)[3:][-4:-1])) and "/products/" not in self.url
+    def is_to_a_category(self) -> bool:
+        return bool(_URL_OF_A_CATEGORY.search(self.url))
 
 
 class CardLinks:
@@ -100,8 +100,8 @@ class CardLinks:
             + min(content.characters, 40) / 20
             + 3 * bool(is_title)
             + 2 * bool(content.images)
-            - 3 * bool(_GROUPING.search(names))
-            - 2 * OwnLink(url, []).leads_to_a_group
+            - 3 * bool(_NAMES_A_GROUP.search(names))
+            - 2 * bool(_URL_OF_A_GROUP.search(url))
             - bool(_CONTROL.search(anchor.get("class", "")))
         )
 

@@ -8,8 +8,9 @@ from scrapegate.page.markup import Element
 from scrapegate.repair.suggest.naming import stable_part, words_of
 
 # Nouns for an item, and for what holds items.
-ITEM_NOUNS = frozenset(["product", "post", "article", "job", "event", "listing", "result", "entry", "story", "book", "recipe", "teaser"])
-_NOUNS = ITEM_NOUNS | {"item", "card", "tile", "products", "posts", "results", "list"}
+_OF_AN_ITEM = "product|post|article|job|event|listing|result|entry|story|book|recipe|teaser"
+_ITEM_NOUNS = frozenset(_OF_AN_ITEM.split("|"))
+_NOUNS = _ITEM_NOUNS | {"item", "card", "tile", "products", "posts", "results", "list"}
 # Classes that come and go with an item's state, subject or place, or with the theme's settings.
 _PASSING = re.compile(
     r"""(?:.*[-_])?(?:active|selected|current|open|first|last|odd|even|loaded|(?:in|out-?of)[-_]?stock|(?:on)?sale
@@ -17,11 +18,11 @@ _PASSING = re.compile(
           |half|whole|third|quarter|fifth|left|right|center|hover|lazy\w*|clearfix)
       | (?:is|has|no|category|tag|status|format|product[-_](?:cat|tag|type|brand|shipping)|pa|author)[-_].*
       | (?:aos|wow|animat|fade|scroll-trigger|reveal|hover|columns?|cell|span|large|medium|small|uk)(?:e|ed|[-_A-Z].*)?
-      | .*--.*""",
+      | .*(?:--|[-_](?:has|with|without|no|not)[-_]).*""",
     re.VERBOSE,
 )
 _TEST_HOOK = re.compile(r"itemprop|data-(?:test|qa|cy|e2e|hook)[a-z-]*")
-_ITEM_ID = re.compile(rf"data-(?:{'|'.join(sorted(ITEM_NOUNS))}|item)(?:[-_]?(?:id|handle))?")
+_ITEM_ID = re.compile(rf"data-(?:{_OF_AN_ITEM}|item)(?:[-_]?(?:id|handle))?")
 
 
 @lru_cache(maxsize=16384)
@@ -62,4 +63,4 @@ def tag_of(element: Element) -> str:
 def meaning(mark: str) -> int:
     """2 for a name such as `.product`, 1 for one such as `.card`, and 0 for any other."""
     words = words_of(mark)
-    return 2 if not ITEM_NOUNS.isdisjoint(words) else int(not _NOUNS.isdisjoint(words))
+    return 2 if not _ITEM_NOUNS.isdisjoint(words) else int(not _NOUNS.isdisjoint(words))

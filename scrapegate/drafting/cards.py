@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, takewhile
-from os.path import commonprefix
+from statistics import median_low
 
 from scrapegate.drafting.card_links import CardLinks, OwnLink
 from scrapegate.drafting.card_names import marks_of
@@ -14,8 +14,8 @@ from scrapegate.page.markup import Element
 
 # An item with no wrapper begins with one of these, and goes on in the siblings after it.
 OPENING = ("dt", *HEADINGS[1:])
-_NO_CARD = frozenset(["body", "dd", "th", "thead", "tbody", "b", "i", "em", "strong", "label", "button", "form", "select", "code", "pre"])
-_ELEMENTS_COMPARED, _SIBLINGS_READ = 60, 10
+_NO_CARD = ("ul", "ol", "dd", "th", "thead", "tbody", "b", "i", "em", "strong", "label", "button", "select")
+_ELEMENTS_COMPARED, _SIBLINGS_READ, _MAX_LISTS = 60, 10, 40
 _WEIGHT_OF_REGION = {Region.CONTENT: 1, Region.MENU: 0.8, Region.STRIP: 0.3, Region.OUTSIDE: 0.05}
 
 
@@ -45,10 +45,26 @@ class Cards:
         return len(self.links) >= 0.7 * len(self)
 
     @property
-    def is_of_groups(self) -> bool:
-        """Whether these are tiles of categories, brands or authors."""
-        groups = sum(link.leads_to_a_group for link in self.links.values())
-        return not self.is_priced and 2 * groups > len(self)
+    def has_parts(self) -> bool:
+        """Whether most cards are more than one piece of text."""
+        return median_low(each.texts + each.images for each in self.content.values()) > 1
+
+    @property
+    def is_of_categories(self) -> bool:
+        return not self.is_priced and 2 * sum(link.is_to_a_category for link in self.links.values()) > len(
+            self
+        )
+
+    def holds(self, other: "Cards") -> bool:
+        """Whether the other's first or last card is one of these, or is inside one."""
+        ends = (next(iter(other.content)), next(reversed(other.content)))
+        return any(each in self.content for card in ends for each in (card, *card.iterancestors()))
+
+    def are_rows_of(self, other: "Cards") -> bool:
+        """Whether these only wrap the other cards, several at a time."""
+        are_items = other.has_parts and (other.is_linked or other.is_priced)
+        is_most = len(other) >= 1.5 * len(self) and 0.75 * self.characters < other.characters
+        return are_items and is_most and self.holds(other)
 
     @cached_property
     def score(self) -> float:
@@ -61,29 +77,31 @@ class Cards:
             + 2 * self.share_with("images")
             + 2 * self.share_with("dates")
         )
-        weight = _WEIGHT_OF_REGION[self.region] * (0.3 if self.is_of_groups else 1)
+        weight = _WEIGHT_OF_REGION[self.region] * (0.3 if self.is_of_categories else 1)
         return float(weight * richness**2 * len(self) ** 0.6)
 
 
-def find_cards(outline: Outline, links: CardLinks) -> Iterator[Cards]:
-    for run in _runs(outline):
-        content = {each: _content(each, outline) for each in run}
-        content = {each: held for each, held in content.items() if held.characters or held.images}
-        if len(content) < 2 or _is_in_a_data_table(run[0]):
-            continue
-        own, shapes = links.own(list(content)), {each: _shape(each) for each in content}
-        # Products may be outnumbered by the category tiles among them.
-        priced = [each for each, held in content.items() if held.prices]
-        for core in [list(content), priced] if 1 < len(priced) < len(content) else [list(content)]:
-            alike = _alike(core, shapes)
-            if core is priced:
-                alike = _without_tiles(alike, priced, own)
-            if len(alike) > 1:
-                yield Cards(
-                    {each: content[each] for each in alike},
-                    {each: own[each] for each in alike if each in own},
-                    outline.region[run[0]],
-                )
+def find_cards(outline: Outline, links: CardLinks) -> list[Cards]:
+    """The best first, without the rows and sections that wrap the cards."""
+    found = [cards for run in _runs(outline) for cards in _cards_in(run, outline, links)]
+    best = sorted(found, key=lambda cards: -cards.score)[:_MAX_LISTS]
+    return [cards for cards in best if not any(map(cards.are_rows_of, best))]
+
+
+def _cards_in(run: list[Element], outline: Outline, links: CardLinks) -> Iterator[Cards]:
+    content = {each: held for each in run if (held := _content(each, outline)).characters or held.images}
+    if len(content) < 2 or _is_data_or_code(run[0]):
+        return
+    own, shapes = links.own(list(content)), {each: _shape(each) for each in content}
+    priced = [each for each, held in content.items() if held.prices]
+    choices = [_without_tiles(_alike(priced, shapes), priced, own)] if len(priced) > 1 else []
+    # These may be articles of which a few name a price, or category tiles with a few products among them.
+    if 2 * len(priced) <= len(content):
+        choices.append(_alike(list(content), shapes))
+    for cards in choices:
+        if len(cards) > 1:
+            linked = {each: own[each] for each in cards if each in own}
+            yield Cards({each: content[each] for each in cards}, linked, outline.region[run[0]])
 
 
 def _runs(outline: Outline) -> Iterator[list[Element]]:
@@ -122,11 +140,11 @@ def _opens_an_item(heading: Element) -> bool:
     return any(each.tag == heading.tag for siblings in near for each in siblings)
 
 
-def _is_in_a_data_table(card: Element) -> bool:
-    table = next(card.iterancestors("table"), None)
-    return table is not None and any(
-        table.find(path) is not None for path in ("thead", "tr/th", "tbody/tr/th")
-    )
+def _is_data_or_code(card: Element) -> bool:
+    """A table with a header is read by its columns."""
+    box = next(card.iterancestors("table", "pre"), None)
+    headers = ("thead", "tr/th", "tbody/tr/th")
+    return box is not None and (box.tag == "pre" or any(box.find(path) is not None for path in headers))
 
 
 def _shape(card: Element) -> frozenset[str]:
@@ -145,13 +163,9 @@ def _alike(core: list[Element], shapes: dict[Element, frozenset[str]]) -> list[E
 
 
 def _without_tiles(cards: list[Element], priced: list[Element], own: dict[Element, OwnLink]) -> list[Element]:
-    """A card with no price stays if it leads where the priced ones do, as one that is sold out does."""
-    folder = commonprefix([own[each].url for each in priced if each in own]).rpartition("/")[0] + "/"
-    with_price = set(priced)
-    return [
-        each
-        for each in cards
-        if each in with_price
-        or folder == "/"
-        or (each in own and own[each].url.startswith(folder) and not own[each].leads_to_a_group)
-    ]
+    """A card with no price stays unless it leads elsewhere than the priced ones. It may be sold out."""
+    steps = zip(*(own[each].url.split("/")[:-1] for each in priced if each in own), strict=False)
+    folder = "".join(f"{step[0]}/" for step in takewhile(lambda step: len(set(step)) == 1, islice(steps, 4)))
+    tiles = {each for each, link in own.items() if link.is_to_a_category or not link.url.startswith(folder)}
+    tiles.difference_update(priced)
+    return [each for each in cards if each not in tiles]

@@ -2,9 +2,9 @@
 
 from enum import IntEnum
 from itertools import dropwhile, takewhile
-from statistics import median
+from statistics import median_low
 
-from scrapegate.anchors.heading import headings
+from scrapegate.anchors.heading import headings, stated_names
 from scrapegate.drafting.card_names import marks_of
 from scrapegate.drafting.cards import OPENING, Cards
 from scrapegate.drafting.outline import Outline, Region
@@ -23,8 +23,10 @@ class Prominence(IntEnum):
 def prominence(page: Document, outline: Outline, cards: Cards) -> Prominence:
     if cards.region is Region.OUTSIDE:
         return Prominence.NONE
-    share = cards.characters / max(1, outline.main_characters)
-    is_paged = _is_paged(outline, cards)
+    # One long card among short ones does not make them much of the page.
+    usual = median_low(each.characters for each in cards.content.values())
+    share = min(cards.characters, 2 * usual * len(cards)) / max(1, outline.main_characters)
+    is_paged = (cards.is_linked or cards.is_priced) and _is_paged(outline, cards)
     if not (is_paged and cards.is_linked and share > 0.3) and _is_about_one_product(page, outline, cards):
         return Prominence.NONE
     if not (limits := _limits(cards)):
@@ -36,7 +38,7 @@ def prominence(page: Document, outline: Outline, cards: Cards) -> Prominence:
         least_share, sure_share = max(least_share, 0.4), 0.8
     if len(cards) < fewest or share < least_share:
         return Prominence.NONE
-    return Prominence.MAIN if share >= sure_share and not cards.is_of_groups else Prominence.POSSIBLE
+    return Prominence.MAIN if share >= sure_share and not cards.is_of_categories else Prominence.POSSIBLE
 
 
 def _limits(cards: Cards) -> tuple[int, float, float] | None:
@@ -45,7 +47,7 @@ def _limits(cards: Cards) -> tuple[int, float, float] | None:
     The less the cards have of what items have, the more of the page they must be.
     """
     first = next(iter(cards.content))
-    has_parts = median(each.texts for each in cards.content.values()) > 1
+    has_parts = cards.has_parts
     if cards.is_priced and has_parts and cards.is_linked:
         # A category may have a long text for search engines.
         return 2, 0.02 if len(cards) >= 8 else 0.15, 0.2
@@ -53,7 +55,7 @@ def _limits(cards: Cards) -> tuple[int, float, float] | None:
         return 3, 0.3, 0.5
     if cards.region is Region.MENU:
         return None
-    if cards.is_linked and (has_parts or cards.share_with("images") > 0.5):
+    if cards.is_linked and has_parts:
         return 3, 0.35, 0.5
     if cards.is_linked:
         # The labels of a menu are few and short.
@@ -76,9 +78,9 @@ def _is_paged(outline: Outline, cards: Cards) -> bool:
 def _is_about_one_product(page: Document, outline: Outline, cards: Cards) -> bool:
     """Whether the page says so, or has a price of its own between its heading and the cards."""
     assert page.root is not None
-    if {"product", "product.item", "og:product"} & set(
-        page.select('meta[property="og:type"]::attr(content)')
-    ):
+    kinds = page.select('meta[property="og:type"]::attr(content)')
+    if stated_names(page) or not {"product", "product.item", "og:product"}.isdisjoint(kinds):
+        # Some shops mark up a whole category as one product.
         return len(cards) < 8 or 2 * cards.characters < outline.main_characters
     first, heading = next(iter(cards.content)), headings(page)[:1]
     before = takewhile(lambda each: each is not first, page.root.iter())

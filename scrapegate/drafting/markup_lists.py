@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from scrapegate.drafting.card_links import CardLinks
 from scrapegate.drafting.card_selectors import select_cards
@@ -11,11 +10,10 @@ from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.main_list import Prominence, prominence
 from scrapegate.drafting.outline import Outline
 from scrapegate.page.document import Document
-from scrapegate.page.markup import Element
 from scrapegate.repair.suggest.examples import ExampleValue
 from scrapegate.repair.suggest.naming import letters_and_digits
 
-_LISTS_JUDGED, _LISTS_DRAFTED = 30, 3
+_LISTS_DRAFTED = 3
 
 
 @dataclass
@@ -35,10 +33,9 @@ def find_lists(page: Document, examples: Sequence[ExampleValue]) -> list[ListDra
         return []
     outline = Outline(page.root, page.styles)
     links = CardLinks(page, outline)
-    found = sorted(find_cards(outline, links), key=lambda cards: -cards.score)[:_LISTS_JUDGED]
     wanted = [plain for example in examples for text in example.texts if (plain := letters_and_digits(text))]
     ranked = []
-    for cards in found:
+    for cards in find_cards(outline, links):
         shown, rank = _count_shown(wanted, cards), prominence(page, outline, cards)
         if wanted and shown == len(wanted) and (cards.is_linked or cards.is_priced):
             rank = Prominence.MAIN
@@ -47,7 +44,9 @@ def find_lists(page: Document, examples: Sequence[ExampleValue]) -> list[ListDra
     drafts: list[ListDraft] = []
     taken: list[Cards] = []
     for _, rank, cards in sorted(ranked, key=lambda each: -each[0]):
-        if len(drafts) < _LISTS_DRAFTED and not any(_overlap(cards, other) for other in taken):
+        if len(drafts) < _LISTS_DRAFTED and not any(
+            cards.holds(other) or other.holds(cards) for other in taken
+        ):
             taken.append(cards)
             drafts.append(_draft(page, outline, links, cards, rank))
     return drafts
@@ -63,14 +62,6 @@ def _count_shown(wanted: list[str], cards: Cards) -> int:
     return sum(text in plain for text in wanted)
 
 
-def _overlap(one: Cards, other: Cards) -> bool:
-    def is_inside(card: Element, cards: Cards) -> bool:
-        return any(each in cards.content for each in (card, *card.iterancestors()))
-
-    pairs = ((one, other), (other, one))
-    return any(is_inside(card, outer) for inner, outer in pairs for card in islice(inner.content, 20))
-
-
 def _draft(page: Document, outline: Outline, links: CardLinks, cards: Cards, rank: Prominence) -> ListDraft:
     selector = select_cards(page, outline, list(cards.content))
     listing = {"items": selector.css}
@@ -81,7 +72,7 @@ def _draft(page: Document, outline: Outline, links: CardLinks, cards: Cards, ran
     if len(own) >= 0.7 * len(cards) and (link := links.selector(own)):
         listing["detail_links"] = link
         draft.comments["listing", "detail_links"] = "in each item, the link to its own page"
-    if cards.is_of_groups:
+    if cards.is_of_categories:
         draft.doubts.append("The items look like categories. For what is in one, give that category's URL.")
     elif not draft.is_sure:
         draft.doubts.append(
