@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from scrapegate.drafting.page_numbers import OFFSET, PAGE, named_number
+from scrapegate.drafting.page_numbers import OFFSET, PAGE, UrlNumber, named_number
 from scrapegate.page.document import Document
 from scrapegate.page.envelope import more_follows
 from scrapegate.repair.suggest.naming import words_of
 
-_CURSOR = re.compile(r"\b(?:next|cursor|token|after|continu\w+|marker|bookmark|offset)\b")
+_CURSOR = re.compile(r"\b(?:next|cursor|page token|after|continu\w+|marker|bookmark|offset)\b")
 _NO_CURSOR = re.compile(
-    r"\b(?:prev\w*|start|before|current|self|csrf|access|auth|api|session|refresh|update)\b"
+    r"\b(?:prev\w*|start|before|current|self|csrf|access|auth|api|session|refresh|update|utc|tz|timezone)\b"
 )
 _POSITION = re.compile(rf"(?!last|total|first|prev|max)(?:{OFFSET}|{PAGE})", re.IGNORECASE)
+_NEXT_URL = re.compile(r"\bnext(?:(?: page)? (?:url|uri|link))?$")
 _MAX_DEPTH = 4
 
 
@@ -35,6 +36,8 @@ def says_more_follows(page: Document) -> bool | None:
 
 def following_paginators(page: Document) -> Iterator[dict[str, Any]]:
     """Those that go by a URL or a cursor in the answer, the likeliest first."""
+    if says_more_follows(page) is False:
+        return
     values = dict(values_around(page.json))
     flags = [
         path for path, value in values.items() if more_follows({path: str(value).lower()}) and value is True
@@ -69,12 +72,20 @@ def _cursor_params(key: str, url: str) -> list[str]:
     return list(dict.fromkeys(filter(None, [*own, *likely, bare, "cursor", key])))[:3]
 
 
-def counted_params(page: Document) -> list[tuple[str, bool]]:
-    """The parameters that may count pages, each with whether it is an offset. The last resort is `page`."""
-    own = named_number(page.page.url)
+def empty_next_link(page: Document) -> str | None:
+    """The path of a null that would be the next page's URL, if the list were longer."""
+    nulls = (path for path, value in values_around(page.json) if value is None)
+    return next((path for path in nulls if _NEXT_URL.search(" ".join(words_of(path)))), None)
+
+
+def counted_params(page: Document, given: UrlNumber | None, has_more: bool) -> list[tuple[str, bool]]:
+    """The parameters that may count pages, each with whether it is an offset. `given` was in the user's URL."""
+    own = given or named_number(page.page.url)
     found = [(unquote(own.param), own.is_offset)] if own and own.param else []
-    found += _stated_positions(page)
-    return list(dict.fromkeys([*found, ("page", False)]))
+    found += [*_stated_positions(page), ("page", False)]
+    if has_more or says_more_follows(page) or re.search(r"[?&]limit=", page.page.url):
+        found.append(("offset", True))
+    return list(dict.fromkeys(found))
 
 
 def _stated_positions(page: Document) -> list[tuple[str, bool]]:

@@ -1,13 +1,13 @@
 """Finds the links that may lead to a listing's next page, in HTML or a feed, and drafts selectors for them."""
 
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from scrapegate.drafting.page_numbers import named_number
+from scrapegate.drafting.page_numbers import named_number, without_numbers
 from scrapegate.page.document import Document
 from scrapegate.page.markup import Element
 from scrapegate.repair.suggest.naming import stable_part, words_of
@@ -19,7 +19,7 @@ _MORE = (
     r"|mehr (?:laden|anzeigen)|(?:voir|charger|afficher) plus|(?:ver|cargar|mostrar) más"
 )
 _NEXT_WORDS = re.compile(
-    rf"""\b(?:next|older|{_MORE}|^more$|weiter|nächste|ältere|vor$|suivant|siguiente|próxim|seguinte|successiv"""
+    rf"""\b(?:next|older|{_MORE}|^more$|weiter\b|nächste|ältere|vor$|suivant|siguiente|próxim|seguinte|successiv"""
     r"|avanti|volgende|nästa|næste|neste|seuraava|następn|dalej|další|ďalš|következő|următo|sonraki|επόμεν|след"
     r"|далее|впер[её]д|наступн|التالي|הבא|berikutnya|selanjutnya)|次|下一?[页頁]|다음|ถัดไป",
     re.IGNORECASE,
@@ -29,10 +29,11 @@ _OTHER_WAY = re.compile(
 )
 _ARROW = re.compile(r"[>›»→⟩❯▶►⟶]{1,2}")
 _NEXT_NAME = re.compile(r"\b(?:next|older|forward|load ?more|(?:arrow|chevron|angle|caret) right)")
-_PAGER_NAME = re.compile(r"\bpag(?:er|in|e ?n|e links?|es\b)")
+_PAGER_NAME = re.compile(r"\bpag(?:er\b|inat|ing\b|e ?(?:nav|num|links?\b|item\b)|es\b)|load ?more")
 _WIDGET_NAME = re.compile(r"carousel|slide|slick|swiper|\bowl|gallery|calendar|post navigation")
 _CURRENT = re.compile(r"current|active|selected", re.IGNORECASE)
-_URL_ATTRIBUTE = re.compile(r"href|data-[a-z-]*(?:url|href|link|next)[a-z-]*")
+_URL_ATTRIBUTE = re.compile(r"hx-get|data-[a-z-]*(?:url|href|link|next)[a-z-]*")
+_URL = re.compile(r'[^\s{"/?]*[/?][^\s{"]*')
 _LABELS = ("aria-label", "title")
 _MAX_LABEL = 40
 
@@ -43,15 +44,17 @@ class Link(NamedTuple):
     url: str
     text: str
 
+    @property
+    def number(self) -> int | None:
+        return int(self.text) if re.fullmatch(r"\d{1,6}", self.text) else None
+
 
 def links_of(page: Document, items: set[Element]) -> list[Link]:
     """The live links to the site's other pages, outside the items. A button's URL may be in a data attribute."""
     host, links = urlsplit(page.page.url).netloc, []
-    for element in page.query("//*[@href or @*[starts-with(name(), 'data-')]]"):
+    for element in page.query("//*[@href or @hx-get or @*[starts-with(name(), 'data-')]]"):
         for attribute, written in element.items():
-            if not _URL_ATTRIBUTE.fullmatch(attribute) or not (
-                attribute == "href" or re.search("[/?]", written)
-            ):
+            if attribute != "href" and not (_URL_ATTRIBUTE.fullmatch(attribute) and _URL.fullmatch(written)):
                 continue
             url = disarm(without_fragment(page.absolute(written, element)))
             if urlsplit(url).netloc != host or url in (page.page.url, page.base_url):
@@ -61,47 +64,51 @@ def links_of(page: Document, items: set[Element]) -> list[Link]:
     return links
 
 
-def next_links(page: Document, number: int, links: list[Link]) -> dict[str, list[Link]]:
-    """By URL, the links that may lead from the page of this number to the next. The likeliest URL is first."""
+def next_links(page: Document, number: int, links: list[Link]) -> list[str]:
+    """The URLs that may follow the page of this number, the likeliest first."""
     here, likely = named_number(page.page.url), likely_next_link(page)
-    found: dict[str, list[Link]] = defaultdict(list)
-    scores: dict[str, int] = defaultdict(int)
+    earlier = {link.url for link in links if link.number and link.number <= number}
+    scores: Counter[str] = Counter()
     for link in links:
         there = named_number(link.url)
-        if here and (not there or there.value <= here.value):
-            continue
-        if score := _score(link, number, bool(there)) + (link.url == likely):
-            found[link.url].append(link)
-            scores[link.url] += score
-    return {url: found[url] for url in sorted(found, key=lambda url: -scores[url])}
+        if link.url not in earlier and not (here and (not there or there.value <= here.value)):
+            scores[link.url] += _score(link, page.page.url, number) + bool(there and link.url == likely)
+    return [url for url, score in scores.most_common() if score]
 
 
-def _score(link: Link, number: int, is_numbered: bool) -> int:
-    element = link.element
-    own = _names(element, *islice(element.iterdescendants("*"), 4), *_above(element, 1))
-    around = _names(element, *_above(element, 4))
-    in_pager = bool(_PAGER_NAME.search(around))
-    if not is_numbered and _WIDGET_NAME.search(around):
+def _score(link: Link, here: str, number: int) -> int:
+    """A number or a word counts for more than a class, since `Older posts` often has the class `previous`."""
+    element, is_numbered = link.element, bool(named_number(link.url))
+    around = names_of(element, *_above(element, 4))
+    is_paging = is_numbered or bool(_PAGER_NAME.search(around))
+    if not (is_numbered or (not _WIDGET_NAME.search(around) and (is_paging or _extends(link.url, here)))):
         return 0
-    if link.text.isdecimal():
-        return 3 * (link.text == str(number + 1) and (is_numbered or in_pager))
-    # The next post or category has a name in its URL, where the next page has a number or a query.
-    if not (is_numbered or re.search(r"\?|\d(?:/|/index)?(?:\.\w+)?$", link.url) or in_pager):
-        return 0
-    labels = [
-        link.text,
-        *(each.get(name, "") for each in islice(element.iter("*"), 4) for name in (*_LABELS, "alt")),
-    ]
-    labels = [label for label in labels if len(label) <= _MAX_LABEL]
+    if link.number is not None:
+        return 3 * (is_paging and link.number == number + 1)
+    inside = list(islice(element.iter("*"), 5))
+    labels = [link.text, *(each.get(name, "") for each in inside for name in (*_LABELS, "alt"))]
+    # Outside a pager, `Next day delivery` is likelier than a long name for the next page.
+    labels = [label for label in labels if len(words_of(label)) <= (6 if is_paging else 2)]
     if any(map(_NEXT_WORDS.search, labels)):
         return 3
-    if any(map(_OTHER_WAY.search, labels)) or re.search(r"\blast\b", _names(element)):
+    if any(map(_OTHER_WAY.search, labels)) or "last" in names_of(element).split():
         return 0
-    return (
-        2
-        if _NEXT_NAME.search(f"{own} {link.attribute.replace('-', ' ')}")
-        else bool(_ARROW.fullmatch(link.text))
+    if _says_next(names_of(*inside, *_above(element, 1))) or _says_next(link.attribute):
+        return 2
+    return bool(_ARROW.fullmatch(link.text))
+
+
+def _extends(url: str, here: str) -> bool:
+    """Whether the URL is this one with a query or a number added. The next post or category has a name instead."""
+    path, own = (
+        re.sub(r"(?:index)?\.\w+$", "", without_numbers(urlsplit(each).path)) for each in (url, here)
     )
+    stem = re.sub(r"(?:/p)?\W*$", "", own)
+    return path.startswith(stem) and path.removeprefix(stem).strip("/_-") in ("", "p")
+
+
+def _says_next(name: str) -> bool:
+    return bool(_NEXT_NAME.search(" ".join(words_of(name))))
 
 
 def first_page_links(links: list[Link]) -> list[str]:
@@ -113,7 +120,7 @@ def first_page_links(links: list[Link]) -> list[str]:
 def has_script_pager(page: Document, items: set[Element]) -> bool:
     """Whether the page has a control for more items that is not a link."""
     for element in page.query("button, a:not([href]), a[href^='#'], a[href^='javascript:']"):
-        around = _names(element, *_above(element, 3))
+        around = names_of(element, *_above(element, 3))
         if (
             _is_disabled(element)
             or _WIDGET_NAME.search(around)
@@ -133,8 +140,8 @@ def selectors_for(page: Document, links: list[Link]) -> list[str]:
         return ['//*[local-name()="link"][@rel="next"]/@href']
     # A site keeps its visible links in better repair than those in its head.
     links = sorted(links, key=lambda link: (link.element.tag == "link", link.attribute != "href"))
-    by_meaning = [each for link in links if not link.text.isdecimal() for each in _by_meaning(link)]
-    by_place = [each for link in links if link.text.isdecimal() for each in _after_current(link.element)]
+    by_meaning = [each for link in links if link.number is None for each in _by_meaning(link)]
+    by_place = [each for link in links if link.number for each in _after_current(link.element)]
     return list(dict.fromkeys(by_meaning + by_place))
 
 
@@ -142,33 +149,33 @@ def _by_meaning(link: Link) -> Iterator[str]:
     element, tag = link.element, str(link.element.tag)
     end = "" if link.attribute == "href" else f"::attr({link.attribute})"
     own = [f'{tag}[rel~="next"]'] if "next" in element.get("rel", "").split() else []
-    own += [tag + mark for mark in _marks(element) if _NEXT_NAME.search(" ".join(words_of(mark)))]
+    own += [tag + mark for mark in _marks(element) if _says_next(mark)]
     for parent in _above(element, 2):
-        own += [f"{mark} {tag}" for mark in _marks(parent) if _NEXT_NAME.search(" ".join(words_of(mark)))]
+        own += [f"{mark} {tag}" for mark in _marks(parent) if _says_next(mark)]
     own += [f'{tag}[{name}="{element.get(name)}"]' for name in _LABELS if _is_quotable(element.get(name, ""))]
     if end:
         own += [tag + mark for mark in _marks(element)] + [f"{tag}[{link.attribute}]"]
+    pagers = _pagers(element)
     if _is_quotable(link.text):
-        own.append(f'{tag}:contains("{link.text}")')
+        # Words and arrows may turn up in other links any day.
+        named = [pager for pager in pagers[:1] if _PAGER_NAME.search(" ".join(words_of(pager)))]
+        own += [f'{pager}{tag}:contains("{link.text}")' for pager in (*named, "")]
     for inner in islice(element.iterdescendants("*"), 4):
-        own += [f"{tag}:has({mark})" for mark in _marks(inner) if _NEXT_NAME.search(" ".join(words_of(mark)))]
+        own += [f"{tag}:has({mark})" for mark in _marks(inner) if _says_next(mark)]
         own += [f'{tag}:has([alt="{alt}"])' for alt in [inner.get("alt", "")] if _is_quotable(alt)]
     # Dawn, Shopify's own theme, calls its next link `pagination__item--prev`.
     own += [tag + mark for mark in _marks(element)]
     own += [f"{mark} > {tag}" for parent in _above(element, 1) for mark in _marks(parent)]
-    pagers = [mark for parent in _above(element, 4) for mark in _marks(parent)][:4]
     for selector in own:
         narrower = [f"{selector}:not(.disabled)", f":not(.disabled) > {selector}"]
-        yield from (
-            each + end for each in (selector, *(f"{pager} {selector}" for pager in pagers), *narrower)
-        )
+        yield from (each + end for each in (selector, *(pager + selector for pager in pagers), *narrower))
     if _is_quotable(link.text) and not end:
         yield f'//a[normalize-space()="{link.text}"]'
 
 
 def _after_current(element: Element) -> Iterator[str]:
     """Selectors for the number that follows the one that is marked as this page."""
-    pagers = [f"{mark} " for parent in _above(element, 4) for mark in _marks(parent)][:4]
+    pagers = _pagers(element)
     for entry, inside in ((element, ""), *((parent, " a") for parent in _above(element, 1))):
         if (before := entry.getprevious()) is None or not _text(before).endswith("1"):
             continue
@@ -180,6 +187,12 @@ def _after_current(element: Element) -> Iterator[str]:
         ]
         marks += [str(before.tag)] if before.tag != entry.tag else []
         yield from (f"{pager}{mark} + {entry.tag}{inside}" for mark in marks for pager in (*pagers, ""))
+
+
+def _pagers(element: Element) -> list[str]:
+    """The openings of selectors for what is around the element, with those of its list entry last."""
+    parents = sorted(_above(element, 4), key=lambda each: each.tag in ("li", "span"))
+    return [f"{mark} " for parent in parents for mark in _marks(parent)][:4]
 
 
 def _current_marks(element: Element) -> list[str]:
@@ -212,7 +225,8 @@ def _above(element: Element, count: int) -> list[Element]:
     return [each for each in islice(element.iterancestors(), count) if each.tag not in ("body", "html")]
 
 
-def _names(*elements: Element) -> str:
+def names_of(*elements: Element) -> str:
+    """The words of the elements' classes, ids and the like, in lower case."""
     names = (each.get(name, "") for each in elements for name in ("class", "id", "rel", "data-testid"))
     labels = (each.get("aria-label", "") for each in elements if each.tag == "nav")
     return " ".join(words_of(" ".join((*names, *labels))))
@@ -221,4 +235,4 @@ def _names(*elements: Element) -> str:
 def _text(element: Element) -> str:
     """With the text for screen readers, except the word before a page's number."""
     text = " ".join("".join(islice(element.itertext(), 20)).split())
-    return re.sub(r"^(?:Page|Seite|Página|Pagina) ?(?=\d+$)", "", text)
+    return re.sub(r"^(?:Page|Seite|Página|Pagina) ?(?=\d+$)", "", text, flags=re.IGNORECASE)

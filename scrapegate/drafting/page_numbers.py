@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 # The names of parameters. A `start` or `from` of four digits or more is likelier to be a year or a time.
 PAGE = (
-    r"(?![a-z_]*per[_-]page)(?:[a-z_]+[_-]|current)?page(?:d|[_-]?(?:no|nr|num|number|index))?"
+    r"(?![\w-]*per[_-]page)(?:[\w-]+[_-]|current)?page(?:d|[_-]?(?:no|nr|num|number|index))?"
     "|p|pg|seite|pagina|strona|sida"
 )
 OFFSET = r"\$?(?:result)?offset|\$?skip|start[_-]?(?:index|at|row)|(?:start|from)(?!=\d{4})"
@@ -55,3 +55,8 @@ def second_page_number(url: str, first_url: str) -> UrlNumber | None:
         if not first_url.startswith(url[: found.end()]):
             return UrlNumber(url[: found.start()], 2, url[found.end() :])
     return None
+
+
+def without_numbers(url: str) -> str:
+    """What the URLs of a listing's pages share. The hash that a mirroring tool adds to a file's name goes too."""
+    return re.sub(r"[0-9a-f]{4}(?=\.html)|\d+", "", url)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from scrapegate.drafting.draft import GetPage
+from scrapegate.drafting.next_links import Link, links_of
 from scrapegate.errors import UnreadablePage
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.page.document import Document, Scope
@@ -27,6 +28,7 @@ class PageSample:
         self._get, self.link_header = get, link_header
         self._fetched: dict[str, Document | None] = {first.page.url: first}
         self._items: dict[Document, list[Hashable]] = {}
+        self._links: dict[Document, list[Link]] = {}
         # By their place in the listing, from 1. Each has items that the others lack.
         self.pages = {1: first}
         # The number of the last page, once it is among `pages`.
@@ -69,15 +71,20 @@ class PageSample:
             return {scope.element for scope in self._scopes(page) if scope.element is not None}
         return {each for each in page.query(self._listing.detail_links or "") if isinstance(each, Element)}
 
+    def links(self, page: Document) -> list[Link]:
+        if page not in self._links:
+            self._links[page] = links_of(page, self.item_elements(page))
+        return self._links[page]
+
     def _scopes(self, page: Document) -> list[Scope]:
         try:
             return find_items(page, self._listing.items) if self._listing.items else []
         except UnreadablePage:
             return []
 
-    def next_urls(self, paginate: object, page: Document) -> list[str]:
-        """Where a paginator that follows links or cursors leads from the page. Nowhere, if it is not valid."""
-        url = self.first.page.url
+    def next_urls(self, paginate: object, number: int) -> list[str]:
+        """Where a paginator that follows links or cursors leads from that page. Nowhere, if it is not valid."""
+        url, page = self.first.page.url, self.pages[number]
         try:
             listing = Listing.model_validate(self._written | {"url": url, "paginate": paginate})
         except ValueError:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from enum import IntEnum
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from pydantic import TypeAdapter
 from scrapegate.anchors import Anchors
 from scrapegate.drafting.api_paging import values_around
 from scrapegate.drafting.draft import Draft
+from scrapegate.drafting.next_links import names_of
 from scrapegate.drafting.page_sample import PageSample
 from scrapegate.extraction.totals import read_total
 from scrapegate.page.document import Document, Scope
@@ -22,8 +24,11 @@ _SWISS_NUMBER = r"\d+(?:[,.'’\s]\d{3})*"
 # Stems, which also match the singular.
 _NOUN = re.compile(
     r"r[eé]sult|risultat|ergebnis|treffer|produ[ckit]|prodott|item|arti[ckg]|artícul|record|entr[yi]|eintr|match|hits?\b|row"
-    r"|listing|job|post|book|offer|wynik|výsled|tuote|tulos|varer|ürün|товар|результат|件|个|個|개",
+    r"|listing|job|post|book|offer|wynik|výsled|tuote|tulos|varer|ürün|товар|продук|результат|件|个|個|개",
     re.IGNORECASE,
+)
+_LABEL = re.compile(
+    rf"(?:total[\w ]*|(?:all |search )?(?:{_NOUN.pattern})\w*(?: found)?) ?[:(] ?", re.IGNORECASE
 )
 _RANGE = re.compile(r"(?<![\d.,/-])1\s?(?:[-–—~〜]|\s\w{1,7}\s)\s?(\d+)\b")
 _COUNT_NAME = re.compile(
@@ -39,8 +44,17 @@ _TOTAL_KEY = re.compile(
 _OTHER_KEY = re.compile(
     r"facet|filter|aggregat|cart|review|rating|shards|price|pages? (?:count|total)$|pages total"
 )
+_FACET = "self::li//a | .//input[@type='checkbox']"
 _MAX_TEXT = 120
 _ANCHORS: TypeAdapter[Anchors] = TypeAdapter(Anchors)
+
+
+class Clarity(IntEnum):
+    """What the wording around a number shows it to be."""
+
+    NUMBER = 0  # `57 teapots`
+    COUNT = 1  # `57 products`, which may be those of the whole shop
+    TOTAL = 2  # `1-12 of 57`, on a page of 12 items
 
 
 class StatedTotal(NamedTuple):
@@ -48,54 +62,39 @@ class StatedTotal(NamedTuple):
     # The anchors that may read it, the most stable first.
     anchors: list[dict[str, Any]]
     text: str
-    # 2 if its wording can only mean the listing's total, 1 if it is a count of items, and 0 for any other number.
-    clarity: int
+    clarity: Clarity
 
 
 def stated_totals(sample: PageSample) -> list[StatedTotal]:
     """The numbers on the first page that could be its total, the clearest first."""
     page, size = sample.first, len(sample.items(sample.first))
-    found = _in_json(page) if page.kind == "json" else _in_markup(page, sample.item_elements(page), size)
+    if page.kind == "html":
+        found = _in_html(page, sample.item_elements(page), size)
+    else:
+        found = _in_json(page) if page.kind == "json" else _in_feed(page)
     return sorted((each for each in found if each.value >= size / 2), key=lambda each: -each.clarity)
 
 
 def draft_total(sample: PageSample, stated: list[StatedTotal]) -> Draft:
     """A total is written if it equals the count of the items. Short of that, only the clearest wording will do."""
     count, is_paged = sample.count, len(sample.pages) > 1
-    for total in stated:
-        # On a single page, a number may equal the count by chance, or be the size of a page.
-        if (
-            sample.last
-            and total.value == count
-            and (total.clarity or is_paged)
-            and (anchor := _anchor(sample, total))
-        ):
-            return _draft(anchor, f"{count:,} today, which matches the pages")
-    for total in stated:
-        if (
-            not total.clarity
-            or total.value == count
-            or (total.value < count and (total.clarity < 2 or not sample.last))
-        ):
-            continue
-        says = f"The listing says {total.text!r}"
-        is_capped = total.value > count and count % 100 == 0
-        if (
-            total.clarity == 2
-            and is_paged
-            and (is_capped or not sample.last)
-            and (anchor := _anchor(sample, total))
-        ):
-            doubt = (
-                f"{says}, but its pages end after {count:,} items, so a run will be held. "
-                "Use smaller tiles, or add `listing.split`."
-                if sample.last
-                else f"{says}. That is `listing.total`, but the last page was not reached to check it."
-            )
-            return _draft(anchor, f"{total.value:,} today") | Draft(doubts=[doubt])
-        found = f"{count:,} items were counted" if sample.last else "that could not be checked"
-        return Draft(doubts=[f"{says}, but {found}. If that is the listing's total, add `listing.total`."])
-    return Draft()
+    # On a single page, a number may equal the count by chance.
+    equal = [each for each in stated if each.value == count and sample.last and (each.clarity or is_paged)]
+    if anchor := next(filter(None, (_anchor(sample, each) for each in equal)), None):
+        return _draft(anchor, f"{count:,} today, which matches the pages")
+    if not (total := next((each for each in stated if each.clarity and each.value > count), None)):
+        return Draft()
+    says = f"The listing says {total.text!r}"
+    if total.clarity is Clarity.TOTAL and is_paged and (anchor := _anchor(sample, total)):
+        draft = _draft(anchor, f"{total.value:,} today")
+        if not sample.last:
+            doubt = f"{says}. That is `listing.total`, but the last page was not reached to check it."
+            return draft | Draft(doubts=[doubt])
+        if count % 100 == 0:
+            doubt = f"{says}, but its pages end after {count:,} items, so a run will be held."
+            return draft | Draft(doubts=[f"{doubt} Use smaller tiles, or add `listing.split`."])
+    found = f"the count came to {count:,}" if sample.last else "that could not be checked"
+    return Draft(doubts=[f"{says}, but {found}. If that is the listing's total, add `listing.total`."])
 
 
 def _draft(anchor: dict[str, Any], comment: str) -> Draft:
@@ -104,16 +103,19 @@ def _draft(anchor: dict[str, Any], comment: str) -> Draft:
 
 def _anchor(sample: PageSample, total: StatedTotal) -> dict[str, Any] | None:
     """The first anchor that reads the total on the first page, and no other number on any."""
-    for written in total.anchors:
-        try:
-            anchors = _ANCHORS.validate_python([written])
-        except ValueError:
-            continue
-        if read_total(sample.first, anchors)[0] == total.value and all(
-            read_total(page, anchors)[0] in (total.value, None) for page in sample.pages.values()
-        ):
-            return written
+    for anchor in total.anchors:
+        values = (_read(page, anchor) for page in sample.pages.values())
+        if next(values) == total.value and set(values) <= {total.value, None}:
+            return anchor
     return None
+
+
+def _read(page: Document, anchor: dict[str, Any]) -> int | None:
+    try:
+        anchors = _ANCHORS.validate_python([anchor])
+    except ValueError:
+        return None
+    return read_total(page, anchors)[0]
 
 
 def _in_json(page: Document) -> Iterator[StatedTotal]:
@@ -125,78 +127,86 @@ def _in_json(page: Document) -> Iterator[StatedTotal]:
             and _TOTAL_KEY.search(words)
             and not _OTHER_KEY.search(words)
         ):
-            yield StatedTotal(int(str(value)), [{"json": path}], f"{path}: {value}", 2)
+            yield StatedTotal(int(str(value)), [{"json": path}], f"{path}: {value}", Clarity.TOTAL)
 
 
-def _in_markup(page: Document, items: set[Element], size: int) -> Iterator[StatedTotal]:
-    if page.kind == "xml":
-        path = '//*[local-name()="totalResults"]'
-        for text in filter(str.isdecimal, page.select(path)):
-            yield StatedTotal(int(text), [{"xpath": path}], f"totalResults: {text}", 2)
-        return
-    number = _SWISS_NUMBER if (page.locale or "").upper().endswith("CH") else _NUMBER
-    for element, text in _short_texts(page, items):
-        is_range = any(int(end) == size for end in _RANGE.findall(text))
-        is_named = bool(_COUNT_NAME.search(_names(element)))
-        numbers = list(re.finditer(rf"(?<![\w,.$£€]){number}(?![,.]?\d|\s?[%€])", text, re.ASCII))
-        largest = max(numbers, key=lambda each: (_value(each[0]), each.start()), default=None)
-        for found in numbers:
-            # Of `1 to 20`, neither number is a total, though the list may have just 20 items.
-            in_range = any(each.start() <= found.start() < each.end() for each in _RANGE.finditer(text))
-            if in_range or not (matches := _regexes(text, found, number, found is numbers[-1])):
-                continue
-            has_noun = bool(_NOUN.match(text[found.end() :].lstrip("+ ")))
-            is_labelled = bool(
-                re.search(rf"(?:total|{_NOUN.pattern})[\w ]{{0,12}}[:(] ?$", text[: found.start()], re.I)
-            )
-            clarity = 2 if is_range and found is largest else int(has_noun or is_named or is_labelled)
-            if clarity or re.match(r" [^\W\d]{3}", text[found.end() :]):
-                selectors = list(islice(CssDrafter(page, "result count total", found[0]).of(element), 8))
-                anchors = [{"css": each, "match": match} for match in matches for each in selectors]
-                anchors += [{"pattern": match} for match in matches if not match.endswith("$")]
-                yield StatedTotal(_value(found[0]), anchors, text, clarity)
+def _in_feed(page: Document) -> Iterator[StatedTotal]:
+    path = '//*[local-name()="totalResults"]'
+    if value := _read(page, {"xpath": path}):
+        yield StatedTotal(value, [{"xpath": path}], f"totalResults: {value}", Clarity.TOTAL)
+
+
+def _in_html(page: Document, items: set[Element], size: int) -> Iterator[StatedTotal]:
+    for element, text in _short_texts(page, items).items():
+        yield from _in_line(page, element, text, size)
     for anchor in ({"jsonld": "ItemList.numberOfItems"}, {"microdata": "ItemList.numberOfItems"}):
-        if value := read_total(page, _ANCHORS.validate_python([anchor]))[0]:
-            yield StatedTotal(value, [anchor], f"numberOfItems: {value}", int(value > size))
+        if value := _read(page, anchor):
+            # Many sites count only the page's own items here.
+            clarity = Clarity.COUNT if value > size else Clarity.NUMBER
+            yield StatedTotal(value, [anchor], f"numberOfItems: {value}", clarity)
 
 
-def _regexes(text: str, found: re.Match[str], number: str, is_last: bool) -> list[str]:
+def _in_line(page: Document, element: Element, text: str, size: int) -> Iterator[StatedTotal]:
+    number = _SWISS_NUMBER if (page.locale or "").upper().endswith("CH") else _NUMBER
+    numbers = list(re.finditer(rf"(?<![A-Za-z\d,.$£€]){number}(?![,.]?\d|\s?[%€])", text))
+    ranges = list(_RANGE.finditer(text))
+    for found in numbers:
+        before, after, value = text[: found.start()], text[found.end() :], _value(found[0])
+        # Of `1 to 20`, neither number is a total, though the list may have just 20 items.
+        if any(each.start() <= found.start() < each.end() for each in ranges):
+            continue
+        if any(each[1] == str(size) for each in ranges) and value == max(_value(n[0]) for n in numbers):
+            clarity = Clarity.TOTAL
+        elif _NOUN.match(after.lstrip("+ ")) or _LABEL.fullmatch(before) or _is_named_a_count(element):
+            clarity = Clarity.COUNT
+        elif re.match(r" [^\W\d]{3}", after):
+            clarity = Clarity.NUMBER
+        else:
+            continue
+        matches = _regexes(before, after, number)
+        selectors = list(islice(CssDrafter(page, "result count total", found[0]).of(element), 8))
+        anchors = [{"css": each, "match": match} for match in matches for each in selectors]
+        anchors += [{"pattern": match} for match in matches if not match.endswith("$")]
+        yield StatedTotal(value, anchors, text, clarity)
+
+
+def _regexes(before: str, after: str, number: str) -> list[str]:
     """A noun, or the last place, still finds the number once `1-12 of 57 results` has become `all 8 results`."""
-    before = re.search(r"[^\W\d]+\W{0,3}$", text[: found.start()])
-    gap, word = re.findall(r"^(\+? ?)([^\W\d]*)", text[found.end() :])[0]
+    label = re.search(r"[^\W\d]+\W{0,3}$", before)
+    gap, word = re.findall(r"^(\+? ?)([^\W\d]*)", after)[0]
     noun = _NOUN.match(word)
     by_word = [f"({number}){_escape(gap)}{noun[0] if noun else word}"] if word else []
-    by_place = [rf"({number})\D*$"] if is_last else []
-    by_label = [f"{_escape(before[0])}({number})"] if before else []
-    return (by_word + by_place if noun else by_place + by_word) + by_label
+    by_place = [] if re.search(r"\d", after) else [rf"({number})\D*$"]
+    by_label = [f"{_escape(label[0])}({number})"] if label else []
+    by_opening = [re.sub(r"\d+", r"\\S+", _escape(before)) + f"({number})"] if label else []
+    return (by_word + by_place if noun else by_place + by_word) + by_label + by_opening
 
 
-def _short_texts(page: Document, items: set[Element]) -> Iterator[tuple[Element, str]]:
+def _short_texts(page: Document, items: set[Element]) -> dict[Element, str]:
     """Each line of text with a number, outside the items, the cart, and controls such as a facet's link."""
     lines: dict[Element, str] = {}
     for node in page.query("//text()[translate(., '0123456789', '') != .]"):
         element = node.getparent().getparent() if node.is_tail else node.getparent()
         around = [] if element is None else [element, *element.iterancestors()]
-        if not around or items.intersection(around) or any(each.tag in _CONTROLS for each in around):
+        if items.intersection(around) or any(each.tag in _CONTROLS for each in around):
             continue
-        if _OTHER_NAME.search(_names(*around[:-2][:4])):
+        # The classes of `body` tell of the whole site.
+        if _OTHER_NAME.search(names_of(*around[:-2][:4])):
             continue
         # A number that has an element to itself is read with the words around it.
         for each in around[:3]:
-            if len(text := Scope(page, each).text) > _MAX_TEXT:
+            text = Scope(page, each).text
+            if len(text) > _MAX_TEXT or Scope(page, each).query(_FACET):
                 break
-            if re.search(r"[^\W\d]", text) or _COUNT_NAME.search(_names(each)):
-                is_facet = (each.tag == "li" and each.find(".//a") is not None) or each.find(
-                    ".//input[@type='checkbox']"
-                ) is not None
-                if not is_facet and (_RANGE.search(text) or not _PAGE_SIZE.search(text)):
+            if re.search(r"[^\W\d]", text) or (text and _is_named_a_count(each)):
+                if _RANGE.search(text) or not _PAGE_SIZE.search(text):
                     lines[each] = text
                 break
-    yield from lines.items()
+    return lines
 
 
-def _names(*elements: Element) -> str:
-    return " ".join(words_of(" ".join(each.get(name, "") for each in elements for name in ("class", "id"))))
+def _is_named_a_count(element: Element) -> bool:
+    return bool(_COUNT_NAME.search(names_of(element)))
 
 
 def _value(text: str) -> int:

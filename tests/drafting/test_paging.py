@@ -105,7 +105,7 @@ DAWN = arrows(
 )
 DECOYS = (
     '<div class="carousel"><a class="next" href="/list?slide=2">›</a></div>'
-    '<a rel="next" href="/another-list/">Next category</a>'
+    '<a rel="next" href="/another-list/">Next category</a><a href="/list?delivery=1">Next day delivery</a>'
 )
 PAGERS = {
     "class": (NEXT, "a.next"),
@@ -167,6 +167,7 @@ URLS = {
     "folders": lambda n: f"/shop/page/{n}/index.html" if n > 1 else "/shop/index.html",
     "hashed_mirror": lambda n: f"/all{n * 7919:04x}.html?page={n}" if n > 1 else "/all.html",
     "from_zero": lambda n: f"/list?page={n - 1}" if n > 1 else "/list",
+    "named_in_the_file": lambda n: f"/all@page={n}.html" if n > 1 else "/all.html",
     "offsets": lambda n: f"/list?start={3 * n - 3}" if n > 1 else "/list",
 }
 
@@ -187,6 +188,26 @@ def test_numbers_with_no_mark_on_the_current_page_are_counted(draft, url):
     assert drafted.crawl() == (COMPLETE, 14)
 
 
+@pytest.mark.parametrize(
+    "url",
+    [
+        lambda n: f"/all{n * 7919:04x}.html",
+        lambda n: f"/list/{n}",
+        lambda n: f"/list?after={'abcdef'[n - 1]}",
+    ],
+)
+@pytest.mark.parametrize("pager", [NEXT, both(NUMBERS, DAWN)])
+def test_urls_need_not_name_a_page_number(draft, url, pager):
+    first = url(1).partition("1")[0].partition("?")[0].rstrip("/") + ".html" * ("all" in url(1))
+    drafted = draft(site(pager, url=lambda n: url(n) if n > 1 else first), first)
+    assert (drafted.crawl(), drafted.doubts) == ((COMPLETE, 14), [])
+
+
+def test_links_that_only_look_like_paging_are_not_followed(draft):
+    drafted = draft(site(lambda *_: DECOYS + '<a href="/list?size=2">2</a>', count=3))
+    assert (drafted.requests, drafted.doubts) == ([], [])
+
+
 def test_a_script_button_is_tried_as_a_page_number(draft):
     drafted = draft(site(arrows("<button>Load more</button>")))
     assert drafted.listing["paginate"] == {"page_number": "page"}
@@ -203,6 +224,12 @@ def test_pages_that_cannot_be_reached_are_a_doubt(draft, pager, doubt):
     assert not drafted.listing.keys() & {"paginate", "total"}
     assert doubt in drafted.doubts[0]
     assert "'14 products', but that could not be checked" in drafted.doubts[1]
+
+
+def test_a_link_onward_from_a_short_last_page_is_no_doubt(draft):
+    link = '<a class="next" href="URL">Next</a>'
+    drafted = draft(site(arrows(link, end=link), says="<p>{count} products</p>"))
+    assert ("total" in drafted.listing, drafted.doubts, drafted.crawl()) == (True, [], (COMPLETE, 14))
 
 
 def test_a_dead_last_page_is_a_doubt(draft):
@@ -232,7 +259,7 @@ def test_pages_of_different_sizes_are_not_taken_for_a_loss(draft):
 OTHER_COUNTS = (
     '<div class="cart"><p>14 items</p></div><label>In stock (14 products)</label>'
     '<ul><li><a href="/new">New</a> <span class="count">(14)</span></li></ul>'
-    "<p>3 products per page</p><p>Page 1 of 5</p><p>120 reviews</p>"
+    "<p>3 products per page</p><p>Page 1 of 5</p><p>120 reviews</p><p>Product code: 46286</p>"
 )
 
 
@@ -253,6 +280,9 @@ OTHER_COUNTS = (
         ('<p class="result-count"><b>{count}</b> results - showing {start} to {end}.</p>', "1 result.", 1),
         ('<p class="result-count">{count} Artikel</p>', "1.234 Artikel", 1234),
         ("<p>{count} produits</p>", "1\u202f234 produits", 1234),
+        ('<p class="result-count">Items <i>{start}</i>-<i>{end}</i> of <i>{count}</i></p>', "8 Items", 8),
+        ("<p>Showing {start} to {end} of {count} (5 Pages)</p>", "Showing 1 to 2 of 2 (1 Pages)", 2),
+        ("<p>全{count}件</p>", "全1,234件", 1234),
         ("<p>Total: {count}</p>", "Total: 15", 15),
         ("<p>We have {count} teapots</p>", "We have 20 teapots", 20),
     ],
@@ -275,7 +305,7 @@ def test_other_counts_are_no_total_even_if_they_are_equal(draft, count):
 
 def test_a_total_that_the_pages_contradict_is_a_doubt(draft):
     drafted = draft(site(both(NUMBERS, NEXT), says="<p>Over 5,000 products in stock</p>"))
-    assert "but 14 items were counted" in drafted.doubts[0]
+    assert "but the count came to 14" in drafted.doubts[0]
     assert drafted.crawl() == (COMPLETE, 14)
 
 
@@ -330,6 +360,7 @@ APIS = {
         "meta.total",
     ),
     "offset": (api("skip", lambda n, more: {"skip": n, "total": 14}, 0, 1), {"offset": "skip"}, "total"),
+    "unnamed_offset": (api("offset", lambda n, more: {"total": 14}, 0, 1), {"offset": "offset"}, "total"),
     "token": (
         api("pageToken", lambda n, more: {"nextPageToken": f"c{n + 1}"} if more else {}),
         {"cursor": {"path": "nextPageToken", "param": "pageToken"}},
@@ -363,6 +394,12 @@ def test_an_api_with_one_page_keeps_a_page_number_that_it_honours(draft):
     drafted = draft(api("page", lambda n, more: {}, count=2), "/api", {"items": "data"})
     assert drafted.crawl() == (COMPLETE, 2)
     assert drafted.crawl(APIS["no_sign"][0]) == (COMPLETE, 14)
+
+
+def test_an_api_with_one_page_keeps_its_empty_next_link(draft):
+    drafted = draft(lambda hit: {"data": [{"id": 1}], "next": None}, "/api", {"items": "data"})
+    assert drafted.crawl() == (COMPLETE, 1)
+    assert drafted.crawl(APIS["next_url"][0]) == (COMPLETE, 14)
 
 
 def test_an_answer_that_ignores_the_page_number_costs_one_request(draft):
