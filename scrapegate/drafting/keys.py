@@ -1,0 +1,126 @@
+"""The key: the fields that tell the records apart today, and are likely to name the same ones tomorrow."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from enum import IntEnum
+
+from scrapegate.drafting.draft import Draft
+from scrapegate.repair.suggest.naming import words_of
+from scrapegate.repair.suggest.type_guesses import meaning_of
+from scrapegate.source.url_key import URL_KEY
+from scrapegate.wording import counted
+
+_MAX_FIELDS = 4
+_MAX_LENGTH = 300
+# An id that tells this share of the records apart is theirs, and needs only a second field.
+_NEARLY_ALL = 0.9
+_OWN_IDS = {"id", "guid", "uuid", "uid"}
+# A short list may have each of these once, though they belong to something else.
+_OF_OTHERS = re.compile(r"\b(?:user|author|owner|parent|category|brand|group|type|currency|variant)\b")
+_CHANGING = re.compile(
+    r"\b(?:rank|ranking|position|pos|index|row|cursor|status|availability|price|updated|modified|seen|ago"
+    r"|description|summary|body|content|excerpt|images?|thumbnail|photo|picture|icon|logo|avatar)\b|\bstock$"
+)
+
+
+class _Rank(IntEnum):
+    OWN_ID = 0
+    ID = 1
+    LINK = 2
+    NAME = 3
+    TEXT = 4
+    # Only a series has nothing better than its dates, and then they do not change.
+    DATE = 5
+    NUMBER = 6
+
+
+Column = Sequence[str | None]
+
+
+def find_key(
+    columns: Mapping[str, Column], types: Mapping[str, str] | None = None, *, has_pages: bool = False
+) -> Draft:
+    """`columns` has each field's text in each record, or None. A field that `types` lacks is text.
+
+    With `has_pages`, each record has a page of its own. Its URL is then the key, since an id that a few pages have
+    may be missing or shared on others. The draft has no key if no field could be one.
+    """
+    if has_pages:
+        return Draft({"key": URL_KEY}, {("key",): "each record's own page"})
+    # Records that are the same in every field are merged, and do not collide.
+    rows = dict.fromkeys(zip(*columns.values(), strict=True))
+    columns = dict(zip(columns, zip(*rows, strict=True), strict=False))
+    ranked = ((name, _rank(name, (types or {}).get(name, "text"), texts)) for name, texts in columns.items())
+    if not (ranks := {name: rank for name, rank in ranked if rank is not None}):
+        return Draft()
+    key, fewest = [], len(rows) + 1
+    for choice in _choices(columns, ranks):
+        if (lost := _lost(columns, choice)) < fewest:
+            key, fewest = choice, lost
+        if not fewest:
+            break
+    draft = Draft({"key": key[0] if len(key) == 1 else key})
+    if fewest:
+        draft.doubts.append(
+            f"No fields tell all the records apart. With the key {', '.join(key)}, {fewest:,} of "
+            f"{counted(len(rows), 'record')} would collide or lack it, and be quarantined."
+        )
+    elif len(key) > 1 or ranks[key[0]] > _Rank.LINK:
+        draft.doubts.append(
+            f"No single id or link tells the records apart, so the key is {', '.join(key)}. "
+            "If that changes, the record counts as removed and added."
+        )
+    return draft
+
+
+def _choices(columns: Mapping[str, Column], ranks: dict[str, _Rank]) -> Iterator[list[str]]:
+    """Possible keys, the most stable first: one field, then an id or a name with others, then any combination."""
+    names = sorted(ranks, key=ranks.__getitem__)
+    own = [
+        [name]
+        for name in names
+        if ranks[name] <= _Rank.NAME and _told_apart(columns, [name]) >= _NEARLY_ALL * len(columns[name])
+    ]
+    yield from own
+    for worst in (_Rank.TEXT, _Rank.DATE, _Rank.NUMBER):
+        for key in (*own[:1], *[[name] for name in names if ranks[name] is _Rank.NAME][:1], []):
+            while len(key) < _MAX_FIELDS and (
+                wider := [[*key, name] for name in names if ranks[name] <= worst and name not in key]
+            ):
+                yield from filter(None, [key])
+                key = max(wider, key=lambda each: _told_apart(columns, each))
+            yield from filter(None, [key])
+
+
+def _told_apart(columns: Mapping[str, Column], key: list[str]) -> int:
+    return sum(None not in texts for texts in set(zip(*(columns[name] for name in key), strict=True)))
+
+
+def _lost(columns: Mapping[str, Column], key: list[str]) -> int:
+    """How many records would be quarantined, since they lack the key or share it."""
+    counts = Counter(zip(*(columns[name] for name in key), strict=True))
+    return sum(count for texts, count in counts.items() if count > 1 or None in texts)
+
+
+def _rank(name: str, kind: str, texts: Column) -> _Rank | None:
+    """None for a field that is no part of a key."""
+    words, meaning = words_of(name), meaning_of(name)
+    is_row_number = len(texts) > 2 and all(
+        text and text.rstrip(".") == str(n) for n, text in enumerate(texts, 1)
+    )
+    if name in _OWN_IDS and kind in ("text", "url", "integer"):
+        return _Rank.OWN_ID
+    if (is_row_number and words[-1:] != ["id"]) or any(text and len(text) > _MAX_LENGTH for text in texts):
+        return None
+    if _CHANGING.search(" ".join(words)):
+        return None
+    if kind in ("date", "datetime"):
+        return _Rank.DATE
+    if kind == "integer" and meaning != "count":
+        return _Rank.NUMBER if 2 * len(set(texts)) <= len(texts) else None
+    if kind not in ("text", "url", "enum"):
+        return None
+    if _OF_OTHERS.search(" ".join(words)):
+        return _Rank.TEXT
+    return _Rank.LINK if kind == "url" else {"id": _Rank.ID, "name": _Rank.NAME}.get(meaning, _Rank.TEXT)
