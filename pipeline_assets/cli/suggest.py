@@ -11,9 +11,15 @@ from scrapegate.pipeline_assets.cli.extract import UrlOption, checked_url
 from scrapegate.pipeline_assets.cli.options import SomeTiles, day_option
 from scrapegate.pipeline_assets.cli.output import AsJson
 from scrapegate.pipeline_assets.cli.progress import progress_bars
-from scrapegate.pipeline_assets.cli.suggestion_text import print_advice, print_suggestions
+from scrapegate.pipeline_assets.cli.suggestion_text import (
+    print_advice,
+    print_edit,
+    print_next_step,
+    print_suggestions,
+)
 from scrapegate.pipeline_assets.repair.from_examples import suggest_from_examples
-from scrapegate.pipeline_assets.repair.from_published import suggest_from_published
+from scrapegate.pipeline_assets.repair.from_published import RepairAdvice, suggest_from_published
+from scrapegate.pipeline_assets.repair.source_edit import SourceEdit
 from scrapegate.repair.suggest.examples import parse_examples
 from scrapegate.resources.parsing.saved_pages import find_source
 from scrapegate.resources.project import Project
@@ -46,9 +52,12 @@ def suggest(
     day: Annotated[
         date | None, day_option("--day", "The day whose pages to look in. Default: the latest.")
     ] = None,
+    write: Annotated[
+        bool, typer.Option("--write", help="Apply the suggestion to the source file, keeping its comments.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Propose anchors, from example values or from those last published. Nothing is fetched or changed."""
+    """Propose anchors, from example values or from those last published. No page is fetched."""
     project = Project.current()
     if examples:
         if fields or tiles or day:
@@ -57,20 +66,42 @@ def suggest(
             )
         url, parsed = checked_url(url), parse_examples(examples)
         source, files = _source_and_files(project, arguments)
+        edit = _edit_of(source, items) if write else None
         with progress_bars() as show:
-            suggestions = suggest_from_examples(parsed, files, source, items, url, show)
-        print_suggestions(suggestions, {}, source, as_json)
-        is_solved = all(each.reads_well for each in suggestions)
+            advice = RepairAdvice(suggestions=suggest_from_examples(parsed, files, source, items, url, show))
     elif len(arguments) > 1 or items or url or (Path(arguments[0]).is_file() and not _is_yaml(arguments[0])):
         raise UsageError("Saved pages need a value to look for. Add one, like --example price=24.50.")
     else:
         source = project.source(arguments[0])
+        edit = SourceEdit(source) if write else None
         with progress_bars() as show:
             advice = suggest_from_published(project.store, source, tiles or (), fields or (), day, show)
-        print_advice(advice, source, as_json)
-        is_solved = advice.is_solved
-    if not is_solved:
+    if edit:
+        if advice.listing:
+            edit.add_listing(advice.listing)
+        edit.add_fields(advice.suggestions, from_examples=bool(examples))
+        edit.save()
+    if source and not examples:
+        print_advice(advice, source, as_json, edit)
+    else:
+        print_suggestions(advice.suggestions, {}, source, as_json, edit)
+    if edit:
+        print_edit(edit, project, as_json)
+    if not as_json:
+        print_next_step(advice, source, edit)
+    if not advice.is_solved or (edit and edit.refused):
         raise typer.Exit(1)
+
+
+def _edit_of(source: Source | None, items: str | None) -> SourceEdit:
+    if not source:
+        raise UsageError("--write needs a source file to change. Give SOURCE before the pages.")
+    if items and items != (source.listing and source.listing.items):
+        raise UsageError(
+            f"Anchors for --items would not fit the items of {source.path}. "
+            "Set `listing.items` there, and leave out --items."
+        )
+    return SourceEdit(source)
 
 
 def _source_and_files(project: Project, arguments: list[str]) -> tuple[Source | None, list[str]]:

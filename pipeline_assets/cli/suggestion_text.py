@@ -8,9 +8,11 @@ import msgspec
 from scrapegate.config.yaml_text import inline_yaml
 from scrapegate.pipeline_assets.cli.output import print_json, say, warn
 from scrapegate.pipeline_assets.repair.from_published import RepairAdvice
+from scrapegate.pipeline_assets.repair.source_edit import SourceEdit
 from scrapegate.repair.suggest.listings import ListingSuggestion
 from scrapegate.repair.suggest.suggestion import AnchorEntry, AnchorScore, Suggestion
 from scrapegate.repair.suggest.trials import TrialCounts
+from scrapegate.resources.project import Project
 from scrapegate.source.extending import INHERITED, PRESETS
 from scrapegate.source.model import Source
 from scrapegate.wording import quoted
@@ -18,7 +20,7 @@ from scrapegate.wording import quoted
 _TILES_SHOWN = 5
 
 
-def print_advice(advice: RepairAdvice, source: Source, as_json: bool) -> None:
+def print_advice(advice: RepairAdvice, source: Source, as_json: bool, edit: SourceEdit | None) -> None:
     """Prints what was found in a source's archived pages."""
     for tile in advice.without_values:
         warn(f"Tile {tile} has no published values to look for. Give saved pages and --example.")
@@ -42,37 +44,76 @@ def print_advice(advice: RepairAdvice, source: Source, as_json: bool) -> None:
     ]
     about = {"source": source.name, "tiles": tiles}
     if advice.listing:
-        _print_listing(advice.listing, about, source, as_json)
-    print_suggestions(advice.suggestions, about, source, as_json)
-    if not as_json and any(each.yaml for each in advice.suggestions):
-        say(f"\n# Then see what it would change with `scrapegate reparse {source.name} --dry-run`.")
+        _print_listing(advice.listing, about, source, as_json, edit)
+    print_suggestions(advice.suggestions, about, source, as_json, edit)
 
 
-def _print_listing(found: ListingSuggestion, about: dict[str, Any], source: Source, as_json: bool) -> None:
+def _print_listing(
+    found: ListingSuggestion, about: dict[str, Any], source: Source, as_json: bool, edit: SourceEdit | None
+) -> None:
+    name = f"listing.{found.setting}"
     written = f"listing:\n  {inline_yaml({found.setting: found.value})[1:-1]}\n"
     if as_json:
-        print_json(about | msgspec.structs.asdict(found) | {"yaml": written})
+        print_json(about | msgspec.structs.asdict(found) | {"yaml": written} | _outcome(name, edit))
         return
     say(
-        f"\nlisting.{found.setting} has lost the published records. On the first pages, this one finds "
-        f"{found.published} of them, and {found.others} more.\n\n# For {source.path}:\n{written}"
+        f"\n{name} has lost the published records. On the first pages, this one finds "
+        f"{found.published} of them, and {found.others} more."
     )
-    if found.setting != "detail_links":
-        say(f"# Then check the fields with `scrapegate suggest {source.name}` again.")
+    if not (edit and name in edit.written):
+        say(f"\n# For {source.path}:\n{written}".rstrip())
+
+
+def _outcome(name: str, edit: SourceEdit | None) -> dict[str, Any]:
+    """What --write adds to a line of JSON."""
+    return {"written": name in edit.written, "refused": edit.refused.get(name)} if edit else {}
+
+
+def print_edit(edit: SourceEdit, project: Project, as_json: bool) -> None:
+    """Prints what --write changed, and why it left out the rest."""
+    if edit.written and not as_json:
+        say()
+        for line in edit.diff():
+            say(line, {"+": "green", "-": "red"}.get(line[0]))
+        say(f"\nWrote {', '.join(edit.written)} to {edit.path}.")
+        if others := edit.other_readers(project):
+            say(f"That also changes {', '.join(others)}, whose pages were not tried.")
+    elif not (edit.refused or as_json):
+        say(f"\nThere is nothing to write, so {edit.path} is unchanged.")
+    for name, reason in edit.refused.items():
+        warn(f"{name} was not written, because {reason}. Check the suggestion, and paste it if it is right.")
+
+
+def print_next_step(advice: RepairAdvice, source: Source | None, edit: SourceEdit | None) -> None:
+    """After a suggestion from archived pages. It is a comment if it follows YAML to paste."""
+    if not (source and advice.searched):
+        return
+    if advice.listing and advice.listing.setting == "detail_links":
+        step = f"The pages behind those links are not in the archive, so then `scrapegate run {source.name}`."
+    elif advice.listing:
+        step = f"Then check the fields with `scrapegate suggest {source.name}` again."
+    elif any(each.yaml for each in advice.suggestions):
+        step = f"Then see what it would change with `scrapegate reparse {source.name} --dry-run`."
     else:
-        say(f"# The pages behind those links are not in the archive, so then `scrapegate run {source.name}`.")
+        return
+    say(step if edit and edit.written else f"\n# {step}")
 
 
 def print_suggestions(
-    suggestions: list[Suggestion], about: dict[str, Any], source: Source | None, as_json: bool
+    suggestions: list[Suggestion],
+    about: dict[str, Any],
+    source: Source | None,
+    as_json: bool,
+    edit: SourceEdit | None = None,
 ) -> None:
-    """`about` is added to each line of JSON."""
+    """`about` is added to each line of JSON. What `edit` has written is not printed as YAML to paste."""
     for suggestion in suggestions:
         if as_json:
-            print_json(about | msgspec.structs.asdict(suggestion))
+            print_json(about | msgspec.structs.asdict(suggestion) | _outcome(suggestion.field, edit))
         else:
             _print_field(suggestion)
-    if not as_json and (written := "".join(each.yaml for each in suggestions)):
+    left = [each for each in suggestions if not (edit and each.field in edit.written)]
+    if not as_json and (written := "".join(each.yaml for each in left)):
         where = f"{source.path}, in place of the fields of these names" if source else "a source file"
         if source and source.path.parent == PRESETS:
             where = f"a source file with `extends: {source.path.stem}`"

@@ -26,28 +26,35 @@ def preset_names() -> list[str]:
 
 def read_extended(path: Path) -> YamlNode:
     """The file merged with all that it extends. Each node still names the file that it came from."""
-    return _rebased(_read(path, (), []), (), path.parent)
+    return extended(read_yaml(path))
+
+
+def extended(root: YamlNode) -> YamlNode:
+    """As `read_extended`, for a file that is already parsed."""
+    return _rebased(_merged(*_apart(root, (), []), ()), (), root.path.parent)
+
+
+def files_read(path: Path) -> set[Path]:
+    """The file and all that it extends, with their links followed."""
+    seen: list[Path] = []
+    _apart(read_yaml(path), (), seen)
+    return {each.resolve() for each in (path, *seen)}
 
 
 def read_apart(path: Path) -> tuple[YamlNode, YamlNode]:
     """All that the file extends, merged, and the file's own settings."""
-    base, own = _read_apart(path, (), [])
+    base, own = _apart(read_yaml(path), (), [])
     return _rebased(base, (), path.parent), own
 
 
-def _read(path: Path, chain: tuple[Path, ...], seen: list[Path]) -> YamlNode:
-    return _merged(*_read_apart(path, chain, seen), ())
-
-
-def _read_apart(path: Path, chain: tuple[Path, ...], seen: list[Path]) -> tuple[YamlNode, YamlNode]:
-    root = read_yaml(path)
+def _apart(root: YamlNode, chain: tuple[Path, ...], seen: list[Path]) -> tuple[YamlNode, YamlNode]:
     if not isinstance(root.value, dict):
         found = "is empty" if root.value is None else "holds no `key: value` settings"
         raise root.mistake("", f"the file {found}. Begin with `fields:` or `extends: product`.")
     # `x-` keys are a place for what YAML aliases refer to.
     own = {key: node for key, node in root.value.items() if not key.startswith("x-")}
     extends = own.pop("extends", root._replace(value=[]))
-    chain = (*chain, path.resolve())
+    chain = (*chain, root.path.resolve())
     base = root._replace(value={})
     for entry in extends.value if isinstance(extends.value, list) else [extends]:
         parent = _find(entry)
@@ -57,7 +64,7 @@ def _read_apart(path: Path, chain: tuple[Path, ...], seen: list[Path]) -> tuple[
         seen.append(parent)
         if len(seen) > MAX_FILES:
             raise entry.mistake("extends", f"over {MAX_FILES} files are extended. Join some of them.")
-        base = _merged(base, _read(parent, chain, seen), ())
+        base = _merged(base, _merged(*_apart(read_yaml(parent), chain, seen), ()), ())
     return base, root._replace(value=own)
 
 
