@@ -168,6 +168,10 @@ def _counted(sample: PageSample, second_url: str) -> Draft | None:
         moved = Draft({"listing": {"url": second.url_with("{page}")}})
         options["first_url"] = sample.first.page.url
     elif fill_url(sample.first.page.url, {}, {param: second.value}) != second_url:
+        # Another address may have only this page, as a mirror's files do.
+        page = sample.fetch(second.url_with(start))
+        if not page or set(sample.items(page)) != set(sample.items(sample.first)):
+            return None
         moved = Draft({"listing": {"url": second.url_without()}})
     return moved | _paginate(sample, {kind: {"param": param, **options} if options else param})
 

@@ -23,7 +23,7 @@ _NUMBER = r"\d+(?:[,.\s]\d{3})*"
 _SWISS_NUMBER = r"\d+(?:[,.'’\s]\d{3})*"
 # Stems, which also match the singular.
 _NOUN = re.compile(
-    r"r[eé]sult|risultat|ergebnis|treffer|produ[ckit]|prodott|item|arti[ckg]|artícul|record|entr[yi]|eintr|match|hits?\b|row"
+    r"r[eé]sult|risultat|ergebnis|treffer|produ[cki]?t|prodott|item|arti[ckg]|artícul|record|entr[yi]|eintr|match|hits?\b|row"
     r"|listing|job|post|book|offer|wynik|výsled|tuote|tulos|varer|ürün|товар|продук|результат|件|个|個|개",
     re.IGNORECASE,
 )

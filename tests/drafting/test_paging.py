@@ -208,6 +208,12 @@ def test_links_that_only_look_like_paging_are_not_followed(draft):
     assert (drafted.requests, drafted.doubts) == ([], [])
 
 
+def test_a_number_that_does_not_choose_the_page_is_not_counted(draft):
+    drafted = draft(site(numbers(*['<a href="{1}">{0}</a>'] * 2), url=URLS["hashed_mirror"]), "/all.html")
+    assert "paginate" not in drafted.listing
+    assert "no selector finds the next link" in drafted.doubts[0]
+
+
 def test_a_script_button_is_tried_as_a_page_number(draft):
     drafted = draft(site(arrows("<button>Load more</button>")))
     assert drafted.listing["paginate"] == {"page_number": "page"}
