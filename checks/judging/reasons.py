@@ -8,8 +8,10 @@ from scrapegate.checks.judging.messages import decision_sentence, evidence, main
 from scrapegate.checks.judging.steps import next_step
 from scrapegate.checks.model.phrases import Advice, advice_text
 from scrapegate.checks.model.verdict import (
+    EDIT_LOSES,
     EDITS,
     NEW_TEMPLATE,
+    UNANSWERED,
     CheckResult,
     CheckState,
     Finding,
@@ -91,6 +93,10 @@ def reasons(verdict: Verdict, *states: CheckState) -> list[Reason]:
 def _explains(cause: Reason, effect: Reason) -> bool:
     """Fewer rows follow from lost rows, which follow from missing pages or from a required field that is not read."""
     first, is_crawl = effect.findings[0], cause.check == "completeness"
+    if cause.findings[0].measure == UNANSWERED:
+        return effect is not cause and (
+            effect.check in ("null_rates", "volume") or first.measure == EDIT_LOSES
+        )
     if effect.check == "volume":
         is_own_change = first.measure == "rise" or "confirmed" in first.figures
         return not is_own_change and (is_crawl or cause.findings[0].measure == ROW_LOSS)
@@ -109,6 +115,7 @@ def _reasons_of(verdict: Verdict, result: CheckResult) -> Iterator[Reason]:
         many = len({each.field for each in findings if each.field}) > _MOST_FIELDS
         for each in findings:
             subject = "edit" if each.measure in EDITS else "many_fields" if many and each.field else ""
+            subject = UNANSWERED if each.measure == UNANSWERED else subject
             by_subject.setdefault(subject or f".{each.field or ''}", []).append(each)
         for subject, members in by_subject.items():
             first = members[0]

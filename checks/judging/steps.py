@@ -8,6 +8,7 @@ from scrapegate.checks.model.verdict import (
     CRASHED,
     EDITS,
     PARTIAL_CRAWL,
+    UNANSWERED,
     UNLISTED,
     CheckState,
     Finding,
@@ -38,7 +39,7 @@ _FIELDS_NAMED = 3
 def can_be_accepted(verdict: Verdict) -> bool:
     """Whether accepting is worth offering. It would not bring missing pages or rows, and an edit has its own way."""
     failed = [each for each in verdict.findings if each.state is CheckState.FAILED]
-    if any(lacks_pages(each) or each.measure in (CRASHED, *EDITS) for each in failed):
+    if any(lacks_pages(each) or each.measure in (CRASHED, UNANSWERED, *EDITS) for each in failed):
         return False
     return bool(failed) and (
         verdict.figures.rows_before_filter > 0 or any("confirmed" in each.figures for each in failed)

@@ -23,6 +23,8 @@ NEW_TEMPLATE = "new_template"
 SMALL_INCREMENT = "slump"
 # The tile has lost items that are still on the site.
 UNLISTED = "unlisted"
+# The source's model has left questions without an answer.
+UNANSWERED = "unanswered"
 # An edit of the source file changes or loses published values.
 EDIT_CHANGES, EDIT_LOSES = EDITS = "edit_changes", "edit_loses"
 # The crawl may not have seen the whole listing. Such a finding's `measure` is the crawl's ending.

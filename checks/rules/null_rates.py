@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from scrapegate.checks.model.assessment import Assessment, Waivers
 from scrapegate.checks.model.baseline import Baseline
 from scrapegate.checks.model.phrases import count_among
-from scrapegate.checks.model.verdict import CheckState, Finding, FindingFigures, NextStep
+from scrapegate.checks.model.verdict import UNANSWERED, CheckState, Finding, FindingFigures, NextStep
 from scrapegate.checks.rules import Check, CheckContext
 from scrapegate.crawl.summary import NO_ITEMS, REJECTED, Completeness, RowStatus
 from scrapegate.extraction.results import Status
@@ -69,7 +69,14 @@ def assess(context: CheckContext) -> Assessment:
 
     findings = [_finding(day, +causes, size, allowed)] if lost > allowed else []
     all_well = f"{lost:,} of {counted(size, 'row')} are lost or quarantined; at most {allowed:,} expected."
-    return Assessment([*findings, *_item_warnings(day)], all_well, remember)
+    return Assessment([*_unanswered(day), *findings, *_item_warnings(day)], all_well, remember)
+
+
+def _unanswered(day: "CheckInput") -> Iterator[Finding]:
+    """Even one holds the tile, with or without history: the page may have the value, and a null would replace it."""
+    if (usage := day.extraction.model) and usage.unanswered:
+        figures: FindingFigures = {"count": usage.unanswered, "reason": usage.problem}
+        yield Finding(UNANSWERED, CheckState.FAILED, 1.0, figures=figures, step=NextStep.REPARSE)
 
 
 def _losses_without_rows(day: "CheckInput") -> Counter[str]:
@@ -169,6 +176,10 @@ def _no_items(finding: Finding) -> str:
     )
 
 
+def _no_answer(finding: Finding) -> str:
+    return f"The model has left {counted(finding.figures['count'], 'question')} unanswered."
+
+
 def _cause_phrase(cause: str) -> str:
     if cause.startswith(_RULE):
         return f"breaking the rule {cause.removeprefix(_RULE)}"
@@ -187,6 +198,7 @@ CHECK = Check(
     assess,
     sentences={
         ROW_LOSS: _row_loss,
+        UNANSWERED: _no_answer,
         NO_ITEMS: _no_items,
         _IN_NO_ITEM: lambda finding: in_no_item(str(finding.field)),
     },

@@ -51,7 +51,7 @@ def diff(
     else:
         source = find_source(project, arguments[0]) if len(arguments) == 3 else None
         pages = saved_versions(arguments[-2], arguments[-1])
-    found = compare_pages(pages, source)
+    found = compare_pages(project, pages, source)
     if as_json:
         print_json(_as_json(pages, found))
     else:

@@ -18,7 +18,7 @@ from scrapegate.crawl.summary import REJECTED, RowStatus
 from scrapegate.pipeline_assets.defs import previews
 from scrapegate.pipeline_assets.defs.names import Names
 from scrapegate.pipeline_assets.defs.partitions import partition_key
-from scrapegate.pipeline_assets.health.manifest import describe_manifest
+from scrapegate.pipeline_assets.health.manifest import MODEL_COUNTS, describe_manifest
 from scrapegate.pipeline_assets.health.source import SourceHealth
 from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.pipeline_assets.stages.result import DayResult
@@ -122,7 +122,7 @@ def quarantine(result: DayResult) -> Metadata:
 def manifest(result: DayResult, hold: Metadata) -> Metadata:
     """`hold` says why the day is held, if it is."""
     assert result.judged
-    verdict = result.judged.manifest.verdict
+    verdict, usage = result.judged.manifest.verdict, result.judged.manifest.model
     row = describe_manifest(result.judged.manifest)
     return known(
         {
@@ -134,6 +134,7 @@ def manifest(result: DayResult, hold: Metadata) -> Metadata:
             "estimated coverage": row["estimated_coverage"],
             "items found": ", ".join(f"{row[status]} {status}" for status in RowStatus if row[status])
             or "nothing was found",
+            "model": usage and ", ".join(f"{getattr(usage, name):,} {name}" for name in MODEL_COUNTS),
             "listing pages": previews.table(row["listing_pages"]),
             "fields": previews.table([_field(name, each) for name, each in verdict.figures.fields.items()]),
             "enrolled templates": ", ".join(verdict.enrolled) or None,

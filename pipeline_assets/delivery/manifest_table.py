@@ -8,7 +8,7 @@ import msgspec
 
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.extraction.results import Status
-from scrapegate.pipeline_assets.health.manifest import describe_day
+from scrapegate.pipeline_assets.health.manifest import MODEL_COUNTS, describe_day
 from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.resources.published.database import union_all
 from scrapegate.resources.published.reader import StoreReader
@@ -16,7 +16,7 @@ from scrapegate.resources.store.objects import digest
 from scrapegate.sql.text import identifier, literal
 
 _TEXT, _TEXTS, _COUNT, _DAY = "VARCHAR", "VARCHAR[]", "BIGINT", "DATE"
-_RATES = [*Status, "tier_1", "tier_2", "tier_3", "tier_4", "disagreement"]
+_RATES = [*Status, "tier_1", "tier_2", "tier_3", "tier_4", "tier_5", "disagreement"]
 
 
 def _list_of(**members: str) -> str:
@@ -41,6 +41,7 @@ _SCHEMA = (
         _COUNT,
     )
     | {"estimated_coverage": "DOUBLE", "probed": _COUNT, "probed_live": _COUNT}
+    | {f"model_{name}": _COUNT for name in MODEL_COUNTS}
     | {
         "listing_pages": _list_of(url=_TEXT, expected=_COUNT, seen=_COUNT),
         "quarantine_reasons": _list_of(reason=_TEXT, rows=_COUNT),

@@ -13,7 +13,7 @@ from scrapegate.resources.store.objects import Store, digest
 from scrapegate.source.model import Source
 
 # Raise this when a table's columns or the file's comments change, so that older files are built afresh.
-LAYOUT = 8
+LAYOUT = 9
 _PARALLEL_S3_REQUESTS = 32
 
 

@@ -18,6 +18,8 @@ from scrapegate.resources.store.day_entry import DayEntry
 from scrapegate.resources.store.ledger import Ledger
 from scrapegate.source.model import Source
 
+MODEL_COUNTS = ("calls", "prompt_tokens", "completion_tokens", "reused", "unanswered")
+
 
 def field_rates(figures: FieldFigures) -> dict[str, Any]:
     """A field's statuses, tiers and disagreements, as shares of the rows that were read. None with no rows."""
@@ -28,7 +30,7 @@ def field_rates(figures: FieldFigures) -> dict[str, Any]:
     return {
         "rows": figures.rows,
         **{status.value: rate(figures.statuses.get(status, 0)) for status in Status},
-        **{f"tier_{tier}": rate(figures.tiers.get(tier, 0)) for tier in (1, 2, 3, 4)},
+        **{f"tier_{tier}": rate(figures.tiers.get(tier, 0)) for tier in range(1, 6)},
         "disagreement": rate(figures.disagreements),
     }
 
@@ -104,6 +106,7 @@ def describe_manifest(manifest: Manifest) -> dict[str, Any]:
         "repeats": crawl.repeats,
         "requests": crawl.requests,
         "oldest_copy_seconds": crawl.oldest_copy_seconds,
+        **{f"model_{name}": manifest.model and getattr(manifest.model, name) for name in MODEL_COUNTS},
         "listing_pages": [
             {"url": page.url, "expected": page.expected, "seen": page.seen} for page in crawl.pages
         ],

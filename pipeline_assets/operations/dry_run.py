@@ -29,6 +29,7 @@ from scrapegate.table.changes import absent, compare
 from scrapegate.table.rows import VALUE_PARTS, with_status
 
 _EXAMPLES = 3
+_NO_CALLS = "A dry run makes no call. The re-parse itself will ask them."
 
 
 class Difference(Struct):
@@ -94,7 +95,9 @@ def dry_run(
         # Copied now, so that a real run that ends meanwhile does not move the starting point.
         for ledger in before.values():
             save_ledger(draft, ledger)
-        with SourceContext(_ScratchProject(Path(scratch)), source, draft, progress) as work:
+        with SourceContext(
+            _ScratchProject(Path(scratch)), source, draft, progress, no_calls=_NO_CALLS
+        ) as work:
             for result in run_stages(work, tiles, days, REPARSE_STAGES):
                 if not result.gap:
                     yield _preview(draft, source, before[result.tile].days.get(result.day), result)

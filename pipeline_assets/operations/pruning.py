@@ -17,6 +17,7 @@ from scrapegate.pipeline_assets.stored.tile import TileStore, lacks_ledger
 from scrapegate.resources import clock
 from scrapegate.resources.archive import Archive, Attempt
 from scrapegate.resources.locks.project_locks import local_lock, tile_lock, tile_locks, upkeep_lock
+from scrapegate.resources.model.answers import AnswerArchive
 from scrapegate.resources.parsing.cache import cache_is_current, cache_key
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.disk import PARTIAL_SUFFIX
@@ -143,6 +144,8 @@ class Pruner:
         ):
             pruned = self._archive.prune(keep, self._dry_run)
             self._drop_partial_files(self._archive.prefix)
+            # The answers themselves stay. They were paid for, and a page's text may come back.
+            self._drop_partial_files(AnswerArchive(self._store, self._source.name).prefix)
         self._result.attempts += pruned.attempts
         self._count(pruned.freed_bytes, pruned.objects)
 

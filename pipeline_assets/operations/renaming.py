@@ -29,7 +29,7 @@ from scrapegate.wording import command
 
 # Each has a folder for every source, in the order in which they are deleted. Ledgers name their source.
 _LEDGER_FOLDERS = ("spare_ledgers", "ledgers")
-_FILE_FOLDERS = ("tables", "archive", "decisions", "cache", "discovered")
+_FILE_FOLDERS = ("tables", "archive", "answers", "decisions", "cache", "discovered")
 
 
 def rename_source(project: Project, old: str, new: str) -> None:

@@ -10,6 +10,7 @@ from scrapegate.pipeline_assets.stored.decisions import damaged_decisions
 from scrapegate.pipeline_assets.stored.tile import TileStore, lacks_ledger
 from scrapegate.resources.archive import Archive, Damage
 from scrapegate.resources.locks.project_locks import upkeep_lock
+from scrapegate.resources.model.answers import AnswerArchive
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.ledger import (
     Ledger,
@@ -62,6 +63,9 @@ def verify_source(project: Project, source: str, progress: Progress) -> Iterator
             progress(f"Tables of {source}", done, len(keys))
     for error in damaged_decisions(store, source):
         remedy = f"{_RESTORE} Or delete it, and accept or approve again. Until then it counts as not taken."
+        yield DamageReport(source, None, None, None, error.key, error.problem, remedy)
+    for error in AnswerArchive(store, source).damage():
+        remedy = f"{_RESTORE} Or delete it. The model is asked again when its answers are next needed."
         yield DamageReport(source, None, None, None, error.key, error.problem, remedy)
     yield from _verify_tile_list(store, source)
     yield from _verify_published_file(project, source)

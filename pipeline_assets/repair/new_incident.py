@@ -10,8 +10,10 @@ from scrapegate.errors import UsageError
 from scrapegate.extraction.records import PageKind, read_page
 from scrapegate.extraction.results import FieldResult, Status
 from scrapegate.page.response import Page
+from scrapegate.resources.fixtures.answers import SavedAnswers
 from scrapegate.resources.fixtures.incidents import ExpectedField, Incident, compare, save_incident
 from scrapegate.resources.fixtures.redaction import redacted
+from scrapegate.resources.parsing.saved_pages import ask_for
 from scrapegate.resources.project import Project
 from scrapegate.source.model import Source
 from scrapegate.values.parsing import list_of, parse_value
@@ -40,7 +42,8 @@ def add_incident(
 ) -> AddedIncident:
     """The incident expects today's reading, except for the `corrections`, each written as FIELD=VALUE."""
     safe = redacted(page, source)
-    reading = read_page(source, safe, kind)
+    answers = SavedAnswers()
+    reading = read_page(source, safe, kind, ask=answers.recording(ask_for(project, source)))
     expected = [
         {field: ExpectedField.of(result) for field, result in each.items()} for each in reading.records
     ]
@@ -62,7 +65,7 @@ def add_incident(
             "records": expected,
         }
     )
-    folder = save_incident(project, name, incident, safe.body)
+    folder = save_incident(project, name, incident, safe.body, answers)
     failing = [each.field for each in compare(incident, reading.records) if not each.passed]
     return AddedIncident(folder, reading.records, safe != page, failing)
 

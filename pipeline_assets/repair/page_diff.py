@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scrapegate.extraction.file_rows import parse_either
+from scrapegate.extraction.questions import Ask
 from scrapegate.extraction.records import read_page
 from scrapegate.page.document import Document
 from scrapegate.page.response import Page
@@ -12,8 +13,11 @@ from scrapegate.repair.diff.changes import PageChange, changes
 from scrapegate.repair.diff.fields import FieldChange, record_changes
 from scrapegate.repair.diff.outline import outline
 from scrapegate.resources import clock
-from scrapegate.resources.parsing.saved_pages import read_body
+from scrapegate.resources.parsing.saved_pages import ask_for, read_body
+from scrapegate.resources.project import Project
 from scrapegate.source.model import Source
+
+_NO_CALLS = "No run has asked it about this text, and `diff` makes no call."
 
 
 class PageVersion(NamedTuple):
@@ -48,18 +52,19 @@ def saved_versions(old_file: str, new_file: str) -> PagePair:
     return PagePair(old, new)
 
 
-def compare_pages(pages: PagePair, source: Source | None) -> PageDiff:
+def compare_pages(project: Project, pages: PagePair, source: Source | None) -> PageDiff:
     parse = partial(parse_either, source) if source else Document
     documents = [(each.name, parse(each.page)) for each in (pages.old, pages.new)]
     problems = [f"{name}: {document.problem}." for name, document in documents if document.problem]
     found = [] if problems else changes(*(outline(document) for _, document in documents))
-    return PageDiff(_field_changes(pages, source) if source else None, found, problems)
+    fields = _field_changes(pages, source, ask_for(project, source, _NO_CALLS)) if source else None
+    return PageDiff(fields, found, problems)
 
 
-def _field_changes(pages: PagePair, source: Source) -> list[FieldChange]:
+def _field_changes(pages: PagePair, source: Source, ask: Ask) -> list[FieldChange]:
     """Reads both pages with today's source file. If a page has the record asked for, the others are ignored."""
-    before = read_page(source, pages.old.page)
-    after = read_page(source, pages.new.page, before.kind)
+    before = read_page(source, pages.old.page, ask=ask)
+    after = read_page(source, pages.new.page, before.kind, ask=ask)
     has_many = before.kind == "listing" or source.detail_items
     key_fields = tuple(name for name in source.key if name in source.fields) if has_many else None
     return list(record_changes(before.records, after.records, key_fields, pages.key))

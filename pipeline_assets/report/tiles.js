@@ -3,6 +3,7 @@
 const NULLS = ["missing", "ambiguous", "malformed", "blocked"];
 const TIERS = {
   tier_1: "from structured data", tier_2: "from the page's markup", tier_3: "beside a label", tier_4: "by a text pattern",
+  tier_5: "by a model",
 };
 const NOT_RECORDS = {
   quarantined: "in quarantine", blocked: "refused by the site", failed: "that did not arrive",

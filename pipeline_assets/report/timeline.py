@@ -36,6 +36,7 @@ _COUNTS = (
     "tier_2",
     "tier_3",
     "tier_4",
+    "tier_5",
     "disagreement",
 )
 

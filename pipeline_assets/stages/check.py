@@ -59,14 +59,18 @@ def judge_day(tile: TileContext, day_rows: DayRows, known: VerdictRef | None = N
         manifest = tile.manifest(day, known)
         return Judged(known, manifest, quarantined(day_rows.rows, tile.source.name, manifest.verdict.waiting))
 
+    tile.model_usage.clear()
     past, edit = past_and_edit(tile, day_rows)
+    # After an edit an earlier day is read again, and this day pays for that.
+    rereads = (replace(each, reused=0, unanswered=0, problem="") for each in tile.model_usage)
+    usage = extraction.model and sum(rereads, extraction.model)
     verdict, rows, trusted = judge(tile.source, extraction, day_rows.rows, past, decisions, edit)
 
     table = day_rows.rows_ref.id
     if verdict.waiting:
         table = digest(table, verdict.waiting)
         tables.write(day, table, rows)
-    manifest = Manifest(extraction.attempt, extraction.crawl, verdict)
+    manifest = Manifest(extraction.attempt, extraction.crawl, verdict, usage)
     # The id leaves out the rules and decisions, so that later days are not judged again if this verdict is unchanged.
     id = digest(day_rows.rows_ref, history, verdict)
     if len(trusted):

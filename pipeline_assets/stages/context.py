@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from scrapegate.checks.model.verdict import Decisions
 from scrapegate.crawl.given_rows import GivenRows
+from scrapegate.extraction.questions import ModelUsage
 from scrapegate.pipeline_assets.health.clock import ClockError, clock_is_behind, is_recent, refuse_leap
 from scrapegate.pipeline_assets.stages.progress import Progress, no_progress
 from scrapegate.pipeline_assets.stages.renewal import renewed_ledger
@@ -34,6 +35,7 @@ from scrapegate.source.tiles import Tile
 
 if TYPE_CHECKING:
     from scrapegate.resources.http.session import Session
+    from scrapegate.resources.model.client import ModelClient
 
 _WORTH_RECLAIMING_BYTES = 50_000_000
 
@@ -62,6 +64,8 @@ class SourceContext(ExitStack):
     launch: str = ""
     # The tiles that the run will take after the current one.
     tiles_to_come: Sequence[str] = ()
+    # Why the run may make no call to the source's model, if it may not.
+    no_calls: str = ""
 
     def __post_init__(self) -> None:
         super().__init__()
@@ -87,6 +91,14 @@ class SourceContext(ExitStack):
         workers = Workers(self.source, self.store, self.archive)
         self.callback(workers.close)
         return workers
+
+    @cached_property
+    def model(self) -> "ModelClient":
+        from scrapegate.resources.model.answers import AnswerArchive
+        from scrapegate.resources.model.client import ModelClient
+
+        assert self.source.model
+        return ModelClient(self.source.model, AnswerArchive(self.store, self.source.name), self.no_calls)
 
     def check_clock(self, ledger: Ledger) -> None:
         """Raises `ClockError` if today cannot be the tile's next day."""
@@ -140,6 +152,8 @@ class TileContext(TileStore):
 
     shared: SourceContext
     source: Source
+    # The cost of each reading that has asked the model.
+    model_usage: list[ModelUsage] = field(default_factory=list, init=False)
     _last_manifest: tuple[tuple[date, str], Manifest] | None = field(default=None, init=False)
 
     @cached_property

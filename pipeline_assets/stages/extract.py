@@ -16,6 +16,7 @@ from scrapegate.crawl.plan import Plan
 from scrapegate.crawl.stored_plan import plan_of
 from scrapegate.crawl.summary import DAMAGED, SOUND, Completeness, CrawlSummary, RowStatus
 from scrapegate.crawl.tile import Crawl
+from scrapegate.extraction.questions import ModelUsage
 from scrapegate.extraction.results import Reading
 from scrapegate.pipeline_assets.stages.context import TileContext
 from scrapegate.pipeline_assets.stages.fetch import replay_attempt
@@ -120,6 +121,9 @@ def _rows_of(tile: TileContext, attempts: Sequence[Attempt], crawl: Crawl | None
     if is_damaged(extraction):
         # Under another id, so that the day is read again once the archive has been restored.
         rows_ref = replace(rows_ref, id=digest(rows_ref.id, extraction.crawl, rows["_reason"].to_pylist()))
+    if extraction.model and extraction.model.unanswered:
+        # Likewise, so that the next reading asks again.
+        rows_ref = replace(rows_ref, id=digest(rows_ref.id, extraction.model))
     tile.tables.write(day, rows_ref.id, rows)
     tile.tables.save(day, rows_ref.id, extraction)
     return DayRows(rows_ref, extraction, rows)
@@ -145,7 +149,15 @@ def _read(tile: TileContext, attempt: Attempt, crawl: Crawl) -> tuple[Extraction
                 has_files = True
             yield reading
 
-    assembler = Assembler(source, tile.name, attempt.day)
+    open_page = partial(page_of, read=tile.shared.archive.body)
+    asker = usage = None
+    if source.asked_fields:
+        from scrapegate.table.answers import RowAsker
+
+        tile.shared.model.usage = usage = ModelUsage()
+        tile.model_usage.append(usage)
+        asker = RowAsker(source, tile.shared.model, open_page)
+    assembler = Assembler(source, tile.name, attempt.day, asker)
     rows = assembler.table([*crawl.items, *crawl.footers], readings(captures))
     probes = _read_probes(source, crawl.probes, captures, readings)
     tile.readings.forget_unused()
@@ -160,10 +172,11 @@ def _read(tile: TileContext, attempt: Attempt, crawl: Crawl) -> tuple[Extraction
         count = f"{len(damaged):,} of {len(captures) + len(probes):,} detail pages"
         url, why = next(iter(damaged.items()))
         summary = _with_damage(summary, f"The archive has lost {count}. The first is {url} , since {why}")
-    open_page = partial(page_of, read=tile.shared.archive.body)
     site_wide = tuple(site_wide_values(source, rows, crawl.items, open_page))
     extraction = _extraction(tile, attempt, summary, assembler)
-    return replace(extraction, site_wide=site_wide, can_probe=source.can_probe, probes=probes), rows
+    return replace(
+        extraction, site_wide=site_wide, can_probe=source.can_probe, probes=probes, model=usage
+    ), rows
 
 
 def _read_given(tile: TileContext, attempt: Attempt, plan: Plan) -> tuple[Extraction, pa.Table]:
@@ -224,4 +237,6 @@ def _with_earlier(extraction: Extraction, rows: pa.Table, earlier: DayRows) -> t
     if is_damaged(earlier.extraction):
         crawl = _with_damage(crawl, earlier.extraction.crawl.reason)
     templates = earlier.extraction.templates | extraction.templates
+    if extraction.model and earlier.extraction.model:
+        extraction = replace(extraction, model=extraction.model + earlier.extraction.model)
     return replace(extraction, crawl=crawl, templates=templates), stack([rows, kept])

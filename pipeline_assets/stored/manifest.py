@@ -7,6 +7,7 @@ from scrapegate.checks.model.baseline import Baseline
 from scrapegate.checks.model.verdict import FieldFigures, Verdict
 from scrapegate.config.credentials import with_keys_masked
 from scrapegate.crawl.summary import CrawlSummary
+from scrapegate.extraction.questions import ModelUsage
 
 
 class Manifest(Struct, frozen=True):
@@ -15,6 +16,7 @@ class Manifest(Struct, frozen=True):
     attempt: str
     crawl: CrawlSummary = field(name="walk")
     verdict: Verdict
+    model: ModelUsage | None = None
 
     def with_keys_masked(self) -> "Manifest":
         """An earlier version stored URLs with the source's keys. The baseline is never shown, and stays as it is."""

@@ -116,6 +116,9 @@ class ModelClient:
             asks_for_quiet = (failure.retry_after or 0) > _MAX_WAIT_SECONDS
             if self._failures_in_a_row >= _MAX_FAILURES_IN_A_ROW or asks_for_quiet:
                 self._stop(str(failure))
+        if not failure.of_page:
+            # The calls that began with this one may be about to fail too, and then no other need be made.
+            self._stopped.wait(backoff_seconds(0))
 
     def _stop(self, reason: str) -> None:
         self._stop_reason = self._stop_reason or reason

@@ -62,7 +62,7 @@ def answer_page(
 
 def scopes_in(source: Source, page: Page, is_detail: bool) -> list[Scope]:
     """The scope of each item that an earlier reading of the page gave."""
-    items = source.detail_items if is_detail else source.listing and source.listing.items
+    items = source.listing.items if source.listing and not is_detail else source.detail_items
     document = parse_for(source, page, items)
     return find_items(document, items, source.fields.values(), is_detail=is_detail) if items else [document]
 
@@ -125,7 +125,9 @@ def _result(scope: Scope, spec: FieldSpec, passage: Passage, answer: Answer | Un
         )
         return replace(gap, status=Status.MALFORMED, note=note)
     if result.status is Status.MISSING:
-        return replace(result, note=result.note or "the model says that it is not on the page")
+        return replace(
+            gap, status=Status.MISSING, note=result.note or "the model says that it is not on the page"
+        )
     return result
 
 
@@ -141,10 +143,9 @@ def _quotation(answer: str, spec: FieldSpec, passage: Passage) -> Match:
         return Match(answer, problem=f"{said}, which is no quotation of the visible text")
     if kind.is_link and not answer.startswith(("http://", "https://")):
         return Match(answer, problem=f"{said}, which is no whole URL; it sees a link's text, not its target")
-    signs = (
-        set(map(_sign_beside, found)) - {None} if kind.is_price and not answer.strip("0123456789.,' ") else ()
-    )
-    return Match(found[0][0], unit=min(signs) if len(signs) == 1 else None)
+    is_bare = kind.is_price and not answer.strip("0123456789.,' ")
+    signs = set(filter(None, map(_sign_beside, found))) if is_bare else set()
+    return Match(found[0][0], unit=signs.pop() if len(signs) == 1 else None)
 
 
 def _sign_beside(number: re.Match[str]) -> str | None:

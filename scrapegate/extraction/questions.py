@@ -6,9 +6,11 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import islice
+from operator import add
 from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from scrapegate.values.text import clean
 from scrapegate.wording import quoted
@@ -76,6 +78,10 @@ class ModelUsage(Struct, omit_defaults=True):
     # The reason for the first that is unanswered.
     problem: str = ""
 
+    def __add__(self, other: "ModelUsage") -> "ModelUsage":
+        ours, theirs = astuple(self)[:-1], astuple(other)[:-1]
+        return replace(ModelUsage(*map(add, ours, theirs)), problem=self.problem or other.problem)
+
 
 def messages_for(query: Query) -> list[dict[str, str]]:
     """The text stands in a tag that is named by its own hash, which the text therefore cannot hold."""
@@ -104,7 +110,7 @@ def answers_in(reply: str, questions: Sequence[Question]) -> dict[Question, Answ
 
 
 def _answer(value: object, question: Question) -> Answer:
-    texts = value if isinstance(value, list) and (question.is_list or not value) else [value]
+    texts: list[Any] = value if isinstance(value, list) and (question.is_list or not value) else [value]
     if all(isinstance(each, str | None) for each in texts):
         return Answer(tuple(text for each in texts if (text := clean(each or ""))))
     return Answer(problem=f"the model answered {quoted(json.dumps(value), _LONGEST_SHOWN)}, which is no text")

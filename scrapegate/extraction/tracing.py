@@ -57,21 +57,13 @@ def trace(
 
 def trace_model(anchor: Anchor, result: FieldResult) -> AnchorTrace:
     """A model is not asked again for a trace, so this is made of the field's result."""
-    if result.anchor != anchor.name:
-        return AnchorTrace(
-            anchor.name,
-            anchor.tier,
-            "rendered",
-            False,
-            [],
-            result.note if result.anchor is None and result.note else "not asked",
-        )
+    is_used = result.anchor == anchor.name
     outcome = (
         f"{result.text} {result.unit or ''}".rstrip() if result.text else f"{result.status}: {result.note}"
     )
-    return AnchorTrace(
-        anchor.name, anchor.tier, "rendered", True, [MatchTrace(result.raw or "", None, outcome)]
-    )
+    matches = [MatchTrace(result.raw, None, outcome)] if is_used and result.raw else []
+    note = "" if matches else result.note if is_used else "not asked"
+    return AnchorTrace(anchor.name, anchor.tier, "rendered", bool(matches), matches, note)
 
 
 def _trace_field(scope: Scope, spec: FieldSpec, problem: str) -> list[AnchorTrace]:

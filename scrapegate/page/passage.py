@@ -42,7 +42,8 @@ class Passage(NamedTuple):
     @classmethod
     def of(cls, elements: Sequence[Element], text_filter: TextFilter, max_characters: int) -> "Passage":
         """Of a longer text, one stretch is sent. It begins a little before the heading, and so after the menus."""
-        whole = "\n".join(line for element in elements for line in _lines(element, text_filter))
+        # No quotation reaches over a blank line.
+        whole = "\n\n".join("\n".join(lines) for each in elements if (lines := _lines(each, text_filter)))
         if len(whole) <= max_characters:
             return cls(whole, 0, len(whole))
         headings = (line for each in elements for h1 in each.iter("h1") for line in _lines(h1, text_filter))
@@ -60,6 +61,8 @@ class Passage(NamedTuple):
 
     def occurrences(self, answer: str) -> Iterator[re.Match[str]]:
         """Where the text that was sent has the answer as whole words and numbers. Only whitespace may differ."""
+        if len(answer) > 2 * (self.end - self.start):
+            return
         # A prompt has a space after each `<` and `[` that could begin a tag.
         pattern = r"\s".join(map(re.escape, re.sub(r"([<\[]) ", r"\1", answer).split()))
         pattern = re.sub(r"(<|\\\[)", r"\1 ?", pattern)

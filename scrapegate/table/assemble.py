@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import msgspec
 import pyarrow as pa
@@ -23,9 +23,14 @@ from scrapegate.table.duplicates import Duplicates
 from scrapegate.table.rows import FIELD_PARTS, RowDecision, key_of, schema
 from scrapegate.wording import quoted
 
+if TYPE_CHECKING:
+    from scrapegate.table.answers import RowAsker
+
 T = TypeVar("T")
 
 _BATCH_ROWS = 2_000
+# Their parsed pages stay in memory until a model has answered about them all.
+_ITEMS_ASKED_TOGETHER = 32
 _LOST = {
     FetchOutcome.GONE: RowStatus.GONE,
     FetchOutcome.BLOCKED: RowStatus.BLOCKED,
@@ -65,8 +70,8 @@ def wants_reading(listed: ListedItem) -> bool:
 class Assembler:
     """Joins each listed item with its detail page, and decides which rows are records."""
 
-    def __init__(self, source: Source, tile: str, day: date) -> None:
-        self._source, self._tile, self._day = source, tile, day
+    def __init__(self, source: Source, tile: str, day: date, asker: "RowAsker | None" = None) -> None:
+        self._source, self._tile, self._day, self._asker = source, tile, day, asker
         self._needed = [*source.key, *(name for name, spec in source.fields.items() if spec.required)]
         self._is_keyed_by_url = URL_KEY in source.key
         # By the URL at which a page arrived, the first link that led there. Both are as `url_key` gives them.
@@ -81,6 +86,8 @@ class Assembler:
     def table(self, items: Iterable[ListedItem], readings: Iterator[Reading | str]) -> pa.Table:
         """`readings` has an entry for each item that `wants_reading`: a reading, or why there is none."""
         pages = self._pages(items, readings)
+        if self._asker:
+            pages = _with_answers(pages, self._asker)
         if not self._source.sql.is_empty:
             pages = (page for batch in _in_batches(pages) for page in self._with_sql(batch))
         rows = (row for page in pages for row in self._rows(*page))
@@ -236,8 +243,19 @@ class Assembler:
         return self._uniform[name]
 
 
-def _in_batches(entries: Iterator[T]) -> Iterator[list[T]]:
-    return iter(lambda: list(islice(entries, _BATCH_ROWS)), [])
+def _in_batches(entries: Iterator[T], size: int = _BATCH_ROWS) -> Iterator[list[T]]:
+    return iter(lambda: list(islice(entries, size)), [])
+
+
+def _with_answers(pages: Iterator[_Page], asker: "RowAsker") -> Iterator[_Page]:
+    for batch in _in_batches(pages, _ITEMS_ASKED_TOGETHER):
+        asker.fill(
+            [
+                (listed, isinstance(reading, Reading) and bool(reading.items), [row.fields for row in joined])
+                for listed, reading, joined in batch
+            ]
+        )
+        yield from batch
 
 
 def _loss(detail: Capture | None, reading: Reading | str | None) -> RowDecision | None:

@@ -5,6 +5,7 @@ from datetime import date, datetime
 from msgspec import Struct, field
 
 from scrapegate.crawl.summary import CrawlSummary
+from scrapegate.extraction.questions import ModelUsage
 from scrapegate.page.fingerprint import Fingerprint
 from scrapegate.source.field_info import FieldInfo
 from scrapegate.table.probes import Probe
@@ -43,3 +44,5 @@ class Extraction(Struct, frozen=True):
     probes: tuple[Probe, ...] = ()
     # The minute in which the attempt began. Earlier versions did not store it.
     began: datetime | None = None
+    # None if the source has no `model` anchor.
+    model: ModelUsage | None = None

@@ -116,6 +116,7 @@ def test_the_anchors_options_apply(read):
     assert read('"£30.00"', "money", options=", struck: true").text == "30.00"
     assert read('"£14.14"', "money", options=", hidden: true").status == "malformed"
     assert read('"£24.50"', "money", options=", scope: h1").status == "malformed"
+    assert read('"2 499"', "text", options=", scope: td").status == "malformed"
 
 
 @pytest.mark.parametrize(
