@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := scrapegate checks resources pipeline_assets
+export MODEL_VENV ?= .venv-model
 
-.PHONY: demo test test-slow test-cluster lint constraints
+.PHONY: demo test test-slow test-cluster test-model lint constraints
 
 demo: .venv/installed
 	$(BIN)/scrapegate demo
@@ -17,6 +18,11 @@ test-slow: .venv/installed-dev
 # Starts PostgreSQL, Redis, an S3 server and two workers on loopback, and stops them afterwards.
 test-cluster: .venv/installed-dev
 	$(BIN)/pytest --exitfirst tests/cluster/test_deployment.py
+
+# Serves a small language model on loopback. With DATA=FOLDER it also measures it on the product pages there.
+test-model: .venv/installed-dev $(MODEL_VENV)/installed
+	$(BIN)/pytest tests/real_model/test_server.py
+	$(if $(DATA),$(BIN)/python -m benchmarks.model_anchor $(DATA))
 
 lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
@@ -40,3 +46,10 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	$(BIN)/python -m compileall -q $(PACKAGES)
 	touch $@ .venv/installed
+
+$(MODEL_VENV)/installed: tests/real_model/requirements.txt
+	$(PYTHON) -m venv $(MODEL_VENV)
+	$(MODEL_VENV)/bin/pip install --quiet --requirement $<
+	HF_HUB_DISABLE_TELEMETRY=1 $(MODEL_VENV)/bin/hf download HuggingFaceTB/SmolLM2-360M-Instruct \
+		--include '*.json' --include '*.safetensors' --include '*.txt'
+	touch $@
