@@ -19,15 +19,20 @@ from scrapegate.wording import quoted
 
 def site_wide_place(spec: FieldSpec, number: str, pages: Sequence[Document]) -> str:
     """Where the number stands, if that is outside the main content on most of these pages, which all give it."""
-    everywhere = set.intersection(*({text for _, text in _lines(page)} for page in pages))
     readings = [list(_matches_of(number, spec, page)) for page in pages]
     # Embedded data that names another thing on each page is about that page.
     names = [{name for match in matches for name in _names_around(match)} for matches in readings]
     if any(each != names[0] for each in names):
         return ""
-    places = [_place(matches, page, everywhere) for matches, page in zip(readings, pages, strict=True)]
+    places = list(map(_place, readings, pages, own_landmarks(pages)))
     outside = list(filter(None, places))
     return outside[0] if 2 * len(outside) > len(pages) else ""
+
+
+def own_landmarks(pages: Sequence[Document]) -> list[list[Element]]:
+    """For each of several pages of one site, the elements with which its own content begins."""
+    everywhere = set.intersection(*({text for _, text in _lines(page)} for page in pages))
+    return [_landmarks(page, everywhere) for page in pages]
 
 
 def _matches_of(number: str, spec: FieldSpec, page: Document) -> Iterator[Match]:
@@ -39,9 +44,9 @@ def _matches_of(number: str, spec: FieldSpec, page: Document) -> Iterator[Match]
                 yield match
 
 
-def _place(matches: list[Match], page: Document, everywhere: set[str]) -> str:
+def _place(matches: list[Match], page: Document, landmarks: list[Element]) -> str:
     """An empty string if any of the matches is the page's own."""
-    if not (landmarks := _landmarks(page, everywhere)):
+    if not landmarks:
         return ""
     frame = {each for landmark in landmarks for each in (landmark, *landmark.iterancestors())}
     places = []

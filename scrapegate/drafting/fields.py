@@ -1,0 +1,155 @@
+"""Finds the fields of a site's cards and detail pages, from a sample of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from scrapegate.drafting.draft import Draft
+from scrapegate.drafting.locales import find_locale_of
+from scrapegate.drafting.main_fields import price_fields, title_field
+from scrapegate.drafting.other_fields import with_other_fields
+from scrapegate.drafting.sampling import FieldDraft, Sample, is_constant
+from scrapegate.extraction.results import Status
+from scrapegate.repair.suggest.examples import ExampleValue, builder_for
+from scrapegate.repair.suggest.trials import TrialRecord, fields_of
+from scrapegate.source.extending import INHERITED
+from scrapegate.source.loader import load_source
+from scrapegate.values.text import folded
+
+# What shows that pages are a preset's: most have this schema.org value.
+_SIGNS = {
+    "job_posting": "JobPosting.title",
+    "product": "Product.name",
+    "local_business": "LocalBusiness.name",
+}
+# These may be the same on all of a few pages today, and differ tomorrow.
+_MAY_BE_CONSTANT = ("availability", "employment_type", "salary_period", "country")
+
+
+def find_fields(records: Sequence[TrialRecord], examples: Sequence[ExampleValue] = ()) -> Draft:
+    """`locale`, `extends` and `fields`. The records' documents are left with that locale."""
+    sample = Sample(records)
+    draft = find_locale_of(sample)
+    for scope in sample.scopes if draft.settings else ():
+        scope.document.locale, scope.document.locale_is_guessed = draft.settings["locale"], False
+    preset = next((name for name, path in _SIGNS.items() if _is_stated(path, sample)), None)
+    fields = price_fields(sample, _preset("product")["price"]) if preset in (None, "product") else []
+    if preset == "product" and not fields:
+        doubt = "No price could be read on the pages that were fetched. Give one with --example price=..."
+        fields = [replace(_preset(preset)["price"], doubts=[doubt])]
+    preset = "product" if fields else preset
+    # Every preset begins with the title.
+    title, *others = _preset(preset or "product").values()
+    if not preset:
+        title = FieldDraft("title", {"title": True}, [{"heading": True}])
+    fields[:0] = filter(None, [title_field(sample, title)])
+    if preset and sample.page_count:
+        fields += filter(None, (_inherited(each, sample) for each in others if each.name != "price"))
+    fields = with_other_fields(fields, sample)
+    if not sample.page_count and all(record.card and record.card.link for record in records):
+        fields += _link(sample)
+    for example in examples:
+        fields = _with_example(fields, example, sample, draft)
+    return draft | _written(fields, preset)
+
+
+@cache
+def _preset(name: str) -> dict[str, FieldDraft]:
+    fields = fields_of(load_source(name))
+    return {name: FieldDraft(name, field.settings, list(field.anchors)) for name, field in fields.items()}
+
+
+def _is_stated(path: str, sample: Sample) -> bool:
+    texts = FieldDraft("name", {}, [{"jsonld": path}, {"microdata": path}]).texts(sample.pages)
+    # A shop describes itself as a business on every page. A chain's branches share a name, but not a street.
+    if "Business" in path and is_constant(_preset("local_business")["street"].texts(sample.pages)):
+        return False
+    return 2 * sum(map(bool, texts)) > sample.page_count
+
+
+def _inherited(field: FieldDraft, sample: Sample) -> FieldDraft | None:
+    """A preset's field, unless the pages lack it, it is the site's and not theirs, or it misreads them."""
+    results = field.read(sample.pages)
+    found = [result for result in results if result.text is not None]
+    if not found or (is_constant([each.text for each in found]) and field.name not in _MAY_BE_CONSTANT):
+        return None
+    # A label whose regex fits only some values, or only a part, is on some other kind of value.
+    is_labelled = all(each.tier == 3 for each in found)
+    if is_labelled and any(
+        folded(each.text or "") != folded(each.raw or "") for each in found if each.type == "text"
+    ):
+        return None
+    if sum(each.status is Status.MALFORMED for each in results) > len(found):
+        return None
+    joined = zip(results, field.read(sample.records), strict=True)
+    is_upset = any(page.text not in (None, both.text) for page, both in joined)
+    return replace(field, settings=field.settings | {"from": "detail"}) if is_upset else field
+
+
+def _link(sample: Sample) -> list[FieldDraft]:
+    return [FieldDraft("url", {"type": "url"}, [{"url": "^.+"}], "the item's link")]
+
+
+def _with_example(
+    fields: list[FieldDraft], example: ExampleValue, sample: Sample, draft: Draft
+) -> list[FieldDraft]:
+    """The example names the field that has its values, or else is given anchors of its own."""
+    wanted = {folded(text) for text in example.texts if text}
+    others = [field for field in fields if field.name != example.name]
+    for field in sorted(fields, key=lambda each: each.name != example.name):
+        results = field.read(sample.records)
+        read = {
+            folded(text)
+            for each in results
+            for text in (each.text, each.raw, each.other)
+            if each.text and text
+        }
+        if wanted <= read and example.type in (None, results[0].type):
+            renamed = replace(field, name=example.name)
+            return [renamed if each is field else each for each in fields if each is field or each in others]
+
+    def records() -> Iterator[TrialRecord]:
+        return iter(sorted(sample.records, key=lambda record: record.page is None))
+
+    suggestion = builder_for(example, {}, records, len(sample.records))[0].suggestion()
+    if not (anchors := [each for each in suggestion.anchors if isinstance(each, dict)]):
+        draft.doubts.append(
+            f"No page that was fetched shows the example for {example.name}, so it was not used."
+        )
+        return fields
+    return [*others, FieldDraft(example.name, {"type": suggestion.type}, anchors, "from your example")]
+
+
+def _written(fields: Sequence[FieldDraft], preset_name: str | None) -> Draft:
+    """The fields as the file has them: only what they add to the preset, if they use any of its anchors."""
+    preset = _preset(preset_name) if preset_name else {}
+    if not any(field.name in preset and _entries(field, preset) != field.anchors for field in fields):
+        preset = {}
+    written: dict[str, Any] = {}
+    for field in fields:
+        base = preset[field.name].settings if field.name in preset else {}
+        entries = _entries(field, preset)
+        own = {key: value for key, value in field.settings.items() if base.get(key) != value}
+        own |= dict.fromkeys(key for key in base if key not in field.settings and key != "confirm")
+        if not any("jsonld" in each or "microdata" in each for each in field.anchors):
+            own.pop("confirm", None)
+        written[field.name] = own if entries == [INHERITED] else own | {"anchors": entries}
+    written = {name: own for name, own in written.items() if own} | dict.fromkeys(
+        name for name in preset if name not in written
+    )
+    comments: dict[tuple[str, ...], str] = {
+        ("fields", each.name): each.comment for each in fields if each.comment
+    }
+    if preset:
+        comments["extends",] = "reads " + ", ".join(each.name for each in fields if each.name in preset)
+    settings = ({"extends": preset_name} if preset else {}) | ({"fields": written} if written else {})
+    return Draft(settings, comments, [doubt for field in fields for doubt in field.doubts])
+
+
+def _entries(field: FieldDraft, preset: dict[str, FieldDraft]) -> list[Any]:
+    inherited = preset[field.name].anchors if field.name in preset else []
+    for at in range(len(field.anchors)) if inherited else ():
+        if field.anchors[at : at + len(inherited)] == inherited:
+            return [*field.anchors[:at], INHERITED, *field.anchors[at + len(inherited) :]]
+    return field.anchors

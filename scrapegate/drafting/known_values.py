@@ -1,0 +1,174 @@
+"""Turns values that are known for the sample into a field's anchors, on the cards and on the pages."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from itertools import product
+from typing import NamedTuple
+
+from scrapegate.drafting.sampling import FieldDraft, Sample
+from scrapegate.extraction.results import FieldResult, Status
+from scrapegate.repair.suggest.naming import affinity
+from scrapegate.repair.suggest.proposals import drafts_for
+from scrapegate.repair.suggest.trials import AnchorDraft, FieldDefinition, Trial, TrialRecord
+from scrapegate.values.text import folded
+from scrapegate.values.value import value_of
+
+# For each record, its value. None says that it has no single one.
+Known = Sequence[str | Decimal | None]
+
+_SCHEMA_KINDS = ("jsonld", "microdata", "meta")
+_RECORDS_DRAFTED_FROM = 4
+
+
+def _is_right(result: FieldResult, known: str | Decimal | None) -> bool:
+    if result.text is None:
+        return False
+    return folded(result.text) == folded(known) if isinstance(known, str) else result.value == known
+
+
+def tally(field: FieldDraft, records: Sequence[TrialRecord], known: Known) -> tuple[int, int]:
+    """How many records the field reads right, and how many wrong."""
+    results = field.read(records)
+    right = sum(map(_is_right, results, known))
+    return right, sum(result.text is not None for result in results) - right
+
+
+class _Tried(NamedTuple):
+    """An anchor, and the indexes of the records in which it matches, gives a value, and gives the known value."""
+
+    anchor: AnchorDraft
+    matched: set[int]
+    found: set[int]
+    right: set[int]
+    # Higher for one that is likelier to hold on other records.
+    merit: tuple[int, ...]
+
+
+def ladder_for(field: FieldDraft, records: Sequence[TrialRecord], known: Known) -> list[AnchorDraft]:
+    """One or two anchors that read the most known values and no wrong one. Records are all cards or all pages.
+
+    A side is decided by its first anchor that matches, so a sale's `.special` can go before the usual `.price`.
+    """
+    tried: dict[str, _Tried] = {}
+    best: tuple[_Tried, ...] = ()
+    unread = wanted = {at for at, value in enumerate(known) if value is not None}
+    for _ in range(_RECORDS_DRAFTED_FROM):
+        if not unread:
+            break
+        for anchor in _drafts(field, records[at := min(unread)], str(known[at])):
+            if repr(anchor) not in tried:
+                tried[repr(anchor)] = _try(replace(field, anchors=[anchor]), records, known)
+        # Words that stand beside the value in one record only are that record's, such as its name.
+        usable = [
+            each for each in tried.values() if len(each.right) > (len(wanted) > 1 and _is_worded(each.anchor))
+        ]
+        firsts = [each for each in usable if each.found == each.right]
+        ladders = [*((each,) for each in firsts), *product(firsts, usable)]
+        best = max(
+            (each for each in ladders if each[-1].found - each[0].matched <= each[-1].right),
+            key=_rank,
+            default=(),
+        )
+        unread = unread - {at} - _right(best)
+    return [each.anchor for each in best]
+
+
+def _right(ladder: Sequence[_Tried]) -> set[int]:
+    return ladder[0].right | (ladder[-1].right - ladder[0].matched) if ladder else set()
+
+
+def _rank(ladder: Sequence[_Tried]) -> tuple[object, ...]:
+    plain = sum("match" not in each.anchor for each in ladder) - len(ladder)
+    return len(_right(ladder)), plain, -len(ladder), sorted(each.merit for each in ladder)
+
+
+def _is_worded(anchor: AnchorDraft) -> bool:
+    words = f"{anchor.get('label', '')} {anchor.get('match', '')}"
+    return bool(words.strip()) and not re.search(r"(?i)price|now\b", words)
+
+
+def _try(field: FieldDraft, records: Sequence[TrialRecord], known: Known) -> _Tried:
+    results, (anchor,) = field.read(records), field.anchors
+    written = anchor.get("css") or anchor["label"]
+    return _Tried(
+        anchor,
+        {at for at, result in enumerate(results) if result.status is not Status.MISSING},
+        {at for at, result in enumerate(results) if result.text is not None},
+        {at for at, result in enumerate(results) if _is_right(result, known[at])},
+        (
+            any(result.unit for result in results),
+            "::attr" not in written,
+            "near" in anchor,
+            affinity(field.name, written) > 0,
+            "css" in anchor,
+            not written.isalpha(),
+            -len(written),
+        ),
+    )
+
+
+def _drafts(field: FieldDraft, record: TrialRecord, text: str) -> Iterator[AnchorDraft]:
+    """The anchors on the visible page that read the value. On a page, they keep to the main content if they can."""
+    definition, value = FieldDefinition(field.name, field.settings), value_of(text, None)
+    for scope in record.scopes(definition.base):
+        for anchor in drafts_for(definition, value, scope):
+            if ("css" in anchor and "path" not in anchor) or "label" in anchor:
+                near = anchor | {"near": "heading"}
+                is_near = record.page and field.name != "name" and Trial(definition, [near]).read(record).text
+                yield near if is_near else anchor
+
+
+def anchored(
+    field: FieldDraft, sample: Sample, on_cards: Known, on_pages: Known, inherited: Sequence[AnchorDraft]
+) -> FieldDraft | None:
+    """The field with the anchors that read the most records right, on both cards and pages if those agree.
+
+    `inherited` are a preset's anchors for the pages. They know shapes of page that the sample lacks, so they are
+    kept unless they misread it.
+    """
+    cards = ladder_for(field, sample.cards, on_cards) if sample.card_count else []
+    if not sample.page_count:
+        return replace(field, anchors=cards) if cards else None
+    opened = [at for at, record in enumerate(sample.records) if record.page]
+    records = [sample.records[at] for at in opened]
+    known = [on_cards[at] if on_pages[at] is None else on_pages[at] for at in opened]
+    # On a page, a card's selector would match the cards of related items.
+    guarded = [anchor | {"near": "heading"} for anchor in cards]
+
+    def choices(pages: list[AnchorDraft]) -> Iterator[FieldDraft]:
+        if pages and cards:
+            anchors = pages + [each for each in guarded if each not in pages]
+            both = replace(field, anchors=anchors, comment="the card and the page must agree")
+            is_marked = not any(anchor.get("css", "").isalpha() for anchor in cards)
+            if is_marked and not tally(both, sample.cards, on_cards)[1]:
+                yield both
+        if pages:
+            only = {"from": "detail"} if sample.card_count else {}
+            yield replace(field, settings=field.settings | only, anchors=pages)
+
+    def score(choice: FieldDraft) -> tuple[int, int]:
+        right, wrong = tally(choice, records, known)
+        return -wrong, right
+
+    found = list(choices(list(inherited)))
+    if (0, sum(each is not None for each in known)) not in map(score, found):
+        own = ladder_for(field, sample.pages, on_pages)
+        misreads = (
+            bool(inherited) and tally(replace(field, anchors=list(inherited)), sample.pages, on_pages)[1]
+        )
+        found += [] if misreads or not own else choices([*own, *inherited])
+        stated = [each for each in inherited if not each.keys().isdisjoint(_SCHEMA_KINDS) and len(each) < 2]
+        everywhere = (sum(each is not None for each in on_pages), 0)
+        agreeing = [
+            each
+            for each in stated
+            if tally(replace(field, anchors=[each]), sample.pages, on_pages) == everywhere
+        ]
+        found += choices(own and [*agreeing[:1], *own])
+        found += (
+            [replace(field, settings=field.settings | {"from": "listing"}, anchors=cards)] if cards else []
+        )
+    best = max(found, key=score, default=None)
+    return best if best and score(best)[1] else None

@@ -1,0 +1,98 @@
+"""Drafts the fields that matter most: a record's name or title, its price, and the price before a sale."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from scrapegate.drafting.known_values import Known, anchored, ladder_for
+from scrapegate.drafting.sampling import FieldDraft, Sample, is_constant
+from scrapegate.drafting.shown_prices import amounts, possible_prices, prices
+from scrapegate.drafting.shown_titles import card_titles, page_titles
+from scrapegate.extraction.results import Agreement
+from scrapegate.extraction.site_wide import site_wide_place
+from scrapegate.repair.suggest.trials import FieldDefinition
+
+# Shop software shows 0 for a price that it does not give.
+_NOT_ZERO = ".*[1-9].*"
+
+
+def title_field(sample: Sample, preset: FieldDraft) -> FieldDraft | None:
+    """`preset` is the field as a preset reads it on the pages."""
+    on_cards = card_titles([record.card for record in sample.records])
+    field = anchored(preset, sample, on_cards, page_titles(sample, preset, on_cards), preset.anchors)
+    if field and all(field.texts(sample.opened or sample.records)):
+        field.settings = field.settings | {"required": True}
+    return field
+
+
+def price_fields(sample: Sample, preset: FieldDraft) -> list[FieldDraft]:
+    """`price` and `list_price`, or nothing if few records have a price."""
+    locale = sample.scopes[0].document.locale
+    on_cards = prices([possible_prices(amounts(record.card, sample), locale) for record in sample.records])
+    on_pages = _page_prices(sample, preset, on_cards, locale)
+    if (
+        3 * sum(map(bool, on_cards)) <= sample.card_count
+        and 2 * sum(map(bool, on_pages)) <= sample.page_count
+    ):
+        return []
+    priced = replace(preset, settings=preset.settings | {"match": _NOT_ZERO})
+    if not (price := anchored(priced, sample, on_cards, on_pages, preset.anchors)):
+        return []
+    if price.anchors == preset.anchors:
+        del price.settings["match"]
+    records = sample.records if price.settings.get("from") != "detail" else sample.opened
+    if gaps := [each.place for each, text in zip(records, price.texts(records), strict=True) if text is None]:
+        price.doubts = [
+            f"{len(gaps)} of {len(records)} records have no single price, as with a range or a price on request. "
+            f"They are published without one. See {gaps[0]}"
+        ]
+    former = _list_price(sample, on_cards if any(on_cards) else on_pages, any(on_cards), locale)
+    return [price, *filter(None, [former])]
+
+
+def _page_prices(sample: Sample, preset: FieldDraft, on_cards: Known, locale: str | None) -> Known:
+    read = preset.read(sample.pages)
+    shown = [amounts(record.page, sample) for record in sample.records]
+    possible = [possible_prices(each, locale) for each in shown]
+    numbers = [
+        frozenset(each.number(locale) for each in found if not each.is_former) for found in shown if found
+    ]
+    # An amount that all the pages show beside one that varies is a banner's, such as the cost of delivery.
+    if len(set(numbers)) > 1:
+        everywhere = frozenset.intersection(*numbers)
+        possible = [[number for number in each if number not in everywhere] for each in possible]
+    own = prices(possible)
+    stated: Sequence[Decimal | None] = [result.value for result in read]
+    if is_constant(stated):
+        listed = [card for card, record in zip(on_cards, sample.records, strict=True) if record.page]
+        number = next(filter(None, stated))
+        pages = [record.page.document for record in sample.opened if record.page]
+        spec = FieldDefinition(preset.name, preset.settings).spec(preset.anchors)
+        others = {each for each in (listed if any(listed) else own) if each} - {number}
+        is_stated = any(result.agreement is Agreement.AGREE for result in read) and not any(listed)
+        if (others and not is_stated) or (not any(listed) and site_wide_place(spec, str(number), pages)):
+            stated, own = [None] * len(stated), [None if each == number else each for each in own]
+    known: list[str | Decimal | None] = []
+    for at, card in enumerate(on_cards):
+        is_on_page = card and any(each.number(locale) == card and not each.is_struck for each in shown[at])
+        is_confirmed = read[at].agreement is Agreement.AGREE and stated[at]
+        known.append(card if is_on_page and not is_confirmed else stated[at] or own[at])
+    return known
+
+
+def _list_price(sample: Sample, paid: Known, on_cards: bool, locale: str | None) -> FieldDraft | None:
+    """From the cards if they have prices, since the sample has more of those."""
+    records = sample.cards if on_cards else sample.pages
+    formers = [
+        [
+            each
+            for each in amounts(record.card or record.page, sample)
+            if isinstance(price, Decimal) and each.is_former and (each.number(locale) or 0) > price
+        ]
+        for record, price in zip(records, paid, strict=True)
+    ]
+    struck = {"struck": True} if any(each.is_struck for found in formers for each in found) else {}
+    where = {"from": "listing" if on_cards else "detail"} if sample.card_count and sample.page_count else {}
+    field = FieldDraft("list_price", {"type": "money"} | where | struck, [], "the price before a sale")
+    anchors = ladder_for(field, records, [found[0].number(locale) if found else None for found in formers])
+    return replace(field, anchors=anchors) if anchors else None

@@ -1,0 +1,143 @@
+"""Picks out the amounts that a card or a page shows, and which of them is its price, before any anchor exists."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from functools import cache
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from scrapegate.anchors import Match
+from scrapegate.anchors.base import captures
+from scrapegate.config.yaml_tree import read_yaml
+from scrapegate.drafting.sampling import Sample
+from scrapegate.page.document import Document, Scope
+from scrapegate.page.markup import Element
+from scrapegate.page.markup.names import name_matcher
+from scrapegate.page.markup.regions import why_outside
+from scrapegate.page.markup.visible import NOT_TEXT, TextFilter
+from scrapegate.source.extending import PRESETS
+from scrapegate.values.numerals import RANGE_WORD
+from scrapegate.values.parsing import parse_value
+from scrapegate.values.spec import ValueSpec
+from scrapegate.values.text import clean
+from scrapegate.values.value import ParseContext
+
+MONEY = ValueSpec.model_validate({"type": "money"})
+# An amount in a longer text is prose.
+_LONGEST_LINE = 70
+_LINE_DEPTH = 4
+_RANGE = re.compile(rf"\0 ?(?:{RANGE_WORD}) ?\0")
+_OTHER_MONEY = re.compile(r"salary|wage|\bpay\b|revenue|budget|funding", re.IGNORECASE)
+_FORMER = re.compile(r"old|was|compare|original|before|regular|list|rrp|msrp|uvp|statt", re.IGNORECASE)
+_CARD = name_matcher((r"\b(?:card|tile|grid|teaser)(?: wrapper| item)?$",))
+# `Was £20 Now £15` has two parts, and each has an amount after its words.
+_BEFORE_A_WORD = re.compile(r"(?<=\d) (?=[^\W\d]{3,}:? \W?\d)")
+_LEADING_WORDS = re.compile(r"^(?:[^\W\d]{2,}[ :.]+)+(?=[^\w ] ?\d|\d.*\D$)")
+
+
+class Amount(NamedTuple):
+    text: str
+    element: Element
+    # Whether the words and names around it let it be what a buyer pays, and whether they make that less likely.
+    may_be_the_price: bool
+    is_second_best: bool
+    is_in_a_range: bool
+    is_struck: bool
+    is_former: bool
+
+    def number(self, locale: str | None) -> Decimal | None:
+        with suppress(ValueError):
+            return Decimal(parse_value(self.text, MONEY, ParseContext(locale)).text)
+        return None
+
+
+@cache
+def _preset() -> Any:
+    """The preset's regexes for amounts and for the names around them."""
+    return read_yaml(PRESETS / "product.yaml").plain()
+
+
+def _amounts_in(text: str) -> list[str]:
+    return [str(each.raw) for each in captures(_preset()["x-amount"], text, Match(text)) if not each.skipped]
+
+
+def amounts(scope: Scope | None, sample: Sample) -> list[Amount]:
+    """A card's amounts, or those of a page's main content that are nearest to its heading."""
+    if scope is None or (top := scope.element) is None:
+        return []
+    frame = sample.frame(scope)
+
+    def nearest() -> list[Amount]:
+        for box in frame[1:] or [top]:
+            found = _amounts(box, scope.document, {top, *frame})
+            if inside := [each for each in found if not why_outside(each.element, frame)]:
+                return inside
+        return []
+
+    return scope.once(Amount, nearest)
+
+
+def _amounts(top: Element, document: Document, frame: set[Element]) -> Iterator[Amount]:
+    for element in top.iter():
+        own = "".join([element.text or "", *(child.tail or "" for child in element)])
+        if element.tag in NOT_TEXT or element.tag == "option" or not re.search(r"\d", own):
+            continue
+        text_filter = TextFilter(document.styles)
+        if is_struck := text_filter.excludes(element) == "struck out":
+            text_filter = TextFilter(document.styles, struck=True)
+        if text_filter.excludes(element) or not text_filter.text(element).strip():
+            continue
+        around = [element, *takewhile(lambda each: each not in frame, element.iterancestors())][:_LINE_DEPTH]
+        texts = (clean(text_filter.text(each)) for each in around)
+        lines = list(takewhile(lambda text: len(text) <= _LONGEST_LINE, texts))
+        # The sign and the cents may have elements of their own.
+        whole = [at for at, line in enumerate(lines) if _amounts_in(line) == [line]]
+        if lines and not _OTHER_MONEY.search(f"{element.get('class')} {lines[-1]}"):
+            yield from _described(lines[max(whole, default=0) :], around[: len(lines)], is_struck)
+
+
+def _described(lines: list[str], around: list[Element], is_struck: bool) -> Iterator[Amount]:
+    """The amounts of the first line. Each later line and element holds the one before."""
+    # A card's price is often inside its link, and inside boxes that are named for the card.
+    named = [each for each in around if each.tag != "a" and not _CARD.covers(each)]
+    is_ruled_out = any(map(name_matcher((_preset()["x-not-the-price"],)).covers, named))
+    is_second_best = any(map(name_matcher((_preset()["x-second-best"],)).covers, named))
+    for part in _BEFORE_A_WORD.split(lines[0]):
+        is_former = is_struck or bool(_FORMER.search(f"{around[0].get('class')} {part}"))
+        for text in _amounts_in(_LEADING_WORDS.sub("", part)):
+            may_be = all(text in _amounts_in(line) for line in lines[:2]) and not (is_ruled_out or is_struck)
+            in_range = any(map(_has_a_range, lines[:3]))
+            yield Amount(text, around[0], may_be, is_second_best, in_range, is_struck, is_former)
+
+
+def _has_a_range(line: str) -> bool:
+    for text in _amounts_in(line):
+        line = line.replace(text, "\0", 1)
+    return bool(_RANGE.search(line))
+
+
+def possible_prices(shown: Sequence[Amount], locale: str | None) -> list[Decimal]:
+    """Each number that may be the price, in the page's order. The ends of a range are not."""
+    possible = [each for each in shown if each.may_be_the_price]
+    if any(each.is_in_a_range for each in possible):
+        return []
+    numbers = (
+        each.number(locale) for each in [each for each in possible if not each.is_second_best] or possible
+    )
+    return list(dict.fromkeys(number for number in numbers if number and number > 0))
+
+
+def prices(possible: Sequence[list[Decimal]]) -> list[Decimal | None]:
+    """Each record's price, from the numbers that it may be.
+
+    Where most records show one, a record with two is on sale. Where most show more, the first is the price.
+    """
+    usually_one = 2 * sum(len(each) == 1 for each in possible) >= sum(map(bool, possible))
+    return [
+        (min(each) if len(each) < 3 and 5 * min(each) > max(each) else None)
+        if each and usually_one
+        else next(iter(each), None)
+        for each in possible
+    ]

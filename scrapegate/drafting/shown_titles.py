@@ -1,0 +1,103 @@
+"""Picks out what a card or a page calls its subject, before any anchor exists."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from scrapegate.drafting.sampling import FieldDraft, Sample
+from scrapegate.extraction.results import Agreement
+from scrapegate.extraction.titles import is_cut_from
+from scrapegate.page.document import Scope
+from scrapegate.page.markup import Element
+from scrapegate.page.markup.names import name_matcher
+from scrapegate.page.markup.visible import TextFilter
+from scrapegate.values.text import clean, folded, words_of
+
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_TITLE = name_matcher(
+    (r"^(?!.*(?:brand|vendor|author|categ|company|user|sub)).*\b(?:title|name|headline)\b",)
+)
+_SEPARATOR = re.compile(r"(\s*[|»•·]\s*|\s+(?:[-–—/~]|::?)\s+|:\s+)")
+
+
+def card_titles(cards: Sequence[Scope | None]) -> list[str | None]:
+    """The titles from the kind of place, such as a heading or the card's link, that differs on the most cards."""
+    places = [list(_places(card)) if card else [] for card in cards]
+    columns = [[each[at] if each else None for each in places] for at in range(max(map(len, places)))]
+    count = sum(map(bool, places))
+    for column in columns:
+        if len(set(filter(None, column))) > 0.7 * count:
+            return [card and text and _uncut(text, card) for card, text in zip(cards, column, strict=True)]
+    return [None] * len(cards)
+
+
+def _places(card: Scope) -> Iterator[str | None]:
+    assert card.element is not None
+    text_filter = TextFilter(card.document.styles)
+
+    def texts(elements: Sequence[Element]) -> Iterator[str]:
+        # Words, which a price or a date has few of.
+        found = (clean(text_filter.text(each)) for each in elements)
+        return (text for text in found if re.search(r"[^\W\d]{2}|^\d{4}$", text))
+
+    def innermost(elements: Sequence[Element]) -> list[Element]:
+        return [each for each in elements if not any(inner in elements for inner in each.iterdescendants())]
+
+    links = list(card.element.iter("a"))
+    own = [each for each in links if card.link and card.absolute(each.get("href", "")) == card.link] or links
+    titles = innermost([each for each in card.element.iter() if each.tag in _HEADINGS or _TITLE.covers(each)])
+    linked = [inner for each in titles for inner in each.iter("a") if inner in own]
+    yield next(texts(linked), None)
+    yield next(texts(titles), None)
+    yield next(texts(titles[1:]), None)
+    yield next(texts([each for each in own if len(each) < 2]), None)
+    yield next(texts(list(card.element.iter("b", "strong"))), None)
+    yield next(iter(card.select("img::attr(alt)")), None)
+
+
+def _uncut(title: str, card: Scope) -> str:
+    """A card that shortens its title often has all of it in an attribute."""
+    wholes = [*card.select("::attr(title)"), *card.select("img::attr(alt)")]
+    return next((whole for whole in wholes if is_cut_from(title, whole)), title)
+
+
+def page_titles(sample: Sample, preset: FieldDraft, on_cards: Sequence[str | None]) -> list[str | None]:
+    """Each page's title: one that its data or its card confirms, or else the first that differs from page to page."""
+    read = preset.read(sample.pages)
+    stated = [None if (each.anchor or "").startswith("meta") else each.text for each in read]
+    heading, *for_browsers = (
+        FieldDraft(preset.name, {}, [anchor]).texts(sample.pages)
+        for anchor in ({"heading": True}, {"meta": "og:title"}, {"css": "title"})
+    )
+    starts = (sample.frame(record.page)[:1] if record.page else [] for record in sample.records)
+    first_lines = [clean(" ".join(each[0].itertext())) if each else None for each in starts]
+    confirmed = [each.text if each.agreement is Agreement.AGREE else None for each in read]
+    columns = [confirmed, stated, heading, *map(_without_shared_ends, for_browsers), first_lines]
+    # The site's name, or a category's, is on several pages.
+    varied = [
+        each if len({*each} - {None}) > 0.6 * sum(map(bool, each)) else [None] * len(each) for each in columns
+    ]
+    shortened = list(map(_without_shared_ends, varied))
+    titles: list[str | None] = []
+    for at, (record, card) in enumerate(zip(sample.records, on_cards, strict=True)):
+        texts, shorter = ([text for each in kind if (text := each[at])] for kind in (varied, shortened))
+        same = [text for text in (*texts, *shorter) if card and folded(text) == folded(card)]
+        alike = [text for text in texts if not card or {*words_of(card).split()} & {*words_of(text).split()}]
+        shown = [card] if card and not alike and record.page and card in record.page.text else []
+        titles.append(varied[0][at] or next(iter(same or alike or shown or texts), None))
+    return titles
+
+
+def _without_shared_ends(titles: Sequence[str | None]) -> list[str | None]:
+    """Drops the first and last parts that all the titles have, such as ` | Hob Shop`."""
+    parts = [_SEPARATOR.split(title) for title in titles if title]
+    if len(parts) < 2:
+        return list(titles)
+
+    def shared(ends: list[list[str]]) -> int:
+        alike = takewhile(lambda column: len(set(column)) == 1, zip(*ends, strict=False))
+        return len(list(alike)) // 2 * 2  # each part counts with its separator
+
+    start, end = shared(parts), shared([each[::-1] for each in parts])
+    cut = iter(["".join(each[start : len(each) - end]) for each in parts])
+    return [next(cut) if title else None for title in titles]
