@@ -125,6 +125,8 @@ class AnchorOptions(Section):
     cross_check: bool | None = None
     # Whether schema.org data that may be stale or another page's needs a second reading that agrees.
     confirm: bool | None = None
+    # Whether the text is HTML in its turn, as a feed's summary or a WordPress title is.
+    strip_html: bool | None = None
     match: Regex | None = None
     # Whether `match` must also find the value among the words beside its element.
     in_context: bool | None = None

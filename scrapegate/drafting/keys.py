@@ -60,6 +60,8 @@ def find_key(
             key, fewest = choice, lost
         if not fewest:
             break
+    if not key:
+        return Draft()
     draft = Draft({"key": key[0] if len(key) == 1 else key})
     if fewest:
         draft.doubts.append(
@@ -77,20 +79,19 @@ def find_key(
 def _choices(columns: Mapping[str, Column], ranks: dict[str, _Rank]) -> Iterator[list[str]]:
     """Possible keys, the most stable first: one field, then an id or a name with others, then any combination."""
     names = sorted(ranks, key=ranks.__getitem__)
-    own = [
-        [name]
-        for name in names
-        if ranks[name] <= _Rank.NAME and _told_apart(columns, [name]) >= _NEARLY_ALL * len(columns[name])
-    ]
-    yield from own
-    for worst in (_Rank.TEXT, _Rank.DATE, _Rank.NUMBER):
-        for key in (*own[:1], *[[name] for name in names if ranks[name] is _Rank.NAME][:1], []):
-            while len(key) < _MAX_FIELDS and (
-                wider := [[*key, name] for name in names if ranks[name] <= worst and name not in key]
-            ):
-                yield from filter(None, [key])
-                key = max(wider, key=lambda each: _told_apart(columns, each))
-            yield from filter(None, [key])
+    enough = _NEARLY_ALL * len(columns[names[0]])
+    own = [name for name in names if ranks[name] <= _Rank.NAME and _told_apart(columns, [name]) >= enough]
+    yield from ([name] for name in own)
+    start = own[:1] or [name for name in names if ranks[name] is _Rank.NAME and all(columns[name])][:1]
+    for worst in sorted({max(rank, _Rank.TEXT) for rank in ranks.values()}):
+        key, count = start, _told_apart(columns, start)
+        yield from filter(None, [key])
+        while len(key) < _MAX_FIELDS:
+            counts = {name: _told_apart(columns, [*key, name]) for name in names if ranks[name] <= worst}
+            if counts[best := max(counts, key=counts.__getitem__)] <= count:
+                break
+            key, count = [*key, best], counts[best]
+            yield key
 
 
 def _told_apart(columns: Mapping[str, Column], key: list[str]) -> int:
@@ -103,15 +104,21 @@ def _lost(columns: Mapping[str, Column], key: list[str]) -> int:
     return sum(count for texts, count in counts.items() if count > 1 or None in texts)
 
 
+def _counts_rows(texts: Column) -> bool:
+    """Whether the texts are 1, 2, 3 and so on, with any ties."""
+    numbers = [
+        int(text) for each in texts if (text := (each or "").strip("#.=")).isdecimal() and len(text) < 9
+    ]
+    is_rising = len(numbers) == len(texts) > 1 and numbers == sorted(numbers)
+    return is_rising and numbers[0] <= 1 and len(texts) / 2 < numbers[-1] + 1 <= len(texts) + 1
+
+
 def _rank(name: str, kind: str, texts: Column) -> _Rank | None:
     """None for a field that is no part of a key."""
     words, meaning = words_of(name), meaning_of(name)
-    is_row_number = len(texts) > 2 and all(
-        text and text.rstrip(".") == str(n) for n, text in enumerate(texts, 1)
-    )
     if name in _OWN_IDS and kind in ("text", "url", "integer"):
         return _Rank.OWN_ID
-    if (is_row_number and words[-1:] != ["id"]) or any(text and len(text) > _MAX_LENGTH for text in texts):
+    if (words[-1:] != ["id"] and _counts_rows(texts)) or any(len(text or "") > _MAX_LENGTH for text in texts):
         return None
     if _CHANGING.search(" ".join(words)):
         return None

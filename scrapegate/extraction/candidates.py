@@ -1,4 +1,4 @@
-"""From an anchor to its candidates: each match goes through `path`, `match`, `map` and `parser`."""
+"""From an anchor to its candidates: each match goes through `path`, `strip_html`, `match`, `map` and `parser`."""
 
 from decimal import Decimal
 
@@ -15,6 +15,7 @@ from scrapegate.extraction.surroundings import by_distance, find_in_scope, is_sh
 from scrapegate.page.document import Scope
 from scrapegate.page.jsonpath import JsonNode, follow
 from scrapegate.page.markup.jsontext import parse_block
+from scrapegate.page.markup.visible import plain_text
 from scrapegate.values.text import clean, is_blank
 
 
@@ -64,9 +65,11 @@ def _refined(matches: list[Match], anchor: Anchor) -> list[Match]:
     matches = [
         _make_scalar(anchor.value_in(match) if isinstance(match.raw, dict) else match) for match in matches
     ]
-    if anchor.match or anchor.map or anchor.parser:
+    if anchor.match or anchor.map or anchor.parser or anchor.strip_html:
         for match in matches:
             match.original = text_of(match.raw)
+            if anchor.strip_html and isinstance(match.raw, str):
+                match.raw = clean(plain_text(match.raw))
     if anchor.match:
         matches = [part for match in matches for part in _matched(match, anchor.match)]
     if anchor.map:

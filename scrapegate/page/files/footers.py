@@ -27,7 +27,7 @@ class Footers:
         self._width = width
         counts = [len(filled(row)) for row in first_rows]
         self._usual_count = max(counts[0], median_high(counts))
-        items = [row for row in first_rows if len(row) > 1 and not _is_called_total(row)]
+        items = [row for row in first_rows if len(row) > 1 and not is_called_total(row)]
         while items and (self._is_sparse(items[-1]) or len(items[-1]) < width):
             items.pop()
         self._columns = list(zip_longest(*items, fillvalue=""))
@@ -38,11 +38,11 @@ class Footers:
         """Whether the row is a subtotal or a comment line, which may stand anywhere."""
         if len(row) == 1 and self._is_note(row):
             return True
-        return _is_called_total(row) and _has_only_figures(row) and self._is_unlike_items(row)
+        return is_called_total(row) and _has_only_figures(row) and self._is_unlike_items(row)
 
     def is_below_items(self, row: Cells) -> bool:
         """Whether the row is a total or a note, given that no item follows it."""
-        if _is_called_total(row) and _has_only_figures(row):
+        if is_called_total(row) and _has_only_figures(row):
             return self._is_unlike_items(row) or self._adds_up(row)
         return self._is_note(row)
 
@@ -76,7 +76,7 @@ class Footers:
         )
 
 
-def _is_called_total(row: Cells) -> bool:
+def is_called_total(row: Cells) -> bool:
     label = next(filter(None, row), "")
     return isinstance(label, str) and bool(_TOTAL.fullmatch(label[:100]))
 

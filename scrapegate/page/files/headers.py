@@ -1,12 +1,15 @@
 """Finds a table's header among the first rows of a sheet, from the headers that the source names."""
 
+import re
 from collections.abc import Iterator, Sequence
+from statistics import median_low
 from typing import NamedTuple
 
 from scrapegate.page.files.table import Table, cell_text
 from scrapegate.page.markup.tables import Header
 
 _MAX_HEADER_ROWS = 4
+_HEADER_TEXT = re.compile(r"(?!https?:)[\W\d_]*[^\W\d]|(?:19|20)\d\d\b|\W+$")
 
 
 class WantedTable(NamedTuple):
@@ -23,6 +26,10 @@ class WantedTable(NamedTuple):
         return [name for each in ([self.header] if self.header else self.columns) for name in each.names]
 
 
+# For a file that no source describes yet.
+ANY_TABLE = WantedTable(None, ())
+
+
 class HeaderRows(NamedTuple):
     # Of several rows that have the header, the one with the greatest fit is it.
     fit: tuple[int, ...]
@@ -34,6 +41,8 @@ class HeaderRows(NamedTuple):
 def find_header(first_rows: Sequence[Sequence[object]], wanted: WantedTable) -> HeaderRows | None:
     """A title such as `Date,2026-11-09` may have the header's name too, but has fewer of the fields' columns."""
     rows = [list(map(cell_text, row)) for row in first_rows]
+    if wanted is ANY_TABLE:
+        return _likeliest_header(rows)
     found = []
     for index, row in enumerate(rows):
         for start, end in _spans(rows, index, wanted):
@@ -41,6 +50,18 @@ def find_header(first_rows: Sequence[Sequence[object]], wanted: WantedTable) -> 
             count, width = sum(bool(table.columns(each)) for each in wanted.columns), len(set(row) - {""})
             found.append(HeaderRows((count, width > 1, -index, start - end, width), end, table.headers))
     return max(found, default=None)
+
+
+def _likeliest_header(rows: list[list[str]]) -> HeaderRows | None:
+    """The first row that is as full as those below it usually are, if it has only words and years."""
+    counts = [len(set(row) - {""}) for row in rows]
+    usual = median_low([count for count in counts if count] or [0])
+    index = next((at for at, count in enumerate(counts) if count >= max(usual, 2)), len(rows))
+    below = [row for row in rows[index + 1 :] if any(row)]
+    if usual < 2 or not below or not all(map(_HEADER_TEXT.match, filter(None, rows[index]))):
+        return None
+    alike = sum(len(row) == len(rows[index]) for row in below)
+    return HeaderRows((alike, counts[index]), index + 1, [rows[index]]) if 2 * alike > len(below) else None
 
 
 def _spans(rows: list[list[str]], index: int, wanted: WantedTable) -> Iterator[tuple[int, int]]:

@@ -1,0 +1,247 @@
+"""Each case drafts a source from a response, and reads that response with it."""
+
+import io
+import json
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+from scrapegate.drafting.data_fields import MAX_FIELDS, find_data_fields
+from scrapegate.drafting.data_lists import find_data_lists
+from scrapegate.errors import UsageError
+from scrapegate.extraction.file_rows import parse_for
+from scrapegate.extraction.item_scopes import find_items
+from scrapegate.extraction.records import read_page
+from scrapegate.page.document import Document
+from scrapegate.page.response import Page
+from scrapegate.repair.suggest.examples import parse_examples
+from scrapegate.source.loader import load_source
+
+URL = "https://shop.example/list"
+THINGS = [{"id": 7, "name": "Kettle", "price": 24.5}, {"id": 9, "name": "Mug", "price": 4}]
+FIRST = {"id": "7", "name": "Kettle", "price": "24.5"}
+FACETS = [{"id": n, "name": f"Colour {n}", "count": n} for n in range(9)]
+
+
+def page_of(body):
+    body = json.dumps(body) if isinstance(body, dict | list) else body
+    return Page(url=URL, body=body.encode() if isinstance(body, str) else body)
+
+
+@pytest.fixture
+def drafted(tmp_path: Path):
+    def load(settings):
+        path = tmp_path / "shop.yaml"
+        path.write_text(json.dumps(settings, ensure_ascii=False))
+        return load_source(path)
+
+    def draft_and_read(body, *given):
+        page, examples = page_of(body), parse_examples(given)
+        draft = find_data_lists(Document(page), examples)[0]
+        draft.settings["listing"]["url"] = URL
+        bare = load(draft.settings | {"fields": {"a": {"anchors": [{"url": "."}]}}})
+        items = find_items(parse_for(bare, page, bare.listing.items), bare.listing.items)
+        draft |= find_data_fields(items, examples)
+        read = read_page(load(draft.settings), page)
+        kept = (each for each, out in zip(read.records, read.exclusions, strict=True) if not out)
+        return draft, [
+            {name: " ".join(filter(None, (each.text, each.unit))) for name, each in record.items()}
+            for record in kept
+        ]
+
+    return draft_and_read
+
+
+@pytest.mark.parametrize(
+    ("body", "items"),
+    [
+        (THINGS, "$"),
+        (
+            {"facets": FACETS, "included": FACETS, "categories": FACETS, "data": {"found": THINGS}},
+            "data.found",
+        ),
+        ({"things": {"edges": [{"cursor": "a", "node": each} for each in THINGS]}}, "things.edges.node"),
+        ({"things": {str(each["id"]): each for each in THINGS}}, "things.*"),
+        ({"aisles": [{"title": "Kitchen", "things": THINGS}]}, "aisles.things"),
+        ({"section": {"a.b": THINGS}}, "$.section['a.b']"),
+        ({"columns": ["id", "name", "price"], "data": [list(each.values()) for each in THINGS]}, "data"),
+    ],
+)
+def test_the_records_of_an_api(drafted, body, items):
+    draft, rows = drafted(body)
+    assert (draft.settings["listing"]["items"], draft.settings["key"]) == (items, "id")
+    assert (rows[0], len(rows)) == (FIRST, 2)
+
+
+def test_geojson(drafted):
+    features = [{"geometry": {"coordinates": [-1, 51.5]}, "properties": each} for each in THINGS]
+    draft, rows = drafted({"features": features})
+    assert rows[0] == FIRST | {"longitude": "-1", "latitude": "51.5"}
+    assert draft.settings["fields"]["longitude"]["type"] == "decimal"
+
+
+def test_shopify_has_its_prices_in_variants(drafted):
+    variants = [{"id": n, "title": f"{n} l", "price": f"2{n}.50", "grams": 5} for n in range(9)]
+    products = [
+        {"id": n, "title": "Kettle", "body_html": "<p>Boils</p>", "tags": ["a", "b"], "variants": variants}
+        for n in (1, 2)
+    ]
+    draft, rows = drafted({"products": products})
+    assert rows[1] == {
+        "id": "2",
+        "title": "Kettle",
+        "description": "Boils",
+        "tags": '["a","b"]',
+        "price": "20.50",
+    }
+    assert draft.settings["fields"]["title"] == {}
+    assert "Nothing names the currency of price" in draft.doubts[0]
+
+
+@pytest.mark.parametrize(
+    "priced",
+    [
+        {"prices": {"price": "2450", "currency_code": "GBP", "currency_minor_unit": 2}},
+        {"price": 2450, "price_formatted": "£24.50", "currency": "GBP"},
+        {"price": {"centAmount": 2450, "currencyCode": "GBP", "fractionDigits": 2}},
+        {"price": {"amount": "24.50", "currencyCode": "GBP"}},
+        {"price": 24.50, "price_currency": "GBP"},
+    ],
+)
+def test_a_price_has_its_decimals_and_currency(drafted, priced):
+    _, rows = drafted([{"id": 1, "name": "Tea &#8211; green"} | priced])
+    assert rows[0]["price"] in ("24.50 GBP", "24.5 GBP")
+    assert rows[0]["name"] == "Tea – green"
+
+
+def test_what_says_nothing_is_left_out_and_a_wide_record_is_cut(drafted):
+    records = [
+        {"shop": "Hob", "note": "", "in_stock": True}
+        | {f"k{at}": f"v{n}" for at in range(40)}
+        | {"sku": f"A{n}"}
+        for n in range(10)
+    ]
+    draft, rows = drafted(records)
+    assert len(rows[0]) == MAX_FIELDS
+    assert {"shop", "note", "in_stock", "sku"} & rows[0].keys() == {"in_stock", "sku"}
+    assert "leaves out: k28, k29" in draft.doubts[-1]
+
+
+def test_examples_choose_the_list_and_name_its_fields(drafted):
+    body = {"results": FACETS, "offers": THINGS}
+    assert drafted(body, "product=mug", "cost=24.50")[1][0] == {
+        "id": "7",
+        "product": "Kettle",
+        "cost": "24.5",
+    }
+    with pytest.raises(UsageError, match="No record has the example 'Pan' for name"):
+        drafted(body, "name=Pan")
+
+
+def test_a_merchant_feed(drafted):
+    item = (
+        "<item><g:id>0{0}</g:id><title>Kettle</title><g:price>24.50 GBP</g:price><category>Hob</category>"
+        "<description>&lt;p&gt;Boils&lt;/p&gt;</description><pubDate>05 Mar 2024 10:00 GMT</pubDate></item>"
+    )
+    feed = (
+        f"<rss xmlns:g='urn:g'><channel><title>Shop</title>{item.format(1)}{item.format(2)}</channel></rss>"
+    )
+    draft, rows = drafted(feed)
+    assert (draft.settings["listing"]["items"], draft.settings["key"]) == ("//channel/item", "id")
+    assert rows[1] == {
+        "id": "02",
+        "title": "Kettle",
+        "price": "24.50 GBP",
+        "category": '["Hob"]',
+        "description": "Boils",
+        "published": "2024-03-05T10:00:00+00:00 +00:00",
+    }
+
+
+def test_an_atom_feed_of_one_entry(drafted):
+    _, rows = drafted(
+        "<feed xmlns='http://www.w3.org/2005/Atom'><link href='/a'/><link href='/b'/><entry><id>urn:1</id>"
+        "<title type='text'>News</title><link rel='alternate' href='/1'/><link rel='edit' href='/e'/>"
+        "<author><name>Ann</name></author></entry></feed>"
+    )
+    site = "https://shop.example"
+    assert rows == [
+        {"id": "urn:1", "title": "News", "link": f"{site}/1", "edit": f"{site}/e", "author_name": "Ann"}
+    ]
+
+
+def table(*rows, header="th"):
+    cells = ["".join(f"<{'td' if at else header}>{text}" for text in row) for at, row in enumerate(rows)]
+    return f"<html lang=en-GB><table><tr>{'<tr>'.join(cells)}</table>"
+
+
+@pytest.mark.parametrize("header", ["th", "td"])
+def test_a_table_with_links_and_totals(drafted, header):
+    draft, rows = drafted(
+        table(
+            ("#", "Health board*", "Cases"),
+            (1, "<a href=/fife>Fife</a>", "1,200"),
+            (2, "<a href=/skye>Skye</a>", 7),
+            header=header,
+        )
+    )
+    assert rows[0] == {
+        "number": "1",
+        "health_board": "Fife",
+        "url": "https://shop.example/fife",
+        "cases": "1200",
+    }
+    assert draft.settings["key"] == "url"
+    draft, rows = drafted(table(("Board", "Cases"), ("Fife", 5), ("Skye", 7), ("Total", 12), header=header))
+    assert [row["board"] for row in rows] == ["Fife", "Skye"]
+    assert draft.settings["fields"] == {"board": {}, "cases": {"type": "integer"}}
+
+
+def zipped(text):
+    with ZipFile(buffer := io.BytesIO(), "w") as package:
+        package.writestr("prices.csv", text)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("pack", [str, zipped])
+def test_a_csv_file_with_a_title(drafted, pack):
+    draft, rows = drafted(pack("Prices, March\n\nКод;Name;Price (EUR)\n007;Kettle;1.024,50\n008;Mug;1.200\n"))
+    assert rows[1] == {"код": "008", "name": "Mug", "price_eur": "1200 EUR"}
+    assert draft.settings["key"] == "код"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"<script id=__NEXT_DATA__>{json.dumps({'props': {'menu': FACETS, 'things': THINGS}})}</script>",
+        f"<script>window.STATE = {json.dumps({'things': THINGS})};</script>",
+        f"<div data-things='{json.dumps(THINGS)}'></div>",
+        "<script type=application/ld+json>"
+        + json.dumps(
+            {"@type": "ItemList", "itemListElement": [{"@type": "ListItem", "item": e} for e in THINGS]}
+        )
+        + "</script>",
+    ],
+)
+def test_a_list_that_a_page_embeds(drafted, script):
+    assert drafted(f"<html><body>{script}")[1][0] == FIRST
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"results": [], "facets": FACETS},
+        {"errors": [{"message": "No such field", "code": 4}]},
+        {"id": 7, "name": "Kettle", "size": {"width": 1, "height": 2}},
+        "Not found, sorry.\nTry again later.\n",
+        "<urlset><url><loc>/a</loc></url><url><loc>/b</loc></url></urlset>",
+        table(("Colour", "Red"), ("Weight", "2 kg"), ("Height", 30), header="td"),
+        table(("Attribute", "Value"), ("Weight", "2 kg"), ("Height", 30)),
+        table("MTWTFSS", *(range(at, at + 7) for at in (1, 8, 15, 22))),
+        table(("Size", "Chest"), ("S", 90), ("L", 99))
+        + '<script type=application/ld+json>{"@type":"Product"}</script>',
+    ],
+)
+def test_what_is_no_list(body):
+    assert find_data_lists(Document(page_of(body)), []) == []
