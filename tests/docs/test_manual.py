@@ -37,6 +37,7 @@ TABLES = {
     "Watermark": ("crawling", "Watermarks"),
     "Politeness": ("http", "Politeness"),
     "Http": ("http", "HTTP settings"),
+    "ModelSettings": ("model", "Settings"),
     "Login": ("login", "Settings"),
     "Thresholds": ("checks", "Thresholds"),
     "FieldThresholds": ("checks", "Thresholds of a field"),

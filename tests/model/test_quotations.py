@@ -202,3 +202,14 @@ def test_mistakes_are_refused_on_loading(load, head, field, error):
     with pytest.raises(scrapegate.SourceConfigError, match=error) as raised:
         load(f"x: {field}", head)
     assert "hunter2" not in str(raised.value)
+
+
+def test_extends_merges_the_section_and_only_what_decides_an_answer_is_an_edit(load, tmp_path):
+    (tmp_path / "_model.yaml").write_text(MODEL)
+    field = "x: {anchors: [{model: it}]}"
+    sources = [
+        load(field, f"extends: _model.yaml\nmodel: {{{own}}}\n")
+        for own in ("", "max_calls: 5, url: 'http://127.0.0.1:8'", "name: large")
+    ]
+    assert (sources[1].model.name, sources[1].model.max_calls) == ("small", 5)
+    assert sources[0].definition == sources[1].definition != sources[2].definition

@@ -222,3 +222,13 @@ def test_a_run_through_dagster_names_an_endpoint_that_is_down(world):
     world.edit(stopped.url, world.model.url)
     assert world.cli("reparse", "shop").status == 0
     assert world.sql(COUNTS) == [(6, 600, 0, 0)]
+
+
+def test_a_secret_that_the_site_shows_is_masked_for_the_model(world, monkeypatch):
+    monkeypatch.setenv("SITE_TOKEN", token := "tok-9e8d7c6b5a4f3e2d")
+    world.edit("site-token", "'${SITE_TOKEN}'")
+    world.shop.rewrite = lambda _, html: html.replace("</main>", f"<p>Signed in with {token}</p></main>")
+    world.run(1)
+    assert {asked(hit)[0].splitlines()[-1] for hit in world.model.hits()} == {
+        "Signed in with __secret_SITE_TOKEN__"
+    }
