@@ -6,6 +6,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from scrapegate.drafting.field_names import field_name
+from scrapegate.drafting.sampling import own_text
 from scrapegate.page.document import Document, Scope
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.regions import is_around_content, why_outside
@@ -55,6 +56,10 @@ _FILLERS = frozenset(
 )
 _LABEL = re.compile(r"(?=.{2,40}$)[^\W\d][^\s\d,!?]*(?: [^\s\d,!?]+){0,3}")
 _AMOUNT = re.compile(r"^.{0,20}(?:[$£€¥₹] ?\d|\d ?[$£€¥₹])")
+_COUNT_IN_STOCK = r"(\d+) (?:in stock|available|left)"
+# A rating that only a class states, as in `star-rating Three`.
+_STAR_WORDS = {"One": 1, "Two": 2, "Three": 3, "Four": 4, "Five": 5}
+_STARS = re.compile(rf"([a-z_-]+)[ -](?:{'|'.join(_STAR_WORDS)})", re.IGNORECASE)
 _CONTROLS = ("button", "select", "label", "svg", "nav")
 _NOT_A_FACT = {
     "btn",
@@ -87,6 +92,12 @@ def facts(scope: Scope, frame: list[Element]) -> Iterator[Fact]:
     near = {"near": "heading"} if isinstance(scope, Document) else {}
     yield Fact("date", [{"css": "time::attr(datetime)"} | near, {"css": "time"} | near])
     yield from _labelled(scope, frame)
+    counts = [{"css": css, "match": _COUNT_IN_STOCK} | near for css in (".stock", ".availability")]
+    yield Fact("stock", counts, "integer")
+    for classes in scope.select('[class*="star"]::attr(class), [class*="rating"]::attr(class)')[:5]:
+        if found := _STARS.fullmatch(classes):
+            stars = {"css": f'[class^="{found[1]}"]::attr(class)', "match": r"\w+$", "map": _STAR_WORDS}
+            yield Fact("rating", [stars | near], "integer")
     yield from _named(scope, near)
     if isinstance(scope, Document):
         yield Fact("description", [{"meta": "og:description"}, {"meta": "description"}])
@@ -125,7 +136,7 @@ def _named(scope: Scope, near: AnchorDraft) -> Iterator[Fact]:
     """Elements that have words of their own, by their classes or those of the boxes just around them."""
     top, text_filter, seen = scope.element, TextFilter(scope.document.styles), set()
     for element in () if top is None else top.iter():
-        if element.tag in NOT_TEXT or not (element.text or "").strip() or element is top:
+        if element.tag in NOT_TEXT or not own_text(element).strip():
             continue
         for box in islice(takewhile(lambda each: each is not top, (element, *element.iterancestors())), 3):
             if box.tag in _CONTROLS or (name := _name_of(box)) == "":

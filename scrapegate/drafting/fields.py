@@ -6,10 +6,11 @@ from functools import cache
 from typing import Any
 
 from scrapegate.drafting.draft import Draft
+from scrapegate.drafting.known_values import anchored
 from scrapegate.drafting.locales import find_locale_of
 from scrapegate.drafting.main_fields import price_fields, title_field
 from scrapegate.drafting.other_fields import with_other_fields
-from scrapegate.drafting.sampling import FieldDraft, Sample, is_constant
+from scrapegate.drafting.sampling import MAY_BE_CONSTANT, FieldDraft, Sample, is_constant
 from scrapegate.extraction.results import Status
 from scrapegate.repair.suggest.examples import ExampleValue, builder_for
 from scrapegate.repair.suggest.trials import TrialRecord, fields_of
@@ -23,8 +24,6 @@ _SIGNS = {
     "product": "Product.name",
     "local_business": "LocalBusiness.name",
 }
-# These may be the same on all of a few pages today, and differ tomorrow.
-_MAY_BE_CONSTANT = ("availability", "employment_type", "salary_period", "country")
 
 
 def find_fields(records: Sequence[TrialRecord], examples: Sequence[ExampleValue] = ()) -> Draft:
@@ -72,7 +71,7 @@ def _inherited(field: FieldDraft, sample: Sample) -> FieldDraft | None:
     """A preset's field, unless the pages lack it, it is the site's and not theirs, or it misreads them."""
     results = field.read(sample.pages)
     found = [result for result in results if result.text is not None]
-    if not found or (is_constant([each.text for each in found]) and field.name not in _MAY_BE_CONSTANT):
+    if not found or (is_constant([each.text for each in found]) and field.name not in MAY_BE_CONSTANT):
         return None
     # A label whose regex fits only some values, or only a part, is on some other kind of value.
     is_labelled = all(each.tier == 3 for each in found)
@@ -105,8 +104,8 @@ def _with_example(
             for text in (each.text, each.raw, each.other)
             if each.text and text
         }
-        if wanted <= read and example.type in (None, results[0].type):
-            renamed = replace(field, name=example.name)
+        is_it = wanted <= read and example.type in (None, results[0].type)
+        if is_it and (renamed := _renamed(field, example.name, sample)):
             return [renamed if each is field else each for each in fields if each is field or each in others]
 
     def records() -> Iterator[TrialRecord]:
@@ -119,6 +118,15 @@ def _with_example(
         )
         return fields
     return [*others, FieldDraft(example.name, {"type": suggestion.type}, anchors, "from your example")]
+
+
+def _renamed(field: FieldDraft, name: str, sample: Sample) -> FieldDraft | None:
+    """A preset's anchors cannot be inherited under another name, so short ones are drafted in their place."""
+    renamed = replace(field, name=name)
+    if name == field.name or not field.settings.get("confirm"):
+        return renamed
+    on_cards, on_pages = ([each.value for each in field.read(side)] for side in (sample.cards, sample.pages))
+    return anchored(renamed, sample, on_cards, on_pages, ())
 
 
 def _written(fields: Sequence[FieldDraft], preset_name: str | None) -> Draft:

@@ -66,11 +66,8 @@ def ladder_for(field: FieldDraft, records: Sequence[TrialRecord], known: Known) 
         ]
         firsts = [each for each in usable if each.found == each.right]
         ladders = [*((each,) for each in firsts), *product(firsts, usable)]
-        best = max(
-            (each for each in ladders if each[-1].found - each[0].matched <= each[-1].right),
-            key=_rank,
-            default=(),
-        )
+        sound = (each for each in ladders if each[-1].found - each[0].matched <= each[-1].right)
+        best = max(sound, key=_rank, default=())
         unread = unread - {at} - _right(best)
     return [each.anchor for each in best]
 
@@ -153,22 +150,27 @@ def anchored(
         return -wrong, right
 
     found = list(choices(list(inherited)))
-    if (0, sum(each is not None for each in known)) not in map(score, found):
-        own = ladder_for(field, sample.pages, on_pages)
-        misreads = (
-            bool(inherited) and tally(replace(field, anchors=list(inherited)), sample.pages, on_pages)[1]
-        )
-        found += [] if misreads or not own else choices([*own, *inherited])
-        stated = [each for each in inherited if not each.keys().isdisjoint(_SCHEMA_KINDS) and len(each) < 2]
-        everywhere = (sum(each is not None for each in on_pages), 0)
-        agreeing = [
-            each
-            for each in stated
-            if tally(replace(field, anchors=[each]), sample.pages, on_pages) == everywhere
-        ]
-        found += choices(own and [*agreeing[:1], *own])
-        found += (
-            [replace(field, settings=field.settings | {"from": "listing"}, anchors=cards)] if cards else []
-        )
+    if (0, len(known) - known.count(None)) not in map(score, found):
+        for pages in _with_own_anchors(field, sample, on_pages, inherited):
+            found += choices(pages)
+        if cards:
+            found.append(replace(field, settings=field.settings | {"from": "listing"}, anchors=cards))
     best = max(found, key=score, default=None)
     return best if best and score(best)[1] else None
+
+
+def _with_own_anchors(
+    field: FieldDraft, sample: Sample, known: Known, inherited: Sequence[AnchorDraft]
+) -> Iterator[list[AnchorDraft]]:
+    """Anchors for this site's pages: before a preset's, or with only the structured data that agrees with them."""
+    if not (own := ladder_for(field, sample.pages, known)):
+        return
+
+    def misses_and_mistakes(anchors: Sequence[AnchorDraft]) -> tuple[int, int]:
+        right, wrong = tally(replace(field, anchors=list(anchors)), sample.pages, known)
+        return len(known) - known.count(None) - right, wrong
+
+    if inherited and not misses_and_mistakes(inherited)[1]:
+        yield [*own, *inherited]
+    stated = [{kind: each[kind]} for each in field.anchors for kind in _SCHEMA_KINDS if kind in each]
+    yield [*[each for each in stated if not any(misses_and_mistakes([each]))][:1], *own]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scrapegate.drafting.facts import Fact, facts
-from scrapegate.drafting.sampling import FieldDraft, Sample, is_constant
+from scrapegate.drafting.sampling import MAY_BE_CONSTANT, FieldDraft, Sample, is_constant
 from scrapegate.drafting.value_types import infer_type
 from scrapegate.extraction.results import Agreement, FieldResult, Status
 from scrapegate.repair.suggest.trials import TrialRecord
@@ -39,9 +39,7 @@ def with_other_fields(fields: list[FieldDraft], sample: Sample) -> list[FieldDra
                 )
             elif len(found) < _MOST_FIELDS:
                 results = field.read(records)
-                if ("price" in fact.name and fact.type) or not any(
-                    _repeats(results, other) for other in read
-                ):
+                if (fact.type) or not any(_repeats(results, other) for other in read):
                     found[field.name] = field
                     read.append(results)
     return list(found.values())
@@ -64,7 +62,8 @@ def _field_of(fact: Fact, records: Sequence[TrialRecord]) -> FieldDraft | None:
     texts = [result.text for result in results if result.text is not None]
     if fact.type == "money":
         return field if texts else None
-    if len(texts) <= _LEAST_SHARE * len(scopes) or is_constant(texts) or len(texts) == 1 < len(scopes):
+    is_the_site_s = is_constant(texts) and fact.name not in MAY_BE_CONSTANT
+    if is_the_site_s or len(texts) <= _LEAST_SHARE * len(scopes) or len(texts) == 1 < len(scopes):
         return None
     if field.settings:
         return field
@@ -72,6 +71,8 @@ def _field_of(fact: Fact, records: Sequence[TrialRecord]) -> FieldDraft | None:
         fact.name not in ("description", "text") and max(map(len, texts)) > _LONGEST_FACT
     ):
         return None
+    if all("T00:00:00" in text for text in texts):
+        return replace(field, settings={"type": "date"})
     is_typed = all(result.tier == 1 for result in results if result.text)
     typed = infer_type(fact.name, texts, scopes[0].document.locale, typed=is_typed)
     return replace(field, settings=typed.settings, doubts=typed.doubts)
@@ -97,7 +98,12 @@ def _joined(first: FieldDraft, second: FieldDraft, sample: Sample) -> FieldDraft
         if settings.pop("from", None) is None:
             return first
         anchors = [each | {"near": "heading"} for each in anchors]
-    both = replace(first, settings=settings, anchors=first.anchors + anchors, comment="stated twice")
+    both = replace(
+        first,
+        settings=settings,
+        anchors=first.anchors + [each for each in anchors if each not in first.anchors],
+        comment="stated twice",
+    )
     before, after = first.read(sample.records), both.read(sample.records)
     alone = replace(second, settings=settings | {"from": second.settings.get("from", "both")}).texts(
         sample.records

@@ -15,6 +15,8 @@ from scrapegate.repair.suggest.trials import AnchorDraft, FieldDefinition, Trial
 # A card's classes for its category, its tags and its place in the row say nothing of its markup.
 _INCIDENTAL = re.compile(r"cat|tag|brand|first|last|odd|even|rating|star")
 _LONGEST_BADGE = 20
+# Fields that may be the same in all of a few records today, and differ tomorrow.
+MAY_BE_CONSTANT = ("availability", "employment_type", "salary_period", "country")
 
 
 def telling_cards(cards: Sequence[Scope], count: int) -> list[int]:
@@ -88,6 +90,10 @@ class FieldDraft:
 
     def texts(self, records: Sequence[TrialRecord]) -> list[str | None]:
         return [result.text for result in self.read(records)]
+
+
+def own_text(element: Element) -> str:
+    return "".join([element.text or "", *(child.tail or "" for child in element)])
 
 
 def is_constant(texts: Sequence[object]) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from scrapegate.anchors import Match
 from scrapegate.anchors.base import captures
 from scrapegate.config.yaml_tree import read_yaml
-from scrapegate.drafting.sampling import Sample
+from scrapegate.drafting.sampling import Sample, own_text
 from scrapegate.page.document import Document, Scope
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.names import name_matcher
@@ -81,8 +81,7 @@ def amounts(scope: Scope | None, sample: Sample) -> list[Amount]:
 
 def _amounts(top: Element, document: Document, frame: set[Element]) -> Iterator[Amount]:
     for element in top.iter():
-        own = "".join([element.text or "", *(child.tail or "" for child in element)])
-        if element.tag in NOT_TEXT or element.tag == "option" or not re.search(r"\d", own):
+        if element.tag in NOT_TEXT or element.tag == "option" or not re.search(r"\d", own_text(element)):
             continue
         text_filter = TextFilter(document.styles)
         if is_struck := text_filter.excludes(element) == "struck out":
@@ -90,7 +89,8 @@ def _amounts(top: Element, document: Document, frame: set[Element]) -> Iterator[
         if text_filter.excludes(element) or not text_filter.text(element).strip():
             continue
         around = [element, *takewhile(lambda each: each not in frame, element.iterancestors())][:_LINE_DEPTH]
-        texts = (clean(text_filter.text(each)) for each in around)
+        # A page that was encoded twice has `Â£`.
+        texts = (clean(text_filter.text(each).replace("Â", "")) for each in around)
         lines = list(takewhile(lambda text: len(text) <= _LONGEST_LINE, texts))
         # The sign and the cents may have elements of their own.
         whole = [at for at, line in enumerate(lines) if _amounts_in(line) == [line]]
