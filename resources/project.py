@@ -113,8 +113,8 @@ class Project:
         files = self.source_files()
         if not files and not self.gone_sources():
             raise UsageError(
-                f"There are no source files in {self.home / 'sources'}. Start a project with "
-                "`scrapegate init`, or point SCRAPEGATE_HOME at one."
+                f"There are no source files in {self.home / 'sources'}. Write one with "
+                "`scrapegate new NAME URL`, or point SCRAPEGATE_HOME at a project."
             )
         loaded, broken = [], {}
         for each, paths in files.items():

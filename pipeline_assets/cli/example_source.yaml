@@ -1,4 +1,5 @@
-# One site. Change the URL, the selectors and the fields, and name this file after the site.
+# An example, which is not run because its name starts with `_`. `scrapegate new NAME URL` writes a real one.
+# To write one by hand, copy this file to NAME.yaml, and change the URL, the selectors and the fields.
 start_date: START_DATE
 # Remove the `#` once `scrapegate run` gives what you want. Schedules fire while `scrapegate ui` runs.
 # schedule: "0 3 * * *"

@@ -17,6 +17,7 @@ from scrapegate.pipeline_assets.cli.output import warn
 COMMANDS = {
     "demo": "demo:demo",
     "init": "init:init",
+    "new": "new:new",
     "ui": "ui:ui",
     "worker": "worker:worker",
     "extract": "extract:extract",
@@ -44,7 +45,7 @@ COMMANDS = {
     "diff": "diff:diff",
 }
 # These copy stored tables to a temporary folder, which SIGTERM would by default leave behind.
-_USE_TEMPORARY_FILES = {"deliver", "export", "sql", "explain", "diff", "fixture"}
+_USE_TEMPORARY_FILES = {"new", "deliver", "export", "sql", "explain", "diff", "fixture"}
 
 
 def build_app(wanted: str | None = None) -> typer.Typer:

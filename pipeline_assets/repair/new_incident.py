@@ -12,6 +12,7 @@ from scrapegate.extraction.results import FieldResult, Status
 from scrapegate.page.response import Page
 from scrapegate.resources.fixtures.answers import SavedAnswers
 from scrapegate.resources.fixtures.incidents import ExpectedField, Incident, compare, save_incident
+from scrapegate.resources.fixtures.listings import ExpectedListing
 from scrapegate.resources.fixtures.redaction import redacted
 from scrapegate.resources.parsing.saved_pages import ask_for
 from scrapegate.resources.project import Project
@@ -39,14 +40,17 @@ def add_incident(
     kind: PageKind | None,
     corrections: Sequence[str],
     note: str,
+    first_records: int | None = None,
 ) -> AddedIncident:
-    """The incident expects today's reading, except for the `corrections`, each written as FIELD=VALUE."""
+    """The incident expects today's reading, except for the `corrections`, each written as FIELD=VALUE.
+
+    With `first_records`, the page is a listing or a sitemap. Its counts are expected, and only so many records.
+    """
     safe = redacted(page, source)
     answers = SavedAnswers()
     reading = read_page(source, safe, kind, ask=answers.recording(ask_for(project, source)))
-    expected = [
-        {field: ExpectedField.of(result) for field, result in each.items()} for each in reading.records
-    ]
+    records = reading.records[:first_records]
+    expected = [{field: ExpectedField.of(result) for field, result in each.items()} for each in records]
     if corrections and len(expected) != 1:
         raise UsageError(
             f"--expect suits one record, and the page has {len(expected)}. Add it, then edit its file."
@@ -62,12 +66,13 @@ def add_incident(
             "fetched_at": safe.fetched_at,
             "content_type": safe.content_type,
             "as": reading.kind if source.listing and source.listing.items else None,
+            "listing": None if first_records is None else ExpectedListing.of(source, safe),
             "records": expected,
         }
     )
     folder = save_incident(project, name, incident, safe.body, answers)
-    failing = [each.field for each in compare(incident, reading.records) if not each.passed]
-    return AddedIncident(folder, reading.records, safe != page, failing)
+    failing = [each.field for each in compare(incident, records) if not each.passed]
+    return AddedIncident(folder, records, safe != page, failing)
 
 
 def _expectation(source: Source, field: str, text: str) -> ExpectedField:

@@ -11,12 +11,14 @@ from scrapegate.drafting.locales import find_locale_of
 from scrapegate.drafting.main_fields import price_fields, title_field
 from scrapegate.drafting.other_fields import with_other_fields
 from scrapegate.drafting.sampling import MAY_BE_CONSTANT, FieldDraft, Sample, is_constant
+from scrapegate.errors import UsageError
 from scrapegate.extraction.results import Status
 from scrapegate.repair.suggest.examples import ExampleValue, builder_for
 from scrapegate.repair.suggest.trials import TrialRecord, fields_of
 from scrapegate.source.extending import INHERITED
 from scrapegate.source.loader import load_source
 from scrapegate.values.text import folded
+from scrapegate.wording import quoted
 
 # What shows that pages are a preset's: most have this schema.org value.
 _SIGNS = {
@@ -49,7 +51,7 @@ def find_fields(records: Sequence[TrialRecord], examples: Sequence[ExampleValue]
     if not sample.page_count and all(record.card and record.card.link for record in records):
         fields += _link(sample)
     for example in examples:
-        fields = _with_example(fields, example, sample, draft)
+        fields = _with_example(fields, example, sample)
     return draft | _written(fields, preset)
 
 
@@ -90,9 +92,7 @@ def _link(sample: Sample) -> list[FieldDraft]:
     return [FieldDraft("url", {"type": "url"}, [{"url": "^.+"}], "the item's link")]
 
 
-def _with_example(
-    fields: list[FieldDraft], example: ExampleValue, sample: Sample, draft: Draft
-) -> list[FieldDraft]:
+def _with_example(fields: list[FieldDraft], example: ExampleValue, sample: Sample) -> list[FieldDraft]:
     """The example names the field that has its values, or else is given anchors of its own."""
     wanted = {folded(text) for text in example.texts if text}
     others = [field for field in fields if field.name != example.name]
@@ -113,10 +113,10 @@ def _with_example(
 
     suggestion = builder_for(example, {}, records, len(sample.records))[0].suggestion()
     if not (anchors := [each for each in suggestion.anchors if isinstance(each, dict)]):
-        draft.doubts.append(
-            f"No page that was fetched shows the example for {example.name}, so it was not used."
+        raise UsageError(
+            f"No page that was fetched has the example {quoted(next(filter(None, example.texts)))} for "
+            f"{example.name}. Check it, or take one from an item near the top of the listing."
         )
-        return fields
     return [*others, FieldDraft(example.name, {"type": suggestion.type}, anchors, "from your example")]
 
 

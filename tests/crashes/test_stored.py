@@ -123,7 +123,7 @@ CALLS = {
     "ui": [],
 }
 # These do not open a project's store.
-WITHOUT_STORE = {"demo", "init", "extract", "fixture", "worker"}
+WITHOUT_STORE = {"demo", "init", "new", "extract", "fixture", "worker"}
 
 
 @pytest.mark.parametrize("command", sorted(COMMANDS.keys() - WITHOUT_STORE))

@@ -49,6 +49,7 @@ TABLES = {
 }
 # The sections that one row describes, with a name in that row's first cell.
 ROWS = {
+    "ExpectedListing": ("storage", "Fixtures", "listing"),
     "NumberFormat": ("types", "Options", "number_format"),
     "ScriptPath": ("anchors", "Kinds of anchor", "state"),
     "DiscoveredTiles": ("source-file", "Tiles", "discover"),

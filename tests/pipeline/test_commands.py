@@ -147,10 +147,10 @@ def test_a_wrong_call_says_what_to_change(world, monkeypatch, arguments, message
 
 def test_init_starts_a_project_and_overwrites_nothing(world, tmp_path, monkeypatch):
     monkeypatch.setenv("SCRAPEGATE_HOME", str(tmp_path / "new"))
-    assert "Start a project with `scrapegate init`" in world.cli("status").err
     assert world.cli("init").status == 0
+    assert "Write one with `scrapegate new NAME URL`" in world.cli("status").err
     example = tmp_path / "new" / "sources" / "example.yaml"
-    example.write_text(edited := example.read_text().replace("boots", "hats"))
+    example.write_text(edited := example.with_stem("_example").read_text().replace("boots", "hats"))
     assert "is a project already" in world.cli("init").out and example.read_text() == edited
     assert [each["tile"] for each in world.cli("status", "--json").json] == ["hats"]
 

@@ -1,0 +1,100 @@
+"""`scrapegate new`: from one URL to a source file and its first fixtures."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from scrapegate.errors import UsageError
+from scrapegate.pipeline_assets.cli.output import AsJson, print_json, print_table, say, wrapped
+from scrapegate.pipeline_assets.cli.progress import progress_bars
+from scrapegate.resources.project import Project
+from scrapegate.wording import command, counted, listed, one_line, truncated
+
+if TYPE_CHECKING:
+    from scrapegate.drafting.trial import DraftTrial
+
+_ROWS_SHOWN, _COLUMNS_SHOWN, _CELL_LENGTH = 5, 6, 32
+
+
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The source's name, such as shop.")],
+    url: Annotated[
+        str, typer.Argument(metavar="URL", help="A listing, a table, a feed, a JSON API or a sitemap.")
+    ],
+    examples: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--example",
+            "-e",
+            metavar="FIELD[:TYPE]=VALUE",
+            help="A value that one of the items has, as price=24.50. Can be repeated.",
+        ),
+    ] = None,
+    requests_per_minute: Annotated[
+        float, typer.Option(metavar="N", help="The rate of requests, now and in the file.")
+    ] = 60,
+    browser: Annotated[bool, typer.Option("--browser", help="Render pages, for JavaScript sites.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the file, and write nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write sources/NAME.yaml from a listing and a few of its pages. Nothing is overwritten."""
+    from scrapegate.drafting.draft import Draft
+    from scrapegate.drafting.start import start_of
+    from scrapegate.pipeline_assets.repair.new_source import check_name, draft_source, save_source
+    from scrapegate.repair.suggest.examples import parse_examples
+
+    project = Project.current()
+    check_name(project, name, may_exist=dry_run)
+    if not 0 < requests_per_minute < math.inf:
+        raise UsageError("--requests-per-minute takes a number above 0, such as 30.")
+    rate = int(requests_per_minute) if requests_per_minute % 1 == 0 else requests_per_minute
+    base = Draft({"politeness": {"requests_per_minute": rate}} | ({"render": "browser"} if browser else {}))
+    start = start_of(name, url)
+    with progress_bars() as show:
+        drafted = draft_source(project, name, start, base, parse_examples(examples or []), show)
+    trial = drafted.trial
+    written = [] if dry_run else save_source(project, drafted)
+    doubts = list(dict.fromkeys(trial.draft.doubts))
+    if trial.why_held:
+        doubts.insert(0, f"A run will probably be held. {trial.why_held}")
+    for variable in start.variables:
+        holds = "USER:PASSWORD in base64" if variable.endswith("_BASIC_AUTH") else "the URL's credential"
+        doubts.append(f"Before a run, set the environment variable {variable} to {holds}. No file has it.")
+    rows = trial.records(_ROWS_SHOWN)
+    if as_json:
+        files = {"file": str(written[0]) if written else None, "fixtures": list(map(str, written[1:]))}
+        found = {
+            "requests": drafted.requests,
+            "items": len(trial.crawled.items),
+            "total": trial.crawled.total,
+        }
+        print_json({"source": name, **files, **found, "rows": rows, "doubts": doubts, "yaml": drafted.text})
+        return
+    _print_sample(trial, rows, drafted.requests)
+    if doubts:
+        say("\nUnsure:", "yellow")
+        say("\n".join(line for doubt in doubts for line in wrapped(f"- {doubt}", 2, 4)))
+    if dry_run:
+        say(f"\n{drafted.text}")
+        return
+    file, *fixtures = (
+        each.relative_to(Path.cwd()) if each.is_relative_to(Path.cwd()) else each for each in written
+    )
+    say(f"\nWrote {file}, and {counted(len(fixtures), 'fixture')} in {fixtures[0].parent}.")
+    say(f"Next: check the rows above against the site, then {command('run', name)}.")
+
+
+def _print_sample(trial: "DraftTrial", rows: list[dict[str, str | None]], requests: int) -> None:
+    crawled, fields = trial.crawled, list(trial.source.fields)
+    pages = f"{'' if trial.saw_every_page else 'the first '}{counted(len(crawled.pages), 'listing page')}"
+    total = "" if crawled.total is None else f" The site states {crawled.total:,}."
+    say(
+        f"Found {counted(len(crawled.items), 'item')} on {pages}, in {counted(requests, 'request')}.{total}\n"
+    )
+    shown, others = fields[:_COLUMNS_SHOWN], fields[_COLUMNS_SHOWN:]
+    cells = [[truncated(one_line(row[name] or "-"), _CELL_LENGTH) for name in shown] for row in rows]
+    print_table(shown, cells)
+    more = f" The other fields are {listed(others, 20)}." if others else ""
+    say("\n" + "\n".join(wrapped(f"The key is {', '.join(trial.source.key)}.{more}", hanging=0)))

@@ -1,0 +1,91 @@
+"""The site that a source is drafted for: a few of its pages, each requested once."""
+
+import asyncio
+from collections.abc import Callable
+from datetime import date
+
+from msgspec.structs import replace
+
+from scrapegate.crawl.captures import Capture, Fetcher, FetchOutcome
+from scrapegate.crawl.endings import ListingResult
+from scrapegate.crawl.listed_items import ListedItem
+from scrapegate.crawl.listing_fetcher import ListingFetcher
+from scrapegate.crawl.listing_pass import ListingPass
+from scrapegate.crawl.plan import listing_of, listing_queries, plan_for
+from scrapegate.crawl.sitemaps import crawl_sitemaps
+from scrapegate.extraction.listing import ListingReading, read_listing
+from scrapegate.page.document import Document
+from scrapegate.page.response import Page, Request
+from scrapegate.source.listing import Listing
+from scrapegate.source.model import Source
+
+# Neither counts robots.txt, redirects or retries.
+MAX_REQUESTS = 40
+LISTING_PAGES = 10
+
+
+class Site:
+    """A `Fetcher` that remembers its answers. Past a limit, a request fails with the reason `budget`."""
+
+    concurrency = 1
+
+    def __init__(
+        self, fetcher: Fetcher, loop: asyncio.Runner, day: date, on_request: Callable[[int], None]
+    ) -> None:
+        self._fetcher, self._loop, self.day, self._on_request = fetcher, loop, day, on_request
+        self.captures: dict[Request, Capture] = {}
+        self._documents: dict[Request, Document] = {}
+        self.requests = 0
+        # While a listing is crawled, how many more of its pages may be read.
+        self._pages_left: int | None = None
+
+    async def fetch(self, request: Request, needs_headers: bool = False) -> Capture:
+        if self._pages_left == 0 or (request not in self.captures and self.requests >= MAX_REQUESTS):
+            when = next(iter(self.captures.values())).fetched_at
+            return Capture(request, FetchOutcome.FAILED, when, request.url, "budget", "Not requested.")
+        if self._pages_left:
+            self._pages_left -= 1
+        if request not in self.captures:
+            self.captures[request] = capture = await self._fetcher.fetch(request, needs_headers)
+            if capture.outcome is FetchOutcome.OK:
+                self.captures.setdefault(Request(capture.url), replace(capture, request=Request(capture.url)))
+            self.requests += 1
+            self._on_request(self.requests)
+        return self.captures[request]
+
+    def page(self, capture: Capture) -> Page:
+        return self._fetcher.page(capture)
+
+    def capture(self, url: str) -> Capture:
+        return self._loop.run(self.fetch(Request(url)))
+
+    def get(self, url: str) -> Document | None:
+        capture = self.capture(url)
+        if capture.outcome is FetchOutcome.OK and capture.request not in self._documents:
+            self._documents[capture.request] = Document(self.page(capture))
+        return self._documents.get(capture.request)
+
+    def link_header(self, page: Document) -> str:
+        return self.capture(page.page.url).link_header
+
+    def crawl_listing(self, source: Source) -> ListingResult:
+        """The start of the listing as a run would crawl it, without its detail pages."""
+
+        def read(listing: Listing, capture: Capture) -> ListingReading:
+            return read_listing(source, listing, self.page(capture))
+
+        fetcher = ListingFetcher(self, read, source.inputs_of(source.key), None)
+        plan = plan_for(source, next(iter(source.tiles)), self.day)
+        query, self._pages_left = listing_queries(plan, listing_of(source))[0], LISTING_PAGES
+        try:
+            is_sitemap = query.listing.sitemap
+            return self._loop.run(
+                crawl_sitemaps(fetcher, query) if is_sitemap else ListingPass(fetcher, query, 0).run()
+            )
+        finally:
+            self._pages_left = None
+
+    def with_detail_pages(self, crawled: ListingResult) -> list[ListedItem]:
+        """The items that have no link, and those whose page has been requested."""
+        items = [replace(each, detail=self.captures.get(Request(each.link or ""))) for each in crawled.items]
+        return [each for each in items if each.detail or not each.link]

@@ -1,0 +1,138 @@
+"""Chooses a sitemap's `follow` and `match`, so that a crawl takes only the site's main kind of item page."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+from scrapegate.crawl.captures import FetchOutcome
+from scrapegate.drafting.draft import Draft
+from scrapegate.drafting.site import Site
+from scrapegate.drafting.start import NoList, did_not_arrive
+from scrapegate.extraction.sitemaps import SitemapLinks, read_sitemap
+from scrapegate.page.response import Page
+from scrapegate.source.placeholders import disarm
+from scrapegate.wording import listed
+
+# Whether a URL looks like that of an item that the user gave an example of. None if there are no examples.
+IsWanted = Callable[[str], bool] | None
+
+_PRODUCTS = re.compile(
+    r"(?<![a-z])(?:produ[ck]t[eos]{0,2}|produits?|prodott[oi]|items?|p|shop)(?![a-z])", re.I
+)
+_NO_ITEMS = re.compile(
+    r"(?<![a-z])(?:cat|categor\w+|tags?|taxonom\w+|collections?|brands?|authors?|users?|pages?|images?|videos?"
+    r"|attachments?|pa|shipping)(?![a-z])",
+    re.IGNORECASE,
+)
+_KINDS_OPENED, _MAX_DEPTH = 4, 3
+_HOST = "//[^/]+"
+
+
+def is_sitemap(page: Page) -> bool:
+    """A feed may serve as a sitemap, but its entries are records themselves."""
+    if urlsplit(page.url).path == "/robots.txt" or re.search(
+        rb"<(?:urlset|sitemapindex)\b", page.body[:2000]
+    ):
+        return True
+    return page.body.startswith((b"http", b"\x1f\x8b")) and not read_sitemap(page).problem
+
+
+def find_sitemap(site: Site, url: str, is_wanted: IsWanted) -> Draft:
+    """Raises `NoList` if the sitemap leads to no pages."""
+    follow, pages, others = _choose(site, url, is_wanted, _MAX_DEPTH)
+    match, other_folders = _match(pages, is_wanted, is_one_kind=bool(_PRODUCTS.search("".join(follow[-1:]))))
+    sitemap = {"url": url} | ({"follow": "|".join(follow)} if follow else {}) | {"match": match}
+    comments: dict[tuple[str, ...], str] = {
+        ("listing", "sitemap", "follow"): "which sitemaps are read",
+        ("listing", "sitemap", "match"): "which of their pages are records",
+    }
+    left_out = listed(others + other_folders, 6)
+    doubts = [f"`listing.sitemap` takes one kind of page, and leaves out {left_out}."] if left_out else []
+    return Draft({"listing": {"sitemap": sitemap}}, comments, doubts)
+
+
+def _read(site: Site, url: str) -> SitemapLinks:
+    capture = site.capture(url)
+    if capture.outcome is not FetchOutcome.OK:
+        raise did_not_arrive(capture)
+    found = read_sitemap(site.page(capture))
+    if not (found.pages or found.sitemaps):
+        raise NoList(
+            f"Found no list at {url} : {found.problem or 'it is empty'}. Give a listing's URL instead."
+        )
+    return found
+
+
+def _choose(site: Site, url: str, is_wanted: IsWanted, depth: int) -> tuple[list[str], list[str], list[str]]:
+    """A pattern for each level of sitemaps below `url`, the pages of one of them, and the sitemaps left out."""
+    found = _read(site, url)
+    if found.pages:
+        return [], found.pages, []
+    kinds: dict[str, list[str]] = defaultdict(list)
+    for each in found.sitemaps:
+        # One kind's files differ in their numbers, and the first may have none.
+        kinds[re.sub(r"\d+|(?<!\d)(?=\\\.xml)", r"\\d*", _escaped(urlsplit(each).path))].append(disarm(each))
+    ranked = sorted(kinds, key=lambda kind: (_rank(kind), kind.count("/")))
+    opened, failure = (
+        {},
+        NoList(f"Found no list at {url} , only further sitemaps. Give one of those instead."),
+    )
+    for kind in ranked[:_KINDS_OPENED] if depth else ():
+        if opened and (_rank(kind) == 2 or (_rank(next(iter(opened))) == 0 and not is_wanted)):
+            break
+        try:
+            opened[kind] = _choose(site, kinds[kind][0], is_wanted, depth - 1)
+        except NoList as error:
+            failure = error
+    if not opened:
+        raise failure
+
+    def merit(kind: str) -> tuple[int, ...]:
+        below, pages, _ = opened[kind]
+        rank = _rank([kind, *below][-1])
+        return (
+            bool(is_wanted and any(map(is_wanted, pages))),
+            -rank,
+            -kind.count("/"),
+            len(pages) * len(kinds[kind]),
+        )
+
+    best = max(opened, key=merit)
+    below, pages, left_out = opened[best]
+    others = [kinds[kind][0] for kind in ranked if kind != best]
+    pattern = _HOST + best if any(re.search(best, each) for each in others) else best
+    return [pattern, *below], pages, left_out + [urlsplit(each).path for each in others]
+
+
+def _rank(path: str) -> int:
+    return 2 if _NO_ITEMS.search(path) else 0 if _PRODUCTS.search(path) else 1
+
+
+def _escaped(path: str) -> str:
+    return re.escape(path).replace(r"\-", "-")
+
+
+def _match(pages: list[str], is_wanted: IsWanted, is_one_kind: bool) -> tuple[str, list[str]]:
+    """The pattern of the pages in the likeliest folder, and the other folders."""
+    paths = {url: tuple(filter(None, urlsplit(url).path.split("/"))) for url in pages}
+    parents = {path[:length] for path in paths.values() for length in range(len(path))}
+    leaves = {url: path for url, path in paths.items() if path not in parents}
+    folders: dict[str, list[str]] = defaultdict(list)
+    for url, path in leaves.items():
+        length = next((at for at, part in enumerate(path[:-1], 1) if _PRODUCTS.fullmatch(part)), 1)
+        folders["/" + "".join(f"{part}/" for part in path[:-1][:length])].append(url)
+
+    def merit(folder: str) -> tuple[int, ...]:
+        urls = folders[folder]
+        return bool(is_wanted and any(map(is_wanted, urls))), len(urls) > 2, -_rank(folder), len(urls)
+
+    best = max(folders, key=merit)
+    kept = folders[best]
+    # A sitemap of products may also have the shop's front page. If it has more, each category is a folder.
+    if is_one_kind and len(leaves) - len(kept) > 1:
+        best, kept = "/", list(leaves)
+    depths = {len(leaves[url]) - best.count("/") + 1 for url in kept}
+    rest = "/".join(["[^/]+"] * min(depths)) + ("/?$" if len(depths) == 1 else "")
+    others = [each for each in folders if each != best and len(folders[each]) > 2 and len(kept) < len(leaves)]
+    return _HOST + _escaped(best) + rest, others

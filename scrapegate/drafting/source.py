@@ -1,0 +1,211 @@
+"""Drafts a whole source: chooses the list, samples its detail pages, and has the finders fill in the rest."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from scrapegate.crawl.captures import FetchOutcome
+from scrapegate.crawl.endings import ListingResult
+from scrapegate.crawl.listed_items import ListedItem
+from scrapegate.crawl.summary import RowStatus
+from scrapegate.drafting.data_fields import find_data_fields
+from scrapegate.drafting.data_lists import find_data_lists
+from scrapegate.drafting.draft import Draft
+from scrapegate.drafting.fields import find_fields
+from scrapegate.drafting.markup_lists import ListDraft, find_lists
+from scrapegate.drafting.paging import find_paging
+from scrapegate.drafting.sampling import telling_cards
+from scrapegate.drafting.site import MAX_REQUESTS, Site
+from scrapegate.drafting.sitemaps import find_sitemap, is_sitemap
+from scrapegate.drafting.start import NoList, catalogue_link, did_not_arrive, literal_url, no_list_on
+from scrapegate.drafting.trial import NO_FIELDS, DraftTrial, load_draft
+from scrapegate.errors import ScrapegateError, SourceConfigError, UnreadablePage, UsageError
+from scrapegate.extraction.file_rows import parse_for
+from scrapegate.extraction.item_scopes import find_items
+from scrapegate.page.document import Document, Scope
+from scrapegate.repair.suggest.examples import ExampleValue
+from scrapegate.repair.suggest.trials import TrialRecord
+from scrapegate.source.model import Source
+from scrapegate.source.page_links import page_links
+from scrapegate.wording import counted
+
+DETAIL_PAGES = 8
+_LISTS_TRIED = 3
+
+
+class Drafter:
+    def __init__(self, site: Site, base: Draft, examples: Sequence[ExampleValue], path: Path) -> None:
+        """`base` has the settings that the user chose. Drafts are written to `path`, in order to be loaded."""
+        self._site, self._base, self._examples, self._path = site, base, examples, path
+        self._wanted = [text for each in examples for text in map(_letters, each.texts) if text]
+
+    def draft(self, url: str) -> DraftTrial:
+        """The best draft, tried. Raises `NoList` if there is none, and `UsageError` for an example on no page."""
+        if not (page := self._site.get(url)):
+            raise did_not_arrive(self._site.capture(url))
+        if urlsplit(page.page.url).path.rstrip("/") == urlsplit(url).path.rstrip("/") and "?" not in url:
+            url = literal_url(page.page.url.partition("?")[0])  # saves every run the redirect
+        if is_sitemap(page.page):
+            sitemap = find_sitemap(self._site, url, self._holds_example if self._wanted else None)
+            return self._complete(self._base | sitemap, is_data=False)
+        if (link := catalogue_link(page)) and (catalogue := self._site.get(link)):
+            doubt = f"{url} is a home page, so the source reads the catalogue that it links to: {link}"
+            with suppress(NoList):
+                return self._best(link, catalogue, Draft(doubts=[doubt]))
+        return self._best(url, page, Draft())
+
+    def _best(self, url: str, page: Document, note: Draft) -> DraftTrial:
+        """The first list that a run would publish, unless it is much shorter than a better one."""
+        held: list[DraftTrial] = []
+        errors: list[ScrapegateError] = []
+        for found, is_data in self._lists(page)[:_LISTS_TRIED]:
+            try:
+                draft = self._base | Draft({"listing": {"url": url}}) | note | found
+                paging, _ = find_paging(
+                    page, draft.settings["listing"], self._site.get, self._site.link_header
+                )
+                trial = self._complete(draft | paging, is_data)
+            except (SourceConfigError, UnreadablePage):
+                continue
+            except (NoList, UsageError) as error:
+                errors.append(error)
+                continue
+            if not trial.why_held and not (
+                held and 2 * len(trial.crawled.items) < len(held[0].crawled.items)
+            ):
+                return trial
+            held.append(trial)
+        if not held:
+            raise errors[0] if errors else no_list_on(page)
+        return held[0]
+
+    def _lists(self, page: Document) -> list[tuple[ListDraft, bool]]:
+        """Best first, each with whether it is data and not markup."""
+        markup = find_lists(page, self._examples) if page.kind == "html" and not page.problem else []
+        data = find_data_lists(page, self._examples)
+        lists = [(each, False) for each in markup] + [(each, True) for each in data]
+        if markup and data:
+            cards, rows = markup[0], data[0]
+            if "table" in rows.settings["listing"]["items"]:
+                data_wins = not cards.is_sure or cards.count <= 2 * rows.count
+            else:
+                data_wins = not cards.is_sure and cards.count < rows.count
+            if data_wins:
+                lists.insert(0, lists.pop(len(markup)))
+        return lists
+
+    def _complete(self, draft: Draft, is_data: bool) -> DraftTrial:
+        """Adds the fields and the key to a draft that has its listing."""
+        source = load_draft(draft | NO_FIELDS, self._path)
+        crawled = self._site.crawl_listing(source)
+        cards = self._cards(source, crawled)
+        if is_data:
+            # Pages that are cut by an offset overlap.
+            distinct = {repr(each.node): each for each in cards}.values() if crawled.pages[1:] else cards
+            draft |= find_data_fields(list(distinct), self._examples)
+        else:
+            draft, records = self._records(draft, list(crawled.items), cards)
+            draft |= self._fields(records)
+        if not (crawled.items and (draft.settings.get("fields") or "extends" in draft.settings)):
+            raise self._nothing_in(crawled)
+        if "key" not in draft.settings:
+            draft |= DraftTrial(self._site, draft | NO_FIELDS, self._path).key()
+        trial = DraftTrial(self._site, self._with_hosts(draft), self._path).mended()
+        if not trial.statuses[RowStatus.RECORD]:
+            raise self._nothing_in(crawled)
+        return trial
+
+    def _nothing_in(self, crawled: ListingResult) -> NoList:
+        return NoList(
+            f"Found no list whose items have values that differ, in {counted(len(crawled.pages), 'page')}. "
+            "Name a value that you see with --example FIELD=VALUE, or give another listing of the site."
+        )
+
+    def _cards(self, source: Source, crawled: ListingResult) -> list[Scope]:
+        listing, cards = source.listing, []
+        if not (listing and listing.items):
+            return []
+        for capture in {each.listing.request: each.listing for each in crawled.items}.values():
+            cards += find_items(parse_for(source, self._site.page(capture), listing.items), listing.items)
+        for card in cards if listing.detail_links else ():
+            links = page_links(card, listing.detail_links or "")
+            card.link = next((each for each in links if each != card.document.page.url), None)
+        return cards
+
+    def _records(
+        self, draft: Draft, items: list[ListedItem], cards: list[Scope]
+    ) -> tuple[Draft, list[TrialRecord]]:
+        """Every card, and a sample of detail pages. If too many of those are lost, the draft does without them."""
+        pages: dict[str, Document] = {}
+        lost, tried = [], 0
+        for link in self._sample(items, cards):
+            if page := self._site.get(link):
+                pages[link] = page
+            elif (capture := self._site.capture(link)).reason != "budget":
+                lost.append(capture)
+            # One dead link may be chance, so it doubles the sample.
+            tried += 1
+            if len(lost) > 1 and cards:
+                break
+            if tried >= DETAIL_PAGES * (2 if lost else 1) and not self._unseen(cards, pages):
+                break
+        if cards and (len(lost) > 1 or (lost and not pages)):
+            draft, pages = deepcopy(draft), {}
+            del draft.settings["listing"]["detail_links"]
+            draft.doubts.append(
+                f"Only the listing is read, because {len(lost)} of {counted(tried, 'detail page')} did not arrive, "
+                f"such as {lost[0].request.url} : {lost[0].detail}"
+            )
+            for card in cards:
+                card.link = None
+        elif lost and not pages:
+            raise did_not_arrive(lost[0])
+        if cards:
+            return draft, [
+                TrialRecord(each.link or "", pages.pop(each.link or "", None), each) for each in cards
+            ]
+        return draft, [TrialRecord(link, page) for link, page in pages.items()]
+
+    def _sample(self, items: list[ListedItem], cards: list[Scope]) -> Iterator[str]:
+        """All detail links: first those of the examples, then an even spread, then the others."""
+        links = [each.link or "" for each in cards or items]
+        texts = [_letters(f"{each.text} {unquote(each.link or '')}") for each in cards] or [
+            _letters(unquote(link)) for link in links
+        ]
+        order = [
+            at for each in self._wanted for at in [n for n, text in enumerate(texts) if each in text][:1]
+        ]
+        for count in (DETAIL_PAGES, 2 * DETAIL_PAGES):
+            spread = [at * (len(links) - 1) // (count - 1) for at in range(count)] if links else []
+            order += telling_cards(cards, count) if cards else spread
+        yield from filter(None, dict.fromkeys([*(links[at] for at in order), *links[:MAX_REQUESTS]]))
+
+    def _unseen(self, cards: list[Scope], pages: dict[str, Document]) -> bool:
+        """Whether an example is on none of the pages so far."""
+        scopes = [*cards, *pages.values()] if self._wanted else []
+        text = _letters(" ".join(f"{each.text} {' '.join(each.select('script::text'))}" for each in scopes))
+        return not all(each in text for each in self._wanted)
+
+    def _holds_example(self, url: str) -> bool:
+        return any(each in _letters(unquote(url)) for each in self._wanted if not each.isdigit())
+
+    def _fields(self, records: list[TrialRecord]) -> Draft:
+        return find_fields(records, self._examples) if records else Draft()
+
+    def _with_hosts(self, draft: Draft) -> Draft:
+        """Allows the site's other name, with or without `www.`, if pages came from there."""
+        listing = draft.settings["listing"]
+        arrived = [each for each in self._site.captures.values() if each.outcome is FetchOutcome.OK]
+        hosts = {urlsplit(url).netloc for each in arrived[1:] for url in (each.request.url, each.url)}
+        hosts.add(urlsplit(arrived[0].url).netloc)
+        if others := sorted(hosts - {urlsplit(listing.get("sitemap", listing)["url"]).netloc}):
+            return draft | Draft({"http": draft.settings.get("http", {}) | {"hosts": others}})
+        return draft
+
+
+def _letters(text: str) -> str:
+    """For a rough search: `Blue Mug` is in `/p/blue-mug`, and `24.50` is in `24,50 €`."""
+    return re.sub(r"[\W_]", "", text.casefold())

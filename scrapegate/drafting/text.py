@@ -1,0 +1,44 @@
+"""A draft as the text of a source file. Nothing that a page says can leave its value or its comment."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from scrapegate.config.yaml_text import inline_yaml
+from scrapegate.drafting.draft import Draft
+from scrapegate.wording import one_line, truncated
+
+_ORDER = ("extends", "locale", "politeness", "http", "render", "listing", "key", "fields")
+_WIDTH = 100
+_HEADING = """\
+# Drafted by `scrapegate new` from a few pages. After an edit, run `scrapegate fixture test`.
+# schedule: "0 3 * * *"
+"""
+
+
+def source_text(draft: Draft) -> str:
+    settings = draft.settings
+    names = sorted(settings, key=lambda name: _ORDER.index(name) if name in _ORDER else 1)
+    lines = [line for name in names for line in _lines(draft, (name,), settings[name])]
+    return _HEADING + "\n".join(lines) + "\n"
+
+
+def _lines(draft: Draft, path: tuple[str, ...], value: Any) -> Iterator[str]:
+    """A setting on one line, unless it is a section, is too long, or has comments within."""
+    indent, name = "  " * (len(path) - 1), path[-1]
+    comment = "".join(filter(str.isprintable, one_line(draft.comments.get(path, ""))))
+    comment = comment and f"  # {truncated(comment, _WIDTH)}"
+    line = f"{indent}{inline_yaml(name)}: {inline_yaml(value)}"
+    opening = f"{indent}{inline_yaml(name)}:{comment}"
+    is_section = path in (("listing",), ("fields",))
+    has_comments = any(each[: len(path)] == path != each for each in draft.comments)
+    if path in (("listing",), ("key",)):
+        yield ""
+    if isinstance(value, dict) and value and (is_section or has_comments or len(line) > _WIDTH):
+        yield opening
+        for key, each in value.items():
+            yield from _lines(draft, (*path, key), each)
+    elif isinstance(value, list) and len(value) > 1 and len(line) > _WIDTH:
+        yield opening
+        yield from (f"{indent}  - {inline_yaml(each)}" for each in value)
+    else:
+        yield line + comment

@@ -1,0 +1,164 @@
+"""Tries a draft as a run would, on the pages at hand, and takes out of it what would hold the tile."""
+
+from collections import Counter
+from collections.abc import Iterator
+from copy import deepcopy
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from scrapegate.config.credentials import SECRET
+from scrapegate.crawl.endings import TOLERANCE
+from scrapegate.crawl.summary import Completeness, RowStatus
+from scrapegate.drafting.draft import Draft
+from scrapegate.drafting.keys import find_key
+from scrapegate.drafting.site import Site
+from scrapegate.drafting.text import source_text
+from scrapegate.errors import SourceConfigError
+from scrapegate.extraction.reading import read_detail
+from scrapegate.source.loader import load_source
+from scrapegate.source.model import Source
+from scrapegate.source.url_key import URL_KEY
+from scrapegate.table.assemble import Assembler, wants_reading
+from scrapegate.table.rows import with_status, with_unit
+from scrapegate.table.site_wide import site_wide_values
+from scrapegate.wording import counted
+
+# For crawling a listing whose fields are not known yet. The one field is always missing.
+NO_FIELDS = Draft(
+    {"key": "no_field_yet", "fields": {"no_field_yet": {"anchors": [{"css": "no-such-element"}]}}}
+)
+
+
+def load_draft(draft: Draft, path: Path) -> Source:
+    """Writes the draft's text to `path`, and loads that. Raises `SourceConfigError` if a run would."""
+    path.write_text(source_text(draft), encoding="utf-8")
+    source = load_source(path, runnable=True)
+    listing = draft.settings["listing"]
+    url = listing.get("sitemap", listing)["url"]
+    if set(SECRET.findall(repr(listing))) - set(SECRET.findall(url)):
+        raise SourceConfigError("a selector of the listing would be taken for a secret")
+    return source
+
+
+class DraftTrial:
+    """The rows that a draft gives. Only the listing's first pages and the detail pages at hand are read."""
+
+    def __init__(self, site: Site, draft: Draft, path: Path) -> None:
+        self.draft, self._site, self._path = draft, site, path
+        self.source = source = load_draft(draft, path)
+        self.crawled = site.crawl_listing(source)
+        self.items = site.with_detail_pages(self.crawled)
+        pages = (site.page(each.detail) for each in self.items if each.detail and wants_reading(each))
+        assembler = Assembler(source, next(iter(source.tiles)), site.day)
+        self.rows = assembler.table(self.items, (read_detail(source, page) for page in pages))
+        self.statuses = Counter(self.rows["_fate"].to_pylist())
+
+    @property
+    def saw_every_page(self) -> bool:
+        return self.crawled.ending.name != "budget"
+
+    @property
+    def is_incomplete(self) -> bool:
+        return self.saw_every_page and self.crawled.ending.completeness is Completeness.INCOMPLETE
+
+    @property
+    def lost(self) -> int:
+        return len(self.rows) - self.statuses[RowStatus.RECORD] - self.statuses[RowStatus.DUPLICATE]
+
+    @cached_property
+    def why_held(self) -> str:
+        """Why a run would probably be held, or an empty string."""
+        if self.is_incomplete:
+            return self.crawled.ending.reason
+        if self.lost > TOLERANCE * len(self.rows):
+            why = next(row["_detail"] for row in self._decisions() if row["_fate"] != RowStatus.DUPLICATE)
+            return f"{self.lost:,} of {counted(len(self.rows), 'row')} are no records. {why}"
+        return ""
+
+    def _decisions(self) -> list[dict[str, Any]]:
+        rows: list[dict[str, Any]] = self.rows.select(["_fate", "_reason", "_detail"]).to_pylist()
+        return [row for row in rows if row["_reason"]]
+
+    def texts(self, field: str) -> list[str | None]:
+        """The field's value in each row."""
+        texts: list[str | None] = self.rows[f"{field}.text"].to_pylist()
+        return texts
+
+    def records(self, count: int) -> list[dict[str, str | None]]:
+        """Some records from all over the listing: each field's value with its unit, and the `_url`."""
+        records = with_status(self.rows, RowStatus.RECORD)
+        rows = records.take(sorted({at * len(records) // count for at in range(count)})).to_pylist()
+        units = {name: not spec.element_type.is_temporal for name, spec in self.source.fields.items()}
+        return [
+            {
+                name: with_unit(row[f"{name}.text"], row[f"{name}.unit"] if units[name] else None)
+                for name in units
+            }
+            | {URL_KEY: row[URL_KEY]}
+            for row in rows
+        ]
+
+    def key(self) -> Draft:
+        types = {
+            name: spec.type_name
+            for name, spec in self.source.fields.items()
+            if name != NO_FIELDS.settings["key"]
+        }
+        has_pages = bool(self.source.listing and self.source.listing.has_detail_pages)
+        # A link that is listed twice is one item, but a card that is shown twice is two rows.
+        rows = dict.fromkeys(zip(*map(self.texts, types), strict=True))
+        return find_key(dict(zip(types, zip(*rows, strict=True), strict=False)), types, has_pages=has_pages)
+
+    def mended(self) -> "DraftTrial":
+        """The trial of this draft after every change that lets more of its rows be published."""
+        trial = self
+        for changes in (DraftTrial._site_wide, DraftTrial._required, DraftTrial._key, DraftTrial._paging):
+            for draft in changes(trial):
+                other = DraftTrial(self._site, draft, self._path)
+                if changes is DraftTrial._site_wide or other._faults() < trial._faults():
+                    trial = other
+                    break
+        return trial
+
+    def _faults(self) -> tuple[bool, int]:
+        required = sum(
+            spec.required and None in self.texts(name) for name, spec in self.source.fields.items()
+        )
+        return self.is_incomplete, self.lost + required
+
+    def _site_wide(self) -> Iterator[Draft]:
+        draft = deepcopy(self.draft)
+        for found in site_wide_values(self.source, self.rows, self.items, self._site.page):
+            draft.settings.setdefault("fields", {}).pop(found.field, None)
+            draft.doubts.append(f"{found.field} is left out: its {found.value} stands {found.place}.")
+            if "extends" in draft.settings and found.field in load_source(draft.settings["extends"]).fields:
+                draft.settings["fields"][found.field] = None
+        if draft != self.draft and found.field not in self.source.key:
+            yield draft
+
+    def _required(self) -> Iterator[Draft]:
+        draft = deepcopy(self.draft)
+        arrived = [each not in (RowStatus.GONE, RowStatus.FAILED) for each in self.rows["_fate"].to_pylist()]
+        for name, spec in self.source.fields.items():
+            if spec.required and (None, True) in zip(self.texts(name), arrived, strict=True):
+                draft.settings["fields"].get(name, {}).pop("required", None)
+        if draft != self.draft:
+            yield draft
+
+    def _key(self) -> Iterator[Draft]:
+        if any(row["_reason"] in ("key", "key_conflict", "wrong_item") for row in self._decisions()):
+            yield self.draft | self.key()
+
+    def _paging(self) -> Iterator[Draft]:
+        if not self.is_incomplete or self.source.listing is None or self.source.listing.sitemap:
+            return
+        reason, draft = self.crawled.ending.reason, deepcopy(self.draft)
+        if draft.settings["listing"].pop("total", None):
+            draft.doubts.append(f"The file has no `listing.total`, because it would hold the tile. {reason}")
+            yield deepcopy(draft)
+        if len(self.crawled.pages) == 1:
+            draft.settings["listing"]["paginate"] = "none"
+            draft.comments["listing", "paginate"] = "no further page could be read"
+            draft.doubts = [*self.draft.doubts, f"Only the listing's first page is read. {reason}"]
+            yield draft

@@ -1,0 +1,211 @@
+"""`scrapegate new` against loopback sites, and then a run of the file as it was written."""
+
+import json
+import os
+from base64 import b64encode
+
+import pytest
+import yaml
+
+from scrapegate.drafting.draft import Draft
+from scrapegate.drafting.text import source_text
+from tests.server import Reply
+
+NAMES = [
+    f"{colour} {thing}" for colour in ("Blue", "Red", "Green", "Grey") for thing in ("Mug", "Jug", "Pan")
+]
+PRICES = {name: f"{12 + 3 * number}.50" for number, name in enumerate(NAMES)}
+
+
+def path_of(name):
+    return f"/product/{name.lower().replace(' ', '-')}/"
+
+
+def page(main, head=""):
+    menu = '<nav><a href="/">Home</a> <a href="/shop/">Shop</a></nav>'
+    return f'<html lang="en-GB"><head>{head}</head><body>{menu}<main>{main}</main></body></html>'
+
+
+def cards(names):
+    each = '<li class="product"><a href="{}"><h2>{}</h2></a><span class="price">£{}</span></li>'
+    return f"<ul class='products'>{''.join(each.format(path_of(n), n, PRICES[n]) for n in names)}</ul>"
+
+
+def sitemap(kind, urls):
+    entry = "url" if kind == "urlset" else "sitemap"
+    entries = "".join(f"<{entry}><loc>{url}</loc></{entry}>" for url in urls)
+    return Reply(f"<{kind}>{entries}</{kind}>", headers={"Content-Type": "application/xml"})
+
+
+@pytest.fixture
+def site(world, monkeypatch):
+    """A shop's pages by path, and an empty folder."""
+    world.path.unlink()
+    world.path.parent.rmdir()
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    more = '<a rel="next" href="/shop/page/2/">Next</a>'
+    pages = {
+        "/": page("<h1>Welcome</h1>" + cards(NAMES[:4])),
+        "/shop/": page(f"<h1>Shop</h1><p>12 results</p>{cards(NAMES[:6])}{more}"),
+        "/shop/page/2/": page(f"<h1>Shop</h1><p>12 results</p>{cards(NAMES[6:])}"),
+    }
+    for number, (name, price) in enumerate(PRICES.items()):
+        data = {"@type": "Product", "name": name, "offers": {"price": price, "priceCurrency": "GBP"}}
+        pages[path_of(name)] = page(
+            f'<h1>{name}</h1><p class="price">£{price}</p><dl><dt>Kiln</dt><dd>K{number}x7</dd></dl>',
+            f'<script type="application/ld+json">{json.dumps(data)}</script>',
+        )
+    world.server.handler = lambda hit: pages.get(hit.path)
+    return pages
+
+
+def new(world, path, *options, name="shop"):
+    url = path if "://" in path else world.server.url + path
+    return world.cli("new", name, url, "--requests-per-minute", 60000, *options)
+
+
+def published(world):
+    world.run(1)
+    return {row["name"]: row["price"] for row in world.cli("export", "shop").json}
+
+
+def files(world):
+    return sorted(world.project.home.rglob("*"))
+
+
+def test_the_unedited_file_publishes_and_its_fixtures_notice_a_broken_source(world, site):
+    ended = new(world, "/shop/")
+    assert ended.status == 0, ended.err
+    assert "Found 12 items on 2 listing pages" in ended.out and "12.50 GBP" in ended.out
+    assert "`scrapegate run shop`" in ended.out
+    asked = world.server.paths()
+    assert len(asked) == len(set(asked)) <= 12
+    assert all("scrapegate" in hit.headers["User-Agent"] for hit in world.server.log)
+    assert world.cli("fixture", "test").status == 0
+    assert published(world) == PRICES
+
+    text = world.path.read_text()
+    assert "requests_per_minute: 60000" in text
+    for setting, broken in {"paginate": "none", "detail_links": "h2", "items": ".gone"}.items():
+        written = yaml.safe_load(text)
+        written["listing"][setting] = broken
+        world.path.write_text(yaml.safe_dump(written))
+        assert world.cli("fixture", "test").status == 1, setting
+
+
+def test_nothing_is_overwritten_and_a_bad_call_makes_no_request(world, site):
+    (world.project.home / "fixtures" / "old_listing").mkdir(parents=True)
+    world.path.parent.mkdir()
+    world.path.write_text("mine")
+    for name in ("shop", "SHOP", "old"):
+        assert "Nothing is overwritten" in new(world, "/shop/", name=name).err
+    assert "letters, digits" in new(world, "/shop/", name="../x").err
+    assert "in full" in new(world, "ftp://me:hunter2@127.0.0.1/", name="other").err
+    assert "above 0" in new(world, "/shop/", "--requests-per-minute", 0, name="other").err
+    assert not world.server.log and world.path.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("path", "advice"),
+    [
+        ("/product/red-mug/", "Give a page that lists many items"),
+        ("/app", "JavaScript probably fills it"),
+        ("/nowhere", "404 Not Found"),
+        ("/private/", "robots.txt"),
+        ("/refused", "does not get round a refusal"),
+        ("/moved", "http://127.0.0.1:9/shop/ . If that is the site you want"),
+    ],
+)
+def test_without_a_list_it_says_so_and_writes_nothing(world, site, path, advice):
+    site["/app"] = '<html><body><div id="root"></div><script src="/app.js"></script></body></html>'
+    site["/refused"] = Reply("No", 403)
+    site["/moved"] = Reply("", 301, {"Location": "http://127.0.0.1:9/shop/"})
+    world.server.robots = "User-agent: *\nDisallow: /private/"
+    ended = new(world, path)
+    assert ended.status == 1 and advice in ended.err
+    assert not files(world) and "/private/" not in world.server.paths()
+
+
+def test_a_home_page_leads_to_the_catalogue_and_a_dry_run_writes_nothing(world, site):
+    (made,) = new(world, "/", "--dry-run", "--json").json
+    assert yaml.safe_load(made["yaml"])["listing"]["url"] == f"{world.server.url}/shop/"
+    assert made["items"] == 12 and "is a home page" in made["doubts"][0] and not files(world)
+
+
+def test_dead_detail_pages_and_a_total_that_is_not_met_do_not_hold_the_tile(world, site):
+    for name in NAMES[::3]:
+        del site[path_of(name)]
+    for path in ("/shop/", "/shop/page/2/"):
+        site[path] = site[path].replace("12 results", "14 results")
+    (made,) = new(world, "/shop/", "--json").json
+    assert "Only the listing is read" in " ".join(made["doubts"]) and made["total"] is None
+    assert published(world) == PRICES
+
+
+def test_an_example_may_be_of_any_item_and_one_of_none_is_refused(world, site):
+    ended = new(world, "/shop/", "-e", "oven=Z99y")
+    assert ended.status == 2 and "Z99y" in ended.err and not files(world)
+    for number in (5, 10):
+        (made,) = new(world, "/shop/", "-e", f"oven=K{number}x7", "--json", "--dry-run").json
+        assert made["rows"][0]["oven"] == "K0x7"
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["post-sitemap.xml", "product_cat-sitemap.xml", "product-sitemap.xml", "product-sitemap2.xml"],
+        [
+            f"wp-sitemap-{each}.xml"
+            for each in ("posts-post-1", "taxonomies-product_cat-1", "posts-product-1", "posts-product-2")
+        ],
+        [
+            "sitemap_blogs_1.xml",
+            "fr/sitemap_products_1.xml",
+            "sitemap_products_1.xml?from=1&amp;to=6",
+            "sitemap_products_2.xml",
+        ],
+    ],
+    ids=["yoast", "wordpress", "shopify"],
+)
+def test_a_sitemap_gives_its_products_only(world, site, names):
+    url = world.server.url
+    others = [f"/blog/{number}/" for number in range(30)]
+    parts = [
+        others,
+        [f"/fr{path_of(each)}" for each in NAMES],
+        ["/", "/shop/", *map(path_of, NAMES[:6])],
+        map(path_of, NAMES[6:]),
+    ]
+    for name, paths in zip(names, parts, strict=True):
+        site["/" + name.partition("?")[0]] = sitemap("urlset", [url + path for path in paths])
+    site["/sitemap.xml"] = sitemap("sitemapindex", [f"{url}/{name}" for name in names])
+    world.server.robots = f"Sitemap: {url}/sitemap.xml"
+    ended = new(world, "/robots.txt")
+    assert ended.status == 0, ended.err
+    assert world.cli("fixture", "test").status == 0
+    assert published(world) == PRICES
+    assert not [path for path in world.server.paths() if path.startswith(("/blog", "/fr"))]
+
+
+def test_credentials_and_braces_in_the_url_stay_out_of_the_file(world, site):
+    key, login = "9f8e7d6c5b4a3f2e", b64encode(b"ann:hunter2-pw").decode()
+    items = [{"name": name, "price": price, "note": f"{key} {name}"} for name, price in PRICES.items()]
+    world.server.handler = lambda hit: (
+        {"items": items}
+        if hit.query.get("api_key") == key and hit.headers["Authorization"] == f"Basic {login}"
+        else Reply("", 401)
+    )
+    ended = new(world, f"http://ann:hunter2-pw@{world.server.host}/api?q={{day}}${{HOME}}&api_key={key}")
+    assert ended.status == 0, ended.err
+    assert "SHOP_API_KEY" in ended.out and "SHOP_BASIC_AUTH" in ended.out
+    everything = ended.out + "".join(each.read_text() for each in files(world) if each.is_file())
+    assert not any(secret in everything for secret in (key, "hunter2", login))
+    assert published(world) == PRICES
+    assert {hit.query["q"] for hit in world.server.hits()} == {"{day}${HOME}"}
+
+
+def test_page_text_stays_inside_its_value_and_its_comment():
+    text = "a: b # c\n\u2028hooks: {x}\x1b'\"" * 4
+    settings = {"fields": {"no": {"anchors": [{"label": text}, {"label": "~"}]}}}
+    written = source_text(Draft(settings, {("fields", "no"): text}))
+    assert yaml.safe_load(written) == settings and written.replace("\n", "").isprintable()
