@@ -24,8 +24,9 @@ _CATEGORY = r"categor(?:y|ies|ie|ia)|kategorie|cat|tags?|collections"
 _GROUPING = rf"{_CATEGORY}|authors?|vendors?|brands?|manufacturers?|compan(?:y|ies)|users?"
 _NAMES_A_GROUP = re.compile(rf"(?<![a-z])(?:{_GROUPING})(?![a-z])", re.IGNORECASE)
 _LAST_STEP = r"[/=][^/]+(?:/|/index\.\w+)?$"
-_URL_OF_A_GROUP = re.compile(rf"[/?&](?:{_GROUPING}){_LAST_STEP}|/product[-_](?:category|tag|brand)/")
-_URL_OF_A_CATEGORY = re.compile(rf"[/?&](?:{_CATEGORY}){_LAST_STEP}|/product[-_](?:category|tag)/")
+_OF_PRODUCTS = r"/produ\w*[-_](?:[ck]ategor|tag)\w*/|/[ck]ategor\w*[-_]produ\w*/"
+_URL_OF_A_GROUP = re.compile(rf"[/?&](?:{_GROUPING}){_LAST_STEP}|{_OF_PRODUCTS}")
+_URL_OF_A_CATEGORY = re.compile(rf"[/?&](?:{_CATEGORY}){_LAST_STEP}|{_OF_PRODUCTS}")
 _TITLE = re.compile(r"title|name|heading|headline|bookmark", re.IGNORECASE)
 _LINKS_READ, _CARDS_TRIED = 30, 60
 

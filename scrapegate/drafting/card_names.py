@@ -18,9 +18,11 @@ _PASSING = re.compile(
           |half|whole|third|quarter|fifth|left|right|center|hover|lazy\w*|clearfix)
       | (?:is|has|no|category|tag|status|format|product[-_](?:cat|tag|type|brand|shipping)|pa|author)[-_].*
       | (?:aos|wow|animat|fade|scroll-trigger|reveal|hover|columns?|cell|span|large|medium|small|uk)(?:e|ed|[-_A-Z].*)?
+      | (?=.{4,7}$)[A-Za-z]+[A-Z].*
       | .*(?:--|[-_](?:has|with|without|no|not)[-_]).*""",
     re.VERBOSE,
 )
+_MARKING = re.compile(r"class|item|data-")
 _TEST_HOOK = re.compile(r"itemprop|data-(?:test|qa|cy|e2e|hook)[a-z-]*")
 _ITEM_ID = re.compile(rf"data-(?:{_OF_AN_ITEM}|item)(?:[-_]?(?:id|handle))?")
 
@@ -35,19 +37,26 @@ def _class_mark(name: str) -> str:
     return f".{name}" if is_named and not _PASSING.fullmatch(name) and not is_generated(name) else ""
 
 
-def marks_of(element: Element) -> list[str]:
+def marks_of(element: Element) -> tuple[str, ...]:
     """Simple selectors for the element, without its id."""
-    marks = [mark for name in element.get("class", "").split() if (mark := _class_mark(name))]
-    for attribute, text in element.items():
-        if _TEST_HOOK.fullmatch(attribute) and text and stable_part(text) == text:
+    return _marks(str(element.tag), tuple([each for each in element.items() if _MARKING.match(each[0])]))
+
+
+@lru_cache(maxsize=16384)
+def _marks(tag: str, attributes: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
+    marks = []
+    for attribute, text in attributes:
+        if attribute == "class":
+            marks += filter(None, map(_class_mark, text.split()))
+        elif _TEST_HOOK.fullmatch(attribute) and text and stable_part(text) == text:
             marks.append(f'[{attribute}="{text}"]')
         elif attribute == "itemtype" and (kind := text.rpartition("/")[2]).isalpha():
             marks.append(f'[itemtype$="/{kind}"]')
         elif _ITEM_ID.fullmatch(attribute):
             marks.append(f"[{attribute}]")
-    if re.fullmatch(r"[a-z]+(?:-[a-z]+)+", tag := str(element.tag)):
+    if re.fullmatch(r"[a-z]+(?:-[a-z]+)+", tag):
         marks.append(tag)
-    return list(dict.fromkeys(marks))
+    return tuple(dict.fromkeys(marks))
 
 
 def id_of(element: Element) -> list[str]:

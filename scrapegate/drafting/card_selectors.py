@@ -1,5 +1,6 @@
 """Writes the selector for a list's cards: the most readable one that finds all of them and nothing else."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -11,6 +12,10 @@ from scrapegate.drafting.outline import Outline
 from scrapegate.page.document import Document
 from scrapegate.page.markup import Element
 
+# Parts that a card on another page may lack, as when its item is sold out.
+_OPTIONAL = re.compile(
+    r"price|amount|currency|bdi|cart|buy|button|btn|form|rating|star|review|badge|swatch", re.I
+)
 _LEVELS, _MARKS, _CARDS_COMPARED = 12, 3, 50
 
 
@@ -36,11 +41,11 @@ def select_cards(page: Document, outline: Outline, cards: Sequence[Element]) -> 
     for css in dict.fromkeys(_placed(cards, owns)):
         if not attempt(css):
             return tried[-1]
-    closest = min(tried, key=lambda each: each.others).css
-    for condition in _conditions(cards, attempt(closest)):
-        if not attempt(closest + condition):
-            break
-    return min(tried, key=lambda each: each.others)
+    closest = min(tried, key=lambda each: each.others)
+    for condition in _conditions(cards, attempt(closest.css)):
+        if not attempt(closest.css + condition):
+            return tried[-1]
+    return closest
 
 
 def _named_level(cards: Sequence[Element], outline: Outline) -> Sequence[Element]:
@@ -90,7 +95,7 @@ def _placed(cards: Sequence[Element], owns: list[str]) -> Iterator[str]:
             if len(owns) > 1 and box != "body":
                 yield f"{box} {owns[0]}"
             yield from (f"{box} > {path}{own}" for own in owns[:2])
-        path = f"{tag} > {path}"
+        path = f"{next(filter(meaning, names), tag)} > {path}"
     yield from owns
 
 
@@ -101,7 +106,7 @@ def _conditions(cards: Sequence[Element], others: list[Element]) -> Iterator[str
     yield from (f":not({mark})" for mark, _ in of_others.most_common(_MARKS))
     parts = Counter(part for each in cards for part in _parts(each))
     elsewhere = Counter(part for each in others[:_CARDS_COMPARED] for part in _parts(each))
-    in_all = [part for part, count in parts.items() if count == len(cards)]
+    in_all = [part for part, count in parts.items() if count == len(cards) and not _OPTIONAL.search(part)]
     in_all.sort(key=lambda part: (elsewhere[part], -meaning(part)))
     yield from (f":has({part})" for part in in_all[:_MARKS])
 

@@ -16,7 +16,7 @@ from scrapegate.page.markup import Element
 OPENING = ("dt", *HEADINGS[1:])
 _NO_CARD = ("ul", "ol", "dd", "th", "thead", "tbody", "b", "i", "em", "strong", "label", "button", "select")
 _ELEMENTS_COMPARED, _SIBLINGS_READ, _MAX_LISTS = 60, 10, 40
-_WEIGHT_OF_REGION = {Region.CONTENT: 1, Region.MENU: 0.8, Region.STRIP: 0.3, Region.OUTSIDE: 0.05}
+_WEIGHT_OF_REGION = dict(zip(Region, (1, 0.8, 0.3, 0.1, 0.05), strict=True))
 
 
 @dataclass
@@ -27,6 +27,10 @@ class Cards:
 
     def __len__(self) -> int:
         return len(self.content)
+
+    @property
+    def first(self) -> Element:
+        return next(iter(self.content))
 
     def share_with(self, count: str) -> float:
         """The share of the cards in which that count of `Content` is not zero."""
@@ -51,20 +55,20 @@ class Cards:
 
     @property
     def is_of_categories(self) -> bool:
-        return not self.is_priced and 2 * sum(link.is_to_a_category for link in self.links.values()) > len(
+        return not self.is_priced and 2 * sum(link.is_to_a_category for link in self.links.values()) >= len(
             self
         )
 
     def holds(self, other: "Cards") -> bool:
         """Whether the other's first or last card is one of these, or is inside one."""
-        ends = (next(iter(other.content)), next(reversed(other.content)))
+        ends = (other.first, next(reversed(other.content)))
         return any(each in self.content for card in ends for each in (card, *card.iterancestors()))
 
     def are_rows_of(self, other: "Cards") -> bool:
         """Whether these only wrap the other cards, several at a time."""
         are_items = other.has_parts and (other.is_linked or other.is_priced)
         is_most = len(other) >= 1.5 * len(self) and 0.75 * self.characters < other.characters
-        return are_items and is_most and self.holds(other)
+        return are_items and is_most and self.holds(other) and self.content.keys().isdisjoint(other.content)
 
     @cached_property
     def score(self) -> float:
@@ -94,14 +98,16 @@ def _cards_in(run: list[Element], outline: Outline, links: CardLinks) -> Iterato
         return
     own, shapes = links.own(list(content)), {each: _shape(each) for each in content}
     priced = [each for each, held in content.items() if held.prices]
-    choices = [_without_tiles(_alike(priced, shapes), priced, own)] if len(priced) > 1 else []
+    choices = [_for_sale(priced, shapes, own)] if len(priced) > 1 else []
     # These may be articles of which a few name a price, or category tiles with a few products among them.
     if 2 * len(priced) <= len(content):
         choices.append(_alike(list(content), shapes))
-    for cards in choices:
+    for cards in (_without_copies(each, own) for each in choices):
         if len(cards) > 1:
             linked = {each: own[each] for each in cards if each in own}
-            yield Cards({each: content[each] for each in cards}, linked, outline.region[run[0]])
+            # A card may have a name of its own, such as `featured`.
+            region = median_low(outline.region[each] for each in cards)
+            yield Cards({each: content[each] for each in cards}, linked, region)
 
 
 def _runs(outline: Outline) -> Iterator[list[Element]]:
@@ -112,9 +118,10 @@ def _runs(outline: Outline) -> Iterator[list[Element]]:
         common = Counter((each.tag, mark) for each in level for mark in marks[each])
         runs: dict[object, list[Element]] = {}
         for each in level:
+            parent = each.getparent()
             name = max(marks[each], key=lambda mark: (common[each.tag, mark], mark), default="")
-            kin = name if common[each.tag, name] > 1 else run_of.get(each.getparent())
-            runs.setdefault((each.tag, kin, outline.region[each]), []).append(each)
+            kin = name if common[each.tag, name] > 1 else run_of.get(parent)
+            runs.setdefault((each.tag, kin, outline.region[parent], outline.box.get(parent)), []).append(each)
         run_of = {each: number for number, run in enumerate(runs.values()) for each in run}
         yield from (run for run in runs.values() if len(run) > 1 and run[0].tag not in _NO_CARD)
 
@@ -162,10 +169,36 @@ def _alike(core: list[Element], shapes: dict[Element, frozenset[str]]) -> list[E
     return [each for each, shape in shapes.items() if 2 * len(shape & usual) >= len(usual)]
 
 
-def _without_tiles(cards: list[Element], priced: list[Element], own: dict[Element, OwnLink]) -> list[Element]:
-    """A card with no price stays unless it leads elsewhere than the priced ones. It may be sold out."""
-    steps = zip(*(own[each].url.split("/")[:-1] for each in priced if each in own), strict=False)
-    folder = "".join(f"{step[0]}/" for step in takewhile(lambda step: len(set(step)) == 1, islice(steps, 4)))
-    tiles = {each for each, link in own.items() if link.is_to_a_category or not link.url.startswith(folder)}
-    tiles.difference_update(priced)
-    return [each for each in cards if each not in tiles]
+def _for_sale(
+    priced: list[Element], shapes: dict[Element, frozenset[str]], own: dict[Element, OwnLink]
+) -> list[Element]:
+    """The priced cards and their like, without the tiles among them.
+
+    Where a card leads tells more than its looks: one may be sold out and have no price, or be shown large.
+    """
+    alike, with_price = set(_alike(priced, shapes)), set(priced)
+    paths = [own[each].url.split("/")[:-1] for each in priced if each in own and each in alike]
+    steps = list(takewhile(lambda step: len(set(step)) == 1, zip(*paths, strict=False)))
+    folder, is_the_whole_site = "".join(f"{step[0]}/" for step in steps), len(steps) <= 3
+
+    def is_for_sale(card: Element) -> bool:
+        if (link := own.get(card)) is None or (card in alike and card in with_price):
+            return card in alike
+        is_like = card in alike or (card in with_price and not is_the_whole_site)
+        return is_like and link.url.startswith(folder) and not link.is_to_a_category
+
+    return list(filter(is_for_sale, shapes))
+
+
+def _without_copies(cards: list[Element], own: dict[Element, OwnLink]) -> list[Element]:
+    """Leaves out a box that repeats a larger or earlier one's items, as a copy for small screens does."""
+    boxes: dict[Element | None, list[str]] = {}
+    for each in filter(own.__contains__, cards):
+        boxes.setdefault(each.getparent(), []).append(own[each].url)
+    seen: set[str] = set()
+    copies = set()
+    for box, urls in sorted(boxes.items(), key=lambda each: -len(each[1])):
+        if seen.issuperset(urls):
+            copies.add(box)
+        seen.update(urls)
+    return [each for each in cards if each.getparent() not in copies]

@@ -80,7 +80,5 @@ def _draft(page: Document, outline: Outline, links: CardLinks, cards: Cards, ran
             "values with --example FIELD=VALUE."
         )
     if selector.others:
-        draft.doubts.append(
-            f"`listing.items` also finds {selector.others} elements that are unlike the items."
-        )
+        draft.doubts.append(f"`listing.items` also finds {selector.others} elements that may not be items.")
     return draft

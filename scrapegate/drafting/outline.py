@@ -27,9 +27,9 @@ _NAMED = {
     "frame": r"^(?:(?:site|page|main|top|global) )?(?:header|nav|navbar|navigation)$|footer|mega ?(?:menu|nav)"
     r"|\b(?:masthead|breadcrumbs?|contentinfo|sub ?menu|dropdown|(?:mini|header|side) ?cart|shopping cart)\b",
     "side": r"\b(?:aside|side ?bar|complementary|widget area|drawer|modal|popup|off ?canvas|cookies?|toc"
-    r"|related|up ?sells?|cross ?sells?|recommend\w*|recently|similar|comments?|commentlist)\b"
+    r"|related|up ?sells?|cross ?sells?|recommend\w*|recently|similar|comments?|commentlist|review list)\b"
     r"|^(?:col|column) (?:left|right)$|^(?:left|right) (?:col|column)$|^secondary$",
-    "menu": r"\b(?:menu|nav|filters?|facets?|refine\w*|tags|tagcloud|social|share|tabs|tablist|swatch\w*)\b",
+    "menu": r"\b(?:menu|nav|filters?|facets?|refine\w*|range|tags|tagcloud|social|share|tabs|tablist|swatch\w*)\b",
     "strip": r"\b(?:carousel|slider|swiper|slick|owl|featured|best ?sellers?|popular|trending)\b",
     "paging": r"^(?!.*\b(?:swiper|splide|slider|carousel|reviews?|comments?)\b)"
     r".*\b(?:pagina\w+|pager|paging|page numbers|load more|orderby|sort ?by|sorter|result count)\b",
@@ -47,8 +47,10 @@ class Region(IntEnum):
     MENU = 1
     # A carousel, or a few featured items.
     STRIP = 2
-    # The site's frame, a sidebar, comments or related items.
-    OUTSIDE = 3
+    # Named like a sidebar, comments or related items. So is the main column of some layouts.
+    SIDE = 3
+    # The site's header, navigation and footer.
+    FRAME = 4
 
 
 @dataclass(slots=True)
@@ -85,11 +87,17 @@ def _kinds_of_name(name: str) -> frozenset[str]:
     return frozenset(kind for kind, pattern in _KINDS.items() if pattern.search(words))
 
 
+@lru_cache(maxsize=16384)
+def _kinds_of_names(names: str) -> frozenset[str]:
+    return frozenset().union(*map(_kinds_of_name, names.split()))
+
+
 def _kinds(element: Element) -> frozenset[str]:
     """What the element's tag, classes, id and role say that it is."""
     get = element.get
-    names = f"{element.tag} {get('class', '')} {get('id', '')} {get('role', '')} {get('itemprop', '')}"
-    return frozenset().union(*map(_kinds_of_name, names.split()))
+    return _kinds_of_names(
+        f"{element.tag} {get('class', '')} {get('id', '')} {get('role', '')} {get('itemprop', '')}"
+    )
 
 
 class Outline:
@@ -109,14 +117,29 @@ class Outline:
             self.content[element] = self._measure(element, kinds[element])
         self.whole = self.content[root]
         self.region: dict[Element | None, Region] = {None: Region.CONTENT, root: Region.CONTENT}
-        # The length of the page's text, without what is `OUTSIDE`.
-        self.main_characters = self.whole.characters
+        # The boxes that begin a region which is no part of the content's text.
+        self._apart: set[Element] = set()
+        # The strip, sidebar or part of the frame that an element is in.
+        self.box: dict[Element | None, Element | None] = {}
         for element in islice(kinds, 1, None):
-            region = around = self.region[element.getparent()]
-            if around is not Region.OUTSIDE:
-                region = max(around, self._own_region(element, kinds[element]))
-                self.main_characters -= self.content[element].characters if region is Region.OUTSIDE else 0
-            self.region[element] = region
+            around = self.region[element.getparent()]
+            own = self._own_region(element, kinds[element])
+            self.region[element] = region = max(around, own)
+            self.box[element] = (
+                element if own >= Region.STRIP and own > around else self.box.get(element.getparent())
+            )
+            if region not in (around, Region.STRIP):
+                self._apart.add(element)
+
+    def characters_around(self, card: Element) -> int:
+        """The length of the content that the card is part of: `main` or the page, less its frame and menus."""
+        holders = list(card.iterancestors())
+        top = next((each for each in holders if each.tag == "main"), holders[-1])
+        apart = self._apart.difference(holders)
+        outermost = (
+            each for each in apart if top in (above := set(each.iterancestors())) and not above & apart
+        )
+        return self.content[top].characters - sum(self.content[each].characters for each in outermost)
 
     def _measure(self, element: Element, kinds: frozenset[str]) -> Content:
         tag = element.tag
@@ -144,18 +167,18 @@ class Outline:
 
     def _own_region(self, box: Element, kinds: frozenset[str]) -> Region:
         content = self.content[box]
-        if box.tag in ("body", "main") or (content.landmarks and box.tag not in ("header", "footer", "nav")):
+        # The content's wrappers may be named for what stands beside it, as in `sticky-footer` or `sidebar-left`.
+        is_wrapper = content.landmarks or content.characters > 0.9 * self.whole.characters
+        if is_wrapper and box.tag not in ("header", "footer", "nav"):
             return Region.CONTENT
         if "frame" in kinds:
-            return Region.OUTSIDE
-        # A wrapper of the list may be named for the sidebar or the filters that it has too.
-        if content.paging and content.prices > 1:
+            return Region.FRAME
+        if content.paging and max(content.prices, content.titles) > 2 and content.images > 2:
             return Region.CONTENT
-        if "side" in kinds and (box.tag == "aside" or 2 * content.characters < self.whole.characters):
-            return Region.OUTSIDE
-        if "side" in kinds or "strip" in kinds:
-            # One card of a list may be marked as featured.
-            return Region.STRIP if content.images > 2 or content.titles > 2 else Region.CONTENT
+        if "side" in kinds:
+            return Region.SIDE
+        if "strip" in kinds and max(content.images, content.titles) > 2:
+            return Region.STRIP
         if content.links > 1 and len(box) > 1 and OTHER_PRODUCTS.match(_caption(box[0], self.content)):
             return Region.STRIP
         return Region.MENU if "menu" in kinds or "paging" in kinds else Region.CONTENT
