@@ -53,7 +53,8 @@ class PageText(HTMLParser):
 
     def __init__(self, body: bytes) -> None:
         super().__init__()
-        self.visible = self.heading = ""
+        self.visible = ""
+        self.headings: list[str] = []
         self._open: list[tuple[str, bool]] = []
         self.feed(html_to_unicode(None, body)[1])
 
@@ -63,6 +64,7 @@ class PageText(HTMLParser):
         is_hidden = tag not in ("html", "body") and (
             "hidden" in given or self.HIDDEN.search(given.get("style") or "")
         )
+        self.headings += [""] * (tag == "h1")
         if tag not in self.VOID:
             self._open.append((tag, bool(is_hidden) or tag in self.UNSEEN))
 
@@ -73,7 +75,8 @@ class PageText(HTMLParser):
     def handle_data(self, data: str) -> None:
         if not any(is_unseen for _, is_unseen in self._open):
             self.visible += squeezed(data)
-            self.heading += squeezed(data) * any(name == "h1" for name, _ in self._open)
+            if any(name == "h1" for name, _ in self._open):
+                self.headings[-1] += squeezed(data)
 
 
 def squeezed(text: str) -> str:
@@ -111,9 +114,9 @@ def measure(folder: Path, pages: list[tuple[str, Path]], model: dict, show_each:
     for part, file in pages:
         body, labels = gzip.decompress(file.read_bytes()), truth[file.name.partition(".")[0]]
         results, page = scrapegate.extract(source, body, labels["url"], ask=clients[part]), PageText(body)
-        # Names have no labels, so one is right if it is the page's heading or what the `product` preset reads.
+        # Names have no labels, so one is right if it is a heading of the page or what the `product` preset reads.
         names = [
-            page.heading,
+            *page.headings,
             squeezed(scrapegate.extract("product", body, labels["url"])["name"].text or ""),
         ]
         for field, accepted in (("name", list(filter(None, names))), ("price", labels.get("price", []))):

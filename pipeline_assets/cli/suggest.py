@@ -9,7 +9,7 @@ import typer
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.cli.extract import UrlOption, checked_url
 from scrapegate.pipeline_assets.cli.options import SomeTiles, day_option
-from scrapegate.pipeline_assets.cli.output import AsJson
+from scrapegate.pipeline_assets.cli.output import AsJson, say
 from scrapegate.pipeline_assets.cli.progress import progress_bars
 from scrapegate.pipeline_assets.cli.suggestion_text import (
     print_advice,
@@ -17,7 +17,8 @@ from scrapegate.pipeline_assets.cli.suggestion_text import (
     print_next_step,
     print_suggestions,
 )
-from scrapegate.pipeline_assets.repair.from_examples import suggest_from_examples
+from scrapegate.pipeline_assets.repair.from_examples import _saved_cases, suggest_from_examples
+from scrapegate.pipeline_assets.repair.from_model import paid_examples
 from scrapegate.pipeline_assets.repair.from_published import RepairAdvice, suggest_from_published
 from scrapegate.pipeline_assets.repair.source_edit import SourceEdit
 from scrapegate.repair.suggest.examples import parse_examples
@@ -57,34 +58,36 @@ def suggest(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Propose anchors, from example values or from those last published. No page is fetched."""
-    project = Project.current()
-    if examples:
-        if fields or tiles or day:
-            raise UsageError(
-                "--field, --tile and --day choose archived pages, so they do not go with --example."
-            )
-        url, parsed = checked_url(url), parse_examples(examples)
-        source, files = _source_and_files(project, arguments)
-        edit = _edit_of(source, items) if write else None
-        with progress_bars() as show:
-            advice = RepairAdvice(suggestions=suggest_from_examples(parsed, files, source, items, url, show))
-    elif len(arguments) > 1 or items or url or (Path(arguments[0]).is_file() and not _is_yaml(arguments[0])):
-        raise UsageError("Saved pages need a value to look for. Add one, like --example price=24.50.")
-    else:
-        source = project.source(arguments[0])
-        edit = SourceEdit(source) if write else None
-        with progress_bars() as show:
-            advice = suggest_from_published(project.store, source, tiles or (), fields or (), day, show)
+    """Propose anchors, from example values, those last published or a model's answers. No page is fetched."""
+    project, first = Project.current(), arguments[0]
+    has_pages = bool(
+        examples or arguments[1:] or items or url or (Path(first).is_file() and not _is_yaml(first))
+    )
+    if has_pages and (tiles or day or (fields and examples)):
+        raise UsageError(
+            "--field, --tile and --day choose archived pages, so they do not go with saved ones."
+        )
+    url, parsed = checked_url(url), parse_examples(examples or [])
+    source, files = _source_and_files(project, arguments) if has_pages else (project.source(first), [])
+    edit, advice = _edit_of(source, items) if write else None, RepairAdvice()
+    with progress_bars() as show:
+        if examples:
+            advice.suggestions = suggest_from_examples(parsed, files, source, items, url, show)
+        elif source and not has_pages:
+            advice = suggest_from_published(project, source, tiles or (), fields or (), day, show)
+        else:
+            advice.use(paid_examples(project, source, fields or (), _saved_cases(files, source, items, url)))
     if edit:
         if advice.listing:
             edit.add_listing(advice.listing)
         edit.add_fields(advice.suggestions, from_examples=bool(examples))
         edit.save()
-    if source and not examples:
+    if source and not has_pages:
         print_advice(advice, source, as_json, edit)
     else:
-        print_suggestions(advice.suggestions, {}, source, as_json, edit)
+        print_suggestions(advice, {}, source, as_json, edit)
+        if not (advice.suggestions or as_json):
+            say("No field is left to the model on these pages, so it was not asked.")
     if edit:
         print_edit(edit, project, as_json)
     if not as_json:
@@ -110,7 +113,7 @@ def _source_and_files(project: Project, arguments: list[str]) -> tuple[Source | 
     if first in project.source_files() or _is_yaml(first) or not (Path(first).suffix or Path(first).exists()):
         source, arguments = find_source(project, first), arguments[1:]
     if not arguments:
-        raise UsageError("--example needs a saved page to look in. Give its path.")
+        raise UsageError("--example, --items and --url need a saved page to look in. Give its path.")
     return source, arguments
 
 

@@ -10,6 +10,7 @@ from scrapegate.pipeline_assets.cli.output import print_json, say, warn
 from scrapegate.pipeline_assets.repair.from_published import RepairAdvice
 from scrapegate.pipeline_assets.repair.source_edit import SourceEdit
 from scrapegate.repair.suggest.listings import ListingSuggestion
+from scrapegate.repair.suggest.model_examples import ModelExamples
 from scrapegate.repair.suggest.suggestion import AnchorEntry, AnchorScore, Suggestion
 from scrapegate.repair.suggest.trials import TrialCounts
 from scrapegate.resources.project import Project
@@ -31,12 +32,16 @@ def print_advice(advice: RepairAdvice, source: Source, as_json: bool, edit: Sour
             "are at fault. See `scrapegate status`, and `scrapegate diff` on a listing's URL."
         )
     if not as_json:
+        has_values = len(advice.suggestions) > len(advice.model_examples) or not advice.model_examples
         if not shown and not advice.without_values:
             say(f"No field of {source.name} is held or drifting. To see other anchors for one, give --field.")
         for each in shown:
-            say(
-                f"Tile {each.tile}: the pages of {each.day}, against the values published on {each.published_day}."
+            against = (
+                f", against the values published on {each.published_day}"
+                if has_values and each.published_day
+                else ""
             )
+            say(f"Tile {each.tile}: the pages of {each.day}{against}.")
         if others:
             say(f"And {len(others)} more tiles.")
     tiles = [
@@ -45,7 +50,7 @@ def print_advice(advice: RepairAdvice, source: Source, as_json: bool, edit: Sour
     about = {"source": source.name, "tiles": tiles}
     if advice.listing:
         _print_listing(advice.listing, about, source, as_json, edit)
-    print_suggestions(advice.suggestions, about, source, as_json, edit)
+    print_suggestions(advice, about, source, as_json, edit)
 
 
 def _print_listing(
@@ -100,19 +105,17 @@ def print_next_step(advice: RepairAdvice, source: Source | None, edit: SourceEdi
 
 
 def print_suggestions(
-    suggestions: list[Suggestion],
-    about: dict[str, Any],
-    source: Source | None,
-    as_json: bool,
-    edit: SourceEdit | None = None,
+    advice: RepairAdvice, about: dict[str, Any], source: Source | None, as_json: bool, edit: SourceEdit | None
 ) -> None:
     """`about` is added to each line of JSON. What `edit` has written is not printed as YAML to paste."""
-    for suggestion in suggestions:
+    for suggestion in advice.suggestions:
+        answers = advice.model_examples.get(suggestion.field)
         if as_json:
-            print_json(about | msgspec.structs.asdict(suggestion) | _outcome(suggestion.field, edit))
+            origin = {"model_examples": answers.summary} if answers else {}
+            print_json(about | msgspec.structs.asdict(suggestion) | origin | _outcome(suggestion.field, edit))
         else:
-            _print_field(suggestion)
-    left = [each for each in suggestions if not (edit and each.field in edit.written)]
+            _print_field(suggestion, answers)
+    left = [each for each in advice.suggestions if not (edit and each.field in edit.written)]
     if not as_json and (written := "".join(each.yaml for each in left)):
         where = f"{source.path}, in place of the fields of these names" if source else "a source file"
         if source and source.path.parent == PRESETS:
@@ -120,8 +123,13 @@ def print_suggestions(
         say(f"\n# For {where}:\nfields:\n{written}".rstrip())
 
 
-def _print_field(suggestion: Suggestion) -> None:
+def _print_field(suggestion: Suggestion, answers: ModelExamples | None) -> None:
     say(f"\n{suggestion.field} ({suggestion.type})", "cyan")
+    if answers:
+        say(f"  {answers.summary}")
+        if not suggestion.yaml:
+            say(f"  The field is left to the model, because {answers.shortfall}.")
+            return
     rows = [("new", each) for each in suggestion.proposals] + [("has", each) for each in suggestion.present]
     if rows:
         say(f"       {'tier':>4} {'right':>6} {'wrong':>6} {'missing':>7} {'unchecked':>9}  anchor")

@@ -21,7 +21,7 @@ from scrapegate.page.document import Document, Scope
 from scrapegate.pipeline_assets.lookup.finder import find_attempt
 from scrapegate.pipeline_assets.repair.last_values import LastValues
 from scrapegate.repair.suggest.listings import ListingSuggestion, suggest_items, suggest_listing
-from scrapegate.repair.suggest.matching import PublishedRecord
+from scrapegate.repair.suggest.matching import PublishedRecord, PublishedRecords
 from scrapegate.repair.suggest.trials import TrialRecord
 from scrapegate.resources.archive import Archive
 from scrapegate.source.items import Items
@@ -36,10 +36,17 @@ class ArchivedCases:
     """Replays the crawl of one attempt of a tile's `day`. An attempt that has been pruned has no cases."""
 
     def __init__(
-        self, archive: Archive, source: Source, tile: str, day: date, attempt: str, published: LastValues
+        self,
+        archive: Archive,
+        source: Source,
+        tile: str,
+        day: date,
+        attempt: str,
+        published: LastValues | None,
     ) -> None:
-        self.tile, self.day, self.published_day = tile, day, published.day
-        self._source, self._records = source, published.records
+        self.tile, self.day, self.published_day = tile, day, published.day if published else None
+        self._source = source
+        self._records = published.records if published else PublishedRecords((), source.key)
         self.listed: list[ListedItem] = []
         # Each item's selector and position on its page, by `id(item)`. The item is kept so that its id stays unique.
         self._items: dict[int, tuple[Item, Items, int]] = {}

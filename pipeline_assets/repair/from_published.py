@@ -1,6 +1,6 @@
 """`suggest` after a break: looks for each record's last published values in the newest archived pages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache
@@ -11,19 +11,22 @@ from scrapegate.config.did_you_mean import choose_from
 from scrapegate.errors import UsageError
 from scrapegate.extraction.results import Status
 from scrapegate.pipeline_assets.repair.archived_cases import ArchivedCases
+from scrapegate.pipeline_assets.repair.from_model import archived_examples, carried_fields
 from scrapegate.pipeline_assets.repair.last_values import LastValues, last_values
 from scrapegate.pipeline_assets.stages.progress import Progress
 from scrapegate.pipeline_assets.stored.tile import TileStore, all_tiles
 from scrapegate.repair.suggest.listings import ListingSuggestion
+from scrapegate.repair.suggest.model_examples import ModelExamples
 from scrapegate.repair.suggest.proposals import propose
 from scrapegate.repair.suggest.suggestion import Suggestion, SuggestionBuilder, samples
 from scrapegate.repair.suggest.trials import TrialRecord, fields_of
 from scrapegate.resources.archive import Archive
-from scrapegate.resources.project import chosen_tiles
-from scrapegate.resources.store.objects import Store
+from scrapegate.resources.project import Project, chosen_tiles
 from scrapegate.source.model import Source
 
 _RECORDS_SCANNED = 200
+# A model's archived answers are taken from this many tiles.
+_CARRIED_TILES = 10
 # A new ladder is also tried on published pages: from this many broken tiles, and as many healthy ones.
 _EARLIER_TILES, _EARLIER_RECORDS = 2, 6
 # A field has broken if the share of rows in which it is found falls by more than this.
@@ -41,6 +44,14 @@ class RepairAdvice:
     # If the listing has lost its records, that comes first and no field is looked at.
     listing: ListingSuggestion | None = None
     suggestions: list[Suggestion] = field(default_factory=list)
+    # By field, where a model's answers were the examples.
+    model_examples: dict[str, ModelExamples] = field(default_factory=dict)
+
+    def use(self, examples: Sequence[ModelExamples]) -> None:
+        """Makes the suggestions for these fields from a model's answers."""
+        self.model_examples = {each.field.name: each for each in examples}
+        kept = [each for each in self.suggestions if each.field not in self.model_examples]
+        self.suggestions = kept + [each.suggestion() for each in examples]
 
     @property
     def is_solved(self) -> bool:
@@ -51,7 +62,7 @@ class RepairAdvice:
 
 
 def suggest_from_published(
-    store: Store,
+    project: Project,
     source: Source,
     tile_names: Sequence[str],
     field_names: Sequence[str],
@@ -60,19 +71,72 @@ def suggest_from_published(
 ) -> RepairAdvice:
     """Looks in the pages of `day`, or else of each tile's newest day. Nothing is written.
 
-    With no `tile_names` or `field_names`, the tiles and fields are those that a check holds or warns of.
+    With no `tile_names` or `field_names`, the tiles and fields are those that a check holds or warns of,
+    and those that a model carries.
     """
     for name in field_names:
         if name not in source.fields:
             raise UsageError(f"{source.name} has no field {name!r}. {choose_from(name, source.fields)}")
     asked = chosen_tiles(source, list(tile_names)) if tile_names else []
-    tiles = {name: tile for name, tile in all_tiles(store, source.name).items() if name in source.tiles}
+    tiles = {
+        name: tile for name, tile in all_tiles(project.store, source.name).items() if name in source.tiles
+    }
     days = {name: read for name in asked or tiles if (read := _day_to_search(tiles.get(name), day))}
     if not days:
         raise UsageError(
             f"{source.name} has no archived pages{f' of {day}' if day else ''} to look in. "
             "Run it first, or give saved pages and --example."
         )
+    archive = Archive(project.store, source.name)
+    advice = _from_values(archive, source, tiles, days, bool(asked), field_names, progress)
+    if not advice.listing:
+        _add_answers(advice, project, source, {name: (tiles[name], days[name]) for name in days}, field_names)
+    return advice
+
+
+def _add_answers(
+    advice: RepairAdvice,
+    project: Project,
+    source: Source,
+    days: Mapping[str, tuple[TileStore, date]],
+    field_names: Sequence[str],
+) -> None:
+    """For the fields that a model carries. Values that other anchors read are better examples, if they lead to any."""
+    repaired = {
+        each.field
+        for each in advice.suggestions
+        if each.yaml and each.after and 2 * each.after.right > each.after.known
+    }
+    for each in advice.searched:
+        if each.published_day:
+            repaired -= carried_fields(source, days[each.tile][0], each.published_day)
+    wanted = set(source.inputs_of(field_names) or source.asked_fields) - repaired
+    carried = {
+        name: found
+        for name, (tile, day) in days.items()
+        if (found := carried_fields(source, tile, day) & wanted)
+    }
+    searched = {each.tile: each for each in advice.searched}
+    archive, pages = Archive(project.store, source.name), []
+    for name in islice(carried, _CARRIED_TILES):
+        tile, day = days[name]
+        if rows := tile.ledger.days[day].rows_ref:
+            pages.append(searched.get(name) or ArchivedCases(archive, source, name, day, rows.attempt, None))
+    if pages and (examples := archived_examples(project, source, set().union(*carried.values()), pages)):
+        advice.use(examples)
+        advice.searched += [each for each in pages if each.tile not in searched]
+        advice.without_values = [name for name in advice.without_values if name not in carried]
+
+
+def _from_values(
+    archive: Archive,
+    source: Source,
+    tiles: Mapping[str, TileStore],
+    days: Mapping[str, date],
+    are_tiles_named: bool,
+    field_names: Sequence[str],
+    progress: Progress,
+) -> RepairAdvice:
     broken = {name: found for name in days if (found := _broken_fields(tiles[name], days[name])) is not None}
     # A derived field is repaired through its inputs.
     broken = {name: set(source.inputs_of(found)) for name, found in broken.items()}
@@ -80,14 +144,14 @@ def suggest_from_published(
     # Where no check names a field, as when a listing's items are lost, every field is looked at.
     fields = [name for name in source.read_fields if name in named or not named]
     chosen = [name for name, found in broken.items() if found & named or not named]
-    if field_names and (asked or not chosen):
+    if field_names and (are_tiles_named or not chosen):
         chosen = list(days)
 
     @cache
     def values_of(name: str) -> LastValues | None:
         return last_values(source, tiles[name], fields, days.get(name, date.max))
 
-    archive, advice = Archive(store, source.name), RepairAdvice()
+    advice = RepairAdvice()
     for name in chosen:
         if (values := values_of(name)) and (rows := tiles[name].ledger.days[days[name]].rows_ref):
             advice.searched.append(ArchivedCases(archive, source, name, days[name], rows.attempt, values))

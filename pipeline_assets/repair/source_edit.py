@@ -19,7 +19,7 @@ from scrapegate.repair.suggest.suggestion import AnchorEntry, Suggestion
 from scrapegate.repair.suggest.trials import FieldDefinition, Trial, fields_of
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.disk import move_into_place
-from scrapegate.source.extending import INHERITED, PRESETS, extended, files_read
+from scrapegate.source.extending import PRESETS, extended, files_read, with_inherited
 from scrapegate.source.loader import source_from
 from scrapegate.source.model import Source
 
@@ -63,7 +63,9 @@ class SourceEdit:
                 own = parse_yaml(self._file, self._after).plain().get("fields") or {}
                 written = (own.get(each.field) or {}).get("anchors") or []
                 settings["anchors"] = _in_written_order(field, as_sequence(written), each.anchors)
-            meant = settings | {"anchors": _spliced(field, settings["anchors"])}
+            meant = settings | {
+                "anchors": with_inherited(settings["anchors"], field.inherited if field else ())
+            }
             self._change(each.field, ("fields", each.field), settings, meant)
 
     def _change(
@@ -137,7 +139,9 @@ def _in_written_order(
     """The suggested entries, with those that the file has left where they are. Only order within a tier matters."""
 
     def tried(entries: list[AnchorEntry]) -> list[Any]:
-        return sorted(_spliced(field, entries), key=lambda anchor: Trial(field, [anchor]).tier)
+        return sorted(
+            with_inherited(entries, field.inherited), key=lambda anchor: Trial(field, [anchor]).tier
+        )
 
     entries = [each for each in written if each in suggested]
     for at, new in enumerate(suggested):
@@ -148,12 +152,6 @@ def _in_written_order(
             options = ([*entries[:place], new, *entries[place:]] for place in places)
             entries = next((each for each in options if tried(each) == goal), suggested)
     return entries if tried(entries) == tried(suggested) else suggested
-
-
-def _spliced(field: FieldDefinition | None, entries: list[AnchorEntry]) -> list[Any]:
-    return [
-        each for entry in entries for each in (field.inherited if field and entry == INHERITED else [entry])
-    ]
 
 
 def _updated(root: dict[str, Any], keys: Sequence[str], settings: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """`extends:`, which merges a source file with presets and other files."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from scrapegate.config.did_you_mean import choose_from
 from scrapegate.config.paths import url_problem
@@ -45,6 +47,11 @@ def read_apart(path: Path) -> tuple[YamlNode, YamlNode]:
     """All that the file extends, merged, and the file's own settings."""
     base, own = _apart(read_yaml(path), (), [])
     return _rebased(base, (), path.parent), own
+
+
+def with_inherited(entries: Sequence[Any], inherited: Sequence[Any]) -> list[Any]:
+    """The list that `entries` stand for."""
+    return [each for entry in entries for each in (inherited if entry == INHERITED else [entry])]
 
 
 def _apart(root: YamlNode, chain: tuple[Path, ...], seen: list[Path]) -> tuple[YamlNode, YamlNode]:
