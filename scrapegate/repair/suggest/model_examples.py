@@ -44,10 +44,6 @@ class ModelExamples:
         return [each.raw or "" for each in self.results if each.status is Status.FOUND]
 
     @property
-    def values_differ(self) -> bool:
-        return len({each.text for each in self.results if each.status is Status.FOUND}) > 1
-
-    @property
     def summary(self) -> str:
         """One or two sentences on where the examples came from."""
         said = f"The examples are a model's answers: it quoted a value for {len(self.quotations)}"
@@ -63,7 +59,7 @@ class ModelExamples:
     @property
     def shortfall(self) -> str:
         """Why the answers bear out no anchor, where they do not."""
-        if self.values_differ:
+        if len({each.text for each in self.results if each.status is Status.FOUND}) > 1:
             return "no anchor agrees with nearly all of the answers"
         if len(self.quotations) > 1:
             return f"every answer is {quoted(self.quotations[0])}, which may belong to the site and not to the record"
