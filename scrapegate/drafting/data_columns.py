@@ -4,13 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from scrapegate.anchors.columns import grid_of
 from scrapegate.drafting.data_paths import MAX_DEPTH, TEXT, Path, json_path, words_in, xml_as_data, xpath
 from scrapegate.drafting.data_tables import as_header, cell_texts, header_of
 from scrapegate.page.document import Scope
+from scrapegate.page.files.csv_text import shape
 from scrapegate.page.files.document import Row
+from scrapegate.page.files.footers import Footers, is_called_total
+from scrapegate.page.files.table import Cells
 from scrapegate.page.jsonpath import JsonNode
 from scrapegate.page.markup.tables import table_of
 from scrapegate.repair.suggest.type_guesses import meaning_of
@@ -29,7 +33,7 @@ _USUAL_NAMES = {"pubDate": "published", "encoded": "content", "body_html": "desc
 _LINK = 0
 
 
-@dataclass
+@dataclass(eq=False)
 class DataColumn:
     # What to name the field after, and all the words that say what it holds.
     label: str
@@ -43,7 +47,7 @@ class DataColumn:
     is_wanted: bool = True
     is_link: bool = False
 
-    @property
+    @cached_property
     def scalars(self) -> list[Any]:
         lists = (each if isinstance(each, list) else [each] for each in self.values)
         return [member for each in lists for member in each if member is not None]
@@ -58,9 +62,34 @@ def columns_of(items: Sequence[Scope]) -> list[DataColumn]:
     kept = {path for path, _ in counts.most_common(_MAX_COLUMNS)}
     columns = {path: [row.get(path) for row in rows] for path in counts if path in kept}
     if is_table:
-        return [_of_table(path, values) for path, values in columns.items()]
-    headers = _headers_beside(first.data)
+        return [_of_table(path, columns) for path in columns]
+    headers = first.node if _is_header(first, items) else _headers_beside(first.data)
     return [_of_records(path, values, first.data is None, headers) for path, values in columns.items()]
+
+
+def rows_that_are_no_records(columns: list[DataColumn], items: Sequence[Scope]) -> set[int]:
+    """The indexes of an HTML table's totals, or of the header among rows that are arrays. A file gives neither."""
+    if "column" not in columns[0].anchor or items[0].element is None:
+        return {0} if _is_header(items[0], items) else set()
+    shown = [column.values for column in columns if not column.is_link]
+    rows: list[Cells] = [tuple(each or "" for each in row) for row in zip(*shown, strict=True)]
+    if not (called := {at: row for at, row in enumerate(rows) if is_called_total(row)}):
+        return set()
+    footers = Footers([row for row in rows if any(row)], len(shown))
+    # The label may span several columns.
+    bare = {
+        at: (first, *("" if each == first else each for each in rest))
+        for at, (first, *rest) in called.items()
+    }
+    return {at for at, row in bare.items() if footers.is_below_items(row)}
+
+
+def _is_header(first: Scope, items: Sequence[Scope]) -> bool:
+    """Whether rows that are arrays begin with a row of words, above one that has figures."""
+    if first.data is None or not isinstance(first.node, list) or not isinstance(items[-1].node, list):
+        return False
+    top, last = ({shape(str(cell)) for cell in each.node} for each in (first, items[-1]))
+    return top == {"words"} and not last <= {"words", ""}
 
 
 def _cells(item: Scope) -> Iterator[tuple[Path, object]]:
@@ -81,12 +110,17 @@ def _cells(item: Scope) -> Iterator[tuple[Path, object]]:
                 yield (header, _LINK), item.absolute(links.pop())
 
 
-def _of_table(path: Path, values: list[Any]) -> DataColumn:
-    header = str(path[0])
+def _of_table(path: Path, columns: dict[Path, list[Any]]) -> DataColumn:
+    header, values = str(path[0]), columns[path]
     if len(path) == 1:
         return DataColumn(header, header, {"column": header}, values)
-    anchor = {"column": header} if header else {"css": "a::attr(href)"}
-    return DataColumn(f"{header} url", "url", anchor, values, is_link=True)
+    if not header or sum(len(each) > 1 for each in columns) == 1:
+        return DataColumn("url", "url", {"css": "a:not([href^='#'])::attr(href)"}, values, is_link=True)
+    # In a cell with no link, `column` would take the text for a relative URL.
+    is_linked = all(
+        link or not text for link, text in zip(values, columns.get(path[:1], values), strict=True)
+    )
+    return DataColumn(f"{header} url", "url", {"column": header}, values, is_wanted=is_linked, is_link=True)
 
 
 def _flattened(item: Scope) -> dict[Path, Any]:
@@ -107,7 +141,7 @@ def _flatten(value: object, path: Path, flat: dict[Path, Any], is_xml: bool, in_
     elif not isinstance(value, list):
         if in_array:
             flat.setdefault(path, []).append(value)
-        elif value is not None:
+        elif value is not None and (path or is_xml):
             flat[path] = value
     elif is_xml:
         for member in value:
@@ -165,7 +199,9 @@ def _of_records(path: Path, values: list[Any], is_xml: bool, headers: list[objec
         is_wanted = is_wanted and named[-1] in ("name", "title", "label")
         named = named[:-1] if is_wanted else named
     anchor = {"xpath": xpath(path)} if is_xml else {"json": json_path(path)}
-    is_wanted = is_wanted and not re.match(r"_links|__typename|@type|@context", steps[0] if steps else "")
+    is_wanted = is_wanted and not re.match(
+        r"_links|_score|__typename|@type|@context|add_to_cart", steps[0] if steps else ""
+    )
     return DataColumn(" ".join(named) or "value", " ".join(steps), anchor, values, len(named), is_wanted)
 
 

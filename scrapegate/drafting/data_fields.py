@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import Any
 
-from scrapegate.drafting.data_columns import DataColumn, columns_of
+from scrapegate.drafting import data_prices
+from scrapegate.drafting.data_columns import DataColumn, columns_of, rows_that_are_no_records
 from scrapegate.drafting.data_lists import has_value
 from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.field_names import field_name
@@ -16,15 +16,11 @@ from scrapegate.extraction.candidates import text_of
 from scrapegate.extraction.deciding import read_field
 from scrapegate.extraction.results import FieldResult
 from scrapegate.page.document import Scope
-from scrapegate.page.files.footers import Footers, is_called_total
 from scrapegate.page.markup.visible import plain_text
 from scrapegate.repair.suggest.examples import ExampleValue
 from scrapegate.repair.suggest.type_guesses import meaning_of
 from scrapegate.source.fields import FieldSpec, with_own_column
-from scrapegate.values.currencies import currency_named, iso_codes
-from scrapegate.values.minor_units import DIGIT_KEYS
-from scrapegate.values.numerals import NUMBER, normal, readings
-from scrapegate.values.text import clean, is_blank
+from scrapegate.values.text import is_blank
 from scrapegate.wording import listed, quoted
 
 MAX_FIELDS = 30
@@ -33,217 +29,197 @@ _MAX_TRIED = 40
 # Fewer records than this may well agree on a value by chance.
 _FEWEST_TO_BE_CONSTANT = 10
 # These are worth watching even on a day when all records agree.
-_STATE = re.compile(r"stock|availab|status|sale|price", re.IGNORECASE)
-_CURRENCY = re.compile(r"currency(?:[ _]?(?:code|id|iso))?$|^ccy$|währung|devise|moneda", re.IGNORECASE)
-_MINOR_UNITS = re.compile(r"(?<![a-z])(?:cents?|pence|minor)(?![a-z])|(?<=[a-z])Cents")
+_STATE = re.compile(r"(?!.*currency).*(?:stock|availab|status|sale|price)", re.IGNORECASE)
+# WooCommerce says beside each price how to print it.
+_FORMATTING = re.compile(r"currency_(?:minor|symbol|prefix|suffix|\w+_separator)|price_html")
 
 
 def find_data_fields(items: Sequence[Scope], examples: Sequence[ExampleValue]) -> Draft:
     """`fields` and `key`, and a `where` if a table has a row of totals. Raises `UsageError` for a stray example."""
-    columns = columns_of(items) if items else []
-    totals = _totals(columns) if columns and items[0].document.kind == "html" and not items[0].data else {}
-    items = [item for at, item in enumerate(items) if at not in totals]
-    for column in columns if totals else ():
-        column.values = [each for at, each in enumerate(column.values) if at not in totals]
-    named = _named(columns, examples, len(items))
-    types = {example.name: example.type for example in examples if example.type}
-    tried = spread(items, _MAX_TRIED)
-    drafts = {name: _field(name, column, types.get(name), columns, tried) for name, column in named.items()}
-    texts = {
-        name: [None if each is None else text_of(each).strip() or None for each in column.values]
-        for name, column in named.items()
-    }
-    draft = find_key(texts, {name: each.settings.get("type", "text") for name, each in drafts.items()})
+    if not items or not (columns := columns_of(items)):
+        return Draft()
+    others = rows_that_are_no_records(columns, items)
+    other_cells = {column: [column.values[at] for at in sorted(others)] for column in columns}
+    for column in columns if others else ():
+        column.values = [each for at, each in enumerate(column.values) if at not in others]
+    items = [item for at, item in enumerate(items) if at not in others]
+
+    asked = {example.name: example for example in examples}
+    named = _named(columns, examples)
+    fields = {name: _Field(name, column, columns, items, asked.get(name)) for name, column in named.items()}
+    unread = [name for name, field in fields.items() if not field.is_read]
+    fields = {name: field for name, field in fields.items() if field.is_read}
+    draft = find_key(
+        {name: list(map(_key_text, field.column.values)) for name, field in fields.items()},
+        {name: field.type for name, field in fields.items()},
+    )
     key = draft.settings.get("key", [])
-    needed = {*([key] if isinstance(key, str) else key), *(example.name for example in examples)}
-    ranked = sorted(named, key=lambda name: (name not in needed, *_priority(name, named[name])))
-    kept = [name for name in named if name in ranked[: max(MAX_FIELDS, len(needed))]]
-    draft.settings["fields"] = {
-        name: _shortest(name, drafts[name].settings, named[name], items) for name in kept
-    }
-    draft.comments |= {("fields", name): drafts[name].comments[()] for name in kept if drafts[name].comments}
-    draft.doubts += [doubt for name in kept for doubt in drafts[name].doubts]
-    if bare := [name for name in kept if _lacks_currency(drafts[name].settings, tried)]:
-        draft.doubts.append(
-            f"Nothing names the currency of {listed(bare, 4)}. Set `currency`, and `minor_units` if it counts cents."
-        )
-    if left_out := [name for name in named if name not in kept]:
-        draft.doubts.append(f"The file has {len(kept)} fields, and leaves out: {listed(left_out, 40)}.")
-    first = next((name for name in kept if named[name] is columns[0]), None)
-    if first and (labels := sorted(set(filter(None, totals.values())))):
-        spelt = ", ".join("'" + label.replace("'", "''") + "'" for label in labels)
-        draft.settings["where"] = f'"{first}" IS NULL OR "{first}" NOT IN ({spelt})'
-        draft.comments["where",] = "a row of totals is no record"
-    return draft
+    needed = {*([key] if isinstance(key, str) else key), *asked}
+    ranked = sorted(fields, key=lambda name: (name not in needed, fields[name].priority))
+    left_out = ranked[max(MAX_FIELDS, len(needed)) :]
+    kept = [field for name, field in fields.items() if name not in left_out]
+    for field in kept:
+        draft |= field.draft()
+    if telling := [each for each in kept if others and each.type == "text" and all(other_cells[each.column])]:
+        draft |= _without(telling[0].name, other_cells[telling[0].column], telling[0].name in needed)
+
+    no_currency = [each.name for each in kept if each.lacks_currency]
+    maybe_cents = [each.name for each in kept if each.may_count_cents]
+    doubts = (
+        (no_currency, f"Nothing names the currency of {listed(no_currency, 4)}. Set `currency`."),
+        (
+            maybe_cents,
+            f"All amounts of {listed(maybe_cents, 4)} are whole. If they count cents, set `minor_units`.",
+        ),
+        (unread, f"Left out, since no anchor gives a single value: {listed(unread, 10)}."),
+        (left_out, f"Left out, to keep the file to {len(kept)} fields: {listed(left_out, 40)}."),
+    )
+    return draft | Draft(doubts=[doubt for names, doubt in doubts if names])
 
 
-def _totals(columns: list[DataColumn]) -> dict[int, str]:
-    """The first cell of each of an HTML table's rows of totals, by index. A file's reader drops its own."""
-    shown = [column.values for column in columns if not column.is_link]
-    rows = [tuple(each or "" for each in row) for row in zip(*shown, strict=True)]
-    if not (called := [at for at, row in enumerate(rows) if is_called_total(row)]):
-        return {}
-    footers = Footers([row for row in rows if any(row)], len(shown))
-    return {at: rows[at][0] for at in called if footers.is_below_items(rows[at])}
+def _without(name: str, texts: list[str], is_always_there: bool) -> Draft:
+    spelt = ", ".join("'" + text.replace("'", "''") + "'" for text in dict.fromkeys(texts))
+    condition = f'"{name}" NOT IN ({spelt})' + ("" if is_always_there else f' OR "{name}" IS NULL')
+    return Draft({"where": condition}, {("where",): "such a row is no record"})
 
 
-def _named(columns: list[DataColumn], examples: Sequence[ExampleValue], count: int) -> dict[str, DataColumn]:
+def _key_text(value: object) -> str | None:
+    text = "" if value is None else text_of(value).strip()
+    return None if len(text) < 20 and is_blank(text) else text
+
+
+def _named(columns: list[DataColumn], examples: Sequence[ExampleValue]) -> dict[str, DataColumn]:
     """The columns that become fields. One that has an example takes its name."""
-    asked = {example.name: _column_with(example, columns) for example in examples}
-    links = [column for column in columns if column.is_link and len(set(column.values)) > 1]
-    if own_link := max(links, key=lambda column: len(set(column.values)), default=None):
-        own_link.label = "url"
-    named = dict(asked)
+    named = {example.name: _column_with(example, columns) for example in examples}
+    if links := [column for column in columns if column.is_link and column.is_wanted]:
+        max(links, key=lambda column: len(set(column.values))).label = "url"
     # Where two would have one name, the one nearer the top gets it.
-    for column in sorted(
-        columns, key=lambda column: column.words.count(" ") if "json" in column.anchor else 0
-    ):
-        if column.is_wanted and not any(column is each for each in asked.values()) and _varies(column, count):
+    for column in sorted(columns, key=lambda column: column.depth):
+        if column.is_wanted and column not in named.values() and _says_something(column):
             named[field_name(column.label, named)] = column
-    places = {id(column): at for at, column in enumerate(columns)}
-    return dict(sorted(named.items(), key=lambda pair: places[id(pair[1])]))
+    return dict(sorted(named.items(), key=lambda pair: columns.index(pair[1])))
 
 
 def _column_with(example: ExampleValue, columns: list[DataColumn]) -> DataColumn:
     def fit(column: DataColumn) -> tuple[int, bool, bool, bool]:
         values = [plain_text(each) if isinstance(each, str) else each for each in column.scalars]
-        if meaning_of(column.words) == "price" and _minor_units(column, columns):
-            values += [Decimal(each).scaleb(-2) for each in map(text_of, values) if each.isdecimal()]
+        if meaning_of(column.words) == "price" or data_prices.is_amount(column, columns):
+            values += data_prices.as_amounts(values)
         held = sum(has_value(values, text) for text in example.texts if text)
         is_alike = meaning_of(column.words) == meaning_of(example.name)
         return held, field_name(column.label) == example.name, is_alike, column.is_wanted
 
-    if not columns or not fit(best := max(columns, key=fit))[0]:
+    if not fit(best := max(columns, key=fit))[0]:
         given = quoted(next(filter(None, example.texts)))
         raise UsageError(f"No record has the example {given} for {example.name}. Check it, or leave it out.")
     return best
 
 
-def _varies(column: DataColumn, count: int) -> bool:
-    if all(is_blank(clean(text_of(each))) for each in column.scalars):
+def _says_something(column: DataColumn) -> bool:
+    if _FORMATTING.search(column.words) or not any(map(_key_text, column.scalars)):
         return False
-    # WooCommerce says beside each price how to print it.
-    if re.search(r"currency.(?:minor|symbol|prefix|suffix|\w+.separator)|price.html", column.words):
-        return False
-    is_constant = all(each == column.values[0] for each in column.values)
-    return not is_constant or count < _FEWEST_TO_BE_CONSTANT or bool(_STATE.search(column.label))
+    values = column.values
+    is_constant = len(values) >= _FEWEST_TO_BE_CONSTANT and all(each == values[0] for each in values)
+    return not is_constant or bool(_STATE.match(column.label))
 
 
-def _priority(name: str, column: DataColumn) -> tuple[bool, bool, int]:
-    """Where there are too many fields, the least is kept first."""
-    is_sparse = 2 * column.values.count(None) > len(column.values)
-    return (
-        is_sparse,
-        column.depth > 1 or meaning_of(name) not in ("name", "price", "moment", "id"),
-        column.depth,
-    )
+class _Field:
+    """A column as a field, which is tried on some of the items that have a value in it."""
 
-
-def _field(
-    name: str, column: DataColumn, kind: str | None, columns: list[DataColumn], tried: Sequence[Scope]
-) -> Draft:
-    values, page = column.scalars, tried[0].document
-    is_list = any(isinstance(each, list) for each in column.values)
-    currencies = [each for each in columns if _CURRENCY.search(each.words)]
-    # The field's name may be an example's, or lack a step of its path, such as `prices` or `href`.
-    is_amount = (currencies and re.search(r"(?:amount|total)$", column.words)) or _MINOR_UNITS.search(
-        column.words
-    )
-    meaning = "price" if is_amount else meaning_of(name) or meaning_of(column.words)
-    hint = f"{name} {meaning}" if meaning in ("price", "link") else name
-    draft = infer_type(hint, values, page.locale, typed="json" in column.anchor)
-    draft.doubts = [doubt.replace(hint, name, 1) for doubt in draft.doubts]
-    if column.is_link or (kind and kind != draft.settings.get("type", "text")):
-        draft = Draft({"type": kind or "url"})
-    settings = draft.settings
-    if settings.get("type") == "money":
-        settings |= _minor_units(column, columns) | _currency(column, currencies, tried)
-    elif (
-        not settings
-        and page.kind != "table"
-        and any(plain_text(each) != each for each in map(text_of, values))
-    ):
-        settings["strip_html"] = True
-    if is_list and not kind:
-        settings["type"] = f"list[{settings.get('type', 'text')}]"
-    settings["anchors"] = [column.anchor]
-    if re.search(r"(?:variants|offers)[\w.]*\[0\]", column.anchor.get("json", "")):
-        draft.comments[()] = "of the first variant"
-    return draft
-
-
-def _minor_units(column: DataColumn, columns: list[DataColumn]) -> dict[str, Any]:
-    """`minor_units`, if the data says that these whole numbers count cents."""
-    if not all(text_of(each).isdecimal() for each in column.scalars if each != ""):
-        return {}
-    keys = {each.words.rpartition(" ")[2] for each in columns}
-    if not keys.isdisjoint(DIGIT_KEYS):
-        return {"minor_units": True}
-    # Shopify's themes count hundredths in every currency, and its products.json has decimals.
-    is_shopify = "handle" in keys and any(key.startswith("compare_at_price") for key in keys)
-    return (
-        {"minor_units": 2} if is_shopify or _MINOR_UNITS.search(column.words) or _shows_cents(columns) else {}
-    )
-
-
-def _shows_cents(columns: list[DataColumn]) -> bool:
-    """Whether the records state a price twice, as 2450 and as `£24.50`."""
-    prices = [spread(each.values, _MAX_TRIED) for each in columns if meaning_of(each.words) == "price"]
-    for counts in prices:
-        amounts = [
-            normal(f"{Decimal(each).scaleb(-2):f}") if each.isdecimal() else ""
-            for each in map(text_of, counts)
+    def __init__(
+        self,
+        name: str,
+        column: DataColumn,
+        columns: list[DataColumn],
+        items: Sequence[Scope],
+        example: ExampleValue | None,
+    ) -> None:
+        self.name, self.column = name, column
+        filled = [
+            item for item, value in zip(items, column.values, strict=True) if value not in (None, "", [])
         ]
-        for texts in prices:
-            shown = (
-                NUMBER.findall(each) if isinstance(each, str) and not each.isdecimal() else []
-                for each in texts
+        self._tried = spread(filled, _MAX_TRIED)
+        self._is_json = "json" in column.anchor
+        # The name may be an example's, or lack a step of the path, such as `prices` or `href`.
+        meaning = (
+            "price"
+            if data_prices.is_amount(column, columns)
+            else meaning_of(name) or meaning_of(column.words)
+        )
+        inferred = infer_type(
+            name, column.scalars, items[0].document.locale, typed=self._is_json, meaning=meaning
+        )
+        given = "url" if column.is_link else example and example.type
+        if given and given != inferred.settings.get("type", "text"):
+            inferred = Draft({"type": given})
+        self._doubts, self._settings = inferred.doubts, inferred.settings
+        if self.type == "money":
+            self._settings |= data_prices.minor_units(
+                column, columns, items[0].data, example.texts if example else ()
             )
-            same = sum(
-                amount in readings(each[0]) for amount, each in zip(amounts, shown, strict=True) if each
-            )
-            if 2 * same > len(counts):
-                return True
-    return False
+            self._settings |= data_prices.currency(column, columns) if self.lacks_currency else {}
+        elif self.type == "text" and "column" not in column.anchor:
+            texts = (each for each in column.scalars if isinstance(each, str))
+            self._settings |= {"strip_html": True} if any(plain_text(text) != text for text in texts) else {}
+        if not given and any(isinstance(each, list) for each in column.values):
+            self._settings["type"] = f"list[{self.type}]"
 
+    @property
+    def type(self) -> str:
+        return str(self._settings.get("type", "text"))
 
-def _currency(column: DataColumn, currencies: list[DataColumn], tried: Sequence[Scope]) -> dict[str, Any]:
-    """`currency`, from the column's own header or from another column, unless the amounts have one already."""
-    if not _lacks_currency({"type": "money", "anchors": [column.anchor]}, tried):
-        return {}
-    for word in re.findall(r"(?<=[ _(])[A-Z]{3}\b|(?<=_)(?:usd|eur|gbp)\b|[£€]", column.words):
-        if (currency := currency_named(word.upper(), None)) and (currency.code or word == "£"):
-            return {"currency": currency.code or "GBP"}
-    coded = [
-        each for each in currencies if {text_of(code).upper() for code in each.scalars} <= {*iso_codes(), ""}
-    ]
-    return {"currency": coded[0].anchor} if len(coded) == 1 else {}
+    @property
+    def priority(self) -> tuple[bool, bool, int]:
+        """Where there are too many fields, those with the least are kept."""
+        values, depth = self.column.values, self.column.depth
+        is_central = self.type == "money" or (
+            depth == 1 and meaning_of(self.name) in ("name", "moment", "id")
+        )
+        return 2 * values.count(None) > len(values), not is_central, depth
 
+    @property
+    def is_read(self) -> bool:
+        """False for a header that two columns have, or a key that often holds an object."""
+        results = self._read(self._with_anchor)
+        return 2 * sum(each.status in ("found", "missing") for each in results) > len(results)
 
-def _lacks_currency(settings: dict[str, Any], tried: Sequence[Scope]) -> bool:
-    if settings.get("type") != "money":
-        return False
-    return not any(
-        each.unit or re.search(r"[^\d\s.,'-]", each.raw or "") for each in _read("", settings, tried)
-    )
+    @property
+    def lacks_currency(self) -> bool:
+        results = self._read(self._with_anchor) if self.type == "money" else []
+        return bool(results) and not any(
+            each.unit or re.search(r"[^\d\s.,'-]", each.raw or "") for each in results
+        )
 
+    @property
+    def may_count_cents(self) -> bool:
+        if not (self._is_json and self.type == "money") or "minor_units" in self._settings:
+            return False
+        return all(
+            amount is not None and not 0 < amount < 1
+            for amount in data_prices.as_amounts(self.column.scalars)
+        )
 
-def _read(name: str, settings: dict[str, Any], items: Sequence[Scope]) -> list[FieldResult]:
-    spec = FieldSpec.model_validate(with_own_column(name, settings))
-    return [read_field(item, spec) for item in items]
+    def draft(self) -> Draft:
+        """The field has no anchor if the column of its name gives the same values."""
+        full, own = (
+            [(each.text, each.unit) for each in self._read(written)]
+            for written in (self._with_anchor, self._settings)
+        )
+        # `column` would take a later `"1.250"` for ambiguous, where `json` knows that it has a decimal dot.
+        is_numeral = (
+            self._is_json and self.type in ("decimal", "money") and str in map(type, self.column.scalars)
+        )
+        written = self._settings if full == own and not is_numeral else self._with_anchor
+        is_of_variant = re.search(r"(?:variants|offers)[\w.]*\[0\]", self.column.anchor.get("json", ""))
+        comments: dict[tuple[str, ...], str] = (
+            {("fields", self.name): "of the first variant"} if is_of_variant else {}
+        )
+        return Draft({"fields": {self.name: written}}, comments, self._doubts)
 
+    @property
+    def _with_anchor(self) -> dict[str, Any]:
+        return self._settings | {"anchors": [self.column.anchor]}
 
-def _shortest(
-    name: str, settings: dict[str, Any], column: DataColumn, items: Sequence[Scope]
-) -> dict[str, Any]:
-    """The field without its anchor, if the column of its name gives the same values."""
-    short = {key: value for key, value in settings.items() if key != "anchors"}
-    filled = [item for item, value in zip(items, column.values, strict=False) if value is not None]
-    full, own = (
-        [(each.text, each.unit) for each in _read(name, written, spread(filled, _MAX_TRIED))]
-        for written in (settings, short)
-    )
-    # A `column` anchor would take a later `1.250` for ambiguous, where `json` knows that it has a decimal dot.
-    is_numeral = "json" in column.anchor and settings.get("type") in ("decimal", "money")
-    is_safe = not is_numeral or not any(isinstance(each, str) for each in column.values)
-    return short if is_safe and full == own and any(text for text, _ in own) else settings
+    def _read(self, written: dict[str, Any]) -> list[FieldResult]:
+        spec = FieldSpec.model_validate(with_own_column(self.name, written))
+        return [read_field(item, spec) for item in self._tried]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from scrapegate.drafting.data_paths import ANY_KEY, MAX_DEPTH, Path, json_path, words_in, xml_as_data, xpath
 from scrapegate.drafting.data_tables import find_tables
+from scrapegate.drafting.main_list import says_it_is_a_product
 from scrapegate.drafting.markup_lists import ListDraft
 from scrapegate.drafting.value_types import spread
 from scrapegate.errors import UnreadablePage
@@ -34,10 +35,10 @@ _NEVER_RECORDS = re.compile(
 )
 _SELDOM_RECORDS = re.compile(
     r"\b(?:meta|links?|menus?|header|categor\w+|tags|images?|options|fields|related|recommend\w+|suggest\w+|similar"
-    r"|featured|sponsored|ads|banners|languages|currencies|countries|config|settings|routes|reviews|variants)\b"
+    r"|featured|sponsored|ads|banners|languages|currencies|countries|config|settings|routes|reviews?|variants|specs)\b"
 )
 _OFTEN_RECORDS = re.compile(
-    r"\b(?:data|results?|items?|records|hits|edges|nodes|features|entry|products|rows|docs)$"
+    r"\b(?:data|results?|items?|records|hits|edges|nodes?|features|entry|products|rows|docs)$"
 )
 
 
@@ -60,7 +61,8 @@ def find_data_lists(page: Document, examples: Sequence[ExampleValue]) -> list[Li
     """The page's lists, best first. One that has the examples outranks all others, and a table an embedded list."""
     if page.kind == "html" and may_be_a_file(page.page.body):
         page = open_table(page.page, ANY_TABLE, page.locale, page.timezone, None)
-    if page.problem:
+    # The tables and lists of a product's page are its sizes, variants and neighbours.
+    if page.problem or (page.kind == "html" and not examples and says_it_is_a_product(page)):
         return []
     found = _in_json(page) if page.kind == "json" else _in_xml(page) if page.kind == "xml" else _in_page(page)
     wanted = [text for example in examples for text in example.texts if text]
@@ -74,6 +76,9 @@ def find_data_lists(page: Document, examples: Sequence[ExampleValue]) -> list[Li
         )
         for each in ranked
     ]
+    for draft in drafts:
+        if str(draft.settings["listing"]["items"]).endswith("*"):
+            draft.doubts.append("The records are the values of an object, whose own keys no field can read.")
     if len(ranked) > 1 and not wanted and 2 * ranked[1].weight > ranked[0].weight:
         drafts[0].doubts.append(
             f"There is another list, of {counted(drafts[1].count, 'record')}. "
@@ -119,8 +124,8 @@ def _in_json(page: Document) -> Iterator[_Found]:
 def _in_xml(page: Document) -> Iterator[_Found]:
     if page.root is None or page.root.tag in ("urlset", "sitemapindex"):
         return
-    for array in _arrays([xml_as_data(page.root)], is_xml=True):
-        is_feed = array.path[-1] in ("item", "entry")
+    for array in _arrays([xml_as_data(page.root)]):
+        is_feed = array.path[-1:] in (("item",), ("entry",))
         if is_feed or len(array.records) > 1:
             path = f"//{xpath(array.path[-2:])}"
             is_exact = len(page.query(path)) == len(array.records)
@@ -130,30 +135,21 @@ def _in_xml(page: Document) -> Iterator[_Found]:
 
 
 def _in_page(page: Document) -> Iterator[_Found]:
-    pieces = [] if page.root is None else list(embedded_json(page.root))
-    things = [thing for piece in pieces if piece.kind == "jsonld" for thing in _things(piece.value)]
-    # The tables and lists of a product's page are its sizes, variants and neighbours.
-    if sum(thing.get("@type") in ("Product", "ProductGroup") for thing in things) == 1:
-        return
     if tables := find_tables(page):
         for items, rows in tables:
             yield _Found(
                 items, rows, len(rows) * min(len(rows[0]) if rows else 0, _FULL_WIDTH), "one of its headers"
             )
         return
+    pieces = [] if page.root is None else embedded_json(page.root)
     for items, weight in {repr(each[0]): each for piece in pieces for each in _embedded(piece)}.values():
         listing = Listing.model_validate({"url": "https://example.com/", "items": items})
         try:
             records = [each.node for each in find_items(page, listing.items or "")]
         except UnreadablePage:
             continue
-        if len(records) > 1:
+        if len(records) > 2:
             yield _Found(items, records, weight, "data in the page's scripts")
-
-
-def _things(value: object) -> list[dict[str, Any]]:
-    members = value.get("@graph", [value]) if isinstance(value, dict) else value
-    return [each for each in members if isinstance(each, dict)] if isinstance(members, list) else []
 
 
 def _embedded(piece: EmbeddedJson) -> Iterator[tuple[dict[str, Any], float]]:
@@ -170,7 +166,17 @@ def _embedded(piece: EmbeddedJson) -> Iterator[tuple[dict[str, Any], float]]:
             if isinstance(record, dict)
             for key in record
         }
-        if _SELDOM_RECORDS.search(words) or array.width < 3 or "name" not in map(meaning_of, keys):
+        meanings = set(map(meaning_of, keys))
+        is_thing = (
+            array.width >= 3 and "name" in meanings and not meanings.isdisjoint(("id", "link", "price"))
+        )
+        # A path through an id leads to a part of one thing, and is gone tomorrow.
+        if (
+            not is_thing
+            or _SELDOM_RECORDS.search(words)
+            or _NEVER_RECORDS.search(words)
+            or re.search(r"\d{5}", path)
+        ):
             continue
         if piece.kind == "state":
             yield {"state": {"script": piece.name, "path": path}}, array.weight
@@ -180,50 +186,65 @@ def _embedded(piece: EmbeddedJson) -> Iterator[tuple[dict[str, Any], float]]:
             yield {"css": f"[{piece.name}]::attr({piece.name})", "path": path}, array.weight
 
 
-def _arrays(values: list[Any], path: Path = (), factor: float = 1, is_xml: bool = False) -> Iterator[_Array]:
-    """The arrays of records at or below a path, given all the values that it leads to."""
-    if len(path) > MAX_DEPTH or _NEVER_RECORDS.search(words_in(path[-1:])):
+def _arrays(
+    values: list[Any], path: Path = (), factor: float = 1, holder_width: float = 0
+) -> Iterator[_Array]:
+    """The arrays of records at or below a path, given all the values that it leads to.
+
+    An array inside records is a part of them, as variants are, unless they are mere groups of wider ones.
+    """
+    words = words_in(path[-1:])
+    if len(path) > MAX_DEPTH or _NEVER_RECORDS.search(words):
         return
-    if len(values) == 1 and not is_xml and _is_keyed_by_id(values[0]):
+    factor /= 20 if _SELDOM_RECORDS.search(words) else 1
+    if len(values) == 1 and _is_keyed_by_id(values[0]):
         values, path = [list(values[0].values())], (*path, ANY_KEY)
     members = [each for value in values for each in (value if isinstance(value, list) else [value])]
     objects = [each for each in members if isinstance(each, dict)]
-    if _SELDOM_RECORDS.search(words_in(path[-1:])):
-        factor /= 20
-    if any(isinstance(value, list) for value in values):
-        records = objects or [each for each in members if isinstance(each, list)]
-        if records and all(isinstance(each, dict) and isinstance(each.get("node"), dict) for each in records):
-            records = objects = [each["node"] for each in records]
-            path, factor = (*path, "node"), factor * 3
-        if records:
-            sample = spread(records, _MAX_SAMPLED)
-            width = sum(1 for _ in _scalars(list(sample), 4)) / len(sample)
-            weight = factor * len(records) * min(width, _FULL_WIDTH)
-            is_usual = bool(_OFTEN_RECORDS.search(words_in(path)))
-            if len(records) > 1 or not any(
-                _holds_records(each) for each in records if is_xml or _is_thin(each)
-            ):
-                yield _Array(path, records, width, weight * (3 if is_usual else 1))
-            # What a record holds, such as its variants, is a part of it. A mere group, such as a category, is not.
-            if not (len(records) == 1 and is_xml) and not all(map(_is_thin, sample)):
-                return
-    children = defaultdict(list)
+    if objects and all(isinstance(each.get("node"), dict) for each in objects):
+        objects, path = [each["node"] for each in objects], (*path, "node")
+    sample = spread(objects, _MAX_SAMPLED)
+    own = [key for each in sample for key, value in each.items() if _is_one_value(value)]
+    meanings = set(map(meaning_of, set(own)))
+    is_array = any(isinstance(value, list) for value in values)
+    records = (objects or [each for each in members if isinstance(each, list)]) if is_array else []
+    is_usual = bool(_OFTEN_RECORDS.search(words_in(path)))
+    # An array of one, such as a feed's channel, is most often a wrapper.
+    are_records = len(records) > 1 or bool(records and is_usual)
+    own_width = len(own) / len(sample) if are_records and sample else holder_width
+    inner = [
+        array
+        for key, held in _containers(objects).items()
+        # Whatever has a price is no group, and the images and reviews of one product are no listing.
+        if not (are_records and "price" in meanings)
+        and not ({"id", "name"} <= meanings and _SELDOM_RECORDS.search(words_in((key,))))
+        for array in _arrays(held, (*path, key), factor, own_width)
+    ]
+    tried = spread(records, _MAX_SAMPLED)
+    if records and (width := sum(1 for _ in _scalars(list(tried), 5)) / len(tried)) > holder_width:
+        is_group = any(
+            len(array.records) >= len(records)
+            for array in inner
+            if array.weight > factor * len(array.records)
+        )
+        weight = factor * len(records) * min(max(own_width, 1) if is_group else width, _FULL_WIDTH)
+        yield _Array(path, records, width, weight * (3 if is_usual else 1 if are_records else 0.1))
+    yield from inner
+
+
+def _containers(objects: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    """The arrays and objects that these objects have under each key."""
+    held = defaultdict(list)
     for each in objects:
         for key, value in each.items():
             if isinstance(value, dict | list):
-                children[key].append(value)
-    for key, held in children.items():
-        yield from _arrays(held, (*path, key), factor, is_xml)
+                held[key].append(value)
+    return held
 
 
-def _is_thin(record: object) -> bool:
-    return isinstance(record, dict) and sum(1 for _ in _scalars(record, 2)) <= 4
-
-
-def _holds_records(record: object) -> bool:
-    return isinstance(record, dict) and any(
-        isinstance(each, list) and len(each) > 1 for each in record.values()
-    )
+def _is_one_value(value: object) -> bool:
+    member = value[0] if isinstance(value, list) and len(value) == 1 else value
+    return not isinstance(member, dict | list)
 
 
 def _is_keyed_by_id(value: object) -> bool:

@@ -34,7 +34,7 @@ def prominence(page: Document, outline: Outline, cards: Cards) -> Prominence:
     is_under_heading = bool(lead) and _is_brief(lead, outline)
     # Some shops mark up a whole category as one product.
     fills_the_page = share > 0.3 if is_paged else is_under_heading and share > 0.6 and len(cards) > 8
-    if _says_it_is_a_product(page) or _has_a_price(lead, outline):
+    if says_it_is_a_product(page) or _has_a_price(lead, outline):
         if not (fills_the_page and cards.is_linked and cards.region is Region.CONTENT):
             return Prominence.NONE
     elif sure_share == _NEVER and not cards.is_linked and "article" in _stated_kinds(page):
@@ -118,7 +118,7 @@ def _has_a_price(lead: list[Element], outline: Outline) -> bool:
     return any(next(each.iterancestors("a"), None) is None and each.tag != "a" for each in amounts)
 
 
-def _says_it_is_a_product(page: Document) -> bool:
+def says_it_is_a_product(page: Document) -> bool:
     return bool(stated_names(page) or {"product", "product.item", "og:product"} & _stated_kinds(page))
 
 

@@ -16,11 +16,11 @@ from scrapegate.values.parsing import parse_value
 from scrapegate.values.spec import ValueSpec
 from scrapegate.values.text import clean, is_blank
 from scrapegate.values.value import ParseContext
-from scrapegate.wording import counted, quoted
+from scrapegate.wording import quoted
 
 _MAX_SAMPLED = 1000
-# The share of values that may be of no type, as `Call us` is among prices. They are published as `malformed`.
-_STRAY_SHARE = 0.05
+# The share of values that a type may fail to read. Prices such as `Call us` and `From £5` are common.
+_STRAYS, _STRAY_PRICES = 0.05, 0.4
 _NUMBERS = ("integer", "decimal", "money")
 # From 2001 to 2065. A smaller number is more likely a count.
 _EPOCH_SECONDS = range(10**9, 3 * 10**9)
@@ -31,42 +31,52 @@ Scalar = str | int | Decimal
 
 
 def infer_type(
-    name: str, texts: Sequence[object], locale: str | None = None, *, typed: bool = False
+    name: str, texts: Sequence[object], locale: str | None = None, *, typed: bool = False, meaning: str = ""
 ) -> Draft:
     """The field's own settings, which are empty for text. `typed` says that the values are machine data.
 
     A format is set only where the values prove it. If they leave a date or a number open, the field stays text.
+    `meaning` takes the place of what the name suggests.
     """
+    meaning = meaning or meaning_of(name)
     present = [each for each in texts if isinstance(each, Scalar)]
     sample = (clean(each) if isinstance(each, str) else each for each in spread(present, _MAX_SAMPLED))
     values = [each for each in sample if not is_blank(text_of(each))]
-    if not values:
+    # Statistics have `*` or `:` in place of a figure that is withheld.
+    marks = [
+        each
+        for each in values
+        if not any(map(str.isalnum, text_of(each))) and type_by_form("", text_of(each)) == "text"
+    ]
+    if not (values := [each for each in values if each not in marks]):
         return Draft()
-    if epoch := _epoch_format(name, values):
+    if epoch := _epoch_format(meaning, values):
         return Draft({"type": "datetime", "date_format": epoch})
-    forms = [type_by_form(name, text_of(each), locale) for each in values]
+    forms = [type_by_form(meaning, text_of(each), locale) for each in values]
     kind = _commonest(forms)
     fitting = [each for each, form in zip(values, forms, strict=True) if _widens(form, kind)]
     # The sample may lack the one value that has a leading zero or a fraction.
     numerals = [text_of(each) for each in present] if kind in ("integer", "decimal") else []
-    if kind == "text" or len(fitting) < (1 - _STRAY_SHARE) * len(values) or _are_codes(name, numerals):
+    if kind == "text" or _are_codes(meaning, numerals):
         return Draft()
     context = ParseContext(locale, base_url="https://example.com/", typed=typed)
     if kind in _NUMBERS:
-        draft = _number(name, kind, fitting, context)
+        draft = _number(name, meaning, kind, fitting, context)
         if draft.settings and kind != "money":
-            draft.settings["type"] = _whole_or_not(name, draft.settings, [*set(numerals)], context)
+            draft.settings["type"] = _whole_or_not(meaning, draft.settings, [*set(numerals)], context)
     else:
         draft = _date(name, kind, fitting, context) if "date" in kind else Draft({"type": kind})
     readings = _read(draft.settings, values, context)
-    strays = [text_of(each) for each, reading in zip(values, readings, strict=True) if reading is None]
-    if len(strays) > _STRAY_SHARE * len(values):
-        return Draft()
-    if strays:
-        draft.doubts.append(
-            f"{name} has {counted(len(strays), 'value')} that cannot be read as {draft.settings['type']}, such as "
-            f"{quoted(strays[0])}. Use `map` for them, or remove `type`."
-        )
+    triples = zip(values, forms, readings, strict=True)
+    strays = [text_of(each) for each, form, reading in triples if reading is None or not _widens(form, kind)]
+    if not (strays or marks) or not draft.settings:
+        return draft
+    doubt = f"In {name}, some values are no {draft.settings['type']}, such as {quoted(text_of([*strays, *marks][0]))}"
+    # A stray that parses would be changed without a sign, as `3 per box` would be to 3.
+    is_loud = readings.count(None) == len(strays)
+    if not is_loud or len(strays) > (_STRAY_PRICES if kind == "money" else _STRAYS) * len(values):
+        return Draft(doubts=[f"{doubt}, so it is text."])
+    draft.doubts.append(f"{doubt}. They will be gaps, unless `map` or `match` mends them.")
     return draft
 
 
@@ -99,36 +109,30 @@ def _read(settings: dict[str, Any], values: Sequence[Scalar], context: ParseCont
     return list(map(read, values))
 
 
-def _epoch_format(name: str, values: list[Scalar]) -> str | None:
+def _epoch_format(meaning: str, values: list[Scalar]) -> str | None:
     texts = [text_of(each) for each in values]
-    if meaning_of(name) != "moment" or not all(
-        re.fullmatch(r"[0-9]{10,13}(\.[0-9]+)?", text) for text in texts
-    ):
+    if meaning != "moment" or not all(re.fullmatch(r"[0-9]{10,13}(\.[0-9]+)?", text) for text in texts):
         return None
     counts = [int(Decimal(text)) for text in texts]
     fits = (each for each, size in EPOCH_FORMATS.items() if all(n // size in _EPOCH_SECONDS for n in counts))
     return next(fits, None)
 
 
-def _are_codes(name: str, texts: list[str]) -> bool:
+def _are_codes(meaning: str, texts: list[str]) -> bool:
     """Whether numbers name things: one has a leading zero, or all have one length, as barcodes do."""
     if any(text[:1] == "0" and text[1:2].isdigit() for text in texts):
         return True
     lengths = {len(text) if text.isdigit() else 0 for text in texts if text}
-    return len(lengths) == 1 and min(lengths) > 7 and not meaning_of(name)
+    return len(lengths) == 1 and min(lengths) > 7 and not meaning
 
 
-def _whole_or_not(name: str, settings: dict[str, Any], texts: list[str], context: ParseContext) -> str:
+def _whole_or_not(meaning: str, settings: dict[str, Any], texts: list[str], context: ParseContext) -> str:
     marked = [text for text in texts if "." in text or "," in text]
     readings = _read(settings | {"type": "decimal"}, spread(marked, _MAX_SAMPLED), context)
-    return (
-        "decimal"
-        if meaning_of(name) == "measure" or any("." in (each or "") for each in readings)
-        else "integer"
-    )
+    return "decimal" if meaning == "measure" or any("." in (each or "") for each in readings) else "integer"
 
 
-def _number(name: str, kind: str, values: list[Scalar], context: ParseContext) -> Draft:
+def _number(name: str, meaning: str, kind: str, values: list[Scalar], context: ParseContext) -> Draft:
     plain = {"type": "money" if kind == "money" else "decimal"}
     usual = _read(plain, values, context)
     values = [each for each in values if len(NUMBER.findall(text_of(each))) == 1]
@@ -151,7 +155,7 @@ def _number(name: str, kind: str, values: list[Scalar], context: ParseContext) -
     doubt = f"In {name}, {quoted(unsure[0])} could be thousands or a fraction"
     has_commas, has_wholes = "," in unsure[0], any(map(str.isdigit, tokens))
     is_dollars = has_commas and text_of(values[0])[0] in "$£¥₹"
-    if meaning_of(name) == "count" or is_dollars or (has_wholes and (has_commas or kind == "money")):
+    if meaning == "count" or is_dollars or (has_wholes and (has_commas or kind == "money")):
         return Draft(dot if has_commas else comma, doubts=[f"{doubt}. Its `number_format` reads thousands."])
     return Draft(doubts=[f"{doubt}, so it is text. Set its `type` and `number_format`, or `locale`."])
 

@@ -1,9 +1,7 @@
 """Each case drafts a source from a response, and reads that response with it."""
 
-import io
 import json
 from pathlib import Path
-from zipfile import ZipFile
 
 import pytest
 
@@ -17,9 +15,11 @@ from scrapegate.page.document import Document
 from scrapegate.page.response import Page
 from scrapegate.repair.suggest.examples import parse_examples
 from scrapegate.source.loader import load_source
+from tests.files.samples import workbook, zipped
 
 URL = "https://shop.example/list"
 THINGS = [{"id": 7, "name": "Kettle", "price": 24.5}, {"id": 9, "name": "Mug", "price": 4}]
+THREE = [*THINGS, {"id": 11, "name": "Pan", "price": 30}]
 FIRST = {"id": "7", "name": "Kettle", "price": "24.5"}
 FACETS = [{"id": n, "name": f"Colour {n}", "count": n} for n in range(9)]
 
@@ -64,6 +64,11 @@ def drafted(tmp_path: Path):
         ({"things": {"edges": [{"cursor": "a", "node": each} for each in THINGS]}}, "things.edges.node"),
         ({"things": {str(each["id"]): each for each in THINGS}}, "things.*"),
         ({"aisles": [{"title": "Kitchen", "things": THINGS}]}, "aisles.things"),
+        (
+            {"categories": [{"id": n, "name": "Hob", "things": [THINGS[n]]} for n in (0, 1)]},
+            "categories.things",
+        ),
+        ([["id", "name", "price"], *(list(each.values()) for each in THINGS)], "$"),
         ({"section": {"a.b": THINGS}}, "$.section['a.b']"),
         ({"columns": ["id", "name", "price"], "data": [list(each.values()) for each in THINGS]}, "data"),
     ],
@@ -115,6 +120,12 @@ def test_a_price_has_its_decimals_and_currency(drafted, priced):
     assert rows[0]["name"] == "Tea – green"
 
 
+def test_whole_prices_are_in_doubt_until_an_example_shows_cents(drafted):
+    body = [{"id": 1, "amount": 2450, "currency": "GBP"}]
+    assert "If they count cents" in drafted(body)[0].doubts[0]
+    assert drafted(body, "price=24.50")[1][0]["price"] == "24.50 GBP"
+
+
 def test_what_says_nothing_is_left_out_and_a_wide_record_is_cut(drafted):
     records = [
         {"shop": "Hob", "note": "", "in_stock": True}
@@ -125,7 +136,7 @@ def test_what_says_nothing_is_left_out_and_a_wide_record_is_cut(drafted):
     draft, rows = drafted(records)
     assert len(rows[0]) == MAX_FIELDS
     assert {"shop", "note", "in_stock", "sku"} & rows[0].keys() == {"in_stock", "sku"}
-    assert "leaves out: k28, k29" in draft.doubts[-1]
+    assert "30 fields: k28, k29" in draft.doubts[-1]
 
 
 def test_examples_choose_the_list_and_name_its_fields(drafted):
@@ -198,13 +209,19 @@ def test_a_table_with_links_and_totals(drafted, header):
     assert draft.settings["fields"] == {"board": {}, "cases": {"type": "integer"}}
 
 
-def zipped(text):
-    with ZipFile(buffer := io.BytesIO(), "w") as package:
-        package.writestr("prices.csv", text)
-    return buffer.getvalue()
+def test_a_cell_with_no_link_gives_no_url(drafted):
+    _, rows = drafted(table(("Board", "Cases"), ("<a href=/fife>Fife</a>", 5), ("Skye", 7)))
+    assert [row["url"] for row in rows] == ["https://shop.example/fife", ""]
 
 
-@pytest.mark.parametrize("pack", [str, zipped])
+def test_a_workbook(drafted):
+    prices = [["Prices"], ["Item", "Item", "SKU", "Price"], ["a", "b", 7, 1.299], ["c", "d", 8, 4]]
+    draft, rows = drafted(workbook(Notes=[["Item", "Note"], ["a", "Sold"]], Prices=prices))
+    assert rows == [{"sku": "7", "price": "1.299"}, {"sku": "8", "price": "4"}]
+    assert "no anchor gives a single value: item" in draft.doubts[-1]
+
+
+@pytest.mark.parametrize("pack", [str, lambda text: zipped({"prices.csv": text})])
 def test_a_csv_file_with_a_title(drafted, pack):
     draft, rows = drafted(pack("Prices, March\n\nКод;Name;Price (EUR)\n007;Kettle;1.024,50\n008;Mug;1.200\n"))
     assert rows[1] == {"код": "008", "name": "Mug", "price_eur": "1200 EUR"}
@@ -214,12 +231,12 @@ def test_a_csv_file_with_a_title(drafted, pack):
 @pytest.mark.parametrize(
     "script",
     [
-        f"<script id=__NEXT_DATA__>{json.dumps({'props': {'menu': FACETS, 'things': THINGS}})}</script>",
-        f"<script>window.STATE = {json.dumps({'things': THINGS})};</script>",
-        f"<div data-things='{json.dumps(THINGS)}'></div>",
+        f"<script id=__NEXT_DATA__>{json.dumps({'props': {'menu': FACETS, 'things': THREE}})}</script>",
+        f"<script>window.STATE = {json.dumps({'things': THREE})};</script>",
+        f"<div data-things='{json.dumps(THREE)}'></div>",
         "<script type=application/ld+json>"
         + json.dumps(
-            {"@type": "ItemList", "itemListElement": [{"@type": "ListItem", "item": e} for e in THINGS]}
+            {"@type": "ItemList", "itemListElement": [{"@type": "ListItem", "item": e} for e in THREE]}
         )
         + "</script>",
     ],
@@ -233,14 +250,14 @@ def test_a_list_that_a_page_embeds(drafted, script):
     [
         {"results": [], "facets": FACETS},
         {"errors": [{"message": "No such field", "code": 4}]},
-        {"id": 7, "name": "Kettle", "size": {"width": 1, "height": 2}},
+        {"id": 7, "name": "Kettle", "size": {"width": 1, "height": 2}, "reviews": FACETS},
         "Not found, sorry.\nTry again later.\n",
         "<urlset><url><loc>/a</loc></url><url><loc>/b</loc></url></urlset>",
         table(("Colour", "Red"), ("Weight", "2 kg"), ("Height", 30), header="td"),
         table(("Attribute", "Value"), ("Weight", "2 kg"), ("Height", 30)),
         table("MTWTFSS", *(range(at, at + 7) for at in (1, 8, 15, 22))),
         table(("Size", "Chest"), ("S", 90), ("L", 99))
-        + '<script type=application/ld+json>{"@type":"Product"}</script>',
+        + '<script type=application/ld+json>{"@type":"Product","name":"Tee"}</script>',
     ],
 )
 def test_what_is_no_list(body):

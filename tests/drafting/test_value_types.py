@@ -60,10 +60,19 @@ def test_values_that_prove_no_format_stay_text(name, texts, doubt):
     assert doubt in draft.doubts[0]
 
 
-def test_a_rare_stray_is_named():
-    draft = infer_type("price", ["£5.00"] * 30 + ["Call us"], "en")
-    assert draft.settings == {"type": "money"}
-    assert "'Call us'" in draft.doubts[0]
+@pytest.mark.parametrize(
+    ("name", "texts", "expected"),
+    [
+        ("price", ["£5", "£6", "Call us"], {"type": "money"}),
+        ("cases", ["5", "*", "*"], {"type": "integer"}),
+        ("homes", ["15", "20", "less than 10"], {}),
+        ("homes", ["5"] * 30 + ["3 per floor"], {}),
+    ],
+)
+def test_a_stray_is_named_and_never_changed(name, texts, expected):
+    draft = infer_type(name, texts, "en")
+    assert draft.settings == expected
+    assert repr(texts[-1]) in draft.doubts[0]
 
 
 @pytest.mark.parametrize(("odd", "expected"), [(Decimal("2.5"), {"type": "decimal"}), ("007", {})])

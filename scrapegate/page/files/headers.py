@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import median_low
 from typing import NamedTuple
 
-from scrapegate.page.files.table import Table, cell_text
+from scrapegate.page.files.table import Table, cell_text, filled
 from scrapegate.page.markup.tables import Header
 
 _MAX_HEADER_ROWS = 4
@@ -54,7 +54,8 @@ def find_header(first_rows: Sequence[Sequence[object]], wanted: WantedTable) -> 
 
 def _likeliest_header(rows: list[list[str]]) -> HeaderRows | None:
     """The first row that is as full as those below it usually are, if it has only words and years."""
-    counts = [len(set(row) - {""}) for row in rows]
+    # A title that is merged across the table stands in every column.
+    counts = [len(filled(row)) if len(set(filled(row))) > 1 else int(any(row)) for row in rows]
     usual = median_low([count for count in counts if count] or [0])
     index = next((at for at, count in enumerate(counts) if count >= max(usual, 2)), len(rows))
     below = [row for row in rows[index + 1 :] if any(row)]

@@ -4,7 +4,7 @@ import re
 
 from scrapegate.repair.suggest.naming import words_of
 from scrapegate.values.currencies import beginning, ending
-from scrapegate.values.numerals import NUMBER, plain_digits
+from scrapegate.values.numerals import NUMBER, plain_digits, readings
 from scrapegate.values.quantities import unit_at_start
 
 _MEANINGS = {
@@ -58,9 +58,9 @@ def meaning_of(name: str) -> str:
     return meanings[-1] if meanings else ""
 
 
-def type_by_form(name: str, text: str, locale: str | None = None) -> str:
+def type_by_form(meaning: str, text: str, locale: str | None = None) -> str:
     """The type that reads the whole of a cleaned text, and so loses nothing of it. It may still fail to parse."""
-    meaning, text = meaning_of(name), plain_digits(text)
+    text = plain_digits(text)
     if form := next((kind for kind, form in _TYPES_BY_FORM.items() if form.fullmatch(text)), None):
         return "text" if meaning in ("id", "name") and form != "url" else form
     if meaning == "link" and re.fullmatch(r"\.{0,2}/\S*", text):
@@ -71,8 +71,8 @@ def type_by_form(name: str, text: str, locale: str | None = None) -> str:
         return "datetime" if re.search(r"\d:\d\d", text) else "date"
     if meaning == "duration" and re.fullmatch(r"\d+:\d\d:\d\d", text):
         return "duration"
-    if _BARE_NUMBER.fullmatch(text):
-        if _CODE.fullmatch(text):
+    if bare := _BARE_NUMBER.fullmatch(text):
+        if _CODE.fullmatch(text) or not readings(bare[1]):
             return "text"
         if meaning == "price":
             return "money"
@@ -87,6 +87,6 @@ def _type_with_unit(meaning: str, text: str, locale: str | None) -> str:
     after = rest[-1].lstrip(",.–- ")
     (leading, before), (trailing, beyond) = ending(before, locale), beginning(after, locale)
     is_alone = len(rest) == 2 and not before
-    if ((leading or trailing) and is_alone and not beyond) or (meaning == "price" and after != "%"):
+    if (leading or trailing or text.endswith(",-")) and ((is_alone and not beyond) or meaning == "price"):
         return "money"
     return "quantity" if is_alone and " " not in after and unit_at_start(after, locale) else "text"
