@@ -1,6 +1,7 @@
 """`scrapegate new`: from one URL to a source file and its first fixtures."""
 
 import math
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,6 +33,21 @@ def new(
             help="A value that one of the items has, as price=24.50. Can be repeated.",
         ),
     ] = None,
+    questions: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--ask",
+            metavar="FIELD[:TYPE]=DESCRIPTION",
+            help="A field for a language model to find on a few pages, as 'price=the price to pay'. Can be repeated.",
+        ),
+    ] = None,
+    model_url: Annotated[
+        str, typer.Option(metavar="URL", help="For --ask: an OpenAI-compatible endpoint.")
+    ] = "",
+    model_name: Annotated[str, typer.Option(metavar="NAME", help="For --ask: the model there.")] = "",
+    model_key_variable: Annotated[
+        str, typer.Option(metavar="VARIABLE", help="For --ask: the environment variable that holds its key.")
+    ] = "",
     requests_per_minute: Annotated[
         float, typer.Option(metavar="N", help="The rate of requests, now and in the file.")
     ] = 60,
@@ -51,9 +67,14 @@ def new(
         raise UsageError("--requests-per-minute takes a number above 0, such as 30.")
     rate = int(requests_per_minute) if requests_per_minute % 1 == 0 else requests_per_minute
     base = Draft({"politeness": {"requests_per_minute": rate}} | ({"render": "browser"} if browser else {}))
-    start = start_of(name, url)
+    base |= Draft(_model_section(questions or [], model_url, model_name, model_key_variable))
+    start, values, described = (
+        start_of(name, url),
+        parse_examples(examples or []),
+        parse_examples(questions or []),
+    )
     with progress_bars() as show:
-        drafted = draft_source(project, name, start, base, parse_examples(examples or []), show)
+        drafted = draft_source(project, name, start, base, values, described, show)
     trial = drafted.trial
     written = [] if dry_run else save_source(project, drafted)
     doubts = list(dict.fromkeys(trial.draft.doubts))
@@ -84,6 +105,24 @@ def new(
     )
     say(f"\nWrote {file}, and {counted(len(fixtures), 'fixture')} in {fixtures[0].parent}.")
     say(f"Next: check the rows above against the site, then {command('run', name)}.")
+
+
+def _model_section(questions: list[str], url: str, name: str, key_variable: str) -> dict[str, dict[str, str]]:
+    """The settings that the options for a model stand for. There are none without those options."""
+    if not (questions or url or name or key_variable):
+        return {}
+    if not (questions and url and name and all(each.partition("=")[2].strip() for each in questions)):
+        raise UsageError(
+            "A model takes three options, like --ask 'price=the price to pay' "
+            "--model-url http://localhost:11434/v1 --model-name qwen2.5:7b."
+        )
+    if key_variable and not os.environ.get(key_variable):
+        raise UsageError(
+            "--model-key-variable takes the name of an environment variable that is set, not the key."
+        )
+    return {
+        "model": {"url": url, "name": name} | ({"api_key": f"${{{key_variable}}}"} if key_variable else {})
+    }
 
 
 def _print_sample(trial: "DraftTrial", rows: list[dict[str, str | None]], requests: int) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -10,13 +11,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scrapegate.crawl.plan import listing_of, own_hosts
+from scrapegate.drafting.asked_fields import with_asked_fields
 from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.site import MAX_REQUESTS, Site
 from scrapegate.drafting.source import Drafter
 from scrapegate.drafting.start import Start
 from scrapegate.drafting.text import source_text
 from scrapegate.drafting.trial import NO_FIELDS, DraftTrial, load_draft
-from scrapegate.errors import UsageError
+from scrapegate.errors import SourceConfigError, UsageError
 from scrapegate.extraction.records import PageKind
 from scrapegate.page.response import Page
 from scrapegate.pipeline_assets.repair.new_incident import add_incident
@@ -25,6 +27,7 @@ from scrapegate.repair.suggest.examples import ExampleValue
 from scrapegate.resources import clock
 from scrapegate.resources.archive import Archive
 from scrapegate.resources.http.session import Session
+from scrapegate.resources.model.client import ModelClient
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import Store
 from scrapegate.source.consistency import SOURCE_NAME
@@ -65,22 +68,45 @@ def check_name(project: Project, name: str, may_exist: bool) -> None:
 
 
 def draft_source(
-    project: Project, name: str, start: Start, base: Draft, examples: Sequence[ExampleValue], show: Progress
+    project: Project,
+    name: str,
+    start: Start,
+    base: Draft,
+    examples: Sequence[ExampleValue],
+    described: Sequence[ExampleValue],
+    show: Progress,
 ) -> NewSource:
-    """Writes nothing in the project. `base` has the settings that the user chose."""
+    """Writes nothing in the project. `base` has the user's settings, and `described` the fields to ask a model for."""
     os.environ.update(start.variables)
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, f"{name}.yaml")
         http = start.http | {"retries": 1}
-        first = load_draft(base | Draft({"http": http, "listing": {"url": start.url}}) | NO_FIELDS, path)
+        opening = base | Draft({"http": http, "listing": {"url": start.url}}) | NO_FIELDS
+        if described:
+            _check_questions(opening, described, path)
+        first = load_draft(opening, path)
         with _open_site(project, first, show) as site:
             base |= Draft({"http": start.http} if start.http else {})
             trial = Drafter(site, base, examples, path).draft(start.url)
+            if first.model:
+                draft = with_asked_fields(trial, site, described, ModelClient(first.model))
+                trial = DraftTrial(site, draft, path).mended()
             details = [each.detail for each in trial.items if each.detail and wants_reading(each)]
             spread = details[:: 1 + (len(details) - 1) // _DETAIL_FIXTURES] if details else []
             listing_page = site.page(next(iter(trial.crawled.items)).listing)
             pages = [site.page(each) for each in spread]
             return NewSource(trial, source_text(trial.draft), site.requests, listing_page, pages)
+
+
+def _check_questions(draft: Draft, described: Sequence[ExampleValue], path: Path) -> None:
+    """Raises `UsageError`, before any request, for a field or an endpoint that a source file cannot have."""
+    fields = {
+        name: {"type": kind or "text", "anchors": [{"model": texts[0]}]} for name, kind, texts in described
+    }
+    try:
+        load_draft(draft | Draft({"fields": fields}), path)
+    except SourceConfigError as error:
+        raise UsageError(re.sub(rf"{re.escape(str(path))}:\d+: ", "", str(error))) from None
 
 
 @contextmanager
