@@ -18,8 +18,8 @@ from scrapegate.values.text import clean
 
 # Where schema.org data and meta tags state a fact, by its ordinary name.
 _SCHEMA_PATHS = {
-    "low_price": "Product.offers.lowPrice",
-    "high_price": "Product.offers.highPrice",
+    "low_price": "Product.offers[@type=AggregateOffer].lowPrice",
+    "high_price": "Product.offers[@type=AggregateOffer].highPrice",
     "category": "Product.category",
     "rating": "*.aggregateRating.ratingValue",
     "review_count": "*.aggregateRating.reviewCount|ratingCount",
@@ -47,6 +47,7 @@ _WORDS = {
     "rating": "rating",
     "description": "description|desc|summary|excerpt|teaser|short description",
 }
+USUAL_NAMES = {*_SCHEMA_PATHS, *_META_TAGS, *_WORDS, "stock"}
 _NAMES = {word: name for name, words in _WORDS.items() for word in words.split("|")}
 # Words of a class that say where an element is or how it looks, and not what it holds.
 _FILLERS = frozenset(
@@ -55,7 +56,6 @@ _FILLERS = frozenset(
     "light muted small large heading media section container subtitle with letter spacing".split()
 )
 _LABEL = re.compile(r"(?=.{2,40}$)[^\W\d][^\s\d,!?]*(?: [^\s\d,!?]+){0,3}")
-_AMOUNT = re.compile(r"^.{0,20}(?:[$£€¥₹] ?\d|\d ?[$£€¥₹])")
 _COUNT_IN_STOCK = r"(\d+) (?:in stock|available|left)"
 # A rating that only a class states, as in `star-rating Three`.
 _STAR_WORDS = {"One": 1, "Two": 2, "Three": 3, "Four": 4, "Five": 5}
@@ -147,8 +147,10 @@ def _named(scope: Scope, near: AnchorDraft) -> Iterator[Fact]:
             if is_wanted and (name, box.get("class")) not in seen and (text := text_filter.text(box).strip()):
                 seen.add((name, box.get("class")))
                 selectors = islice(CssDrafter(scope, name, text).of(box), 3)
-                if name == "salary" or not _AMOUNT.search(text):
-                    yield Fact(name, [{"css": css} | near for css in selectors if not css.isalpha()])
+                yield Fact(
+                    name,
+                    [{"css": css} | near for css in selectors if not css.isalpha() and "+" not in css],
+                )
             break
 
 

@@ -1,24 +1,21 @@
 """Finds the fields of a site's cards and detail pages, from a sample of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from scrapegate.drafting.draft import Draft
-from scrapegate.drafting.known_values import anchored
+from scrapegate.drafting.example_fields import with_example
 from scrapegate.drafting.locales import find_locale_of
 from scrapegate.drafting.main_fields import price_fields, title_field
 from scrapegate.drafting.other_fields import with_other_fields
 from scrapegate.drafting.sampling import MAY_BE_CONSTANT, FieldDraft, Sample, is_constant
-from scrapegate.errors import UsageError
 from scrapegate.extraction.results import Status
-from scrapegate.repair.suggest.examples import ExampleValue, builder_for
+from scrapegate.repair.suggest.examples import ExampleValue
 from scrapegate.repair.suggest.trials import TrialRecord, fields_of
 from scrapegate.source.extending import INHERITED
 from scrapegate.source.loader import load_source
-from scrapegate.values.text import folded
-from scrapegate.wording import quoted
 
 # What shows that pages are a preset's: most have this schema.org value.
 _SIGNS = {
@@ -32,8 +29,9 @@ def find_fields(records: Sequence[TrialRecord], examples: Sequence[ExampleValue]
     """`locale`, `extends` and `fields`. The records' documents are left with that locale."""
     sample = Sample(records)
     draft = find_locale_of(sample)
-    for scope in sample.scopes if draft.settings else ():
-        scope.document.locale, scope.document.locale_is_guessed = draft.settings["locale"], False
+    for record in records if draft.settings else ():
+        for scope in filter(None, (record.card, record.page)):
+            scope.document.locale, scope.document.locale_is_guessed = draft.settings["locale"], False
     preset = next((name for name, path in _SIGNS.items() if _is_stated(path, sample)), None)
     fields = price_fields(sample, _preset("product")["price"]) if preset in (None, "product") else []
     if preset == "product" and not fields:
@@ -48,10 +46,10 @@ def find_fields(records: Sequence[TrialRecord], examples: Sequence[ExampleValue]
     if preset and sample.page_count:
         fields += filter(None, (_inherited(each, sample) for each in others if each.name != "price"))
     fields = with_other_fields(fields, sample)
-    if not sample.page_count and all(record.card and record.card.link for record in records):
+    if not sample.page_count:
         fields += _link(sample)
     for example in examples:
-        fields = _with_example(fields, example, sample)
+        fields = with_example(fields, example, sample)
     return draft | _written(fields, preset)
 
 
@@ -63,10 +61,9 @@ def _preset(name: str) -> dict[str, FieldDraft]:
 
 def _is_stated(path: str, sample: Sample) -> bool:
     texts = FieldDraft("name", {}, [{"jsonld": path}, {"microdata": path}]).texts(sample.pages)
-    # A shop describes itself as a business on every page. A chain's branches share a name, but not a street.
-    if "Business" in path and is_constant(_preset("local_business")["street"].texts(sample.pages)):
-        return False
-    return 2 * sum(map(bool, texts)) > sample.page_count
+    # A site may describe itself on every page. A chain's branches share a name, but not a street.
+    own = _preset("local_business")["street"].texts(sample.pages) if "Business" in path else texts
+    return 2 * sum(map(bool, texts)) > sample.page_count and not is_constant(own)
 
 
 def _inherited(field: FieldDraft, sample: Sample) -> FieldDraft | None:
@@ -76,10 +73,8 @@ def _inherited(field: FieldDraft, sample: Sample) -> FieldDraft | None:
     if not found or (is_constant([each.text for each in found]) and field.name not in MAY_BE_CONSTANT):
         return None
     # A label whose regex fits only some values, or only a part, is on some other kind of value.
-    is_labelled = all(each.tier == 3 for each in found)
-    if is_labelled and any(
-        folded(each.text or "") != folded(each.raw or "") for each in found if each.type == "text"
-    ):
+    labelled = [each for each in found if each.tier == 3 and each.type == "text"]
+    if labelled == found and any(each.text != (each.raw or "").lstrip("# ") for each in labelled):
         return None
     if sum(each.status is Status.MALFORMED for each in results) > len(found):
         return None
@@ -89,44 +84,12 @@ def _inherited(field: FieldDraft, sample: Sample) -> FieldDraft | None:
 
 
 def _link(sample: Sample) -> list[FieldDraft]:
-    return [FieldDraft("url", {"type": "url"}, [{"url": "^.+"}], "the item's link")]
-
-
-def _with_example(fields: list[FieldDraft], example: ExampleValue, sample: Sample) -> list[FieldDraft]:
-    """The example names the field that has its values, or else is given anchors of its own."""
-    wanted = {folded(text) for text in example.texts if text}
-    others = [field for field in fields if field.name != example.name]
-    for field in sorted(fields, key=lambda each: each.name != example.name):
-        results = field.read(sample.records)
-        read = {
-            folded(text)
-            for each in results
-            for text in (each.text, each.raw, each.other)
-            if each.text and text
-        }
-        is_it = wanted <= read and example.type in (None, results[0].type)
-        if is_it and (renamed := _renamed(field, example.name, sample)):
-            return [renamed if each is field else each for each in fields if each is field or each in others]
-
-    def records() -> Iterator[TrialRecord]:
-        return iter(sorted(sample.records, key=lambda record: record.page is None))
-
-    suggestion = builder_for(example, {}, records, len(sample.records))[0].suggestion()
-    if not (anchors := [each for each in suggestion.anchors if isinstance(each, dict)]):
-        raise UsageError(
-            f"No page that was fetched has the example {quoted(next(filter(None, example.texts)))} for "
-            f"{example.name}. Check it, or take one from an item near the top of the listing."
-        )
-    return [*others, FieldDraft(example.name, {"type": suggestion.type}, anchors, "from your example")]
-
-
-def _renamed(field: FieldDraft, name: str, sample: Sample) -> FieldDraft | None:
-    """A preset's anchors cannot be inherited under another name, so short ones are drafted in their place."""
-    renamed = replace(field, name=name)
-    if name == field.name or not field.settings.get("confirm"):
-        return renamed
-    on_cards, on_pages = ([each.value for each in field.read(side)] for side in (sample.cards, sample.pages))
-    return anchored(renamed, sample, on_cards, on_pages, ())
+    """The address that each card leads to. A record with a page of its own has that as `_url`."""
+    for css in ("h2 a, h3 a, h4 a", '[class*="title"] a', "a"):
+        field = FieldDraft("url", {"type": "url"}, [{"css": css}])
+        if len(set(field.texts(sample.cards)) - {None}) > 0.8 * sample.card_count:
+            return [field]
+    return []
 
 
 def _written(fields: Sequence[FieldDraft], preset_name: str | None) -> Draft:
@@ -143,13 +106,13 @@ def _written(fields: Sequence[FieldDraft], preset_name: str | None) -> Draft:
         if not any("jsonld" in each or "microdata" in each for each in field.anchors):
             own.pop("confirm", None)
         written[field.name] = own if entries == [INHERITED] else own | {"anchors": entries}
-    written = {name: own for name, own in written.items() if own} | dict.fromkeys(
-        name for name in preset if name not in written
-    )
+    dropped = dict.fromkeys(name for name in preset if name not in written)
+    written = {name: own for name, own in written.items() if own} | dropped
     comments: dict[tuple[str, ...], str] = {
         ("fields", each.name): each.comment for each in fields if each.comment
     }
     if preset:
+        comments |= {("fields", name): "null drops a field of the preset" for name in list(dropped)[:1]}
         comments["extends",] = "reads " + ", ".join(each.name for each in fields if each.name in preset)
     settings = ({"extends": preset_name} if preset else {}) | ({"fields": written} if written else {})
     return Draft(settings, comments, [doubt for field in fields for doubt in field.doubts])

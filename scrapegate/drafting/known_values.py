@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from itertools import product
+from itertools import chain, islice, product
 from typing import NamedTuple
 
-from scrapegate.drafting.sampling import FieldDraft, Sample
+from scrapegate.drafting.sampling import FieldDraft, Sample, own_text
 from scrapegate.extraction.results import FieldResult, Status
-from scrapegate.repair.suggest.naming import affinity
+from scrapegate.page.document import Scope
+from scrapegate.page.markup import Element
+from scrapegate.page.markup.visible import NOT_TEXT
+from scrapegate.repair.suggest.css_drafts import CssDrafter
+from scrapegate.repair.suggest.naming import affinity, letters_and_digits
 from scrapegate.repair.suggest.proposals import drafts_for
 from scrapegate.repair.suggest.trials import AnchorDraft, FieldDefinition, Trial, TrialRecord
 from scrapegate.values.text import folded
@@ -19,6 +23,11 @@ from scrapegate.values.value import value_of
 Known = Sequence[str | Decimal | None]
 
 _SCHEMA_KINDS = ("jsonld", "microdata", "meta")
+_VISIBLE_KINDS = ("css", "label", "pattern")
+# A bare `a` or `p` of a card would match anything on a page.
+_MARKED = re.compile(r"[.#[]|\bh\d|::attr")
+_LOOKS = ("size", "color", "align")
+_LOOK = re.compile(r"[#+\w-]+")
 _RECORDS_DRAFTED_FROM = 4
 
 
@@ -77,18 +86,18 @@ def _right(ladder: Sequence[_Tried]) -> set[int]:
 
 
 def _rank(ladder: Sequence[_Tried]) -> tuple[object, ...]:
-    plain = sum("match" not in each.anchor for each in ladder) - len(ladder)
+    plain = sum(each.anchor.keys().isdisjoint({"match", "pattern"}) for each in ladder) - len(ladder)
     return len(_right(ladder)), plain, -len(ladder), sorted(each.merit for each in ladder)
 
 
 def _is_worded(anchor: AnchorDraft) -> bool:
-    words = f"{anchor.get('label', '')} {anchor.get('match', '')}"
+    words = " ".join(anchor.get(key, "") for key in ("label", "match", "pattern"))
     return bool(words.strip()) and not re.search(r"(?i)price|now\b", words)
 
 
 def _try(field: FieldDraft, records: Sequence[TrialRecord], known: Known) -> _Tried:
     results, (anchor,) = field.read(records), field.anchors
-    written = anchor.get("css") or anchor["label"]
+    written = next(anchor[kind] for kind in _VISIBLE_KINDS if kind in anchor)
     return _Tried(
         anchor,
         {at for at, result in enumerate(results) if result.status is not Status.MISSING},
@@ -108,13 +117,35 @@ def _try(field: FieldDraft, records: Sequence[TrialRecord], known: Known) -> _Tr
 
 def _drafts(field: FieldDraft, record: TrialRecord, text: str) -> Iterator[AnchorDraft]:
     """The anchors on the visible page that read the value. On a page, they keep to the main content if they can."""
-    definition, value = FieldDefinition(field.name, field.settings), value_of(text, None)
+    definition = FieldDefinition(field.name, field.settings)
     for scope in record.scopes(definition.base):
-        for anchor in drafts_for(definition, value, scope):
-            if ("css" in anchor and "path" not in anchor) or "label" in anchor:
+        for anchor in chain(
+            drafts_for(definition, value_of(text, None), scope), _for_bare_text(field, scope, text)
+        ):
+            if "path" not in anchor and not anchor.keys().isdisjoint(_VISIBLE_KINDS):
                 near = anchor | {"near": "heading"}
-                is_near = record.page and field.name != "name" and Trial(definition, [near]).read(record).text
-                yield near if is_near else anchor
+                may_be_near = record.page and "pattern" not in anchor and not field.settings.get("title")
+                yield near if may_be_near and Trial(definition, [near]).read(record).text else anchor
+
+
+def _for_bare_text(field: FieldDraft, scope: Scope, text: str) -> Iterator[AnchorDraft]:
+    """For a value that shares its element with others, or stands in markup with no names, such as `<font size=5>`."""
+    wanted, drafter = letters_and_digits(text), CssDrafter(scope, field.name, text)
+    elements = (
+        each for each in scope.query("*") if each.tag not in NOT_TEXT and each.getparent() is not None
+    )
+    for element in islice((each for each in elements if letters_and_digits(own_text(each)) == wanted), 4):
+        if len(element):
+            yield from ({"css": f"{css}::text"} for css in islice(drafter.of(element), 3))
+        inner, outer = _by_looks(element), _by_looks(element.getparent())
+        yield from ({"css": css} for css in (inner, f"{outer} > {inner}"))
+
+
+def _by_looks(element: Element) -> str:
+    looks = (
+        f'[{name}="{text}"]' for name, text in element.items() if name in _LOOKS and _LOOK.fullmatch(text)
+    )
+    return "".join([str(element.tag) if str(element.tag).isalnum() else "*", *looks])
 
 
 def anchored(
@@ -137,8 +168,8 @@ def anchored(
     def choices(pages: list[AnchorDraft]) -> Iterator[FieldDraft]:
         if pages and cards:
             anchors = pages + [each for each in guarded if each not in pages]
-            both = replace(field, anchors=anchors, comment="the card and the page must agree")
-            is_marked = not any(anchor.get("css", "").isalpha() for anchor in cards)
+            both = replace(field, anchors=anchors, comment="card and page must agree")
+            is_marked = all(_MARKED.search(anchor.get("css", ".")) for anchor in cards)
             if is_marked and not tally(both, sample.cards, on_cards)[1]:
                 yield both
         if pages:

@@ -16,7 +16,7 @@ def find_locale_of(sample: Sample) -> Draft:
     stated = Counter(map(str, filter(None, map(locale_of, langs))))
     lang = max(stated, key=stated.__getitem__, default="")
     language = lang.partition("_")[0]
-    shown = [each for scope in sample.scopes for each in amounts(scope, sample) if each.may_be_the_price]
+    shown = [each for scope in sample.scopes for each in amounts(scope, sample) if each.rank]
     # `1.799` alone may be the price of fuel or of a sofa.
     if all(THOUSANDS_LIKE.search(each.text) and "," not in each.text for each in shown):
         shown = [each for each in shown if re.search(r"\.\d\d0", each.text)]

@@ -10,6 +10,8 @@ from scrapegate.drafting.shown_prices import amounts, possible_prices, prices
 from scrapegate.drafting.shown_titles import card_titles, page_titles
 from scrapegate.extraction.results import Agreement
 from scrapegate.extraction.site_wide import site_wide_place
+from scrapegate.page.markup import Element
+from scrapegate.page.markup.regions import boxes_around, is_buy_box_of
 from scrapegate.repair.suggest.trials import FieldDefinition
 
 # Shop software shows 0 for a price that it does not give.
@@ -40,11 +42,13 @@ def price_fields(sample: Sample, preset: FieldDraft) -> list[FieldDraft]:
         return []
     if price.anchors == preset.anchors:
         del price.settings["match"]
-    records = sample.records if price.settings.get("from") != "detail" else sample.opened
-    if gaps := [each.place for each, text in zip(records, price.texts(records), strict=True) if text is None]:
+    else:
+        price.comment = "; ".join(filter(None, [price.comment, "match skips 0"]))
+    whole = sample.opened or sample.records
+    if gaps := [each.place for each, text in zip(whole, price.texts(whole), strict=True) if text is None]:
+        such_as = f", such as {gaps[0]}" if gaps[0] else ""
         price.doubts = [
-            f"{len(gaps)} of {len(records)} records have no single price, as with a range or a price on request. "
-            f"They are published without one. See {gaps[0]}"
+            f"Records with a range of prices, or with none, are published without `price`{such_as}"
         ]
     former = _list_price(sample, on_cards if any(on_cards) else on_pages, any(on_cards), locale)
     return [price, *filter(None, [former])]
@@ -63,21 +67,30 @@ def _page_prices(sample: Sample, preset: FieldDraft, on_cards: Known, locale: st
         possible = [[number for number in each if number not in everywhere] for each in possible]
     own = prices(possible)
     stated: Sequence[Decimal | None] = [result.value for result in read]
+    if not any(on_cards) and is_constant(own) and not all(map(_begins_a_buy_box, sample.landmarks.values())):
+        own = [None] * len(own)
     if is_constant(stated):
-        listed = [card for card, record in zip(on_cards, sample.records, strict=True) if record.page]
         number = next(filter(None, stated))
-        pages = [record.page.document for record in sample.opened if record.page]
-        spec = FieldDefinition(preset.name, preset.settings).spec(preset.anchors)
-        others = {each for each in (listed if any(listed) else own) if each} - {number}
-        is_stated = any(result.agreement is Agreement.AGREE for result in read) and not any(listed)
-        if (others and not is_stated) or (not any(listed) and site_wide_place(spec, str(number), pages)):
+        listed = [card for card, record in zip(on_cards, sample.records, strict=True) if record.page and card]
+        if listed:
+            is_the_site_s = set(listed) != {number}
+        else:
+            is_confirmed = any(result.agreement is Agreement.AGREE for result in read)
+            spec = FieldDefinition(preset.name, preset.settings).spec(preset.anchors)
+            place = site_wide_place(spec, str(number), [page.document for page in sample.landmarks])
+            is_the_site_s = bool(place) or (not is_confirmed and bool({*own} - {None, number}))
+        if is_the_site_s:
             stated, own = [None] * len(stated), [None if each == number else each for each in own]
     known: list[str | Decimal | None] = []
     for at, card in enumerate(on_cards):
         is_on_page = card and any(each.number(locale) == card and not each.is_struck for each in shown[at])
-        is_confirmed = read[at].agreement is Agreement.AGREE and stated[at]
-        known.append(card if is_on_page and not is_confirmed else stated[at] or own[at])
+        is_sure = read[at].agreement is Agreement.AGREE and stated[at]
+        known.append(card if is_on_page and not is_sure else stated[at] or own[at])
     return known
+
+
+def _begins_a_buy_box(landmarks: Sequence[Element]) -> bool:
+    return any(is_buy_box_of(box, each) for each in landmarks for box in boxes_around(each)[1:4])
 
 
 def _list_price(sample: Sample, paid: Known, on_cards: bool, locale: str | None) -> FieldDraft | None:

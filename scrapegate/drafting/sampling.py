@@ -1,6 +1,7 @@
 """The records that fields are learnt from: which cards to open, and how an anchor reads the sample."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,7 +15,9 @@ from scrapegate.repair.suggest.trials import AnchorDraft, FieldDefinition, Trial
 
 # A card's classes for its category, its tags and its place in the row say nothing of its markup.
 _INCIDENTAL = re.compile(r"cat|tag|brand|first|last|odd|even|rating|star")
+_AN_AMOUNT = re.compile(r"(?:\w+ )?[^\w ] ?9[9., ]*|(?:\w+ )?9[9., ]*[^\w ]")
 _LONGEST_BADGE = 20
+_MOST_RECORDS = 120
 # Fields that may be the same in all of a few records today, and differ tomorrow.
 MAY_BE_CONSTANT = ("availability", "employment_type", "salary_period", "country")
 
@@ -26,16 +29,22 @@ def telling_cards(cards: Sequence[Scope], count: int) -> list[int]:
     over the list.
     """
     traits = [_traits(card) for card in cards]
-    shared = [each & set().union(*traits[:at], *traits[at + 1 :]) for at, each in enumerate(traits)]
-    unseen = set().union(*shared, *({trait for trait in each if trait[0] == "<"} for each in traits))
+    counts = Counter(trait for each in traits for trait in each)
+    # Words that one card has are its name.
+    unseen = {trait for trait in counts if counts[trait] > 1 or _weight(trait) > 1}
     chosen = [0, max(range(len(cards)), key=lambda at: len(cards[at].text))] if cards else []
     while cards and len(chosen) < count:
         unseen -= set().union(*(traits[at] for at in chosen))
         if not unseen:
             break
-        chosen.append(max(range(len(cards)), key=lambda at: len(traits[at] & unseen)))
+        chosen.append(max(range(len(cards)), key=lambda at: sum(map(_weight, traits[at] & unseen))))
     spread = [*range(len(cards) - 1, 0, -max(len(cards) // max(count, 1), 1)), *range(len(cards))]
     return sorted(list(dict.fromkeys([*chosen, *spread]))[:count])
+
+
+def _weight(trait: str) -> int:
+    """Markup and the form of an amount say more than words, which may be a brand."""
+    return 10 if trait[0] == "<" or _AN_AMOUNT.fullmatch(trait) else 1
 
 
 def _traits(card: Scope) -> set[str]:
@@ -54,6 +63,9 @@ class Sample:
     """Records, and the same records with only their cards and with only their pages."""
 
     def __init__(self, records: Sequence[TrialRecord]) -> None:
+        if len(records) > _MOST_RECORDS and all(each.card for each in records):
+            telling = set(telling_cards([each.card for each in records if each.card], _MOST_RECORDS))
+            records = [each for at, each in enumerate(records) if each.page or at in telling]
         self.records = list(records)
         self.cards = [TrialRecord(each.place, card=each.card) for each in records]
         self.pages = [TrialRecord(each.place, page=each.page) for each in records]

@@ -1,9 +1,10 @@
 """Picks out the amounts that a card or a page shows, and which of them is its price, before any anchor exists."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from enum import IntEnum
 from functools import cache
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -12,13 +13,13 @@ from scrapegate.anchors import Match
 from scrapegate.anchors.base import captures
 from scrapegate.config.yaml_tree import read_yaml
 from scrapegate.drafting.sampling import Sample, own_text
-from scrapegate.page.document import Document, Scope
+from scrapegate.page.document import Scope
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.names import name_matcher
 from scrapegate.page.markup.regions import why_outside
 from scrapegate.page.markup.visible import NOT_TEXT, TextFilter
 from scrapegate.source.extending import PRESETS
-from scrapegate.values.numerals import RANGE_WORD
+from scrapegate.values.numerals import NUMBER, RANGE_WORD
 from scrapegate.values.parsing import parse_value
 from scrapegate.values.spec import ValueSpec
 from scrapegate.values.text import clean
@@ -30,19 +31,29 @@ _LONGEST_LINE = 70
 _LINE_DEPTH = 4
 _RANGE = re.compile(rf"\0 ?(?:{RANGE_WORD}) ?\0")
 _OTHER_MONEY = re.compile(r"salary|wage|\bpay\b|revenue|budget|funding", re.IGNORECASE)
-_FORMER = re.compile(r"old|was|compare|original|before|regular|list|rrp|msrp|uvp|statt", re.IGNORECASE)
+_FORMER = re.compile(
+    r"(?<![bgs])old|was|compare|original|before|regular|list|rrp|msrp|uvp|statt", re.IGNORECASE
+)
 _CARD = name_matcher((r"\b(?:card|tile|grid|teaser)(?: wrapper| item)?$",))
 # `Was £20 Now £15` has two parts, and each has an amount after its words.
 _BEFORE_A_WORD = re.compile(r"(?<=\d) (?=[^\W\d]{3,}:? \W?\d)")
 _LEADING_WORDS = re.compile(r"^(?:[^\W\d]{2,}[ :.]+)+(?=[^\w ] ?\d|\d.*\D$)")
 
 
+class Rank(IntEnum):
+    """How likely an amount is to be what a buyer pays, by the words and names around it."""
+
+    NO_PRICE = 0
+    # A `price` inside an `old-price` is none, but the only one inside a `price-and-shipping` is.
+    IN_ANOTHER_BOX = 1
+    SECOND_BEST = 2
+    BEST = 3
+
+
 class Amount(NamedTuple):
     text: str
     element: Element
-    # Whether the words and names around it let it be what a buyer pays, and whether they make that less likely.
-    may_be_the_price: bool
-    is_second_best: bool
+    rank: Rank
     is_in_a_range: bool
     is_struck: bool
     is_former: bool
@@ -60,7 +71,16 @@ def _preset() -> Any:
 
 
 def _amounts_in(text: str) -> list[str]:
-    return [str(each.raw) for each in captures(_preset()["x-amount"], text, Match(text)) if not each.skipped]
+    """The preset's regex gives up on an amount with a stray mark before it, as in `— $5` or `Â£5`. Padding helps."""
+    for padded in (text, f"...... {text}"):
+        found = captures(_preset()["x-amount"], padded, Match(padded))
+        if texts := [str(each.raw) for each in found if not each.skipped]:
+            return texts
+    return []
+
+
+def _is_named(kind: str, elements: Iterable[Element]) -> bool:
+    return any(map(name_matcher((_preset()[f"x-{kind}"],)).covers, elements))
 
 
 def amounts(scope: Scope | None, sample: Sample) -> list[Amount]:
@@ -71,7 +91,7 @@ def amounts(scope: Scope | None, sample: Sample) -> list[Amount]:
 
     def nearest() -> list[Amount]:
         for box in frame[1:] or [top]:
-            found = _amounts(box, scope.document, {top, *frame})
+            found = _amounts(box, scope, {top, *frame})
             if inside := [each for each in found if not why_outside(each.element, frame)]:
                 return inside
         return []
@@ -79,7 +99,8 @@ def amounts(scope: Scope | None, sample: Sample) -> list[Amount]:
     return scope.once(Amount, nearest)
 
 
-def _amounts(top: Element, document: Document, frame: set[Element]) -> Iterator[Amount]:
+def _amounts(top: Element, scope: Scope, frame: set[Element]) -> Iterator[Amount]:
+    document = scope.document
     for element in top.iter():
         if element.tag in NOT_TEXT or element.tag == "option" or not re.search(r"\d", own_text(element)):
             continue
@@ -89,27 +110,45 @@ def _amounts(top: Element, document: Document, frame: set[Element]) -> Iterator[
         if text_filter.excludes(element) or not text_filter.text(element).strip():
             continue
         around = [element, *takewhile(lambda each: each not in frame, element.iterancestors())][:_LINE_DEPTH]
-        # A page that was encoded twice has `Â£`.
-        texts = (clean(text_filter.text(each).replace("Â", "")) for each in around)
+        texts = (clean(text_filter.text(each)) for each in around)
         lines = list(takewhile(lambda text: len(text) <= _LONGEST_LINE, texts))
         # The sign and the cents may have elements of their own.
         whole = [at for at, line in enumerate(lines) if _amounts_in(line) == [line]]
-        if lines and not _OTHER_MONEY.search(f"{element.get('class')} {lines[-1]}"):
-            yield from _described(lines[max(whole, default=0) :], around[: len(lines)], is_struck)
+        # In a long text, each piece between line breaks and other tags stands by itself.
+        pieces = map(clean, [element.text or "", *(child.tail or "" for child in element)])
+        for each in [lines[max(whole, default=0) :]] if lines else ([piece] for piece in pieces):
+            if len(each[0]) <= _LONGEST_LINE and not _OTHER_MONEY.search(
+                f"{_classes(around[:1])} {each[-1]}"
+            ):
+                yield from _described(each, around[: len(lines) or 1], is_struck, scope is not document)
 
 
-def _described(lines: list[str], around: list[Element], is_struck: bool) -> Iterator[Amount]:
+def _described(
+    lines: list[str], around: list[Element], is_struck: bool, is_in_a_card: bool
+) -> Iterator[Amount]:
     """The amounts of the first line. Each later line and element holds the one before."""
     # A card's price is often inside its link, and inside boxes that are named for the card.
     named = [each for each in around if each.tag != "a" and not _CARD.covers(each)]
-    is_ruled_out = any(map(name_matcher((_preset()["x-not-the-price"],)).covers, named))
-    is_second_best = any(map(name_matcher((_preset()["x-second-best"],)).covers, named))
+    if NUMBER.fullmatch(lines[0]) and not _is_named("price-names", around):
+        return
+    if not _is_named("not-the-price", named):
+        rank = Rank.SECOND_BEST if _is_named("second-best", named) else Rank.BEST
+    elif is_in_a_card and _is_named("price-names", named[:1]) and not _is_named("not-the-price", named[:1]):
+        rank = Rank.IN_ANOTHER_BOX
+    else:
+        rank = Rank.NO_PRICE
+    is_in_a_range = any(map(_has_a_range, lines[:3]))
     for part in _BEFORE_A_WORD.split(lines[0]):
-        is_former = is_struck or bool(_FORMER.search(f"{around[0].get('class')} {part}"))
+        is_former = is_struck or bool(_FORMER.search(f"{_classes(named[:2])} {part}"))
         for text in _amounts_in(_LEADING_WORDS.sub("", part)):
-            may_be = all(text in _amounts_in(line) for line in lines[:2]) and not (is_ruled_out or is_struck)
-            in_range = any(map(_has_a_range, lines[:3]))
-            yield Amount(text, around[0], may_be, is_second_best, in_range, is_struck, is_former)
+            is_plain = not is_struck and all(text in _amounts_in(line) for line in lines[:2])
+            yield Amount(
+                text, around[0], rank if is_plain else Rank.NO_PRICE, is_in_a_range, is_struck, is_former
+            )
+
+
+def _classes(elements: Iterable[Element]) -> str:
+    return " ".join(each.get("class", "") for each in elements)
 
 
 def _has_a_range(line: str) -> bool:
@@ -120,12 +159,11 @@ def _has_a_range(line: str) -> bool:
 
 def possible_prices(shown: Sequence[Amount], locale: str | None) -> list[Decimal]:
     """Each number that may be the price, in the page's order. The ends of a range are not."""
-    possible = [each for each in shown if each.may_be_the_price]
+    best = max((each.rank for each in shown), default=Rank.NO_PRICE)
+    possible = [each for each in shown if best and each.rank is best]
     if any(each.is_in_a_range for each in possible):
         return []
-    numbers = (
-        each.number(locale) for each in [each for each in possible if not each.is_second_best] or possible
-    )
+    numbers = (each.number(locale) for each in possible)
     return list(dict.fromkeys(number for number in numbers if number and number > 0))
 
 

@@ -1,6 +1,7 @@
 """Picks out what a card or a page calls its subject, before any anchor exists."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
@@ -17,6 +18,8 @@ _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _TITLE = name_matcher(
     (r"^(?!.*(?:brand|vendor|author|categ|company|user|sub)).*\b(?:title|name|headline)\b",)
 )
+# A price has no words. A book may be called 1984.
+_WORDS = re.compile(r"[^\W\d]{2}|^\d{4}$")
 _SEPARATOR = re.compile(r"(\s*[|»•·]\s*|\s+(?:[-–—/~]|::?)\s+|:\s+)")
 
 
@@ -36,9 +39,8 @@ def _places(card: Scope) -> Iterator[str | None]:
     text_filter = TextFilter(card.document.styles)
 
     def texts(elements: Sequence[Element]) -> Iterator[str]:
-        # Words, which a price or a date has few of.
         found = (clean(text_filter.text(each)) for each in elements)
-        return (text for text in found if re.search(r"[^\W\d]{2}|^\d{4}$", text))
+        return (text for text in found if _WORDS.search(text))
 
     def innermost(elements: Sequence[Element]) -> list[Element]:
         return [each for each in elements if not any(inner in elements for inner in each.iterdescendants())]
@@ -72,7 +74,12 @@ def page_titles(sample: Sample, preset: FieldDraft, on_cards: Sequence[str | Non
     starts = (sample.frame(record.page)[:1] if record.page else [] for record in sample.records)
     first_lines = [clean(" ".join(each[0].itertext())) if each else None for each in starts]
     confirmed = [each.text if each.agreement is Agreement.AGREE else None for each in read]
-    columns = [confirmed, stated, heading, *map(_without_shared_ends, for_browsers), first_lines]
+    titled = [
+        line if line and title and line in title and 3 * len(line) > len(title) else None
+        for line, title in zip(first_lines, for_browsers[-1], strict=True)
+    ]
+    bare = map(_without_shared_ends, for_browsers)
+    columns = [confirmed, stated, heading, titled, *bare, _own_subheadings(sample), first_lines]
     # The site's name, or a category's, is on several pages.
     varied = [
         each if len({*each} - {None}) > 0.6 * sum(map(bool, each)) else [None] * len(each) for each in columns
@@ -86,6 +93,19 @@ def page_titles(sample: Sample, preset: FieldDraft, on_cards: Sequence[str | Non
         shown = [card] if card and not alike and record.page and card in record.page.text else []
         titles.append(varied[0][at] or next(iter(same or alike or shown or texts), None))
     return titles
+
+
+def _own_subheadings(sample: Sample) -> list[str | None]:
+    """Each page's first heading that no other page has. One with a link names another item."""
+    selector = "(//h1 | //h2 | //h3 | //h4)[not(.//a or ancestor::a)]"
+    headings = [
+        dict.fromkeys(record.page.select(selector) if record.page else ()) for record in sample.records
+    ]
+    counts = Counter(text for texts in headings for text in texts)
+    return [
+        next((text for text in texts if counts[text] == 1 and _WORDS.search(text)), None)
+        for texts in headings
+    ]
 
 
 def _without_shared_ends(titles: Sequence[str | None]) -> list[str | None]:

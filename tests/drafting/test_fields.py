@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import yaml
 from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.fields import find_fields
 from scrapegate.drafting.sampling import telling_cards
+from scrapegate.errors import UsageError
 from scrapegate.extraction.deciding import read_field
 from scrapegate.extraction.joining import join
 from scrapegate.extraction.results import Item
@@ -125,3 +127,117 @@ def test_a_sale_in_unknown_markup_gives_no_price_and_not_the_old_one(tmp_path: P
     draft = find_fields(records_of(THEMES["tables"], ORDINARY[:3]))
     found = rows(draft, records_of(THEMES["tables"], UNUSUAL), tmp_path)
     assert misread(found, UNUSUAL) == {"Cast iron pot": ("Cast iron pot", None)}
+
+
+def shop_pages(*bodies: str) -> list[TrialRecord]:
+    return [TrialRecord(f"page {at}", document(body)) for at, body in enumerate(bodies)]
+
+
+def test_cards_of_each_shape_are_opened() -> None:
+    products = [*ORDINARY * 4, *UNUSUAL, *ORDINARY * 4]
+    chosen = telling_cards(cards_of([THEMES["woocommerce"].card(each) for each in products]), 6)
+    assert {products[at].name for at in chosen} >= {"Cast iron pot", "Bread knife", UNUSUAL[2].name}
+
+
+def test_a_shop_s_file_extends_the_preset_and_checks_the_card_against_the_page(tmp_path: Path) -> None:
+    records = records_of(THEMES["woocommerce"], CATALOGUE)
+    draft = find_fields(records)
+    assert draft.settings["extends"] == "product"
+    assert draft.settings["fields"]["price"]["anchors"] == ["inherited", {"css": ".price", "near": "heading"}]
+    assert [name for name, own in draft.settings["fields"].items() if own and own.get("required")] == ["name"]
+    assert "are published without `price`, such as Mixing bowl" in draft.doubts[0]
+    on_sale, sold_out, _, variable, _ = rows(draft, records, tmp_path)[5:]
+    assert (on_sale["list_price"], on_sale["sku"]) == (60, UNUSUAL[0].sku)
+    assert (sold_out["availability"], sold_out["list_price"]) == ("OutOfStock", None)
+    assert (variable["price"], variable["low_price"], variable["high_price"]) == (None, 10, 20)
+
+
+def test_structured_data_without_tax_is_left_out(tmp_path: Path) -> None:
+    shop = THEMES["woocommerce"]
+    theme = shop._replace(page=lambda product: shop.page(product).replace('"price": "', '"price": "1'))
+    draft = find_fields(sampled(records_of(theme, CATALOGUE)))
+    assert "inherited" not in draft.settings["fields"]["price"]["anchors"]
+    assert misread(rows(draft, records_of(theme, CATALOGUE), tmp_path), CATALOGUE) == {}
+
+
+@pytest.mark.parametrize(("name", "sides"), [("shopify", "both"), ("tables", "pages"), ("worded", "cards")])
+def test_products_that_share_a_price_keep_it(name: str, sides: str, tmp_path: Path) -> None:
+    draft = find_fields(
+        records_of(THEMES[name], [each._replace(price="5.00") for each in ORDINARY[:3]], sides)
+    )
+    assert misread(rows(draft, records_of(THEMES[name], ORDINARY, sides), tmp_path), ORDINARY) == {}
+
+
+def test_what_every_page_has_is_no_field() -> None:
+    page = (
+        "<h1>{0}</h1><dl><dt>Length</dt><dd>{1} km</dd><dt>Country</dt><dd>Wales</dd><dt>Guide</dt><dd>Ann</dd></dl>"
+        '<p>Our book of walks costs</p><p class="book">£9.99</p><aside><b>Phone:</b> 01{1}</aside>'
+    )
+    fields = drafted(
+        shop_pages(*(page.format(name, len(name)) for name in ("Ridge walk", "Lake loop", "Moor")))
+    )
+    assert fields.keys() - {"country"} == {"title", "length"}
+    assert fields["length"] == {"type": "quantity", "anchors": [{"label": "Length"}]}
+
+
+def test_cards_of_posts_have_named_fields_and_no_price(tmp_path: Path) -> None:
+    card = (
+        '<li><h3><a href="/{0}">Part {0} is out</a></h3><time datetime="2026-01-0{0}">today</time>'
+        '<span class="post-card__author">Ann {0}</span><span class="score">4.{0}0</span>'
+        '<a class="tag" href="/t">news</a><a class="tag" href="/t">t{0}</a><a class="btn">More {0}</a></li>'
+    )
+    records = [TrialRecord("", card=each) for each in cards_of([card.format(at) for at in (1, 2, 3)])]
+    assert rows(find_fields(records), records, tmp_path)[0] == {
+        "title": "Part 1 is out",
+        "date": date(2026, 1, 1),
+        "author": "Ann 1",
+        "score": Decimal("4.10"),
+        "tags": ["news", "t1"],
+        "url": "https://shop.example/1",
+    }
+
+
+def test_a_fact_that_is_stated_twice_is_anchored_twice() -> None:
+    page = '<meta name="author" content="{0}"><h1>By the {0}</h1><p><span class="author">{0}</span></p>'
+    fields = drafted(shop_pages(*map(page.format, ("Ann Lee", "Bo Chen", "Cy Diaz"))))
+    assert fields["author"]["anchors"] == [{"meta": "author"}, {"css": ".author", "near": "heading"}]
+
+
+def test_job_adverts_extend_their_preset(tmp_path: Path) -> None:
+    page = (
+        '<h1>{0}</h1><p class="salary">£3{1},000</p><script type="application/ld+json">'
+        '{{"@type": "JobPosting", "title": "{0}", "datePosted": "2026-01-0{1}"}}</script>'
+    )
+    records = shop_pages(page.format("Cook", 1), page.format("Baker", 2))
+    draft = find_fields(records)
+    assert draft.settings["extends"] == "job_posting"
+    assert rows(draft, records, tmp_path)[0] == {
+        "title": "Cook",
+        "date_posted": date(2026, 1, 1),
+        "salary": 31000,
+    }
+
+
+@pytest.mark.parametrize(
+    ("lang", "prices", "locale"),
+    [
+        ("en-GB", ["£1,299.00", "£5.50"], "en_GB"),
+        ("en-US", ["19,90 €", "5,50 €"], "en_DE"),
+        ("de-DE", ["€1,299.00", "€5.50"], "de"),
+        ("", ["£1,299", "£5"], "en"),
+        ("en-IE", ["€1.799", "€1.689"], "en_IE"),
+    ],
+)
+def test_the_locale_fits_the_prices(lang: str, prices: list[str], locale: str) -> None:
+    cards = cards_of([f"<li><h3>Item {at}</h3><p>{price}</p></li>" for at, price in enumerate(prices)], lang)
+    assert find_fields([TrialRecord("", card=card) for card in cards]).settings["locale"] == locale
+
+
+def test_examples_name_a_field_or_add_one(tmp_path: Path) -> None:
+    records = records_of(THEMES["worded"], ORDINARY)
+    draft = find_fields(records, parse_examples(["product=Oak board", "origin=Italien"]))
+    row = rows(draft, records, tmp_path)[0]
+    assert (row["product"], row["origin"], "name" in row) == ("Steel kettle", "Italien", False)
+    assert "not_named" not in str(draft.settings)
+    with pytest.raises(UsageError, match="No page that was fetched has the example 'Mauve' for colour"):
+        drafted(records[:2], "colour=Mauve")
