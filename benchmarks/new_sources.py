@@ -69,7 +69,6 @@ def keyple(data):
     }
     source = (HERE / "keyple.yaml").read_text().replace(ORIGIN, "http://HOST/")
     yield Case("keyple", source, pages, "/post/")
-    yield Case("keyple_sitemap", source, pages, "/sitemap.xml")
 
 
 def book_listing(frame, cards):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scrapegate.errors import UsageError
-from scrapegate.pipeline_assets.cli.output import AsJson, print_json, print_table, say, wrapped
+from scrapegate.pipeline_assets.cli.output import AsJson, print_json, print_table, say, shortened, wrapped
 from scrapegate.pipeline_assets.cli.progress import progress_bars
 from scrapegate.resources.project import Project
 from scrapegate.wording import command, counted, listed, one_line, truncated
@@ -133,7 +133,12 @@ def _print_sample(trial: "DraftTrial", rows: list[dict[str, str | None]], reques
         f"Found {counted(len(crawled.items), 'item')} on {pages}, in {counted(requests, 'request')}.{total}\n"
     )
     shown, others = fields[:_COLUMNS_SHOWN], fields[_COLUMNS_SHOWN:]
-    cells = [[truncated(one_line(row[name] or "-"), _CELL_LENGTH) for name in shown] for row in rows]
+    cells = [[_cell(row[name]) for name in shown] for row in rows]
     print_table(shown, cells)
     more = f" The other fields are {listed(others, 20)}." if others else ""
     say("\n" + "\n".join(wrapped(f"The key is {', '.join(trial.source.key)}.{more}", hanging=0)))
+
+
+def _cell(value: str | None) -> str | None:
+    """URLs differ at their ends, and other texts at their beginnings."""
+    return value and (shortened if value.startswith("http") else truncated)(one_line(value), _CELL_LENGTH)

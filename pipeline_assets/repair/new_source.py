@@ -15,7 +15,7 @@ from scrapegate.drafting.asked_fields import with_asked_fields
 from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.site import MAX_REQUESTS, Site
 from scrapegate.drafting.source import Drafter
-from scrapegate.drafting.start import Start
+from scrapegate.drafting.start import Start, other_names
 from scrapegate.drafting.text import source_text
 from scrapegate.drafting.trial import NO_FIELDS, DraftTrial, load_draft
 from scrapegate.errors import SourceConfigError, UsageError
@@ -80,7 +80,7 @@ def draft_source(
     os.environ.update(start.variables)
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, f"{name}.yaml")
-        http = start.http | {"retries": 1}
+        http = start.http | {"retries": 1, "hosts": other_names(start.url)}
         opening = base | Draft({"http": http, "listing": {"url": start.url}}) | NO_FIELDS
         if described:
             _check_questions(opening, described, path)
@@ -116,12 +116,10 @@ def _open_site(project: Project, source: Source, show: Progress) -> Iterator[Sit
     # A project that has fetched before shares each host's rate limit with its runs.
     session = Session(project if (project.home / "data" / "hosts").is_dir() else Project(scratch))
     writer = Archive(Store(str(scratch / "store")), source.name).begin("draft", day, b"")
-    hosts = own_hosts(source)
-    hosts |= {each.removeprefix("www.") if each.startswith("www.") else f"www.{each}" for each in hosts}
     with asyncio.Runner() as loop:
         loop.run(session.__aenter__())
         try:
-            fetcher = session.fetcher(source, writer, hosts)
+            fetcher = session.fetcher(source, writer, own_hosts(source))
             yield Site(fetcher, loop, day, lambda done: show("Fetching", done, MAX_REQUESTS))
         finally:
             loop.run(session.__aexit__())

@@ -18,8 +18,10 @@ from scrapegate.wording import listed
 IsWanted = Callable[[str], bool] | None
 
 _PRODUCTS = re.compile(
-    r"(?<![a-z])(?:produ[ck]t[eos]{0,2}|produits?|prodott[oi]|items?|p|shop)(?![a-z])", re.I
+    r"(?<![a-z])(?:produ[ck]t[eos]{0,2}|produits?|prodott[oi])(?![a-z])|^/(?:p|items?|shop)/$", re.IGNORECASE
 )
+# A sitemap of this name has only one kind of page.
+_ONE_KIND = re.compile(r"produ|prodott|post|article|news|job|recipe|event", re.IGNORECASE)
 _NO_ITEMS = re.compile(
     r"(?<![a-z])(?:cat|categor\w+|tags?|taxonom\w+|collections?|brands?|authors?|users?|pages?|images?|videos?"
     r"|attachments?|pa|shipping)(?![a-z])",
@@ -41,7 +43,7 @@ def is_sitemap(page: Page) -> bool:
 def find_sitemap(site: Site, url: str, is_wanted: IsWanted) -> Draft:
     """Raises `NoList` if the sitemap leads to no pages."""
     follow, pages, others = _choose(site, url, is_wanted, _MAX_DEPTH)
-    match, other_folders = _match(pages, is_wanted, is_one_kind=bool(_PRODUCTS.search("".join(follow[-1:]))))
+    match, other_folders = _match(pages, is_wanted, is_one_kind=bool(follow and _ONE_KIND.search(follow[-1])))
     sitemap = {"url": url} | ({"follow": "|".join(follow)} if follow else {}) | {"match": match}
     comments: dict[tuple[str, ...], str] = {
         ("listing", "sitemap", "follow"): "which sitemaps are read",
@@ -120,7 +122,7 @@ def _match(pages: list[str], is_wanted: IsWanted, is_one_kind: bool) -> tuple[st
     leaves = {url: path for url, path in paths.items() if path not in parents}
     folders: dict[str, list[str]] = defaultdict(list)
     for url, path in leaves.items():
-        length = next((at for at, part in enumerate(path[:-1], 1) if _PRODUCTS.fullmatch(part)), 1)
+        length = max((at for at, part in enumerate(path[:-1], 1) if _rank(f"/{part}/") == 0), default=1)
         folders["/" + "".join(f"{part}/" for part in path[:-1][:length])].append(url)
 
     def merit(folder: str) -> tuple[int, ...]:
@@ -129,10 +131,17 @@ def _match(pages: list[str], is_wanted: IsWanted, is_one_kind: bool) -> tuple[st
 
     best = max(folders, key=merit)
     kept = folders[best]
-    # A sitemap of products may also have the shop's front page. If it has more, each category is a folder.
+    # A sitemap of products may also have the shop's front page. If it has more, its folders are categories or years.
     if is_one_kind and len(leaves) - len(kept) > 1:
         best, kept = "/", list(leaves)
-    depths = {len(leaves[url]) - best.count("/") + 1 for url in kept}
-    rest = "/".join(["[^/]+"] * min(depths)) + ("/?$" if len(depths) == 1 else "")
-    others = [each for each in folders if each != best and len(folders[each]) > 2 and len(kept) < len(leaves)]
+    # Pages above the shallowest item, such as /shop/boots/, are its categories.
+    depth = min(len(leaves[url]) for url in kept)
+    has_categories = any(
+        best.count("/") <= len(path) < depth and urlsplit(url).path.startswith(best)
+        for url, path in paths.items()
+    )
+    rest = "[^/]+/" * (depth - best.count("/") if has_categories else 0) + ".+"
+    if best == "/" and len(kept) < len(leaves):
+        rest = "[^/]+/?$"
+    others = [each for each, urls in folders.items() if len(urls) > 2 and urls[0] not in kept]
     return _HOST + _escaped(best) + rest, others

@@ -7,7 +7,7 @@ from copy import deepcopy
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from scrapegate.crawl.captures import FetchOutcome
+from scrapegate.crawl.captures import Capture, FetchOutcome
 from scrapegate.crawl.endings import ListingResult
 from scrapegate.crawl.listed_items import ListedItem
 from scrapegate.crawl.summary import RowStatus
@@ -53,15 +53,17 @@ class Drafter:
             return self._complete(self._base | sitemap, is_data=False)
         if (link := catalogue_link(page)) and (catalogue := self._site.get(link)):
             doubt = f"{url} is a home page, so the source reads the catalogue that it links to: {link}"
-            with suppress(NoList):
-                return self._best(link, catalogue, Draft(doubts=[doubt]))
+            with suppress(NoList, UsageError):
+                trial = self._best(link, catalogue, Draft(doubts=[doubt]))
+                if all(len(trial.crawled.items) >= each.count for each, _ in self._lists(page)[:1]):
+                    return trial
         return self._best(url, page, Draft())
 
     def _best(self, url: str, page: Document, note: Draft) -> DraftTrial:
         """The first list that a run would publish, unless it is much shorter than a better one."""
         held: list[DraftTrial] = []
         errors: list[ScrapegateError] = []
-        for found, is_data in self._lists(page)[:_LISTS_TRIED]:
+        for found, is_data in self._lists(page):
             try:
                 draft = self._base | Draft({"listing": {"url": url}}) | note | found
                 paging, _ = find_paging(
@@ -83,7 +85,7 @@ class Drafter:
         return held[0]
 
     def _lists(self, page: Document) -> list[tuple[ListDraft, bool]]:
-        """Best first, each with whether it is data and not markup."""
+        """Best first, each with whether it is data and not markup. A doubtful list never stands in for a sure one."""
         markup = find_lists(page, self._examples) if page.kind == "html" and not page.problem else []
         data = find_data_lists(page, self._examples)
         lists = [(each, False) for each in markup] + [(each, True) for each in data]
@@ -95,7 +97,7 @@ class Drafter:
                 data_wins = not cards.is_sure and cards.count < rows.count
             if data_wins:
                 lists.insert(0, lists.pop(len(markup)))
-        return lists
+        return [each for each in lists if each[0].is_sure or not lists[0][0].is_sure][:_LISTS_TRIED]
 
     def _complete(self, draft: Draft, is_data: bool) -> DraftTrial:
         """Adds the fields and the key to a draft that has its listing."""
@@ -107,8 +109,7 @@ class Drafter:
             distinct = {repr(each.node): each for each in cards}.values() if crawled.pages[1:] else cards
             draft |= find_data_fields(list(distinct), self._examples)
         else:
-            draft, records = self._records(draft, list(crawled.items), cards)
-            draft |= self._fields(records)
+            draft = self._with_fields(draft, list(crawled.items), cards)
         if not (crawled.items and (draft.settings.get("fields") or "extends" in draft.settings)):
             raise self._nothing_in(crawled)
         if "key" not in draft.settings:
@@ -135,51 +136,58 @@ class Drafter:
             card.link = next((each for each in links if each != card.document.page.url), None)
         return cards
 
-    def _records(
-        self, draft: Draft, items: list[ListedItem], cards: list[Scope]
-    ) -> tuple[Draft, list[TrialRecord]]:
-        """Every card, and a sample of detail pages. If too many of those are lost, the draft does without them."""
+    def _with_fields(self, draft: Draft, items: list[ListedItem], cards: list[Scope]) -> Draft:
+        """Learns from every card and a sample of detail pages. If too many of those are lost, it does without."""
+        pages, lost = self._detail_pages(items, cards)
+        if not cards and lost and not pages:
+            raise did_not_arrive(lost[0])
+        if not cards:
+            return draft | self._fields([TrialRecord(link, page) for link, page in pages.items()])
+        if len(lost) < 2 and (pages or not lost):
+            return draft | self._fields(
+                [TrialRecord(each.link or "", pages.pop(each.link or "", None), each) for each in cards]
+            )
+        draft = deepcopy(draft)
+        link = {
+            "type": "url",
+            "anchors": [{"css": f"{draft.settings['listing'].pop('detail_links')}::attr(href)"}],
+        }
+        draft.doubts.append(
+            f"Only the listing is read, because {len(lost)} of {counted(len(lost) + len(pages), 'detail page')} "
+            f"did not arrive, such as {lost[0].request.url} : {lost[0].detail}"
+        )
+        for card in cards:
+            card.link = None
+        draft |= self._fields([TrialRecord("", card=each) for each in cards])
+        draft.settings.get("fields", {}).setdefault("url", link)
+        return draft
+
+    def _detail_pages(
+        self, items: list[ListedItem], cards: list[Scope]
+    ) -> tuple[dict[str, Document], list[Capture]]:
+        """A sample by link, and the requests that gave no page. One lost page may be chance, so it doubles the sample."""
         pages: dict[str, Document] = {}
-        lost, tried = [], 0
-        for link in self._sample(items, cards):
+        lost = []
+        for tried, link in enumerate(self._links_to_try(items, cards), 1):
             if page := self._site.get(link):
                 pages[link] = page
             elif (capture := self._site.capture(link)).reason != "budget":
                 lost.append(capture)
-            # One dead link may be chance, so it doubles the sample.
-            tried += 1
-            if len(lost) > 1 and cards:
+            has_enough = tried >= DETAIL_PAGES * (2 if lost else 1) and not self._unseen(cards, pages)
+            if has_enough or (len(lost) > 1 and cards):
                 break
-            if tried >= DETAIL_PAGES * (2 if lost else 1) and not self._unseen(cards, pages):
-                break
-        if cards and (len(lost) > 1 or (lost and not pages)):
-            draft, pages = deepcopy(draft), {}
-            del draft.settings["listing"]["detail_links"]
-            draft.doubts.append(
-                f"Only the listing is read, because {len(lost)} of {counted(tried, 'detail page')} did not arrive, "
-                f"such as {lost[0].request.url} : {lost[0].detail}"
-            )
-            for card in cards:
-                card.link = None
-        elif lost and not pages:
-            raise did_not_arrive(lost[0])
-        if cards:
-            return draft, [
-                TrialRecord(each.link or "", pages.pop(each.link or "", None), each) for each in cards
-            ]
-        return draft, [TrialRecord(link, page) for link, page in pages.items()]
+        return pages, lost
 
-    def _sample(self, items: list[ListedItem], cards: list[Scope]) -> Iterator[str]:
-        """All detail links: first those of the examples, then an even spread, then the others."""
+    def _links_to_try(self, items: list[ListedItem], cards: list[Scope]) -> Iterator[str]:
+        """First the detail links of the examples, then a spread over the listing, then those from its top."""
         links = [each.link or "" for each in cards or items]
-        texts = [_letters(f"{each.text} {unquote(each.link or '')}") for each in cards] or [
-            _letters(unquote(link)) for link in links
-        ]
+        texts = [each.text for each in cards] or [""] * len(links)
+        places = [_letters(text + unquote(link)) for text, link in zip(texts, links, strict=True)]
         order = [
-            at for each in self._wanted for at in [n for n, text in enumerate(texts) if each in text][:1]
+            at for each in self._wanted for at in [n for n, text in enumerate(places) if each in text][:1]
         ]
-        for count in (DETAIL_PAGES, 2 * DETAIL_PAGES):
-            spread = [at * (len(links) - 1) // (count - 1) for at in range(count)] if links else []
+        for count in (DETAIL_PAGES, 2 * DETAIL_PAGES) if links else ():
+            spread = [at * (len(links) - 1) // (count - 1) for at in range(count)]
             order += telling_cards(cards, count) if cards else spread
         yield from filter(None, dict.fromkeys([*(links[at] for at in order), *links[:MAX_REQUESTS]]))
 
@@ -190,7 +198,9 @@ class Drafter:
         return not all(each in text for each in self._wanted)
 
     def _holds_example(self, url: str) -> bool:
-        return any(each in _letters(unquote(url)) for each in self._wanted if not each.isdigit())
+        return any(
+            each in _letters(unquote(urlsplit(url).path)) for each in self._wanted if not each.isdigit()
+        )
 
     def _fields(self, records: list[TrialRecord]) -> Draft:
         return find_fields(records, self._examples) if records else Draft()

@@ -10,7 +10,7 @@ from scrapegate.crawl.captures import Capture
 from scrapegate.errors import ScrapegateError, UsageError
 from scrapegate.page.document import Document
 from scrapegate.source.credentials import Credentials
-from scrapegate.source.page_links import page_links, without_fragment
+from scrapegate.source.page_links import likely_next_link, page_links, without_fragment
 
 _HOME = re.compile(r"(?:/[a-z]{2}(?:[-_][a-z]{2})?)?(?:/|/index\.\w+)?", re.IGNORECASE)
 # The paths of a shop's whole catalogue, surest first.
@@ -65,6 +65,14 @@ def start_of(name: str, given: str) -> Start:
     return Start(url, http, variables)
 
 
+def other_names(url: str) -> list[str]:
+    """The URL's host with or without `www.`, which is the same site. An address has no other name."""
+    host = urlsplit(url).netloc.lower()
+    if not re.fullmatch(r"(?:[\w-]+\.)+[^\W\d][\w-]*(?::\d+)?", host):
+        return []
+    return [host.removeprefix("www.") if host.startswith("www.") else f"www.{host}"]
+
+
 def literal_url(url: str) -> str:
     """The URL with nothing in it that a source file takes for a placeholder or a secret."""
     return url.replace("{", "%7B").replace("}", "%7D")
@@ -79,9 +87,9 @@ def did_not_arrive(capture: Capture) -> NoList:
 
 
 def catalogue_link(page: Document) -> str | None:
-    """On a home page, the link to all of the site's products."""
+    """On a home page that is no listing of several pages, the link to all of the site's products."""
     own = urlsplit(page.page.url)
-    if page.kind != "html" or own.query or not _HOME.fullmatch(own.path):
+    if page.kind != "html" or own.query or not _HOME.fullmatch(own.path) or likely_next_link(page):
         return None
     links = [each for each in page_links(page, "a[href]") if "?" not in each]
     if b"Shopify.shop" in page.page.body:  # every such shop has this page, linked or not

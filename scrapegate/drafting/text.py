@@ -27,7 +27,7 @@ def _lines(draft: Draft, path: tuple[str, ...], value: Any) -> Iterator[str]:
     indent, name = "  " * (len(path) - 1), path[-1]
     comment = "".join(filter(str.isprintable, one_line(draft.comments.get(path, ""))))
     comment = comment and f"  # {truncated(comment, _WIDTH)}"
-    line = f"{indent}{inline_yaml(name)}: {inline_yaml(value)}"
+    line = f"{indent}{inline_yaml(name)}: {inline_yaml(value)}{comment}"
     opening = f"{indent}{inline_yaml(name)}:{comment}"
     is_section = path in (("listing",), ("fields",))
     has_comments = any(each[: len(path)] == path != each for each in draft.comments)
@@ -37,8 +37,8 @@ def _lines(draft: Draft, path: tuple[str, ...], value: Any) -> Iterator[str]:
         yield opening
         for key, each in value.items():
             yield from _lines(draft, (*path, key), each)
-    elif isinstance(value, list) and len(value) > 1 and len(line) > _WIDTH:
+    elif isinstance(value, list) and value and len(line) > _WIDTH:
         yield opening
         yield from (f"{indent}  - {inline_yaml(each)}" for each in value)
     else:
-        yield line + comment
+        yield line

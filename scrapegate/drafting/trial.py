@@ -71,7 +71,7 @@ class DraftTrial:
         """Why a run would probably be held, or an empty string."""
         if self.is_incomplete:
             return self.crawled.ending.reason
-        if self.lost > TOLERANCE * len(self.rows):
+        if self.lost > max(1, TOLERANCE * len(self.rows)):
             why = next(row["_detail"] for row in self._decisions() if row["_fate"] != RowStatus.DUPLICATE)
             return f"{self.lost:,} of {counted(len(self.rows), 'row')} are no records. {why}"
         return ""

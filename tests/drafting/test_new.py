@@ -139,6 +139,18 @@ def test_dead_detail_pages_and_a_total_that_is_not_met_do_not_hold_the_tile(worl
         site[path] = site[path].replace("12 results", "14 results")
     (made,) = new(world, "/shop/", "--json").json
     assert "Only the listing is read" in " ".join(made["doubts"]) and made["total"] is None
+    assert published(world) == PRICES and world.source.key == ("url",)
+
+
+def test_it_goes_through_the_proxy_and_follows_a_redirect_to_www(world, site):
+    os.environ["HTTP_PROXY"] = world.server.url
+    world.server.handler = lambda hit: (
+        site.get(hit.path)
+        if hit.headers["Host"] == "www.shop.example"
+        else Reply("", 301, {"Location": f"http://www.shop.example{hit.path}"})
+    )
+    assert new(world, "http://shop.example/shop/").status == 0
+    assert world.source.listing.url == "http://www.shop.example/shop/"
     assert published(world) == PRICES
 
 
