@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,7 +50,12 @@ def add_incident(
     safe = redacted(page, source)
     answers = SavedAnswers()
     reading = read_page(source, safe, kind, ask=answers.recording(ask_for(project, source)))
-    records = reading.records[:first_records]
+    records = reading.records
+    if first_records is not None:  # its other fields are the detail page's
+        found = (
+            {name: each for name, each in record.items() if each.text} for record in records[:first_records]
+        )
+        records = list(takewhile(bool, found))
     expected = [{field: ExpectedField.of(result) for field, result in each.items()} for each in records]
     if corrections and len(expected) != 1:
         raise UsageError(

@@ -165,7 +165,7 @@ class Drafter:
     def _detail_pages(
         self, items: list[ListedItem], cards: list[Scope]
     ) -> tuple[dict[str, Document], list[Capture]]:
-        """A sample by link, and the requests that gave no page. One lost page may be chance, so it doubles the sample."""
+        """A sample by link, and the lost pages. One may be chance, so it doubles the sample."""
         pages: dict[str, Document] = {}
         lost = []
         for tried, link in enumerate(self._links_to_try(items, cards), 1):
