@@ -6,9 +6,9 @@ from decimal import Decimal
 
 from scrapegate.drafting.known_values import Known, anchored, ladder_for
 from scrapegate.drafting.sampling import FieldDraft, Sample, is_constant
-from scrapegate.drafting.shown_prices import amounts, possible_prices, prices
+from scrapegate.drafting.shown_prices import Amount, amounts, possible_prices, prices
 from scrapegate.drafting.shown_titles import card_titles, page_titles
-from scrapegate.extraction.results import Agreement
+from scrapegate.extraction.results import Agreement, FieldResult, Status
 from scrapegate.extraction.site_wide import site_wide_place
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.regions import boxes_around, is_buy_box_of
@@ -55,38 +55,51 @@ def price_fields(sample: Sample, preset: FieldDraft) -> list[FieldDraft]:
 
 
 def _page_prices(sample: Sample, preset: FieldDraft, on_cards: Known, locale: str | None) -> Known:
+    """Each page's price: the one that it states twice, or its card's, or the preset's, or else one that it shows."""
     read = preset.read(sample.pages)
     shown = [amounts(record.page, sample) for record in sample.records]
-    possible = [possible_prices(each, locale) for each in shown]
-    numbers = [
-        frozenset(each.number(locale) for each in found if not each.is_former) for found in shown if found
-    ]
-    # An amount that all the pages show beside one that varies is a banner's, such as the cost of delivery.
-    if len(set(numbers)) > 1:
-        everywhere = frozenset.intersection(*numbers)
-        possible = [[number for number in each if number not in everywhere] for each in possible]
-    own = prices(possible)
-    stated: Sequence[Decimal | None] = [result.value for result in read]
+    stated, own = [result.value for result in read], _own_prices(shown, locale)
     if not any(on_cards) and is_constant(own) and not all(map(_begins_a_buy_box, sample.landmarks.values())):
         own = [None] * len(own)
-    if is_constant(stated):
-        number = next(filter(None, stated))
-        listed = [card for card, record in zip(on_cards, sample.records, strict=True) if record.page and card]
-        if listed:
-            is_the_site_s = set(listed) != {number}
-        else:
-            is_confirmed = any(result.agreement is Agreement.AGREE for result in read)
-            spec = FieldDefinition(preset.name, preset.settings).spec(preset.anchors)
-            place = site_wide_place(spec, str(number), [page.document for page in sample.landmarks])
-            is_the_site_s = bool(place) or (not is_confirmed and bool({*own} - {None, number}))
-        if is_the_site_s:
-            stated, own = [None] * len(stated), [None if each == number else each for each in own]
+    if is_constant(stated) and _is_the_site_s(sample, preset, read, on_cards if any(on_cards) else own):
+        own = [None if each in stated else each for each in own]
+        stated = [None] * len(stated)
+    is_preset_enough = 2 * sum(map(bool, stated)) > sample.page_count
     known: list[str | Decimal | None] = []
     for at, card in enumerate(on_cards):
         is_on_page = card and any(each.number(locale) == card and not each.is_struck for each in shown[at])
-        is_sure = read[at].agreement is Agreement.AGREE and stated[at]
-        known.append(card if is_on_page and not is_sure else stated[at] or own[at])
+        is_confirmed = stated[at] and read[at].agreement is Agreement.AGREE
+        # On the page of a product that has no price, the nearest amount is something else's.
+        has_none = (any(on_cards) and not card) or (is_preset_enough and read[at].status is Status.MISSING)
+        known.append(
+            card if is_on_page and not is_confirmed else stated[at] or (None if has_none else own[at])
+        )
     return known
+
+
+def _own_prices(shown: Sequence[Sequence[Amount]], locale: str | None) -> list[Decimal | None]:
+    """An amount that all the pages show beside one that varies is a banner's, such as the cost of delivery."""
+    numbers = {
+        frozenset(each.number(locale) for each in page if not each.is_former) for page in shown if page
+    }
+    everywhere = frozenset.intersection(*numbers) if len(numbers) > 1 else frozenset()
+    return prices(
+        [[each for each in possible_prices(page, locale) if each not in everywhere] for page in shown]
+    )
+
+
+def _is_the_site_s(sample: Sample, preset: FieldDraft, read: Sequence[FieldResult], others: Known) -> bool:
+    """Whether the one price that the preset reads on all pages is not theirs. `others` are from another reading."""
+    number = next(result.value for result in read if result.text)
+    rivals = {each for each, record in zip(others, sample.records, strict=True) if each and record.page} - {
+        number
+    }
+    if any(result.agreement is Agreement.AGREE for result in read) and not sample.card_count:
+        rivals = set()
+    spec = FieldDefinition(preset.name, preset.settings).spec(preset.anchors)
+    pages = [page.document for page in sample.landmarks]
+    is_on_cards = sample.card_count and number in others
+    return bool(rivals or (not is_on_cards and site_wide_place(spec, str(number), pages)))
 
 
 def _begins_a_buy_box(landmarks: Sequence[Element]) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from scrapegate.drafting.sampling import FieldDraft, Sample
+from scrapegate.drafting.sampling import FieldDraft, Sample, is_constant
 from scrapegate.extraction.results import Agreement
 from scrapegate.extraction.titles import is_cut_from
 from scrapegate.page.document import Scope
@@ -28,9 +28,13 @@ def card_titles(cards: Sequence[Scope | None]) -> list[str | None]:
     places = [list(_places(card)) if card else [] for card in cards]
     columns = [[each[at] if each else None for each in places] for at in range(max(map(len, places)))]
     count = sum(map(bool, places))
-    for column in columns:
-        if len(set(filter(None, column))) > 0.7 * count:
-            return [card and text and _uncut(text, card) for card, text in zip(cards, column, strict=True)]
+    # Colours of one product may share a name, but a brand is on more cards still.
+    for share in (0.7, 0.3):
+        for column in columns:
+            if len(set(filter(None, column))) > share * count and not is_constant(column):
+                return [
+                    card and text and _uncut(text, card) for card, text in zip(cards, column, strict=True)
+                ]
     return [None] * len(cards)
 
 
@@ -91,7 +95,10 @@ def page_titles(sample: Sample, preset: FieldDraft, on_cards: Sequence[str | Non
         same = [text for text in (*texts, *shorter) if card and folded(text) == folded(card)]
         alike = [text for text in texts if not card or {*words_of(card).split()} & {*words_of(text).split()}]
         shown = [card] if card and not alike and record.page and card in record.page.text else []
-        titles.append(varied[0][at] or next(iter(same or alike or shown or texts), None))
+        titles.append(
+            (None if is_constant(confirmed) else confirmed[at])
+            or next(iter(same or alike or shown or texts), None)
+        )
     return titles
 
 

@@ -241,3 +241,34 @@ def test_examples_name_a_field_or_add_one(tmp_path: Path) -> None:
     assert "not_named" not in str(draft.settings)
     with pytest.raises(UsageError, match="No page that was fetched has the example 'Mauve' for colour"):
         drafted(records[:2], "colour=Mauve")
+
+
+@pytest.mark.parametrize(
+    ("usual", "on_sale"),
+    [
+        (
+            '<p class="price">{now} <i class="price-tax">Ex Tax: $1.00</i></p>',
+            '<b class="new">{now}</b><s>{was}</s>',
+        ),
+        ('<p class="price-and-shipping"><b class="price">{now}</b></p>', None),
+        ("<p>Price: {now}</p>", "<p>Was {was} Now {now}</p>"),
+        ('<p class="cost">Â{now}</p>', None),
+    ],
+)
+def test_cards_with_other_amounts_and_marks(usual: str, on_sale: str | None, tmp_path: Path) -> None:
+    def card(product: Product) -> str:
+        price = ((product.was and on_sale) or usual).format(now=f"${product.price}", was=f"${product.was}")
+        return f"<li><h3>{product.name}</h3>{price}</li>"
+
+    products = [*ORDINARY[:3], UNUSUAL[0]]
+    records = records_of(Theme(card, str), products, "cards")
+    assert misread(rows(find_fields(records), records, tmp_path), products) == {}
+
+
+def test_pages_with_no_names_in_their_markup(tmp_path: Path) -> None:
+    page = (
+        "<title>Shop</title><center><font size=5><b>{0.name}</b></font><br>A fine thing, made by hand in our own "
+        "workshop.<br>Only £{0.price} each<br>Postage £3.50</center>"
+    )
+    records = records_of(Theme(lambda _: "<li></li>", page.format), ORDINARY, "pages")
+    assert misread(rows(find_fields(records[:3]), records, tmp_path), ORDINARY) == {}
