@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from scrapegate.anchors.model import ModelAnchor
 from scrapegate.config.yaml_text import inline_yaml
 from scrapegate.pipeline_assets.cli.output import print_json, say, warn
 from scrapegate.pipeline_assets.repair.from_published import RepairAdvice
@@ -130,7 +131,10 @@ def _print_field(suggestion: Suggestion, answers: ModelExamples | None) -> None:
         if not suggestion.yaml:
             say(f"  The field is left to the model, because {answers.shortfall}.")
             return
-    rows = [("new", each) for each in suggestion.proposals] + [("has", each) for each in suggestion.present]
+    # No score includes what a model would answer.
+    present = [each for each in suggestion.present if each.tier != ModelAnchor.kind_tier]
+    is_asked = len(present) < len(suggestion.present)
+    rows = [("new", each) for each in suggestion.proposals] + [("has", each) for each in present]
     if rows:
         say(f"       {'tier':>4} {'right':>6} {'wrong':>6} {'missing':>7} {'unchecked':>9}  anchor")
     for mark, each in rows:
@@ -140,11 +144,11 @@ def _print_field(suggestion: Suggestion, answers: ModelExamples | None) -> None:
         )
         caution = f"  ({each.caution})" if each.caution else ""
         say(f"  {mark}  {figures}  {inline_yaml(each.anchor)}{caution}")
-    for sentence in _sentences(suggestion):
+    for sentence in _sentences(suggestion, is_asked):
         say(f"  {sentence}")
 
 
-def _sentences(suggestion: Suggestion) -> Iterator[str]:
+def _sentences(suggestion: Suggestion, is_asked: bool) -> Iterator[str]:
     before, after, earlier = suggestion.before, suggestion.after, suggestion.earlier
     if not suggestion.reads_well:
         if after and not after.known:
@@ -154,7 +158,8 @@ def _sentences(suggestion: Suggestion) -> Iterator[str]:
         else:
             yield "No anchor finds the example. Check its spelling and type, and that the saved page has it."
     if before:
-        yield f"As it is: {_counts(before)}.{'' if suggestion.yaml else ' No change would do better.'}"
+        state = "As it is, without the model" if is_asked else "As it is"
+        yield f"{state}: {_counts(before)}.{'' if suggestion.yaml else ' No change would do better.'}"
     for each in suggestion.present:
         if each.anchor in suggestion.removed:
             yield f"Remove {inline_yaml(each.anchor)}: it misreads these pages, and no new anchor can outrank it."

@@ -5,7 +5,9 @@ A model errs, so an anchor is believed only where several different answers bear
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from scrapegate.extraction.asking import Wanted, ask_fields
 from scrapegate.extraction.questions import Ask
@@ -22,17 +24,16 @@ from scrapegate.wording import counted, quoted
 _ERROR_SHARE = 0.2
 
 
-@dataclass
-class ModelExamples:
+class ModelExamples(Struct):
     """What a model said about one field."""
 
     field: FieldDefinition
     # Each knows the value that the model quoted, or knows None if the model said that there is none.
-    answered: list[TrialRecord] = field(default_factory=list)
+    answered: list[TrialRecord] = []
     # Those that the field's other anchors read, and must go on reading so.
-    others: list[TrialRecord] = field(default_factory=list)
+    others: list[TrialRecord] = []
     # The result of each question, whether it became an example or not.
-    results: list[FieldResult] = field(default_factory=list)
+    results: list[FieldResult] = []
 
     def add(self, record: TrialRecord, result: FieldResult) -> None:
         self.results.append(result)
@@ -45,16 +46,13 @@ class ModelExamples:
 
     @property
     def summary(self) -> str:
-        """One or two sentences on where the examples came from."""
-        said = f"The examples are a model's answers: it quoted a value for {len(self.quotations)}"
-        unused = [each for each in self.results if each.status not in (Status.FOUND, Status.MISSING)]
-        why = (
-            f" Left out: {len(unused)}, as where {unused[0].note or f'it is {unused[0].status}'}".rstrip(".")
-            + "."
-            if unused
-            else ""
-        )
-        return f"{said} of {counted(len(self.results), 'record')}.{why}"
+        """Where the examples came from, and why some answers are none."""
+        share = f"{len(self.quotations)} of {counted(len(self.results), 'record')}"
+        said = f"The examples are a model's answers: it quoted a value for {share}."
+        if unused := [each for each in self.results if each.status not in (Status.FOUND, Status.MISSING)]:
+            cause = unused[0].note.rstrip(".") or f"the answer is {unused[0].status}"
+            said += f" For {len(unused)} there is no usable answer, for example because {cause}."
+        return said
 
     @property
     def shortfall(self) -> str:
