@@ -115,7 +115,7 @@ def _of_table(path: Path, columns: dict[Path, list[Any]]) -> DataColumn:
     if len(path) == 1:
         return DataColumn(header, header, {"column": header}, values)
     if not header or sum(len(each) > 1 for each in columns) == 1:
-        return DataColumn("url", "url", {"css": "a:not([href^='#'])::attr(href)"}, values, is_link=True)
+        return DataColumn("url", "url", {"css": 'a:not([href^="#"])::attr(href)'}, values, is_link=True)
     # In a cell with no link, `column` would take the text for a relative URL.
     is_linked = all(
         link or not text for link, text in zip(values, columns.get(path[:1], values), strict=True)

@@ -207,7 +207,8 @@ def _arrays(
     own = [key for each in sample for key, value in each.items() if _is_one_value(value)]
     meanings = set(map(meaning_of, set(own)))
     is_array = any(isinstance(value, list) for value in values)
-    records = (objects or [each for each in members if isinstance(each, list)]) if is_array else []
+    rows = [each for each in members if isinstance(each, list)]
+    records: list[Any] = list(objects or rows) if is_array else []
     is_usual = bool(_OFTEN_RECORDS.search(words_in(path)))
     # An array of one, such as a feed's channel, is most often a wrapper.
     are_records = len(records) > 1 or bool(records and is_usual)

@@ -52,7 +52,12 @@ def find_key(
     rows = dict.fromkeys(zip(*columns.values(), strict=True))
     columns = dict(zip(columns, zip(*rows, strict=True), strict=False))
     ranked = ((name, _rank(name, (types or {}).get(name, "text"), texts)) for name, texts in columns.items())
-    if not (ranks := {name: rank for name, rank in ranked if rank is not None}):
+    ranks = {name: rank for name, rank in ranked if rank is not None}
+    # A table of only figures has its subject, such as an age or a week, in the first column.
+    first = [
+        name for name in list(columns)[:1] if (types or {}).get(name) == "integer" and not meaning_of(name)
+    ]
+    if not (ranks := ranks or dict.fromkeys(first, _Rank.NUMBER)):
         return Draft()
     key, fewest = [], len(rows) + 1
     for choice in _choices(columns, ranks):

@@ -3,7 +3,14 @@ import pytest
 from scrapegate.drafting.field_names import field_name
 from scrapegate.drafting.keys import find_key
 
-TYPES = {"url": "url", "image": "url", "price": "money", "day": "date", "updated": "datetime"}
+TYPES = {
+    "url": "url",
+    "image": "url",
+    "price": "money",
+    "day": "date",
+    "updated": "datetime",
+    "age": "integer",
+}
 
 
 @pytest.mark.parametrize(
@@ -15,6 +22,7 @@ TYPES = {"url": "url", "image": "url", "price": "money", "day": "date", "updated
         ({"no": "123", "price": "456", "updated": "789", "user_id": "xyz", "title": "abc"}, "title"),
         ({"price": "1234", "name": "aabb", "size": "SLSL"}, ["name", "size"]),
         ({"price": "1234", "station": "aabb", "day": "1212"}, ["station", "day"]),
+        ({"age": "123", "price": "456"}, "age"),
         ({"sku": "aab", "name": "xxy"}, "sku"),
     ],
 )
