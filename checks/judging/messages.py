@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from scrapegate.checks.judging.registry import CHECKS
 from scrapegate.checks.measures.wording import PHRASES, measure_sentence
 from scrapegate.checks.model.phrases import quoted_value
-from scrapegate.checks.model.verdict import CRASHED, EDITS, Approval, CheckState, Finding, Signature
+from scrapegate.checks.model.verdict import (
+    CRASHED,
+    EDITS,
+    UNANSWERED,
+    Approval,
+    CheckState,
+    Finding,
+    Signature,
+)
 from scrapegate.wording import counted, one_line
 
 _SENTENCES = {
@@ -47,9 +55,11 @@ def main_findings(findings: Sequence[Finding]) -> list[Finding]:
     """The findings that are worth wording.
 
     One fault shows in several measures, so only a field's first finding is kept. An edit that holds the tile
-    hides all other findings.
+    hides all other findings, and a model's unanswered questions hide the `blocked` fields that they cause.
     """
     edits = [each for each in findings if each.measure in EDITS and each.state is CheckState.FAILED]
+    if any(each.measure == UNANSWERED for each in findings):
+        findings = [each for each in findings if each.measure != "blocked"]
     first: dict[object, Finding] = {}
     for index, each in enumerate(edits or findings):
         first.setdefault((each.field, each.state) if each.measure in PHRASES else index, each)

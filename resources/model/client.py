@@ -77,7 +77,7 @@ class ModelClient:
         for retries_done in count():
             endpoint = self._start_call()
             try:
-                reply, tokens = endpoint.complete(messages_for(query))
+                reply = endpoint.complete(messages_for(query))
             except CallFailed as failure:
                 wait = failure.retry_after
                 is_final = wait is None or wait > _MAX_WAIT_SECONDS or retries_done == _RETRIES
@@ -88,9 +88,13 @@ class ModelClient:
                 break
         with self._lock:
             self._failures_in_a_row = 0
-            self.usage.prompt_tokens += tokens.prompt_tokens or 0
-            self.usage.completion_tokens += tokens.completion_tokens or 0
-        return reply
+            self.usage.prompt_tokens += reply.prompt_tokens
+            self.usage.completion_tokens += reply.completion_tokens
+        if not reply.text.strip():
+            raise CallFailed(
+                f"The model's reply is empty ({reply.ending}). Try other model.parameters, or another model."
+            )
+        return reply.text
 
     @property
     def _is_spent(self) -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from typing import Any, NamedTuple
 from urllib.request import getproxies_environment
 
 import aiohttp
@@ -13,13 +14,14 @@ from scrapegate.config.credentials import SECRET
 from scrapegate.config.secrets import Secret, SecretSet
 from scrapegate.resources.http.connections import tls_context
 from scrapegate.resources.http.proxies import is_exempt
-from scrapegate.resources.http.responses import describe_status
-from scrapegate.resources.http.retries import RETRY_STATUSES
+from scrapegate.resources.http.responses import RawResponse, describe_status
+from scrapegate.resources.http.retries import RETRY_STATUSES, retry_after_seconds
 from scrapegate.source.model_settings import ModelSettings
 from scrapegate.wording import one_line, printable, truncated
 
 _CONNECT_SECONDS = 5
 _MAX_REPLY_BYTES = 2_000_000
+_MAX_TOKENS = 10**9
 # With these, an endpoint refuses one request, and may well take the next.
 _BAD_REQUESTS = (400, 413, 422)
 
@@ -33,8 +35,13 @@ class CallFailed(Exception):
         self.retry_after, self.of_page = retry_after, of_page
 
 
+class _Part(Struct):
+    text: str = ""
+
+
 class _Message(Struct):
-    content: str | None = None
+    # Mistral's reasoning models, among others, give a list of parts.
+    content: str | list[_Part] | None = None
     refusal: str | None = None
 
 
@@ -43,14 +50,17 @@ class _Choice(Struct):
     finish_reason: str | None = None
 
 
-class Tokens(Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-
-
 class _Completion(Struct):
     choices: list[_Choice]
-    usage: Tokens | None = None
+    usage: Any = None
+
+
+class Reply(NamedTuple):
+    text: str
+    prompt_tokens: int
+    completion_tokens: int
+    # The endpoint's reason for ending the text, or for refusing to write one.
+    ending: str
 
 
 class Endpoint:
@@ -64,8 +74,8 @@ class Endpoint:
         self._secrets = SecretSet([Secret("api_key", key, ("Authorization",))] if key else ())
         self._key = key
 
-    def complete(self, messages: list[dict[str, str]]) -> tuple[str, Tokens]:
-        """The model's reply and its cost. Raises `CallFailed`. Call it in a thread that has no event loop."""
+    def complete(self, messages: list[dict[str, str]]) -> Reply:
+        """Raises `CallFailed`. Call it in a thread that has no event loop."""
         settings = self._settings
         # Servers differ in which other parameters they refuse, as with `max_tokens` and `response_format`.
         body = {"model": settings.name, "messages": messages, "temperature": 0, "stream": False}
@@ -95,11 +105,15 @@ class Endpoint:
         except (ValueError, IndexError, RecursionError):
             said = self._shown(content.decode(errors="replace"))
             raise CallFailed(f"{settings.url} sent no chat completion ({said}). Check model.url.") from None
-        if not choice.message.content:
-            why = self._shown(choice.message.refusal or f"finish_reason: {choice.finish_reason}")
-            reason = f"The model's reply is empty ({why}). Try other model.parameters, or another model."
-            raise CallFailed(reason, of_page=True)
-        return self._secrets.mask(choice.message.content), completion.usage or Tokens()
+        written = choice.message.content or ""
+        return Reply(
+            self._secrets.mask(
+                written if isinstance(written, str) else "".join(each.text for each in written)
+            ),
+            _tokens(completion.usage, "prompt_tokens"),
+            _tokens(completion.usage, "completion_tokens"),
+            self._shown(choice.message.refusal or f"finish_reason: {choice.finish_reason}"),
+        )
 
     async def _post(self, body: dict[str, object]) -> tuple[aiohttp.ClientResponse, bytes]:
         url, proxies = URL(self._url), getproxies_environment()
@@ -123,8 +137,8 @@ class Endpoint:
     def _refusal(self, response: aiohttp.ClientResponse, content: bytes) -> CallFailed:
         status, retry_after = response.status, None
         if status in RETRY_STATUSES:
-            wait = response.headers.get("Retry-After", "")
-            retry_after = float(wait) if wait.isdecimal() else 0
+            headers = {name.lower(): value for name, value in response.headers.items()}
+            retry_after = retry_after_seconds(RawResponse(status, [], headers)) or 0
             step = "Check the quota, or lower model.concurrency" if status == 429 else "Check the endpoint"
         elif status in _BAD_REQUESTS:
             step = "Lower model.max_characters, or correct model.name or model.parameters"
@@ -140,6 +154,12 @@ class Endpoint:
     def _shown(self, text: str) -> str:
         text = text.replace(self._key, "…") if self._key else text
         return truncated(printable(one_line(self._secrets.mask(text))), 200)
+
+
+def _tokens(usage: object, name: str) -> int:
+    """A count that is absent or absurd is 0, and costs no answer."""
+    count = usage.get(name) if isinstance(usage, dict) else None
+    return int(count) if isinstance(count, int | float) and 0 < count < _MAX_TOKENS else 0
 
 
 def _filled(text: str) -> str:

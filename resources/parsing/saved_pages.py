@@ -38,14 +38,19 @@ def find_source(project: Project, given: str, folder: Path = Path()) -> Source:
 
 
 def ask_for(project: Project, source: Source, no_calls: str = "") -> Ask:
-    """Asks the source's model what its runs have not asked already. Nothing is added to the store."""
+    """Asks the source's model what its runs have not asked already. Nothing is added to the store.
+
+    A saved page may show the source's secrets, which are masked here as the archive masks them.
+    """
     if not (source.model and source.asked_fields):
         return no_network
+    from scrapegate.resources.http.secrets import Secrets
     from scrapegate.resources.model.answers import AnswerArchive
     from scrapegate.resources.model.client import ModelClient
 
     archive = AnswerArchive(project.store, source.name, read_only=True) if project.has_store else None
-    return ModelClient(source.model, archive, no_calls)
+    client, secrets = ModelClient(source.model, archive, no_calls), Secrets(source, required=False)
+    return lambda queries: client([each._replace(text=secrets.mask(each.text)) for each in queries])
 
 
 def read_body(path: Path) -> bytes:

@@ -1,18 +1,16 @@
 """Reads fields with their `model` anchors. A model may point at visible text, and nothing else that it says counts."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-import regex
 from msgspec.structs import replace
 
 from scrapegate.anchors import Anchor, Match
-from scrapegate.anchors.base import BLANK
 from scrapegate.extraction.deciding import read_quotations
 from scrapegate.extraction.file_rows import parse_for
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.extraction.questions import Answer, Ask, Query, Question, Unanswered
+from scrapegate.extraction.quotations import matches_of
 from scrapegate.extraction.results import FieldResult, FieldResults, Item, Status
 from scrapegate.extraction.surroundings import find_in_scope
 from scrapegate.page.document import Scope
@@ -21,15 +19,11 @@ from scrapegate.page.response import Page
 from scrapegate.source.fields import FieldSpec
 from scrapegate.source.model import Source
 from scrapegate.source.model_settings import ModelSettings
-from scrapegate.values.text import is_blank
-from scrapegate.wording import quoted
 
 # A page or an item, and the fields that are wanted from it.
 Wanted = tuple[Scope, Mapping[str, FieldSpec]]
 
 _NO_TEXT = "there is no visible text to ask the model about"
-_SIGN_BEFORE = regex.compile(r"(?<!\d ?)\b[A-Z]{1,3}\p{Sc} ?\Z|(?<!\d ?)\p{Sc} ?\Z")
-_SIGN_AFTER = regex.compile(r" ?\p{Sc}(?! ?\d)")
 
 
 def to_ask(source: Source, record: FieldResults, card: Item | None) -> dict[str, FieldSpec]:
@@ -115,7 +109,7 @@ def _result(scope: Scope, spec: FieldSpec, passage: Passage, answer: Answer | Un
     gap = FieldResult(Status.BLOCKED, type=spec.type_name, anchor=spec.asked.name)
     if isinstance(answer, Unanswered):
         return replace(gap, note=f"the model gave no answer. {answer.reason}")
-    matches = [_quotation(each, spec, passage) for each in answer.quotations]
+    matches = matches_of(answer.quotations, scope, spec, passage)
     result = read_quotations(scope, spec, [Match("", problem=answer.problem)] if answer.problem else matches)
     # The rest of the page may have the value, or more of a list.
     if passage.is_cut and (result.status is Status.MISSING or (spec.is_list and result.text)):
@@ -129,27 +123,3 @@ def _result(scope: Scope, spec: FieldSpec, passage: Passage, answer: Answer | Un
             gap, status=Status.MISSING, note=result.note or "the model says that it is not on the page"
         )
     return result
-
-
-def _quotation(answer: str, spec: FieldSpec, passage: Passage) -> Match:
-    """The page's own text as a match, or a match whose `problem` is that the answer is no quotation."""
-    if is_blank(answer) or answer.casefold().rstrip(".") == "not on the page":
-        return Match(answer, skipped=BLANK)
-    kind, found = spec.element_type, list(passage.occurrences(answer))
-    if kind.is_number:
-        found = [each for each in found if not re.search(r"\d\n[.,]?\d|\d[.,]\n\d", each[0])]
-    said = f"the model answered {quoted(answer, 200)}"
-    if not found:
-        return Match(answer, problem=f"{said}, which is no quotation of the visible text")
-    if kind.is_link and not answer.startswith(("http://", "https://")):
-        return Match(answer, problem=f"{said}, which is no whole URL; it sees a link's text, not its target")
-    is_bare = kind.is_price and not answer.strip("0123456789.,' ")
-    signs = set(filter(None, map(_sign_beside, found))) if is_bare else set()
-    return Match(found[0][0], unit=signs.pop() if len(signs) == 1 else None)
-
-
-def _sign_beside(number: re.Match[str]) -> str | None:
-    """The currency sign that a quotation of the bare number leaves out."""
-    text, (start, end) = number.string, number.span()
-    sign = _SIGN_BEFORE.search(text[max(0, start - 8) : start]) or _SIGN_AFTER.match(text[end : end + 4])
-    return sign[0].strip() if sign else None

@@ -127,7 +127,7 @@ def _matched(match: Match, pattern: str) -> list[Match]:
 
 def _mapped(match: Match, mapping: dict[str, str | None]) -> Match:
     key = text_of(match.raw).casefold()
-    if match.skipped or key not in mapping:
+    if match.skipped or match.problem or key not in mapping:
         return match
     return (
         replace(match, skipped=BLANK)

@@ -23,8 +23,10 @@ _INSTRUCTIONS = (
 )
 # Servers read `<|im_end|>`, `</s>` and `[INST]` in a message as the marks that end and begin one.
 _TAG_START = re.compile(r"<(?=[^\s\d])|\[(?=/?[A-Z_]+\])")
-# A number is judged by its spelling.
-_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+# A number is judged by its spelling, and an object keeps a key that it has twice.
+_DECODER = json.JSONDecoder(
+    parse_float=str, parse_int=str, parse_constant=str, strict=False, object_pairs_hook=tuple
+)
 _MAX_OBJECTS_TRIED = 50
 _LONGEST_SHOWN = 200
 
@@ -96,21 +98,29 @@ def messages_for(query: Query) -> list[dict[str, str]]:
 
 
 def answers_in(reply: str, questions: Sequence[Question]) -> dict[Question, Answer]:
-    """Reads the first JSON object that has any of the fields, whatever prose, fences or thoughts are round it."""
-    reply = reply.rpartition("</think>")[2]
-    found: dict[str, Any] = {}
-    for brace in islice(re.finditer(r"\{", reply), _MAX_OBJECTS_TRIED):
+    """Reads the JSON objects that have any of the fields, whatever prose, fences or thoughts are round them."""
+    final = reply.rpartition("</think>")[2].partition("<think>")[0]
+    said: dict[str, list[object]] = {each.field: [] for each in questions}
+    read_until = 0
+    for brace in islice(re.finditer(r"\{", final), _MAX_OBJECTS_TRIED):
         with suppress(ValueError, RecursionError):
-            members = _DECODER.raw_decode(reply, brace.start())[0]
-            if any(each.field in members for each in questions):
-                found = members
-                break
-    lacking = Answer(problem=f"the model's reply has no JSON for it: {quoted(clean(reply), _LONGEST_SHOWN)}")
-    return {each: _answer(found[each.field], each) if each.field in found else lacking for each in questions}
+            members, end = _DECODER.raw_decode(final, brace.start())
+            if end > read_until and (wanted := [each for each in members if each[0] in said]):
+                read_until = end
+                for field, value in wanted:
+                    said[field].append(value)
+    return {each: _answer(said[each.field], each, clean(reply)) for each in questions}
 
 
-def _answer(value: object, question: Question) -> Answer:
-    texts: list[Any] = value if isinstance(value, list) and (question.is_list or not value) else [value]
-    if all(isinstance(each, str | None) for each in texts):
-        return Answer(tuple(text for each in texts if (text := clean(each or ""))))
-    return Answer(problem=f"the model answered {quoted(json.dumps(value), _LONGEST_SHOWN)}, which is no text")
+def _answer(values: list[object], question: Question, reply: str) -> Answer:
+    """From every value that the reply has under the field's name."""
+    if not values:
+        fault = "no JSON"
+    elif values.count(value := values[0]) < len(values):
+        fault = "several answers"
+    else:
+        texts: list[Any] = value if isinstance(value, list) and (question.is_list or not value) else [value]
+        if all(isinstance(each, str | None) for each in texts):
+            return Answer(tuple(text for each in texts if (text := clean(each or ""))))
+        fault = "something other than text"
+    return Answer(problem=f"the model's reply has {fault} for it: {quoted(reply, _LONGEST_SHOWN)}")

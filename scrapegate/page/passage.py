@@ -1,38 +1,78 @@
-"""The visible text that a language model is sent, and what counts as a quotation of it."""
+"""The visible text that a language model is sent, and where it has an answer as whole words and numbers."""
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import regex
-from msgspec.structs import replace
 
 from scrapegate.page.markup import Element
-from scrapegate.page.markup.visible import TextFilter
+from scrapegate.page.markup.styles import Visibility
+from scrapegate.page.markup.visible import NOT_TEXT, TextFilter
 from scrapegate.values.text import clean
 
 _BREAK = "\u2029"
-# Chinese, Japanese and Thai have no spaces, so any of their letters may begin or end a word.
-_LETTER = r"[[\w\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Hangul}ー]]"
-# The places at which a quotation can neither begin nor end, with ␟ for the place.
-_INSIDE_A_TOKEN = regex.compile(
+# Stands between neighbouring elements, which a style sheet may keep apart. It is sent as a space.
+_SEAM = "\ufdd0"
+# These scripts have no spaces, or none before an ending, so any of their letters may begin or end a word.
+_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]]"
+# A seam is kept between two words or amounts, but not within a number, nor between it and its currency sign.
+_NO_SEAM = regex.compile(
     rf"""
-      {_LETTER} (?: ␟ | ␟[-‐‑] | [-‐‑]␟ ) {_LETTER}                # a word, AB-12
-    | \d (?: ␟[.,'’:٫٬] | [.,'’:٫٬]␟ ) \p{{N}}                     # 24.50, 1,024, 10:30
-    | (?<![\w.,]) \d{{1,3}} (?:\ \d{{3}})* ␟\ \d{{3}} (?!\d)       # 1 024
-    | (?<![\w.,]) \d{{1,3}} (?:\ \d{{3}})* \ ␟\d{{3}} (?!\d)
-    | (?<!\w) [.,]␟ \d                                             # .50
-    | (?: [-‐‑–] | −\ ? ) (?: ␟\p{{Sc}}?\ ? | \p{{Sc}}\ ?␟ ) \d    # -12.50, -£12.50
-    | [A-Z]␟ \$ | \d␟ \p{{Sc}}\d | \d\p{{Sc}} ␟\d                  # CA$5, 24€50
+    (?: (?<= {_LETTER} ) (?<!\d) {_SEAM} (?= {_LETTER} | \p{{Sc}} )          # Weight|800, SALE|$5
+      | (?<= \d ) {_SEAM} (?= (?!\d) {_LETTER} )                             # £5|each
+      | (?<= \p{{Sc}} {_SEAM}? [\d.,{_SEAM}]+ ) {_SEAM} (?= \p{{Sc}} )       # £30|£24
+      | (?<= \d [ {_SEAM}]? \p{{Sc}} ) {_SEAM} (?= \d )                      # 30€|24€
+    ) (*SKIP)(*FAIL) | {_SEAM}
     """,
     regex.VERBOSE | regex.V1,
 )
-# Labels and values in neighbouring elements, which only a style sheet keeps apart.
-_RUN_TOGETHER = regex.compile(r"\p{Ll}[\p{Lu}\d]|\d\p{Lu}\p{Ll}")
-_REACH = 24
+# The places at which a quotation can neither begin nor end, with ␟ for the place.
+_TOKENS = (
+    rf"[{_LETTER}\p{{N}}] ␟ [{_LETTER}\p{{N}}]",
+    rf"{_LETTER} ␟ [-‐‑@]{_LETTER}",  # AB-12
+    rf"{_LETTER}[-‐‑@] ␟ {_LETTER}",
+    r"\w ␟ \.\p{Ll}",  # example.com
+    r"\w\. ␟ \p{Ll}",
+    r"\d ␟ [.,'’:٫٬]\p{N}",  # 24.50, 1,024, 10:30
+    r"\d[.,'’:٫٬千万萬亿億천만억] ␟ \p{N}",
+    r"\d ␟ \s[.,]\d\d(?!\d)",  # 24 .50
+    r"(?<![\w.,])\d{1,3}(?:\ \d{3})* ␟ \ \d{3}(?!\d)",  # 1 024
+    r"(?<![\w.,])\d{1,3}(?:\ \d{3})*\  ␟ \d{3}(?!\d)",
+    r"(?<!\w)[.,] ␟ \d",  # .50
+    r"\d ␟ \ \d/\d(?![\d/])",  # 1 1/2
+    r"\d\ ?(?:lbs?|ft) ␟ \ \d+\ ?(?:oz|in)\b",  # 5 lb 3 oz
+    r"\d\ ?(?:lbs?|ft)\  ␟ \d+\ ?(?:oz|in)\b",
+    r"\w ␟ \+(?!\w)",  # S20+
+    r"(?:[-‐‑–]|−\ ?) ␟ \p{Sc}?\ ?\d",  # -12.50, -£12.50
+    r"(?:[-‐‑–]|−\ ?)\p{Sc}\ ? ␟ \d",
+    r"[A-Z] ␟ \$",  # CA$5
+    r"\d ␟ \p{Sc}\d",  # 24€50
+    r"\d\p{Sc} ␟ \d",
+    r"\p{Sc}\ ?[\d,]*\d ␟ \ \d\d(?:\n|\Z)",  # $24 50
+)
+_INSIDE_A_TOKEN = regex.compile(
+    "|".join(f"(?<={each.replace('␟', ')(?=')})" for each in _TOKENS), regex.VERBOSE | regex.V1
+)
+_UNSEEN_TAGS = NOT_TEXT | {"audio", "canvas", "desc", "metadata", "noembed", "noframes", "video"}
+_OFF_THE_PAGE = re.compile(r"(?<![\w-])(?:left|top|text-indent) *: *-\d{4}", re.IGNORECASE)
+# On an element with others in it, these are more often a trick of layout, or the start of an animation.
+_NOT_DRAWN = re.compile(r"(?<![\w-])(?:opacity|font-size) *: *0(?:\.0+)?(?![\d.])", re.IGNORECASE)
+_CONTEXT_LENGTH = 60
 
 
-class Passage(NamedTuple):
+class Quotation(NamedTuple):
+    """A piece of the page's text, and what stands round it on its lines."""
+
+    before: str
+    text: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Passage:
     """A text with a line for each block. The part from `start` to `end` is sent."""
 
     whole: str
@@ -51,38 +91,56 @@ class Passage(NamedTuple):
         start = max(0, min(heading - max_characters // 10, len(whole) - max_characters))
         return cls(whole, start, start + max_characters)
 
-    @property
+    @cached_property
     def text(self) -> str:
-        return self.whole[self.start : self.end]
+        return self.whole[self.start : self.end].replace(_SEAM, " ")
 
     @property
     def is_cut(self) -> bool:
         return self.end - self.start < len(self.whole)
 
-    def occurrences(self, answer: str) -> Iterator[re.Match[str]]:
-        """Where the text that was sent has the answer as whole words and numbers. Only whitespace may differ."""
-        if len(answer) > 2 * (self.end - self.start):
-            return
-        # A prompt has a space after each `<` and `[` that could begin a tag.
-        pattern = r"\s".join(map(re.escape, re.sub(r"([<\[]) ", r"\1", answer).split()))
-        pattern = re.sub(r"(<|\\\[)", r"\1 ?", pattern)
-        for found in re.compile(pattern).finditer(self.whole, self.start, self.end):
-            if not any(map(self._splits_a_token, found.span())):
-                yield found
+    @cached_property
+    def _without_spaces(self) -> tuple[str, list[int]]:
+        """The text that is sent, and the place of each of its characters in the whole."""
+        places = [at for at, each in enumerate(self.text, self.start) if each not in " \n"]
+        return "".join(self.text.split()), places
 
-    def _splits_a_token(self, at: int) -> bool:
-        before, after = self.whole[max(0, at - _REACH) : at], self.whole[at : at + _REACH]
-        return _INSIDE_A_TOKEN.search(f"{before}␟{after}") is not None
+    def occurrences(self, answer: str) -> Iterator[Quotation]:
+        """Where the text that was sent has the answer. Only whitespace may differ, and not within a word."""
+        (letters, places), whole = self._without_spaces, self.whole
+        wanted, at = "".join(answer.split()), -1
+        while wanted and (at := letters.find(wanted, at + 1)) >= 0:
+            start, end = places[at], places[at + len(wanted) - 1] + 1
+            if _INSIDE_A_TOKEN.match(whole, start) or _INSIDE_A_TOKEN.match(whole, end):
+                continue
+            text = whole[start:end].replace(_SEAM, "")
+            if "\n\n" not in text and _words(answer) in (_words(text), _words(whole[start:end])):
+                before = whole[max(0, start - _CONTEXT_LENGTH) : start].rpartition("\n")[2]
+                after = whole[end : end + _CONTEXT_LENGTH].partition("\n")[0]
+                yield Quotation(before.replace(_SEAM, " "), text, after.replace(_SEAM, " "))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text)
+
+
+class _DrawnText(TextFilter, frozen=True):
+    """Leaves out more than other anchors do, since a model reads all of a page and not one chosen element."""
+
+    def skips(self, element: Element, visibility: Visibility) -> bool:
+        if element.tag in _UNSEEN_TAGS or super().skips(element, visibility):
+            return True
+        style = element.get("style")
+        return bool(
+            style and (_OFF_THE_PAGE.search(style) or (not len(element) and _NOT_DRAWN.search(style)))
+        )
 
 
 def _lines(element: Element, text_filter: TextFilter) -> list[str]:
+    parts: list[str] = []
     if text_filter.styles is None:
-        text = _BREAK.join(element.itertext())
-    else:
-        parts: list[str] = []
-        replace(text_filter, gap=_BREAK).write(element, parts)
-        text = "".join(
-            f" {part}" if _RUN_TOGETHER.match(before[-1:] + part[:2]) and before else part
-            for before, part in zip(["", *parts], parts, strict=False)
-        )
-    return [line for each in text.split(_BREAK) if (line := clean(each))]
+        parts.append(_BREAK.join(element.itertext()))
+    elif element.tag not in _UNSEEN_TAGS:
+        _DrawnText(text_filter.styles, text_filter.struck, gap=_BREAK).write(element, parts)
+    blocks = _NO_SEAM.sub("", _SEAM.join(parts)).split(_BREAK)
+    return [line for each in blocks if (line := clean(each))]

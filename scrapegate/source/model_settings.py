@@ -21,7 +21,7 @@ class ModelSettings(Section):
     concurrency: int = Field(default=4, ge=1, le=32)
     timeout_seconds: float = Field(default=60, gt=0, allow_inf_nan=False)
     # Of one page's text.
-    max_characters: int = Field(default=12_000, ge=100, le=1_000_000)
+    max_characters: int = Field(default=24_000, ge=100, le=1_000_000)
     # Added to each request's body. A null takes one of our own out.
     parameters: dict[str, Any] = Field(default_factory=dict)
 

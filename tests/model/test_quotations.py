@@ -106,6 +106,54 @@ def test_other_answers_are_malformed(read, value, kind):
     assert read(value, kind).status == "malformed"
 
 
+def test_a_part_of_a_value_is_malformed(read):
+    parts = {
+        "money": [
+            ("£24 <sup>99</sup>", "£24"),
+            ("<b class=a>£24</b><b class=b>99</b>", "£24"),
+            ("<div>£24</div><div>.99</div>", "£24"),
+            ("24 € 99", "24 €"),
+            ("£1.2 million", "£1.2"),
+            ("1万2000円", "2000円"),
+            ("99 cents", "99"),
+            ("$9.00 or £9.00", "9.00"),
+        ],
+        "quantity": [("1 1/2 kg", "2 kg"), ("5 lb 3 oz", "5 lb")],
+        "duration": [("1 h 30 min", "30 min")],
+        "datetime": [("3 March 2026 10:30 PM", "3 March 2026 10:30")],
+        "url": [("https://a.example/x/y", "https://a.example/x")],
+        "enum": [("Not available", "available")],
+        "text": [("S20+", "S20"), ("ann@a.example.com", "ann@a.example"), ("Blue kettle", "Bluekettle")],
+    }
+    for kind, cases in parts.items():
+        for page, answer in cases:
+            assert read(json.dumps(answer), kind, f"<html><p>{page}").status == "malformed", page
+
+
+def test_a_quotation_is_read_in_the_pages_own_spelling_and_unit(read):
+    for page, answer, kind, value in [
+        ("$9.00 CAD", "9.00", "money", ("9.00", "CAD")),
+        ("USD 9.00", "9.00", "money", ("9.00", "USD")),
+        ("Kettle - £&nbsp;24.50 2 left", "£24.50", "money", ("24.50", "GBP")),
+        ("<b><i>£</i>30.00</b><b><i>£</i>24.50</b><b>each</b>", "£24.50", "money", ("24.50", "GBP")),
+        ("1.8 lb / 800 g", "800", "quantity", ("800", "g")),
+        ("4 servings each", "4 servings", "quantity", ("4", "servings")),
+        ("120 mm", "120", "integer", ("120", None)),
+        ("<b>Mc</b>Kay", "Mc Kay", "text", ("McKay", None)),
+        ("<a>red</a><a>blue</a>", ["red", "blue", "blue"], "list[text]", ('["red","blue"]', None)),
+    ]:
+        result = read(json.dumps(answer), kind, f"<html><p>{page}")
+        assert (result.text, result.unit) == value, page
+
+
+def test_text_that_is_not_drawn_is_not_sent(load):
+    styles = ("opacity: 0", "font-size:0px", "position:absolute;left:-9999px")
+    page = "".join(f'<p style="{each}">£1.00</p>' for each in styles) + "<video>£1.00</video>"
+    page += '<div style="font-size:0"><p style="font-size:0.9em">£5.00</p></div>'
+    scrapegate.extract(load("x: {anchors: [{model: it}]}"), page, ask=replying("", sent := []))
+    assert sent[0].text == "£5.00"
+
+
 @pytest.mark.parametrize("value", ["null", '""', '"N/A"', "[]", '"Not on the page."'])
 def test_no_answer_on_the_page_is_missing(read, value):
     assert read(value).status == "missing"
@@ -114,6 +162,7 @@ def test_no_answer_on_the_page_is_missing(read, value):
 def test_the_anchors_options_apply(read):
     assert read('"1,024 sold"', "integer", options=r", match: '[\d,]+'").value == 1024
     assert read('"£30.00"', "money", options=", struck: true").text == "30.00"
+    assert read('["Blue", "Red"]', "list[text]", options=", map: {red: null}").status == "malformed"
     assert read('"£14.14"', "money", options=", hidden: true").status == "malformed"
     assert read('"£24.50"', "money", options=", scope: h1").status == "malformed"
     assert read('"2 499"', "text", options=", scope: td").status == "malformed"
@@ -133,8 +182,20 @@ def test_prose_round_the_json_is_passed_over(load, reply):
     assert list(answers_in(reply, sent[0].questions).values()) == [Answer(("a",))]
 
 
-@pytest.mark.parametrize("reply", ["It costs £24.50", "{}", '{"x": "£24', '{"x":' * 5000])
-def test_a_reply_without_the_field_is_malformed(load, reply):
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "It costs £24.50",
+        "{}",
+        '{"x": "£24',
+        '{"x":' * 5000,
+        '<think>Perhaps {"x": "Blue"}',
+        '{"x": "Blue", "x": "Buy"}',
+        'Not {"x": "Blue"} but {"x": "Buy"}',
+    ],
+    ids=lambda reply: reply[:20],
+)
+def test_a_reply_without_one_answer_for_the_field_is_malformed(load, reply):
     result = scrapegate.extract(load("x: {anchors: [{model: it}]}"), PAGE, ask=replying(reply))["x"]
     assert result.status == "malformed"
     assert reply[:10] in result.note

@@ -1,5 +1,6 @@
 """The `model` anchor in runs and commands, against a scripted endpoint."""
 
+import json
 import re
 import threading
 
@@ -107,9 +108,24 @@ def test_a_failure_holds_even_a_first_day_and_an_optional_field(world, reply, ad
     (failed,) = world.status().failed
     assert "The model has left 6 questions unanswered." in failed["reason"]
     assert advice in failed["reason"] and "scrapegate reparse shop" in failed["reason"]
-    assert KEY not in failed["reason"]
+    assert KEY not in failed["reason"] and "page was refused" not in failed["reason"]
     assert set(world.model.paths()) == {"/v1/chat/completions"}
     assert not world.project.store.objects("answers")
+
+
+def test_content_in_parts_and_odd_usage_cost_no_answer_and_an_empty_reply_is_counted(world):
+    def script(text, _):
+        parts = [{"type": "thinking", "thinking": []}, {"type": "text", "text": '{"name": "boots"}'}]
+        choice = {"message": {"content": None if "B0" in text else parts}}
+        return Reply(
+            json.dumps({"choices": [choice], "usage": {"prompt_tokens": 5.0, "completion_tokens": 10**30}})
+        )
+
+    world.model.handler.script = script
+    result = world.run(1)["boots"]
+    assert values(result, "name.status") == ["blocked", *["found"] * 5]
+    usage = result.judged.manifest.model
+    assert (usage.calls, usage.prompt_tokens, usage.completion_tokens) == (6, 30, 0)
 
 
 def test_an_outage_keeps_the_published_values_and_a_reparse_fills_the_gap(world):
@@ -224,11 +240,14 @@ def test_a_run_through_dagster_names_an_endpoint_that_is_down(world):
     assert world.sql(COUNTS) == [(6, 600, 0, 0)]
 
 
-def test_a_secret_that_the_site_shows_is_masked_for_the_model(world, monkeypatch):
+def test_a_secret_that_the_site_shows_is_masked_for_the_model(world, monkeypatch, tmp_path):
     monkeypatch.setenv("SITE_TOKEN", token := "tok-9e8d7c6b5a4f3e2d")
     world.edit("site-token", "'${SITE_TOKEN}'")
     world.shop.rewrite = lambda _, html: html.replace("</main>", f"<p>Signed in with {token}</p></main>")
     world.run(1)
+    (page := tmp_path / "page.html").write_text(f"<h1>boots 7</h1><p>Signed in with {token}</p>")
+    assert world.cli("extract", "shop", page).status == 0
+    assert len(world.model.hits()) == 7
     assert {asked(hit)[0].splitlines()[-1] for hit in world.model.hits()} == {
         "Signed in with __secret_SITE_TOKEN__"
     }

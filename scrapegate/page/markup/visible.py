@@ -82,7 +82,7 @@ class TextFilter(Struct, frozen=True):
                     parts.append(_set_apart(element, tail, parts) if parts and tail[0].isdecimal() else tail)
                 continue
             visibility = Visibility.PLAIN if element is top else self.styles.own(element)
-            if element is not top and self._skips(element, visibility):
+            if element is not top and self.skips(element, visibility):
                 walk.skip_subtree()
                 seen.append(visibility is not Visibility.STRUCK)
                 continue
@@ -95,7 +95,8 @@ class TextFilter(Struct, frozen=True):
             elif seen[-1] and (text := element.text):
                 parts.append(_set_apart(element, text, parts) if parts and text[0].isdecimal() else text)
 
-    def _skips(self, element: Element, visibility: Visibility) -> bool:
+    def skips(self, element: Element, visibility: Visibility) -> bool:
+        """Whether an inner element is left out, with all that it holds."""
         if (
             visibility
             and not {
