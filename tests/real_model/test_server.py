@@ -45,6 +45,12 @@ def test_a_run_pays_and_nothing_after_it_does(world, model):
     assert world.sql(rows) == expected
     assert world.sql("SELECT model_calls FROM manifest ORDER BY day DESC LIMIT 1") == [(0,)]
 
+    assert world.cli("suggest", "shop", "--write").status == 0
+    world.shop.stock["boots"]["B1"] = ("Alder Boot", "26.50")
+    world.run(3)
+    assert world.sql(rows)[0] == ("B1", "Alder Boot", "26.50", "GBP")
+    assert world.sql("SELECT model_calls FROM manifest ORDER BY day DESC LIMIT 1") == [(0,)]
+
 
 def read(world, html):
     source = world.source
