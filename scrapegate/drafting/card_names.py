@@ -11,13 +11,14 @@ from scrapegate.repair.suggest.naming import stable_part, words_of
 _OF_AN_ITEM = "product|post|article|job|event|listing|result|entry|story|book|recipe|teaser"
 _ITEM_NOUNS = frozenset(_OF_AN_ITEM.split("|"))
 _NOUNS = _ITEM_NOUNS | {"item", "card", "tile", "products", "posts", "results", "list"}
-# Classes that come and go with an item's state, subject or place, or with the theme's settings.
+# Classes that come and go with an item's state, subject or place, or with the theme's settings or build.
 _PASSING = re.compile(
     r"""(?:.*[-_])?(?:active|selected|current|open|first|last|odd|even|loaded|(?:in|out-?of)[-_]?stock|(?:on)?sale
           |sold-?out|(?:un)?available|featured|new|sticky|purchasable|taxable|virtual|downloadable|visible
           |half|whole|third|quarter|fifth|left|right|center|hover|lazy\w*|clearfix)
       | (?:is|has|no|category|tag|status|format|product[-_](?:cat|tag|type|brand|shipping)|pa|author)[-_].*
       | (?:aos|wow|animat|fade|scroll-trigger|reveal|hover|columns?|cell|span|large|medium|small|uk)(?:e|ed|[-_A-Z].*)?
+      | (?:aspect|ring|size|opacity|divide|place|basis|order|inset|line-clamp|duration|ease|snap)-.*
       | (?=.{4,7}$)[A-Za-z]+[A-Z].*
       | .*(?:--|[-_](?:has|with|without|no|not)[-_]).*""",
     re.VERBOSE,

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
 from scrapegate.drafting.card_names import id_of, marks_of, meaning, tag_of
 from scrapegate.drafting.cards import OPENING
-from scrapegate.drafting.outline import Outline
+from scrapegate.drafting.outline import HEADINGS, Outline
 from scrapegate.page.document import Document
 from scrapegate.page.markup import Element
 
@@ -16,7 +17,7 @@ from scrapegate.page.markup import Element
 _OPTIONAL = re.compile(
     r"price|amount|currency|bdi|cart|buy|button|btn|form|rating|star|review|badge|swatch", re.I
 )
-_LEVELS, _MARKS, _CARDS_COMPARED = 12, 3, 50
+_LEVELS, _MARKS, _CARDS_COMPARED, _LONGEST_PATH = 12, 3, 200, 3
 
 
 class CardSelector(NamedTuple):
@@ -30,22 +31,21 @@ class CardSelector(NamedTuple):
 def select_cards(page: Document, outline: Outline, cards: Sequence[Element]) -> CardSelector:
     """Every draft finds all the cards. The first that finds nothing else is taken, or else the closest."""
     cards = _named_level(cards, outline)
-    wanted, tried = set(cards), []
+    wanted, owns = set(cards), _own(cards)
 
-    def attempt(css: str) -> list[Element]:
-        others = [each for each in page.query(css) if each not in wanted and each in outline.content]
-        tried.append(CardSelector(len(others), css, cards))
-        return others
+    @cache
+    def others(css: str) -> list[Element]:
+        return [each for each in page.query(css) if each not in wanted and each in outline.content]
 
-    owns = _own(cards)
-    for css in dict.fromkeys(_placed(cards, owns)):
-        if not attempt(css):
-            return tried[-1]
-    closest = min(tried, key=lambda each: each.others)
-    for condition in _conditions(cards, attempt(closest.css)):
-        if not attempt(closest.css + condition):
-            return tried[-1]
-    return closest
+    placed = list(_placed(cards, owns))
+    best = next((css for css in placed if not others(css)), None) or min(
+        placed, key=lambda css: len(others(css))
+    )
+    # A long path of bare tags reads badly, and breaks when the site adds a wrapper.
+    bases = [owns[0]] * (best.count(">") > _LONGEST_PATH) + [best] * bool(others(best))
+    narrowed = (base + condition for base in bases for condition in _conditions(cards, others(base)))
+    best = next((css for css in narrowed if not others(css)), best)
+    return CardSelector(len(others(best)), best, cards)
 
 
 def _named_level(cards: Sequence[Element], outline: Outline) -> Sequence[Element]:
@@ -107,11 +107,13 @@ def _conditions(cards: Sequence[Element], others: list[Element]) -> Iterator[str
     parts = Counter(part for each in cards for part in _parts(each))
     elsewhere = Counter(part for each in others[:_CARDS_COMPARED] for part in _parts(each))
     in_all = [part for part, count in parts.items() if count == len(cards) and not _OPTIONAL.search(part)]
-    in_all.sort(key=lambda part: (elsewhere[part], -meaning(part)))
+    in_all.sort(key=lambda part: (elsewhere[part], -meaning(part), part not in HEADINGS))
     yield from (f":has({part})" for part in in_all[:_MARKS])
 
 
 def _parts(card: Element) -> list[str]:
     inside = islice(card.iterdescendants(), 100)
     parts = [part for each in inside for part in (*marks_of(each), tag_of(each))]
-    return list(dict.fromkeys(parts + [f"> {tag_of(each)}" for each in card]))
+    children = [(f"> {tag_of(child)}", child) for child in card]
+    paths = [f"{path} > {tag_of(each)}" for path, child in children for each in child]
+    return list(dict.fromkeys([*parts, *(path for path, _ in children), *paths]))

@@ -66,9 +66,10 @@ class Cards:
 
     def are_rows_of(self, other: "Cards") -> bool:
         """Whether these only wrap the other cards, several at a time."""
-        are_items = other.has_parts and (other.is_linked or other.is_priced)
-        is_most = len(other) >= 1.5 * len(self) and 0.75 * self.characters < other.characters
-        return are_items and is_most and self.holds(other) and self.content.keys().isdisjoint(other.content)
+        is_most = len(other) >= 1.5 * len(self) and other.characters > 0.75 * self.characters
+        # The lines of a card's price may be most of its text too.
+        are_items = other.has_parts and (other.is_linked or (other.is_priced and not self.is_linked))
+        return is_most and are_items and self.holds(other) and self.content.keys().isdisjoint(other.content)
 
     @cached_property
     def score(self) -> float:

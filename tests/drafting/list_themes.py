@@ -63,6 +63,30 @@ THEMES = {
         '<li class="grid__item"><a class="promo" href="/pages/gifts"><img src="g.jpg"><p>Gifts from $5</p></a></li>',
         folder="collections/all/products",
     ),
+    "debut": Theme(
+        '<div id="Collection"><ul class="grid grid--uniform grid--view-items">{cards}</ul></div>',
+        """<li class="grid__item small--one-half"><div class="grid-view-item product-card {state}">
+        <a class="grid-view-item__link" href="{url}"><img src="p.jpg"></a><div class="h4">No. {n}</div>
+        <dl class="price"><dt>Regular price</dt><dd>{price}</dd><dt>Sale price</dt><dd>{price}</dd>
+        <dt>Unit price</dt><dd>{price}</dd></dl></div></li>""",
+        folder="products",
+    ),
+    "horizon": Theme(
+        '<results-list><ul class="product-grid" data-testid="product-grid">{cards}</ul></results-list>',
+        """<li id="template--1__main-{n}" class="product-grid__item product-grid__item--{n}" data-product-id="{n}">
+        <product-card class="product-card"><a href="{url}" class="product-card__link"><span class="visually-hidden">
+        {name}</span></a><slideshow-component class="slider"><img src="1.jpg"><img src="2.jpg"><img src="3.jpg">
+        </slideshow-component><a class="contents" href="{url}"><p>{name}</p></a><product-price>{price}</product-price>
+        <ul class="swatches"><li><a href="{url}?variant=1"><img src="r.jpg">Red</a></li>
+        <li><a href="{url}?variant=2"><img src="b.jpg">Blue</a></li></ul></product-card></li>""",
+        folder="products",
+    ),
+    "old_table": Theme(
+        '<table width="100%">{cards}</table>',
+        """<td align="center"><a href="{url}"><img src="p.jpg"></a><br><a href="{url}">{name}</a><br>
+        <font>{price}</font><br><a href="/index.php?action=buy_now&id={n}"><img src="buy.gif"></a></td>""",
+        row="<tr>{cards}</tr>",
+    ),
     "brooklyn": Theme(
         '<div class="grid"><div class="grid__item"><div class="grid-uniform">{cards}</div></div></div>',
         """<div class="grid__item grid-product medium--one-half {state}"><div class="grid-product__wrapper">

@@ -151,3 +151,9 @@ def test_a_card_that_is_shown_large_is_an_item() -> None:
     large = "<li class='product featured'><a href='../product/urn/'><figure><b>Urn</b> <i>£90</i></figure></a></li>"
 
     assert lists_of(listing(WOO, range(1, 8), large))[0].count == 8
+
+
+def test_cards_with_no_name_deep_in_a_page_are_told_by_their_parts() -> None:
+    html = "<div>" * 8 + f"<a href='/'>Home</a>{grid(THEMES['tailwind'], range(1, 8))}"
+
+    assert best(html) == {"items": "a:has(h3)", "detail_links": "a"}
