@@ -45,7 +45,7 @@ def marks_of(element: Element) -> tuple[str, ...]:
 
 @lru_cache(maxsize=16384)
 def _marks(tag: str, attributes: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
-    marks = []
+    marks: list[str] = []
     for attribute, text in attributes:
         if attribute == "class":
             marks += filter(None, map(_class_mark, text.split()))

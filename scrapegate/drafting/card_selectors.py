@@ -92,7 +92,8 @@ def _placed(cards: Sequence[Element], owns: list[str]) -> Iterator[str]:
         names = [] if "body" in tags else _shared(level)[:_MARKS]
         tag = tags.pop() if len(tags) == 1 else "*"
         for box in (*names, *[tag] * (tag in ("main", "body", "dl", "ol", "article", "section", "table"))):
-            if len(owns) > 1 and box != "body":
+            # Searching below each of very many boxes takes quadratic time.
+            if len(owns) > 1 and box != "body" and len(level) <= _CARDS_COMPARED:
                 yield f"{box} {owns[0]}"
             yield from (f"{box} > {path}{own}" for own in owns[:2])
         path = f"{next(filter(meaning, names), tag)} > {path}"

@@ -37,6 +37,11 @@ class Cards:
         return sum(bool(getattr(each, count)) for each in self.content.values()) / len(self)
 
     @cached_property
+    def distinct(self) -> int:
+        """The number of items. A card's picture and its text may be two elements with one link."""
+        return len(self) - len(self.links) + len({link.url for link in self.links.values()})
+
+    @cached_property
     def characters(self) -> int:
         return sum(each.characters for each in self.content.values())
 
@@ -66,7 +71,7 @@ class Cards:
 
     def are_rows_of(self, other: "Cards") -> bool:
         """Whether these only wrap the other cards, several at a time."""
-        is_most = len(other) >= 1.5 * len(self) and other.characters > 0.75 * self.characters
+        is_most = other.distinct >= 1.5 * len(self) and other.characters > 0.75 * self.characters
         # The lines of a card's price may be most of its text too.
         are_items = other.has_parts and (other.is_linked or (other.is_priced and not self.is_linked))
         return is_most and are_items and self.holds(other) and self.content.keys().isdisjoint(other.content)
@@ -83,7 +88,7 @@ class Cards:
             + 2 * self.share_with("dates")
         )
         weight = _WEIGHT_OF_REGION[self.region] * (0.3 if self.is_of_categories else 1)
-        return float(weight * richness**2 * len(self) ** 0.6)
+        return float(weight * richness**2 * self.distinct**0.6)
 
 
 def find_cards(outline: Outline, links: CardLinks) -> list[Cards]:
@@ -112,19 +117,22 @@ def _cards_in(run: list[Element], outline: Outline, links: CardLinks) -> Iterato
 
 
 def _runs(outline: Outline) -> Iterator[list[Element]]:
-    """Elements of one depth, tag and region that share a name, or else have parents of one run."""
+    """Elements of one depth, tag and region that share a name, or whose parents and children are alike."""
     run_of: dict[Element | None, int] = {}
     for level in outline.levels:
-        marks = {each: marks_of(each) for each in level}
-        common = Counter((each.tag, mark) for each in level for mark in marks[each])
-        runs: dict[object, list[Element]] = {}
+        common = Counter((each.tag, mark) for each in level for mark in marks_of(each))
+        by_name: dict[object, list[Element]] = {}
+        by_children: dict[object, list[Element]] = {}
         for each in level:
             parent = each.getparent()
-            name = max(marks[each], key=lambda mark: (common[each.tag, mark], mark), default="")
-            kin = name if common[each.tag, name] > 1 else run_of.get(parent)
-            runs.setdefault((each.tag, kin, outline.region[parent], outline.box.get(parent)), []).append(each)
-        run_of = {each: number for number, run in enumerate(runs.values()) for each in run}
-        yield from (run for run in runs.values() if len(run) > 1 and run[0].tag not in _NO_CARD)
+            place = (each.tag, outline.region[parent], outline.box.get(parent))
+            count, name = max(((common[each.tag, mark], mark) for mark in marks_of(each)), default=(0, ""))
+            by_name.setdefault((place, name if count > 1 else run_of.get(parent)), []).append(each)
+            if children := tuple((child.tag, marks_of(child)) for child in each):
+                by_children.setdefault((place, run_of.get(parent), children), []).append(each)
+        run_of = {each: number for number, run in enumerate(by_name.values()) for each in run}
+        mixed = (run for run in by_children.values() if len({run_of[each] for each in run}) > 1)
+        yield from (run for run in (*by_name.values(), *mixed) if len(run) > 1 and run[0].tag not in _NO_CARD)
 
 
 def parts_of(card: Element) -> list[Element]:

@@ -3,13 +3,15 @@
 from enum import IntEnum
 from itertools import dropwhile, takewhile
 from statistics import median_low
+from typing import NamedTuple
 
 from scrapegate.anchors.heading import headings, stated_names
-from scrapegate.drafting.card_names import marks_of
+from scrapegate.drafting.card_names import marks_of, meaning
 from scrapegate.drafting.cards import OPENING, Cards
 from scrapegate.drafting.outline import Outline, Region
 from scrapegate.page.document import Document
 from scrapegate.page.markup import Element
+from scrapegate.page.markup.regions import sells
 
 # An item that has neither a price nor a page, and is longer than this, is a section of an article.
 _LONGEST_ENTRY = 500
@@ -22,70 +24,78 @@ class Prominence(IntEnum):
     MAIN = 2
 
 
+class _Bar(NamedTuple):
+    """What a list must reach: a number of cards, and a share of the content's text."""
+
+    cards: int
+    share: float
+    # The share that leaves no doubt.
+    sure_share: float = _NEVER
+
+
 def prominence(page: Document, outline: Outline, cards: Cards) -> Prominence:
-    if cards.region is Region.FRAME or not (limits := _limits(cards)):
+    if (bar := _bar(page, cards)) is None:
         return Prominence.NONE
-    fewest, least_share, sure_share = limits
     # One long card among short ones does not make them much of the page.
     usual = median_low(each.characters for each in cards.content.values())
     share = min(cards.characters, 2 * usual * len(cards)) / max(1, outline.characters_around(cards.first))
     lead = _lead(page, outline, cards)
-    is_paged = (cards.is_linked or cards.is_priced) and _is_paged(outline, cards)
-    is_under_heading = bool(lead) and _is_brief(lead, outline)
+    are_items = cards.region < Region.STRIP and (cards.is_linked or cards.is_priced)
+    is_paged = are_items and _is_paged(outline, cards)
+    is_under_heading = are_items and cards.is_linked and cards.has_parts and _is_brief(lead, outline)
     # Some shops mark up a whole category as one product.
     fills_the_page = share > 0.3 if is_paged else is_under_heading and share > 0.6 and len(cards) > 8
-    if says_it_is_a_product(page) or _has_a_price(lead, outline):
-        if not (fills_the_page and cards.is_linked and cards.region is Region.CONTENT):
-            return Prominence.NONE
-    elif sure_share == _NEVER and not cards.is_linked and "article" in _stated_kinds(page):
+    if not (fills_the_page and cards.is_linked) and _is_beside_a_product(page, outline, lead, share):
         return Prominence.NONE
-    if cards.region is Region.SIDE:
-        fewest, least_share, sure_share = 6, 0.6, _NEVER
-    elif cards.region is Region.STRIP:
-        least_share, sure_share = max(least_share, 0.4), 0.8
-    elif is_paged:
-        fewest, share = 2 if cards.is_priced else min(fewest, 3), share * 3
-    elif cards.is_linked and cards.has_parts and is_under_heading:
+    if is_paged or is_under_heading:
         share *= 3
-    if len(cards) < fewest or share < least_share:
+    if len(cards) < bar.cards or share < bar.share:
         return Prominence.NONE
-    return Prominence.MAIN if share >= sure_share and not cards.is_of_categories else Prominence.POSSIBLE
+    return Prominence.MAIN if share >= bar.sure_share and not cards.is_of_categories else Prominence.POSSIBLE
 
 
-def _limits(cards: Cards) -> tuple[int, float, float] | None:
-    """The fewest cards, and the least share of the page's text, for a list of this kind; and a convincing share.
+def _bar(page: Document, cards: Cards) -> _Bar | None:
+    """The worse the cards' place, the more of the page they must be. None if no share would do."""
+    bar = _bar_of_linked(cards) if cards.is_linked else _bar_of_unlinked(page, cards)
+    is_titled = cards.share_with("titles") > 0.7
+    match cards.region:
+        case Region.CONTENT:
+            return bar
+        # A filter's links may have prices too.
+        case Region.MENU if cards.is_priced and (
+            is_titled or cards.share_with("images") or not cards.is_linked
+        ):
+            return bar
+        case Region.STRIP if bar:
+            return _Bar(bar.cards, max(bar.share, 0.4), 0.8)
+        case Region.SIDE if cards.is_linked and (cards.is_priced or is_titled):
+            return _Bar(6, 0.6)
+    return None
 
-    The less the cards have of what items have, the more of the page they must be.
-    """
-    first = cards.first
-    has_parts = cards.has_parts
-    if (
-        cards.region is Region.MENU
-        and cards.is_linked
-        and not cards.share_with("titles") + cards.share_with("images")
-    ):
-        return None
-    if cards.region is Region.SIDE and not (
-        cards.is_linked and cards.share_with("titles") + cards.is_priced > 0.7
-    ):
-        return None
-    if cards.is_priced and has_parts and cards.is_linked:
-        # A category may have a long text for search engines.
-        return 2, 0.02 if len(cards) >= 6 else 0.1, 0.2
-    if cards.is_priced and has_parts:
-        return 3, 0.3, 0.5
-    if cards.region is Region.MENU:
-        return None
-    if cards.is_linked and has_parts:
-        return 3, 0.35, 0.5
-    if cards.is_linked:
+
+def _bar_of_linked(cards: Cards) -> _Bar:
+    if not cards.has_parts:
         # The labels of a menu are few and short.
-        return 5 if cards.characters > 15 * len(cards) else 15, 0.5, _NEVER
-    if not has_parts or first.tag == "p" or cards.characters > _LONGEST_ENTRY * len(cards):
+        return _Bar(5 if cards.characters > 15 * len(cards) else 15, 0.5)
+    if cards.is_priced:
+        # A category may have a long text for search engines.
+        return _Bar(2, 0.02 if len(cards) >= 6 else 0.1, 0.2)
+    return _Bar(2 if cards.share_with("dates") == 1 else 3, 0.35, 0.5)
+
+
+def _bar_of_unlinked(page: Document, cards: Cards) -> _Bar | None:
+    first = cards.first
+    if not cards.has_parts:
         return None
-    if first.tag == "dt" or cards.share_with("dates") > 0.7 or (first.tag not in OPENING and marks_of(first)):
-        return 4, 0.5, 0.7
-    return 6, 0.7, _NEVER
+    if cards.is_priced:
+        return _Bar(3, 0.3, 0.5)
+    if first.tag == "p" or cards.characters > _LONGEST_ENTRY * len(cards):
+        return None
+    is_named = first.tag not in OPENING and any(map(meaning, marks_of(first)))
+    if is_named or first.tag == "dt" or cards.share_with("dates") > 0.7:
+        return _Bar(4, 0.5, 0.7)
+    # These may as well be the steps or sections of an article.
+    return None if "article" in _stated_kinds(page) else _Bar(5, 0.7)
 
 
 def _is_paged(outline: Outline, cards: Cards) -> bool:
@@ -107,19 +117,21 @@ def _lead(page: Document, outline: Outline, cards: Cards) -> list[Element]:
 
 def _is_brief(lead: list[Element], outline: Outline) -> bool:
     inside = set(lead)
-    return sum(outline.content[each].characters for each in lead if each.getparent() not in inside) < 300
-
-
-def _has_a_price(lead: list[Element], outline: Outline) -> bool:
-    """Whether an amount stands by itself, and not in a banner's sentence or in a tile that links elsewhere."""
-    amounts = (
-        each for each in lead if outline.content[each].prices and outline.content[each].characters < 16
+    return (
+        bool(lead)
+        and sum(outline.content[each].characters for each in lead if each.getparent() not in inside) < 300
     )
-    return any(next(each.iterancestors("a"), None) is None and each.tag != "a" for each in amounts)
 
 
-def says_it_is_a_product(page: Document) -> bool:
-    return bool(stated_names(page) or {"product", "product.item", "og:product"} & _stated_kinds(page))
+def _is_beside_a_product(page: Document, outline: Outline, lead: list[Element], share: float) -> bool:
+    """Whether the page says that it is one product's, or has a price of its own above the cards."""
+    if stated_names(page) or {"product", "product.item", "og:product"} & _stated_kinds(page):
+        return True
+    # Not an amount in a banner's sentence, or in a tile that links elsewhere.
+    amounts = (each for each in lead if (held := outline.content[each]).prices and held.characters < 16)
+    if all(each.tag == "a" or next(each.iterancestors("a"), None) is not None for each in amounts):
+        return False
+    return share < 0.5 or any(sells(each) for each in lead if each.tag in ("a", "button", "input", "form"))
 
 
 def _stated_kinds(page: Document) -> set[str]:

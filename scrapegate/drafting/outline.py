@@ -96,7 +96,7 @@ def _kinds(element: Element) -> frozenset[str]:
     """What the element's tag, classes, id and role say that it is."""
     get = element.get
     return _kinds_of_names(
-        f"{element.tag} {get('class', '')} {get('id', '')} {get('role', '')} {get('itemprop', '')}"
+        f"{element.tag!s} {get('class', '')} {get('id', '')} {get('role', '')} {get('itemprop', '')}"
     )
 
 

@@ -81,6 +81,11 @@ THEMES = {
         <li><a href="{url}?variant=2"><img src="b.jpg">Blue</a></li></ul></product-card></li>""",
         folder="products",
     ),
+    "halves": Theme(
+        '<div class="results">{cards}</div>',
+        """<div class="result"><div class="part"><a href="{url}"><img src="1.jpg"><img src="2.jpg"></a></div>
+        <div class="part"><a href="{url}">{name}</a> <span>{price}</span></div></div>""",
+    ),
     "old_table": Theme(
         '<table width="100%">{cards}</table>',
         """<td align="center"><a href="{url}"><img src="p.jpg"></a><br><a href="{url}">{name}</a><br>

@@ -135,11 +135,12 @@ def test_a_page_of_category_tiles_is_doubted() -> None:
     [
         "<h1>Mugs</h1><p>Free shipping over $50</p>{grid}",
         "<h1>Mugs</h1><div class='price-range'><span>$0</span><span>$90</span></div>{grid}",
+        "<h1>Mugs</h1><p><b>$0</b> to <b>$90</b> <button>Apply</button></p>{grid}",
         "<h1>Mugs</h1>{grid}" + PROSE * 40,
         "<h1>Mugs</h1><div class='col-right'>{grid}</div>",
         "<h1>Best sellers</h1><div class='desktop'>{grid}</div><div class='phone'>{grid}</div>",
     ],
-    ids=["banner", "price_filter", "long_text", "named_like_a_sidebar", "copy_for_phones"],
+    ids=["banner", "price_filter", "unnamed_filter", "long_text", "named_like_a_sidebar", "copy_for_phones"],
 )
 def test_a_grid_is_found_whatever_stands_around_it(content: str) -> None:
     html = framed(WOO, content.format(grid=grid(WOO, range(1, 8))))
@@ -157,3 +158,10 @@ def test_cards_with_no_name_deep_in_a_page_are_told_by_their_parts() -> None:
     html = "<div>" * 8 + f"<a href='/'>Home</a>{grid(THEMES['tailwind'], range(1, 8))}"
 
     assert best(html) == {"items": "a:has(h3)", "detail_links": "a"}
+
+
+def test_cards_that_share_no_class_are_one_list() -> None:
+    card = "<li class={0}><a href=/{0}/{{n}}><img>Title {{n}}</a><span>£3</span></li>"
+    cards = repeated(card.format("book") + card.format("film"), 4)
+
+    assert best(f"<ul id=shelf>{cards}</ul>") == {"items": "#shelf > li", "detail_links": "a"}

@@ -80,7 +80,7 @@ def why_outside(element: Element, frame: Container[Element]) -> str:
             return f"in {describe(box)}, which is about other products"
         if _is_site_s(box):
             return f"in {describe(box)}, beside the main content"
-        if _CART.covers(box) and not _sells(box) and (precedes or _CART_WORDS.search(_text(box))):
+        if _CART.covers(box) and not sells(box) and (precedes or _CART_WORDS.search(_text(box))):
             return f"in {describe(box)}, the shopping cart"
         if not is_in_content and _has_rival(box, frame):
             return f"in {describe(box)}, beside another column with a heading and a price"
@@ -101,12 +101,12 @@ def is_around_content(element: Element) -> bool:
 def is_buy_box_of(box: Element, heading: Element) -> bool:
     """Whether the box begins with the heading, soon shows an amount, and has a control for buying."""
     start = _text(box, 300)
-    return start.startswith(_text(heading)) and bool(_AMOUNT.search(start)) and _sells(box)
+    return start.startswith(_text(heading)) and bool(_AMOUNT.search(start)) and sells(box)
 
 
 def begins_a_product_s_box(line: Element) -> bool:
     """Whether the line begins a box that has an amount and a control for buying, and nothing of another product."""
-    box = next(filter(_sells, boxes_around(line)[1:CARD_DEPTH]), None)
+    box = next(filter(sells, boxes_around(line)[1:CARD_DEPTH]), None)
     if box is None or not (text := _text(box)).startswith(_text(line)):
         return False
     return bool(_AMOUNT.search(text)) and not (
@@ -125,7 +125,7 @@ def _is_site_s(box: Element) -> bool:
     around = boxes_around(box)[1:]
     if any(map(_SUBJECT.covers, around)) or (is_frame and any(each.tag == "main" for each in around)):
         return False
-    return not _sells(box)
+    return not sells(box)
 
 
 def boxes_around(element: Element) -> list[Element]:
@@ -145,7 +145,7 @@ def _text(box: Element, enough: int = 2000) -> str:
     return " ".join(words)
 
 
-def _sells(box: Element) -> bool:
+def sells(box: Element) -> bool:
     """Whether the box has a control that puts something in the cart."""
     return any(
         _BUYING.search(_purpose(control))
@@ -180,7 +180,7 @@ def _extra_around(branch: list[Element]) -> Element | None:
         ticks = [each for each in islice(box.iter("input"), _MAX_CONTROLS) if each.get("type") == "checkbox"]
         if ticks:
             words = " ".join((text := _text(box, 2 * _CARD_TEXT), *ticks[0].values()))
-            return None if len(text) > _CARD_TEXT or _NO_EXTRA.search(words) or _sells(box) else box
+            return None if len(text) > _CARD_TEXT or _NO_EXTRA.search(words) or sells(box) else box
     return None
 
 
@@ -199,7 +199,7 @@ def _has_rival(column: Element, frame: Container[Element]) -> bool:
         return False
     others = islice(chain(column.itersiblings(preceding=True), column.itersiblings()), _MAX_COLUMNS)
     rivals = (each for each in others if each not in frame and has_heading(each))
-    return any(_AMOUNT.search(_text(each)) for each in rivals) and not _sells(column)
+    return any(_AMOUNT.search(_text(each)) for each in rivals) and not sells(column)
 
 
 def _has_main(box: Element) -> bool:
@@ -208,12 +208,12 @@ def _has_main(box: Element) -> bool:
 
 def _is_another_column(column: Element, own: Element, precedes: bool) -> bool:
     """For two unnamed parts of a page's layout, of which `own` has the landmark: whether the other is the site's."""
-    if _sells(column) or _has_main(column):
+    if sells(column) or _has_main(column):
         return False
     if _has_main(own):
         return True
     if precedes and len(re.findall(r"[^\W\d]{2,}", _text(column, 200))) > 1:
         return True
-    if _sells(own) or _AMOUNT.search(text := _text(own)):
+    if sells(own) or _AMOUNT.search(text := _text(own)):
         return True
     return len(text) > 200 and len(list(islice(column.iter("a"), _MENU_LINKS))) == _MENU_LINKS
