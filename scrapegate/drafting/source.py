@@ -139,33 +139,31 @@ class Drafter:
     def _with_fields(self, draft: Draft, items: list[ListedItem], cards: list[Scope]) -> Draft:
         """Learns from every card and a sample of detail pages. If too many of those are lost, it does without."""
         pages, lost = self._detail_pages(items, cards)
-        if not cards and lost and not pages:
+        if lost and not (cards or pages):
             raise did_not_arrive(lost[0])
-        if not cards:
-            return draft | self._fields([TrialRecord(link, page) for link, page in pages.items()])
-        if len(lost) < 2 and (pages or not lost):
-            return draft | self._fields(
-                [TrialRecord(each.link or "", pages.pop(each.link or "", None), each) for each in cards]
+        draft, is_usable = deepcopy(draft), not lost or not cards or (len(lost) == 1 and bool(pages))
+        if lost:
+            outcome = "A run is held if over 5% do not." if is_usable else "Only the listing is read."
+            draft.doubts.append(
+                f"{len(lost)} of {counted(len(lost) + len(pages), 'detail page')} did not arrive, "
+                f"such as {lost[0].request.url} : {lost[0].detail} {outcome}"
             )
-        draft = deepcopy(draft)
-        link = {
-            "type": "url",
-            "anchors": [{"css": f"{draft.settings['listing'].pop('detail_links')}::attr(href)"}],
-        }
-        draft.doubts.append(
-            f"Only the listing is read, because {len(lost)} of {counted(len(lost) + len(pages), 'detail page')} "
-            f"did not arrive, such as {lost[0].request.url} : {lost[0].detail}"
-        )
+        if is_usable:
+            records = [TrialRecord(each.link or "", pages.pop(each.link or "", None), each) for each in cards]
+            return draft | self._fields(records or [TrialRecord(link, page) for link, page in pages.items()])
+        selector = draft.settings["listing"].pop("detail_links")
         for card in cards:
             card.link = None
         draft |= self._fields([TrialRecord("", card=each) for each in cards])
-        draft.settings.get("fields", {}).setdefault("url", link)
+        draft.settings.get("fields", {}).setdefault(
+            "url", {"type": "url", "anchors": [{"css": f"{selector}::attr(href)"}]}
+        )
         return draft
 
     def _detail_pages(
         self, items: list[ListedItem], cards: list[Scope]
     ) -> tuple[dict[str, Document], list[Capture]]:
-        """A sample by link, and the lost pages. One may be chance, so it doubles the sample."""
+        """A sample by link, and the lost pages. One may be chance, so it triples the sample."""
         pages: dict[str, Document] = {}
         lost = []
         for tried, link in enumerate(self._links_to_try(items, cards), 1):
@@ -173,7 +171,7 @@ class Drafter:
                 pages[link] = page
             elif (capture := self._site.capture(link)).reason != "budget":
                 lost.append(capture)
-            has_enough = tried >= DETAIL_PAGES * (2 if lost else 1) and not self._unseen(cards, pages)
+            has_enough = tried >= DETAIL_PAGES * (3 if lost else 1) and not self._unseen(cards, pages)
             if has_enough or (len(lost) > 1 and cards):
                 break
         return pages, lost
@@ -186,7 +184,7 @@ class Drafter:
         order = [
             at for each in self._wanted for at in [n for n, text in enumerate(places) if each in text][:1]
         ]
-        for count in (DETAIL_PAGES, 2 * DETAIL_PAGES) if links else ():
+        for count in (DETAIL_PAGES, 3 * DETAIL_PAGES) if links else ():
             spread = [at * (len(links) - 1) // (count - 1) for at in range(count)]
             order += telling_cards(cards, count) if cards else spread
         yield from filter(None, dict.fromkeys([*(links[at] for at in order), *links[:MAX_REQUESTS]]))

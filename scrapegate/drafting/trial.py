@@ -9,10 +9,12 @@ from typing import Any
 
 from scrapegate.config.credentials import SECRET
 from scrapegate.crawl.endings import TOLERANCE
+from scrapegate.crawl.plan import listing_of
 from scrapegate.crawl.summary import Completeness, RowStatus
 from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.keys import find_key
 from scrapegate.drafting.site import Site
+from scrapegate.drafting.start import literal_url
 from scrapegate.drafting.text import source_text
 from scrapegate.errors import SourceConfigError
 from scrapegate.extraction.reading import read_detail
@@ -34,9 +36,8 @@ def load_draft(draft: Draft, path: Path) -> Source:
     """Writes the draft's text to `path`, and loads that. Raises `SourceConfigError` if a run would."""
     path.write_text(source_text(draft), encoding="utf-8")
     source = load_source(path, runnable=True)
-    listing = draft.settings["listing"]
-    url = listing.get("sitemap", listing)["url"]
-    if set(SECRET.findall(repr(listing))) - set(SECRET.findall(url)):
+    listing = listing_of(source)
+    if set(SECRET.findall(listing.definition)) - set(SECRET.findall(listing.starts[0])):
         raise SourceConfigError("a selector of the listing would be taken for a secret")
     return source
 
@@ -151,14 +152,24 @@ class DraftTrial:
             yield self.draft | self.key()
 
     def _paging(self) -> Iterator[Draft]:
-        if not self.is_incomplete or self.source.listing is None or self.source.listing.sitemap:
+        """Ever less is asked of the listing. A refused or failed page may arrive later, and changes nothing."""
+        ending, draft = self.crawled.ending, deepcopy(self.draft)
+        listing = draft.settings["listing"]
+        if not self.is_incomplete or "sitemap" in listing or ending.name in ("blocked", "failed"):
             return
-        reason, draft = self.crawled.ending.reason, deepcopy(self.draft)
-        if draft.settings["listing"].pop("total", None):
-            draft.doubts.append(f"The file has no `listing.total`, because it would hold the tile. {reason}")
-            yield deepcopy(draft)
-        if len(self.crawled.pages) == 1:
-            draft.settings["listing"]["paginate"] = "none"
-            draft.comments["listing", "paginate"] = "no further page could be read"
-            draft.doubts = [*self.draft.doubts, f"Only the listing's first page is read. {reason}"]
+        if listing.pop("total", None):
+            draft.doubts.append(
+                f"The file has no `listing.total`, because it would hold the tile. {ending.reason}"
+            )
             yield draft
+        if ending.name == "short_page":
+            yield draft | Draft({"listing": {"page_size": "varies"}})
+        if ending.name == "gone" and "next_link" in listing.get("paginate", ()):
+            urls = [listing["url"], *(literal_url(page.url) for page in self.crawled.pages[1:] if page.seen)]
+            kept = {name: listing[name] for name in ("items", "detail_links") if name in listing}
+            doubt = f"The file names the listing's {counted(len(urls), 'page')}, and reads no further. {ending.reason}"
+            yield Draft(
+                draft.settings | {"listing": {"urls": urls, **kept, "paginate": "none"}},
+                draft.comments | {("listing", "paginate"): "the link to the next page is dead"},
+                [*self.draft.doubts, doubt],
+            )

@@ -142,6 +142,20 @@ def test_dead_detail_pages_and_a_total_that_is_not_met_do_not_hold_the_tile(worl
     assert published(world) == PRICES and world.source.key == ("url",)
 
 
+def test_a_dead_next_link_ends_the_list_but_a_failed_page_does_not(world, site):
+    site["/shop/page/2/"] = site["/shop/page/2/"].replace(
+        "</main>", '<a rel="next" href="../3/">Next</a></main>'
+    )
+    for path in ("/shop/", "/shop/page/2/"):
+        site[path] = site[path].replace("12 results", "Showing 1-6 of 60 results")
+    site["/shop/page/3/"] = Reply("", 501)
+    (made,) = new(world, "/shop/", "--json", "--dry-run").json
+    assert "A run will probably be held" in made["doubts"][0] and "next_link" in made["yaml"]
+    del site["/shop/page/3/"]
+    assert "reads no further" in " ".join(new(world, "/shop/", "--json").json[0]["doubts"])
+    assert published(world) == PRICES
+
+
 def test_it_goes_through_the_proxy_and_follows_a_redirect_to_www(world, site):
     os.environ["HTTP_PROXY"] = world.server.url
     world.server.handler = lambda hit: (
