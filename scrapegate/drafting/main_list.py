@@ -125,13 +125,17 @@ def _is_brief(lead: list[Element], outline: Outline) -> bool:
 
 def _is_beside_a_product(page: Document, outline: Outline, lead: list[Element], share: float) -> bool:
     """Whether the page says that it is one product's, or has a price of its own above the cards."""
-    if stated_names(page) or {"product", "product.item", "og:product"} & _stated_kinds(page):
+    if says_it_is_a_product(page):
         return True
     # Not an amount in a banner's sentence, or in a tile that links elsewhere.
     amounts = (each for each in lead if (held := outline.content[each]).prices and held.characters < 16)
     if all(each.tag == "a" or next(each.iterancestors("a"), None) is not None for each in amounts):
         return False
     return share < 0.5 or any(sells(each) for each in lead if each.tag in ("a", "button", "input", "form"))
+
+
+def says_it_is_a_product(page: Document) -> bool:
+    return bool(stated_names(page) or {"product", "product.item", "og:product"} & _stated_kinds(page))
 
 
 def _stated_kinds(page: Document) -> set[str]:
