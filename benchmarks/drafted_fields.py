@@ -57,7 +57,12 @@ def main() -> None:
                 # A page with no price is not known for a product's, and has a `title`.
                 result = fields.get(field) or (fields.get("title") if field == "name" else None)
                 outcomes[field][said := outcome(result, truth)] += 1
-                if arguments.list and copy is copies[-1] and said in ("wrong", "missing") and field != "sku":
+                if (
+                    arguments.list
+                    and copy is copies[-1]
+                    and said in ("wrong", "missing")
+                    and (field, said) != ("sku", "missing")
+                ):
                     print(
                         site,
                         field,

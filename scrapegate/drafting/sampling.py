@@ -74,9 +74,9 @@ class Sample:
         self.page_count = len(self.opened)
         pages = [each.page.document for each in self.opened if each.page]
         # By page, its heading, or else the first line that the other pages lack.
-        self.landmarks: dict[Scope, list[Element]] = dict(
-            zip(pages, pages and own_landmarks(pages), strict=True)
-        )
+        self.landmarks: dict[Scope, list[Element]] = {}
+        if pages:
+            self.landmarks.update(zip(pages, own_landmarks(pages), strict=True))
         self.scopes = [scope for each in records for scope in (each.card, each.page) if scope]
 
     def frame(self, scope: Scope) -> list[Element]:

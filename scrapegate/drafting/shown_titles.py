@@ -33,7 +33,8 @@ def card_titles(cards: Sequence[Scope | None]) -> list[str | None]:
         for column in columns:
             if len(set(filter(None, column))) > share * count and not is_constant(column):
                 return [
-                    card and text and _uncut(text, card) for card, text in zip(cards, column, strict=True)
+                    _uncut(text, card) if card and text else None
+                    for card, text in zip(cards, column, strict=True)
                 ]
     return [None] * len(cards)
 
