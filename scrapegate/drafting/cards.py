@@ -60,9 +60,8 @@ class Cards:
 
     @property
     def is_of_categories(self) -> bool:
-        return not self.is_priced and 2 * sum(link.is_to_a_category for link in self.links.values()) >= len(
-            self
-        )
+        categories = sum(link.is_to_a_category for link in self.links.values())
+        return not self.is_priced and 2 * categories >= len(self)
 
     def holds(self, other: "Cards") -> bool:
         """Whether the other's first or last card is one of these, or is inside one."""
@@ -78,17 +77,20 @@ class Cards:
 
     @cached_property
     def score(self) -> float:
-        """More cards score higher, but by far less than cards that have more of what items have."""
-        texts = sum(min(each.texts, 4) + min(each.characters, 200) / 100 for each in self.content.values())
-        richness = (
-            (texts + 3 * len(self.links)) / len(self)
-            + 6 * self.share_with("prices")
-            + 2 * self.share_with("titles")
-            + 2 * self.share_with("images")
-            + 2 * self.share_with("dates")
-        )
+        """One more card always adds to the score, but by far less than cards that have more of what items have."""
+        total = sum(_richness(held, card in self.links) ** 3 for card, held in self.content.items())
         weight = _WEIGHT_OF_REGION[self.region] * (0.3 if self.is_of_categories else 1)
-        return float(weight * richness**2 * self.distinct**0.6)
+        return float(weight * (total * self.distinct / len(self)) ** 0.6)
+
+
+def _richness(card: Content, has_link: bool) -> float:
+    text = min(card.texts, 4) + min(card.characters, 200) / 100
+    return (
+        text
+        + 6 * bool(card.prices)
+        + 3 * has_link
+        + 2 * sum(map(bool, (card.titles, card.images, card.dates)))
+    )
 
 
 def find_cards(outline: Outline, links: CardLinks) -> list[Cards]:

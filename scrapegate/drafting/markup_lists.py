@@ -72,6 +72,8 @@ def _draft(page: Document, outline: Outline, links: CardLinks, cards: Cards, ran
     if len(own) >= 0.7 * len(cards) and (link := links.selector(own)):
         listing["detail_links"] = link
         draft.comments["listing", "detail_links"] = "in each item, the link to its own page"
+        if elsewhere := len(cards.links) - len(own):
+            draft.doubts.append(f"`listing.detail_links` leads to other sites for {elsewhere} of the items.")
     if cards.is_of_categories:
         draft.doubts.append("The items look like categories. For what is in one, give that category's URL.")
     elif not draft.is_sure:

@@ -165,3 +165,9 @@ def test_cards_that_share_no_class_are_one_list() -> None:
     cards = repeated(card.format("book") + card.format("film"), 4)
 
     assert best(f"<ul id=shelf>{cards}</ul>") == {"items": "#shelf > li", "detail_links": "a"}
+
+
+def test_a_few_links_to_other_sites_are_doubted() -> None:
+    cards = grid(WOO, range(1, 8)).replace(card_url(WOO, 2), "https://maker.example/mug")
+
+    assert lists_of(cards)[0].doubts == ["`listing.detail_links` leads to other sites for 1 of the items."]
