@@ -60,6 +60,10 @@ _COUNT_IN_STOCK = r"(\d+) (?:in stock|available|left)"
 # A rating that only a class states, as in `star-rating Three`.
 _STAR_WORDS = {"One": 1, "Two": 2, "Three": 3, "Four": 4, "Five": 5}
 _STARS = re.compile(rf"([a-z_-]+)[ -](?:{'|'.join(_STAR_WORDS)})", re.IGNORECASE)
+# Where the text is for an item that is only a term or a heading.
+_AFTER = {"dt": "following-sibling::dd[1]"} | dict.fromkeys(
+    ("h2", "h3", "h4"), "following-sibling::*[1][self::p]"
+)
 _CONTROLS = ("button", "select", "label", "svg", "nav")
 _NOT_A_FACT = {
     "btn",
@@ -102,8 +106,8 @@ def facts(scope: Scope, frame: list[Element]) -> Iterator[Fact]:
     if isinstance(scope, Document):
         yield Fact("description", [{"meta": "og:description"}, {"meta": "description"}])
     else:
-        after = {"xpath": "self::dt/following-sibling::dd[1] | self::h2/following-sibling::*[1][self::p]"}
-        yield Fact("description", [{"css": "p:not([class])"}, after])
+        after = _AFTER.get("" if scope.element is None else str(scope.element.tag))
+        yield Fact("description", [{"xpath": after} if after else {"css": "p:not([class])"}])
         yield Fact("image", [{"css": "img::attr(data-src)"}, {"css": "img::attr(src)"}], "url")
 
 
@@ -136,7 +140,7 @@ def _named(scope: Scope, near: AnchorDraft) -> Iterator[Fact]:
     """Elements that have words of their own, by their classes or those of the boxes just around them."""
     top, text_filter, seen = scope.element, TextFilter(scope.document.styles), set()
     for element in () if top is None else top.iter():
-        if element.tag in NOT_TEXT or not own_text(element).strip():
+        if element.tag in NOT_TEXT or own_text(element).strip()[-1:] in ("", ":"):
             continue
         for box in islice(takewhile(lambda each: each is not top, (element, *element.iterancestors())), 3):
             if box.tag in _CONTROLS or (name := _name_of(box)) == "":

@@ -26,6 +26,7 @@ _SCHEMA_KINDS = ("jsonld", "microdata", "meta")
 _VISIBLE_KINDS = ("css", "label", "pattern")
 # A bare `a` or `p` of a card would match anything on a page.
 _MARKED = re.compile(r"[.#[]|\bh\d|::attr")
+_ONLY_AMOUNT = (r"\p{Sc} ?\d[\d.,]*", r"\d[\d.,]*(?: \d{3}[\d.,]*)* ?\p{Sc}")
 _LOOKS = ("size", "color", "align")
 _LOOK = re.compile(r"[#+\w-]+")
 _RECORDS_DRAFTED_FROM = 4
@@ -106,6 +107,7 @@ def _try(field: FieldDraft, records: Sequence[TrialRecord], known: Known) -> _Tr
         (
             any(result.unit for result in results),
             "::attr" not in written,
+            "match" not in anchor,
             "near" in anchor,
             affinity(field.name, written) > 0,
             "css" in anchor,
@@ -130,6 +132,8 @@ def _drafts(field: FieldDraft, record: TrialRecord, text: str) -> Iterator[Ancho
 
 def _for_bare_text(field: FieldDraft, scope: Scope, text: str) -> Iterator[AnchorDraft]:
     """For a value that shares its element with others, or stands in markup with no names, such as `<font size=5>`."""
+    if scope is not scope.document and field.settings.get("type") == "money":
+        yield from ({"pattern": each} for each in _ONLY_AMOUNT)
     wanted, drafter = letters_and_digits(text), CssDrafter(scope, field.name, text)
     elements = (
         each for each in scope.query("*") if each.tag not in NOT_TEXT and each.getparent() is not None

@@ -105,6 +105,8 @@ def _joined(first: FieldDraft, second: FieldDraft, sample: Sample) -> FieldDraft
     # A summary or a picture is often cut to fit its place, and only on some records.
     if first.name in (*_PROSE, "image"):
         return first
+    if second.settings.get("type") == "list[text]" != first.settings.get("type"):
+        return second
     settings, (anchor,) = dict(first.settings), second.anchors
     is_on_the_card = settings.get("from") == "detail" and second.settings["from"] == "listing"
     if is_on_the_card:

@@ -60,6 +60,7 @@ def _places(card: Scope) -> Iterator[str | None]:
     yield next(texts([each for each in own if len(each) < 2]), None)
     yield next(texts(list(card.element.iter("b", "strong"))), None)
     yield next(iter(card.select("img::attr(alt)")), None)
+    yield next(texts([] if len(card.element) else [card.element]), None)
 
 
 def _uncut(title: str, card: Scope) -> str:
