@@ -147,7 +147,8 @@ def _named(scope: Scope, near: AnchorDraft) -> Iterator[Fact]:
                 break
             if name is None:
                 continue
-            is_wanted = name in _WORDS if near else True
+            # A box with several labels holds several facts.
+            is_wanted = (name in _WORDS or not near) and "".join(box.itertext()).count(": ") < 2
             if is_wanted and (name, box.get("class")) not in seen and (text := text_filter.text(box).strip()):
                 seen.add((name, box.get("class")))
                 selectors = islice(CssDrafter(scope, name, text).of(box), 3)

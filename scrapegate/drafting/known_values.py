@@ -24,7 +24,7 @@ Known = Sequence[str | Decimal | None]
 
 _SCHEMA_KINDS = ("jsonld", "microdata", "meta")
 _VISIBLE_KINDS = ("css", "label", "pattern")
-# A bare `a` or `p` of a card would match anything on a page.
+# A card's bare `a` or `p`, or its pattern, would match anything on a page.
 _MARKED = re.compile(r"[.#[]|\bh\d|::attr")
 _ONLY_AMOUNT = (r"\p{Sc} ?\d[\d.,]*", r"\d[\d.,]*(?: \d{3}[\d.,]*)* ?\p{Sc}")
 _LOOKS = ("size", "color", "align")
@@ -173,7 +173,7 @@ def anchored(
         if pages and cards:
             anchors = pages + [each for each in guarded if each not in pages]
             both = replace(field, anchors=anchors, comment="card and page must agree")
-            is_marked = all(_MARKED.search(anchor.get("css", ".")) for anchor in cards)
+            is_marked = all("label" in anchor or _MARKED.search(anchor.get("css", "")) for anchor in cards)
             if is_marked and not tally(both, sample.cards, on_cards)[1]:
                 yield both
         if pages:
