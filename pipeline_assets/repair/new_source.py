@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -18,7 +17,7 @@ from scrapegate.drafting.source import Drafter
 from scrapegate.drafting.start import Start, other_names
 from scrapegate.drafting.text import source_text
 from scrapegate.drafting.trial import NO_FIELDS, DraftTrial, load_draft
-from scrapegate.errors import SourceConfigError, UsageError
+from scrapegate.errors import UsageError
 from scrapegate.extraction.records import PageKind
 from scrapegate.page.response import Page
 from scrapegate.pipeline_assets.repair.new_incident import add_incident
@@ -103,10 +102,7 @@ def _check_questions(draft: Draft, described: Sequence[ExampleValue], path: Path
     fields = {
         name: {"type": kind or "text", "anchors": [{"model": texts[0]}]} for name, kind, texts in described
     }
-    try:
-        load_draft(draft | Draft({"fields": fields}), path)
-    except SourceConfigError as error:
-        raise UsageError(re.sub(rf"{re.escape(str(path))}:\d+: ", "", str(error))) from None
+    load_draft(draft | Draft({"fields": fields}), path)
 
 
 @contextmanager

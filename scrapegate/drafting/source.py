@@ -1,6 +1,5 @@
 """Drafts a whole source: chooses the list, samples its detail pages, and has the finders fill in the rest."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
@@ -10,7 +9,6 @@ from urllib.parse import unquote, urlsplit
 from scrapegate.crawl.captures import Capture, FetchOutcome
 from scrapegate.crawl.endings import ListingResult
 from scrapegate.crawl.listed_items import ListedItem
-from scrapegate.crawl.summary import RowStatus
 from scrapegate.drafting.data_fields import find_data_fields
 from scrapegate.drafting.data_lists import find_data_lists
 from scrapegate.drafting.draft import Draft
@@ -27,6 +25,7 @@ from scrapegate.extraction.file_rows import parse_for
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.page.document import Document, Scope
 from scrapegate.repair.suggest.examples import ExampleValue
+from scrapegate.repair.suggest.naming import letters_and_digits
 from scrapegate.repair.suggest.trials import TrialRecord
 from scrapegate.source.model import Source
 from scrapegate.source.page_links import page_links
@@ -40,7 +39,7 @@ class Drafter:
     def __init__(self, site: Site, base: Draft, examples: Sequence[ExampleValue], path: Path) -> None:
         """`base` has the settings that the user chose. Drafts are written to `path`, in order to be loaded."""
         self._site, self._base, self._examples, self._path = site, base, examples, path
-        self._wanted = [text for each in examples for text in map(_letters, each.texts) if text]
+        self._wanted = [text for each in examples for text in map(letters_and_digits, each.texts) if text]
 
     def draft(self, url: str) -> DraftTrial:
         """The best draft, tried. Raises `NoList` if there is none, and `UsageError` for an example on no page."""
@@ -70,14 +69,14 @@ class Drafter:
                     page, draft.settings["listing"], self._site.get, self._site.link_header
                 )
                 trial = self._complete(draft | paging, is_data)
-            except (SourceConfigError, UnreadablePage):
+            except (UnreadablePage, SourceConfigError) as error:
+                errors.append(NoList(f"Found a list at {url} , but could not draft a source for it: {error}"))
                 continue
             except (NoList, UsageError) as error:
                 errors.append(error)
                 continue
-            if not trial.why_held and not (
-                held and 2 * len(trial.crawled.items) < len(held[0].crawled.items)
-            ):
+            is_short = held and 2 * len(trial.crawled.items) < len(held[0].crawled.items)
+            if not (trial.why_held or is_short):
                 return trial
             held.append(trial)
         if not held:
@@ -115,7 +114,7 @@ class Drafter:
         if "key" not in draft.settings:
             draft |= DraftTrial(self._site, draft | NO_FIELDS, self._path).key()
         trial = DraftTrial(self._site, self._with_hosts(draft), self._path).mended()
-        if not trial.statuses[RowStatus.RECORD]:
+        if not trial.has_records:
             raise self._nothing_in(crawled)
         return trial
 
@@ -180,7 +179,7 @@ class Drafter:
         """First the detail links of the examples, then a spread over the listing, then those from its top."""
         links = [each.link or "" for each in cards or items]
         texts = [each.text for each in cards] or [""] * len(links)
-        places = [_letters(text + unquote(link)) for text, link in zip(texts, links, strict=True)]
+        places = [letters_and_digits(text + unquote(link)) for text, link in zip(texts, links, strict=True)]
         order = [
             at for each in self._wanted for at in [n for n, text in enumerate(places) if each in text][:1]
         ]
@@ -192,12 +191,16 @@ class Drafter:
     def _unseen(self, cards: list[Scope], pages: dict[str, Document]) -> bool:
         """Whether an example is on none of the pages so far."""
         scopes = [*cards, *pages.values()] if self._wanted else []
-        text = _letters(" ".join(f"{each.text} {' '.join(each.select('script::text'))}" for each in scopes))
+        text = letters_and_digits(
+            " ".join(f"{each.text} {' '.join(each.select('script::text'))}" for each in scopes)
+        )
         return not all(each in text for each in self._wanted)
 
     def _holds_example(self, url: str) -> bool:
         return any(
-            each in _letters(unquote(urlsplit(url).path)) for each in self._wanted if not each.isdigit()
+            each in letters_and_digits(unquote(urlsplit(url).path))
+            for each in self._wanted
+            if not each.isdigit()
         )
 
     def _fields(self, records: list[TrialRecord]) -> Draft:
@@ -212,8 +215,3 @@ class Drafter:
         if others := sorted(hosts - {urlsplit(listing.get("sitemap", listing)["url"]).netloc}):
             return draft | Draft({"http": draft.settings.get("http", {}) | {"hosts": others}})
         return draft
-
-
-def _letters(text: str) -> str:
-    """For a rough search: `Blue Mug` is in `/p/blue-mug`, and `24.50` is in `24,50 €`."""
-    return re.sub(r"[\W_]", "", text.casefold())

@@ -1,16 +1,16 @@
 """Tries a draft as a run would, on the pages at hand, and takes out of it what would hold the tile."""
 
-from collections import Counter
+import re
 from collections.abc import Iterator
 from copy import deepcopy
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from scrapegate.config.credentials import SECRET
 from scrapegate.crawl.endings import TOLERANCE
+from scrapegate.crawl.listed_items import ListedItem
 from scrapegate.crawl.plan import listing_of
-from scrapegate.crawl.summary import Completeness, RowStatus
+from scrapegate.crawl.summary import REJECTED, Completeness, RowStatus
 from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.keys import find_key
 from scrapegate.drafting.site import Site
@@ -35,7 +35,10 @@ NO_FIELDS = Draft(
 def load_draft(draft: Draft, path: Path) -> Source:
     """Writes the draft's text to `path`, and loads that. Raises `SourceConfigError` if a run would."""
     path.write_text(source_text(draft), encoding="utf-8")
-    source = load_source(path, runnable=True)
+    try:
+        source = load_source(path, runnable=True)
+    except SourceConfigError as error:  # the user never sees that file
+        raise SourceConfigError(re.sub(rf"{re.escape(str(path))}:\d+: ", "", str(error))) from None
     listing = listing_of(source)
     if set(SECRET.findall(listing.definition)) - set(SECRET.findall(listing.starts[0])):
         raise SourceConfigError("a selector of the listing would be taken for a secret")
@@ -53,7 +56,14 @@ class DraftTrial:
         pages = (site.page(each.detail) for each in self.items if each.detail and wants_reading(each))
         assembler = Assembler(source, next(iter(source.tiles)), site.day)
         self.rows = assembler.table(self.items, (read_detail(source, page) for page in pages))
-        self.statuses = Counter(self.rows["_fate"].to_pylist())
+        decided = self.rows.select(["_fate", "_reason", "_detail"]).to_pylist()
+        self.has_records = any(row["_fate"] == RowStatus.RECORD for row in decided)
+        # Each item that gives no record, with the reason.
+        self._lost: list[tuple[ListedItem, dict[str, str]]] = [
+            (item, row)
+            for item, row in zip(self.items, decided, strict=True)
+            if row["_fate"] in (*REJECTED, RowStatus.GONE)
+        ]
 
     @property
     def saw_every_page(self) -> bool:
@@ -63,23 +73,18 @@ class DraftTrial:
     def is_incomplete(self) -> bool:
         return self.saw_every_page and self.crawled.ending.completeness is Completeness.INCOMPLETE
 
-    @property
-    def lost(self) -> int:
-        return len(self.rows) - self.statuses[RowStatus.RECORD] - self.statuses[RowStatus.DUPLICATE]
-
     @cached_property
     def why_held(self) -> str:
         """Why a run would probably be held, or an empty string."""
         if self.is_incomplete:
             return self.crawled.ending.reason
-        if self.lost > max(1, TOLERANCE * len(self.rows)):
-            why = next(row["_detail"] for row in self._decisions() if row["_fate"] != RowStatus.DUPLICATE)
-            return f"{self.lost:,} of {counted(len(self.rows), 'row')} are no records. {why}"
-        return ""
-
-    def _decisions(self) -> list[dict[str, Any]]:
-        rows: list[dict[str, Any]] = self.rows.select(["_fate", "_reason", "_detail"]).to_pylist()
-        return [row for row in rows if row["_reason"]]
+        # A detail page that was read stands for some that were not.
+        read, found = sum(bool(each.detail) for each in self.items), len(self.crawled.items)
+        expected = sum(1 + (found - len(self.items)) / read if item.detail else 1 for item, _ in self._lost)
+        if expected <= max(1, TOLERANCE * found):
+            return ""
+        why = self._lost[0][1]["_detail"]
+        return f"Of {counted(len(self.items), 'item')} read, {len(self._lost):,} gave no record. {why}"
 
     def texts(self, field: str) -> list[str | None]:
         """The field's value in each row."""
@@ -126,7 +131,7 @@ class DraftTrial:
         required = sum(
             spec.required and None in self.texts(name) for name, spec in self.source.fields.items()
         )
-        return self.is_incomplete, self.lost + required
+        return self.is_incomplete, len(self._lost) + required
 
     def _site_wide(self) -> Iterator[Draft]:
         draft = deepcopy(self.draft)
@@ -148,7 +153,7 @@ class DraftTrial:
             yield draft
 
     def _key(self) -> Iterator[Draft]:
-        if any(row["_reason"] in ("key", "key_conflict", "wrong_item") for row in self._decisions()):
+        if any(row["_reason"] in ("key", "key_conflict", "wrong_item") for _, row in self._lost):
             yield self.draft | self.key()
 
     def _paging(self) -> Iterator[Draft]:

@@ -142,6 +142,17 @@ def test_dead_detail_pages_and_a_total_that_is_not_met_do_not_hold_the_tile(worl
     assert published(world) == PRICES and world.source.key == ("url",)
 
 
+def test_the_examples_choose_among_a_sitemap_s_folders(world, site):
+    posts = [f"/news/story-{number}/" for number in range(4)]
+    site |= {path: page(f"<h1>Story {number}</h1>") for number, path in enumerate(posts)}
+    paths = ["/", "/news/", *posts, *map(path_of, NAMES)]
+    site["/sitemap.xml"] = sitemap("urlset", [world.server.url + path for path in paths])
+    assert new(world, "/sitemap.xml", "--json", "--dry-run").json[0]["items"] == 12
+    (made,) = new(world, "/sitemap.xml", "--json", "--dry-run", "-e", "headline=Story 2").json
+    assert [row["headline"] for row in made["rows"]] == [f"Story {number}" for number in range(4)]
+    assert "leaves out /product/" in made["doubts"][0]
+
+
 def test_a_dead_next_link_ends_the_list_but_a_failed_page_does_not(world, site):
     site["/shop/page/2/"] = site["/shop/page/2/"].replace(
         "</main>", '<a rel="next" href="../3/">Next</a></main>'
