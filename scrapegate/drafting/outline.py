@@ -15,7 +15,8 @@ from scrapegate.page.markup.visible import NOT_TEXT
 from scrapegate.repair.suggest.naming import words_of
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_NOT_READ = NOT_TEXT | {"head", "svg", "option"}
+# The `head` is read, since the parser leaves a `main` there if the page has no `body` tag.
+_NOT_READ = NOT_TEXT | {"svg", "option"}
 _CURRENCY = (
     r"(?:\p{Sc}|[đ円元원]|\b(?:kr|zł|Kč|Ft|lei|Rs|Rp|руб|грн|CHF|USD|EUR|GBP|AUD|CAD|SEK|NOK|DKK|PLN)\b)"
 )

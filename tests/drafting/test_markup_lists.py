@@ -171,3 +171,7 @@ def test_a_few_links_to_other_sites_are_doubted() -> None:
     cards = grid(WOO, range(1, 8)).replace(card_url(WOO, 2), "https://maker.example/mug")
 
     assert lists_of(cards)[0].doubts == ["`listing.detail_links` leads to other sites for 1 of the items."]
+
+
+def test_a_page_may_leave_out_its_body_tag() -> None:
+    assert best(f"<title>Shop</title><main>{grid(WOO, range(1, 8))}</main>")["items"] == "li.product"
