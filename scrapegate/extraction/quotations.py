@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, product
 
+from msgspec.structs import replace
+
 from scrapegate.anchors import Match
 from scrapegate.anchors.base import BLANK
 from scrapegate.extraction.deciding import read_quotations
@@ -33,20 +35,18 @@ _END_OF_A_URL = re.compile(r"""[.,;:!?)\]>"']*(?: |\Z)""")
 
 def matches_of(answers: Sequence[str], scope: Scope, spec: FieldSpec, passage: Passage) -> list[Match]:
     """The page's own text for each answer, or a match whose `problem` says why the answer does not count."""
-    matches, given = [], Counter[str]()
-    for answer in answers:
-        given[answer] += 1
-        if is_blank(answer) or answer.casefold().rstrip(".") == "not on the page":
-            matches.append(Match(answer, skipped=BLANK))
-            continue
-        found = list(islice(passage.occurrences(answer), max(_MAX_OCCURRENCES, given[answer])))
+    copies: dict[str, list[Match]] = {}
+    for answer, count in Counter(answers).items():
+        found = list(islice(passage.occurrences(answer), max(_MAX_OCCURRENCES, count)))
+        match = _match(answer, found[:_MAX_OCCURRENCES], scope, spec)
         # A model that is stuck repeats a list's element more often than the page has it.
-        if given[answer] <= max(1, len(found)):
-            matches.append(_match(answer, found, scope, spec))
-    return matches
+        copies[answer] = [replace(match) for _ in range(len(found) or 1)]
+    return [copies[answer].pop() for answer in answers if copies[answer]]
 
 
 def _match(answer: str, found: list[Quotation], scope: Scope, spec: FieldSpec) -> Match:
+    if is_blank(answer) or answer.casefold().rstrip(".") == "not on the page":
+        return Match(answer, skipped=BLANK)
     texts = [text for each in dict.fromkeys(found) if (text := _whole_value(each, scope, spec))]
     # A number may stand in several places, and have its unit in only some.
     by_unit = {_read(text, scope, spec)[1]: text for text in texts if _squeezed(text) != _squeezed(answer)}

@@ -21,9 +21,10 @@ _LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khm
 # A seam is kept between two words or amounts, but not within a number, nor between it and its currency sign.
 _NO_SEAM = regex.compile(
     rf"""
+    (?= {_SEAM} )
     (?: (?<= {_LETTER} ) (?<!\d) {_SEAM} (?= {_LETTER} | \p{{Sc}} )          # Weight|800, SALE|$5
       | (?<= \d ) {_SEAM} (?= (?!\d) {_LETTER} )                             # £5|each
-      | (?<= \p{{Sc}} {_SEAM}? [\d.,{_SEAM}]+ ) {_SEAM} (?= \p{{Sc}} )       # £30|£24
+      | (?<= \p{{Sc}} {_SEAM}? [\d.,{_SEAM}]{{1,20}} ) {_SEAM} (?= \p{{Sc}} ) # £30|£24
       | (?<= \d [ {_SEAM}]? \p{{Sc}} ) {_SEAM} (?= \d )                      # 30€|24€
     ) (*SKIP)(*FAIL) | {_SEAM}
     """,
@@ -39,8 +40,8 @@ _TOKENS = (
     r"\d ␟ [.,'’:٫٬]\p{N}",  # 24.50, 1,024, 10:30
     r"\d[.,'’:٫٬千万萬亿億천만억] ␟ \p{N}",
     r"\d ␟ \s[.,]\d\d(?!\d)",  # 24 .50
-    r"(?<![\w.,])\d{1,3}(?:\ \d{3})* ␟ \ \d{3}(?!\d)",  # 1 024
-    r"(?<![\w.,])\d{1,3}(?:\ \d{3})*\  ␟ \d{3}(?!\d)",
+    r"(?<![\w.,])\d{1,3}(?:\ \d{3}){0,5} ␟ \ \d{3}(?!\d)",  # 1 024
+    r"(?<![\w.,])\d{1,3}(?:\ \d{3}){0,5}\  ␟ \d{3}(?!\d)",
     r"(?<!\w)[.,] ␟ \d",  # .50
     r"\d ␟ \ \d/\d(?![\d/])",  # 1 1/2
     r"\d\ ?(?:lbs?|ft) ␟ \ \d+\ ?(?:oz|in)\b",  # 5 lb 3 oz
@@ -51,7 +52,7 @@ _TOKENS = (
     r"[A-Z] ␟ \$",  # CA$5
     r"\d ␟ \p{Sc}\d",  # 24€50
     r"\d\p{Sc} ␟ \d",
-    r"\p{Sc}\ ?[\d,]*\d ␟ \ \d\d(?:\n|\Z)",  # $24 50
+    r"\p{Sc}\ ?[\d,]{0,15}\d ␟ \ \d\d(?:\n|\Z)",  # $24 50
 )
 _INSIDE_A_TOKEN = regex.compile(
     "|".join(f"(?<={each.replace('␟', ')(?=')})" for each in _TOKENS), regex.VERBOSE | regex.V1
@@ -61,6 +62,8 @@ _OFF_THE_PAGE = re.compile(r"(?<![\w-])(?:left|top|text-indent) *: *-\d{4}", re.
 # On an element with others in it, these are more often a trick of layout, or the start of an animation.
 _NOT_DRAWN = re.compile(r"(?<![\w-])(?:opacity|font-size) *: *0(?:\.0+)?(?![\d.])", re.IGNORECASE)
 _CONTEXT_LENGTH = 60
+# For one answer. A page that repeats itself may have a long one in thousands of places.
+_MAX_CHARACTERS_COMPARED = 1_000_000
 
 
 class Quotation(NamedTuple):
@@ -109,7 +112,9 @@ class Passage:
         """Where the text that was sent has the answer. Only whitespace may differ, and not within a word."""
         (letters, places), whole = self._without_spaces, self.whole
         wanted, at = "".join(answer.split()), -1
-        while wanted and (at := letters.find(wanted, at + 1)) >= 0:
+        for _ in range(_MAX_CHARACTERS_COMPARED // len(wanted) if wanted else 0):
+            if (at := letters.find(wanted, at + 1)) < 0:
+                return
             start, end = places[at], places[at + len(wanted) - 1] + 1
             if _INSIDE_A_TOKEN.match(whole, start) or _INSIDE_A_TOKEN.match(whole, end):
                 continue

@@ -128,6 +128,7 @@ def test_content_in_parts_and_odd_usage_cost_no_answer_and_an_empty_reply_is_cou
     assert (usage.calls, usage.prompt_tokens, usage.completion_tokens) == (6, 30, 0)
 
 
+@pytest.mark.slow
 def test_an_outage_keeps_the_published_values_and_a_reparse_fills_the_gap(world):
     world.edit("max_calls: 99", "concurrency: 1")
     world.run(1)
@@ -197,6 +198,7 @@ def test_variants_share_a_question_about_their_page(world):
     assert sorted(questions(world)) == [["name"], ["price"], ["price"]]
 
 
+@pytest.mark.slow
 def test_answers_outlast_upkeep_and_damage_is_reported(world):
     world.run(1)
     assert world.cli("prune", "shop").status == world.cli("rename", "shop", "store").status == 0
