@@ -1,6 +1,6 @@
-"""How often `suggest` finds an anchor, and whether that anchor holds on pages that it has not seen.
+"""How the anchors that `suggest` drafts from three examples read a site's other pages.
 
-python benchmarks/suggestions.py DATA [--show]
+python benchmarks/suggestions.py DATA [--only GROUP] [--without-set-aside] [--further] [--show]
 
 Each figure is of the printed YAML, loaded as a source file and read by `scrapegate.extract`.
 """
@@ -13,120 +13,193 @@ import re
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path
 from random import Random
+from typing import Any
 
+import book_shops
+import shop_copies
 from accuracy_sites import STARS, first
 
 import scrapegate
-from scrapegate.page.document import Document
-from scrapegate.page.response import Page
-from scrapegate.repair.suggest.examples import builder_for, parse_examples
-from scrapegate.repair.suggest.suggestion import Suggestion
-from scrapegate.repair.suggest.trials import TrialRecord
-from scrapegate.source.model import Source
+from scrapegate.pipeline_assets.repair.from_examples import suggest_from_examples
+from scrapegate.repair.suggest.examples import parse_examples
+
+# A page, and its true values by field. None says that it has none, and a list that any of these will do.
+Labelled = tuple[bytes, dict[str, Any]]
+Site = tuple[str, list[Labelled]]
+
+EXAMPLES = 3
+FURTHER = 6
 
 
-def suggested(bodies: list[bytes], examples: list[str]) -> tuple[Suggestion, Source | None]:
-    cases = [TrialRecord("", Document(Page(body))) for body in bodies]
-    check, _ = builder_for(parse_examples(examples)[0], {}, lambda: iter(cases), len(cases))
-    for case in cases:
-        check.add(case)
-    suggestion = check.suggestion()
+def as_example(value: Any) -> str:
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds() / 60:g}"
+    return "" if value is None else str(value[0] if isinstance(value, list) else value)
+
+
+def suggested(examples: Sequence[Labelled], further: Sequence[Labelled] = ()) -> str:
+    """The YAML that `suggest` prints, given no types."""
+    names = [name for name in examples[0][1] if any(truth.get(name) is not None for _, truth in examples)]
+    given = parse_examples([f"{name}={as_example(truth[name])}" for name in names for _, truth in examples])
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{at}.html") for at in range(len(examples) + len(further))]
+        for path, (body, _) in zip(paths, (*examples, *further), strict=True):
+            path.write_bytes(body)
+        try:
+            found = suggest_from_examples(given, list(map(str, paths)), None, None, "", lambda *_: None)
+        except scrapegate.errors.UsageError:
+            return ""
+    return "".join(each.yaml for each in found)
+
+
+def outcomes(written: str, pages: Sequence[Labelled]) -> Iterator[tuple[str, str]]:
+    """A field and `right`, `wrong` or `missing`, for each value that a page has or that is read."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "source.yaml")
-        path.write_text(f"fields:\n{suggestion.yaml}", encoding="utf-8")
-        return suggestion, scrapegate.load_source(path) if suggestion.yaml else None
+        path.write_text(f"fields:\n{written}", encoding="utf-8")
+        source = scrapegate.load_source(path) if written else None
+    for body, truth in pages:
+        read = scrapegate.extract(source, body) if source else {}
+        for name, expected in truth.items():
+            if (value := read[name].value if name in read else None) is not None:
+                accepted = expected if isinstance(expected, list) else [expected]
+                yield name, "right" if comparable(value) in map(comparable, accepted) else "wrong"
+            elif expected is not None:
+                yield name, "missing"
 
 
-def outcome(source: Source | None, body: bytes, expected: object) -> str:
-    value = source and next(iter(scrapegate.extract(source, body).values())).value
-    if isinstance(value, str) and isinstance(expected, str):
-        value, expected = value.casefold(), " ".join(expected.casefold().split())
-    return "missing" if value is None else "right" if value == expected else "wrong"
+def comparable(value: object) -> object:
+    return value if isinstance(value, Decimal) else " ".join(str(value).casefold().split())
 
 
-def recipe(folder: Path, name: str) -> tuple[bytes, dict[str, tuple[str, object]]]:
-    """The page, and for each labelled field its example and its value."""
+def unzipped(paths: Iterator[Path]) -> list[str]:
+    return [gzip.decompress(path.read_bytes()).decode() for path in sorted(paths)]
+
+
+def real_sites(data: Path) -> Iterator[Site]:
+    """These pages have no labels, but each site has one template, which regexes on the raw HTML read."""
+
+    def book(text: str) -> dict[str, object]:
+        return {
+            "title": first(r"<h1>(.*?)</h1>", text),
+            "upc": first(r"<th>UPC</th><td>(\w+)", text),
+            "price": Decimal(first(r"\(incl\. tax\)</th><td>£([\d.]+)", text)),
+            "stock": int(first(r"In stock \((\d+) available", text)),
+            "rating": STARS.index(first(r'class="star-rating (\w+)', text)),
+            "category": first(r'/category/books/[^"]+">(.*?)</a>', text),
+        }
+
+    def card(text: str) -> dict[str, object]:
+        return {
+            "title": first(r'<h3><a [^>]*title="([^"]*)"', text),
+            "price": Decimal(first(r"£([\d.]+)", text)),
+            "rating": STARS.index(first(r'class="star-rating (\w+)', text)),
+        }
+
+    def post(text: str) -> dict[str, object]:
+        return {
+            "title": first(r"<article.*?<h1[^>]*>(.*?)</h1>", text),
+            "date": first(r'article:published_time"? content="?([\d-]{10})', text),
+            "minutes": int(first(r"(\d+) min read", text)),
+        }
+
+    yield "books", [(text.encode(), book(text)) for text in unzipped((data / "books/detail").glob("*.gz"))]
+    # The listings were saved double-encoded. Each card is cut out as a page of its own.
+    listings = (text.encode("latin-1").decode() for text in unzipped((data / "books/listing").glob("*.gz")))
+    cards = [each for text in listings for each in re.findall(r"<article.*?</article>", text, re.DOTALL)]
+    yield "books' cards", [(text.encode(), card(text)) for text in cards]
+    posts = unzipped((data / "keyple/site/post").glob("*/index.html.gz"))
+    yield "keyple", [(text.encode(), post(text)) for text in posts if "min read" in text]
+
+
+def copied_shops(data: Path, set_aside: bool) -> Iterator[Site]:
+    for name, copies in shop_copies.shops(data, set_aside):
+        if any(value is not None for value in copies[0].truth.values()):
+            yield name, [(each.body, each.truth) for each in copies]
+
+
+def measure(title: str, sites: Iterator[Site], draws: int, further: int, show: bool) -> None:
+    """Prints the figures of each site, over several choices of the examples, and then those of all."""
+    total, start = Counter[str](), time.process_time()
+    for name, pages in sites:
+        counts, faults = Counter[str](), Counter[str]()
+        for seed in range(draws):
+            drawn = Random(seed).sample(pages, len(pages))
+            written = suggested(drawn[:EXAMPLES], drawn[EXAMPLES : EXAMPLES + further])
+            found = list(outcomes(written, drawn[EXAMPLES:]))
+            counts.update(outcome for _, outcome in found)
+            faults.update(f"{field} {outcome}" for field, outcome in found if outcome != "right")
+            if show:
+                print(written, Counter(each for each in found if each[1] != "right"))
+        print(f"  {name[:30]}: {shares(counts)} {dict(faults) or ''}", flush=True)
+        total += counts
+    print(f"{title}: {shares(total)}, in {time.process_time() - start:.0f} CPU seconds")
+
+
+def shares(counts: Counter[str]) -> str:
+    each = (f"{counts[name] / (counts.total() or 1):.1%} {name}" for name in ("right", "wrong", "missing"))
+    return f"{', '.join(each)} of {counts.total()}"
+
+
+def recipe(folder: Path, name: str) -> Labelled:
     path = folder / "pages" / f"{name}.json"
     labels = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
-    fields: dict[str, tuple[str, object]] = {}
+    truth: dict[str, object] = {}
     if title := labels.get("title"):
-        fields["title"] = title, title
+        truth["title"] = title
     if number := re.search(r"\d+", str(labels.get("yields") or "")):
-        fields["yields"] = number[0], int(number[0])
+        truth["yields"] = int(number[0])
     if isinstance(minutes := labels.get("total_time"), int | float) and minutes:
-        fields["total_time"] = str(minutes), timedelta(minutes=minutes)
-    return gzip.decompress((folder / "pages" / f"{name}.html.gz").read_bytes()), fields
+        truth["total_time"] = timedelta(minutes=minutes)
+    return gzip.decompress((folder / "pages" / f"{name}.html.gz").read_bytes()), truth
 
 
-def recipes(folder: Path, show: bool) -> None:
-    found: dict[str, Counter[str]] = {}
-    seconds = []
+def recipes(folder: Path, set_aside: bool, show: bool) -> None:
+    """From one example: on its own page, if that is a redesign, and else on another page of its template."""
     with (folder / "pairs.csv").open() as file:
         pairs = list(csv.DictReader(file))
-    for pair in pairs:
-        (body, fields), (other, others) = recipe(folder, pair["b"]), recipe(folder, pair["a"])
-        for name, (example, value) in fields.items():
-            start = time.process_time()
-            suggestion, source = suggested([body], [f"{name}={example}"])
-            seconds.append(time.process_time() - start)
-            result = outcome(source, body, value)
-            if pair["label"] == "redesign":
-                doubtful = result == "right" and suggestion.proposals[0].caution
-                title, result = (
-                    "later page of a redesign",
-                    "right, marked as doubtful" if doubtful else result,
-                )
-            elif name in others and result == "right":
-                title, result = "another page of the template", outcome(source, other, others[name][1])
-            else:
-                continue
-            found.setdefault(f"{title}, {name}", Counter())[result] += 1
-            if show:
-                print(pair["label"], pair["site"], name, repr(example), result, suggestion.anchors)
+    apart = sorted({pair["site"] for pair in pairs})[2::3]
+    found: dict[str, Counter[str]] = {}
+    start = time.process_time()
+    for pair in (each for each in pairs if (each["site"] in apart) == set_aside):
+        page, (body, truth) = recipe(folder, pair["b"]), recipe(folder, pair["a"])
+        other = body, {name: value for name, value in truth.items() if name in page[1]}
+        title, tried = ("own page", page) if pair["label"] == "redesign" else ("another page", other)
+        written = suggested([page]) if page[1] else ""
+        for name, outcome in outcomes(written, [tried]):
+            found.setdefault(f"{title}, {name}", Counter())[outcome] += 1
+            if show and outcome != "right":
+                print(pair["site"], title, name, outcome, page[1], written)
     for title, counts in sorted(found.items()):
-        print(f"{title}: {dict(counts.most_common())} of {counts.total()}")
-    print(
-        f"CPU seconds a page and field: median {sorted(seconds)[len(seconds) // 2]:.2f}, most {max(seconds):.2f}"
-    )
-
-
-def book(text: str) -> dict[str, object]:
-    """The pages have no labels, but one template, which regexes on the raw HTML read."""
-    return {
-        "title": first(r"<h1>(.*?)</h1>", text),
-        "upc": first(r"<th>UPC</th><td>(\w+)", text),
-        "price": Decimal(first(r"\(incl\. tax\)</th><td>£([\d.]+)", text)),
-        "stock": int(first(r"In stock \((\d+) available", text)),
-        "rating": STARS.index(first(r'class="star-rating (\w+)', text)),
-        "category": first(r'/category/books/[^"]+">(.*?)</a>', text),
-    }
-
-
-def books(folder: Path, show: bool) -> None:
-    bodies = [gzip.decompress(path.read_bytes()) for path in sorted(folder.glob("*.html.gz"))]
-    truths = [book(body.decode()) for body in bodies]
-    draws = [[0, 1, 2], *(Random(seed).sample(range(len(bodies)), 3) for seed in range(4))]
-    for name in truths[0]:
-        rights = []
-        for draw in draws:
-            suggestion, source = suggested(
-                [bodies[at] for at in draw], [f"{name}={truths[at][name]}" for at in draw]
-            )
-            rest = [at for at in range(len(bodies)) if at not in draw]
-            rights.append(sum(outcome(source, bodies[at], truths[at][name]) == "right" for at in rest))
-            if show:
-                print(name, suggestion.anchors)
-        print(f"books, {name}: right of the other {len(bodies) - 3}, for each choice of 3 pages: {rights}")
+        print(f"recipes{', set aside' * set_aside}, {title}: {dict(counts.most_common())}")
+    print(f"  in {time.process_time() - start:.0f} CPU seconds")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--show", action="store_true", help="print each suggested ladder")
-    arguments = parser.parse_args()
-    books(arguments.data / "books" / "detail", arguments.show)
-    recipes(arguments.data / "redesigns", arguments.show)
+    parser.add_argument("--only", action="append", choices=["real", "copies", "templates", "recipes"])
+    parser.add_argument(
+        "--without-set-aside", action="store_true", help="leave out the third that is set aside"
+    )
+    parser.add_argument("--further", action="store_true", help=f"also give {FURTHER} pages with no values")
+    parser.add_argument("--show", action="store_true", help="print each suggestion")
+    given = parser.parse_args()
+    groups, options = (
+        given.only or ["real", "copies", "templates", "recipes"],
+        (FURTHER * given.further, given.show),
+    )
+    if "real" in groups:
+        measure("real sites", real_sites(given.data), 5, *options)
+    if "templates" in groups:
+        measure("book shops' templates", book_shops.shops(), 5, *options)
+    for aside in [False] if given.without_set_aside else [False, True]:
+        if "copies" in groups:
+            measure(f"copied shops{', set aside' * aside}", copied_shops(given.data, aside), 1, *options)
+        if "recipes" in groups:
+            recipes(given.data / "redesigns", aside, given.show)

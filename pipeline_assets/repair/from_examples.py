@@ -1,7 +1,10 @@
 """`suggest --example`: anchors that find the given values in saved pages."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 from scrapegate.errors import UnreadablePage, UsageError
@@ -9,13 +12,22 @@ from scrapegate.extraction.file_rows import parse_either
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.page.document import Document
 from scrapegate.page.response import Page
+from scrapegate.pipeline_assets.repair.archived_cases import ArchivedCases
+from scrapegate.pipeline_assets.repair.last_values import LastValues
 from scrapegate.pipeline_assets.stages.progress import Progress
-from scrapegate.repair.suggest.examples import ExampleValue, builder_for
+from scrapegate.pipeline_assets.stored.tile import all_tiles
+from scrapegate.repair.suggest.examples import FURTHER_SAMPLED, ExampleValue, suggest_fields
+from scrapegate.repair.suggest.matching import PublishedRecords
 from scrapegate.repair.suggest.suggestion import Suggestion
 from scrapegate.repair.suggest.trials import TrialRecord, fields_of
 from scrapegate.resources import clock
-from scrapegate.resources.parsing.saved_pages import read_body
+from scrapegate.resources.archive import Archive
+from scrapegate.resources.fixtures.incidents import incident_folders, load_incident
+from scrapegate.resources.parsing.saved_pages import find_source, read_body
+from scrapegate.resources.project import Project
 from scrapegate.source.model import Source
+
+_ARCHIVED_TILES = 3
 
 
 def suggest_from_examples(
@@ -25,25 +37,58 @@ def suggest_from_examples(
     items: str | None,
     url: str,
     progress: Progress,
+    project: Project | None = None,
 ) -> list[Suggestion]:
-    """A suggestion for each example. `items` selects a listing's items, in place of the source's selector."""
-    # The pages are read again for each use, so that only one is in memory at a time.
-    cases = partial(_saved_cases, files, source, items, url)
-    has_items = items or (source and source.listing and (source.listing.items or source.detail_items))
-    count = sum(1 for _ in cases()) if has_items else len(files)
-    checks = {
-        each.name: builder_for(each, fields_of(source) if source else {}, cases, count) for each in examples
-    }
-    for index, case in enumerate(cases()):
-        for name, (check, values_by_case) in checks.items():
-            if index in values_by_case:
-                case.known[name] = values_by_case[index]
-            check.add(case)
-        progress("Checking", index + 1, count)
-    return [check.suggestion() for check, _ in checks.values()]
+    """A suggestion for each example. `items` selects a listing's items, in place of the source's selector.
+
+    The drafts are also tried on some of the source's pages in the `project`: archived ones, and then fixtures.
+    """
+    further: list[TrialRecord] = []
+    if project and source and not items:
+        further += islice(chain(_archived(project, source), _in_fixtures(project, source)), FURTHER_SAMPLED)
+    records, fields = _SavedRecords(files, source, items, url), fields_of(source) if source else {}
+    return suggest_fields(examples, fields, records, further, partial(progress, "Checking"))
 
 
-def _saved_cases(
+@dataclass
+class _SavedRecords:
+    """Reads the pages again for each iteration, so that they need not all be in memory."""
+
+    files: Sequence[str]
+    source: Source | None
+    items: str | None
+    url: str
+
+    def __iter__(self) -> Iterator[TrialRecord]:
+        return saved_cases(self.files, self.source, self.items, self.url)
+
+
+def _archived(project: Project, source: Source) -> Iterator[TrialRecord]:
+    """Records of the newest day of a few tiles."""
+    newest = [
+        (name, *max(days))
+        for name, tile in all_tiles(project.store, source.name).items()
+        if name in source.tiles
+        and (
+            days := [(day, each.rows_ref.attempt) for day, each in tile.ledger.days.items() if each.rows_ref]
+        )
+    ][:_ARCHIVED_TILES]
+    for name, day, attempt in newest:
+        no_values = LastValues(day, attempt, PublishedRecords((), source.key))
+        with suppress(UsageError):  # its rows came from a file
+            cases = ArchivedCases(Archive(project.store, source.name), source, name, day, attempt, no_values)
+            yield from cases.sample(FURTHER_SAMPLED // len(newest))
+
+
+def _in_fixtures(project: Project, source: Source) -> Iterator[TrialRecord]:
+    for folder in incident_folders(project):
+        with suppress(UsageError):  # `fixture test` reports a broken one
+            incident = load_incident(folder)
+            if find_source(project, incident.source, folder).path.resolve() == source.path.resolve():
+                yield from saved_cases([str(folder / incident.page)], source, None, incident.url)
+
+
+def saved_cases(
     files: Sequence[str], source: Source | None, items: str | None, url: str
 ) -> Iterator[TrialRecord]:
     """A case for each item of a listing or a detail page, or for the whole page if it has no items."""

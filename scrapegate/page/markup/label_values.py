@@ -186,6 +186,14 @@ def _ends_in_colon(text: str) -> bool:
     return text.rstrip().endswith((":", "："))
 
 
+def is_caption_element(element: Element) -> bool:
+    """Whether the element is of a kind that labels have: a header, a row's first cell, bold, or named as one."""
+    if element.tag in ("h1", "h2", "h3", "a"):
+        return False  # a record's own name
+    is_header = element.tag == "th" or (element.tag == "td" and element.getprevious() is None)
+    return is_header or element.tag in _EMPHASES or bool(_LABEL_CLASS.search(element.get("class", "")))
+
+
 def _is_label(element: Element, like: Element | None, plain: TextFilter, after_a_value: bool = False) -> bool:
     text = plain.text(element).strip()
     if not text or len(text) > LONGEST_LABEL:

@@ -13,9 +13,11 @@ from scrapegate.page.markup.label_values import (
     TextNode,
     after_colon,
     beside,
+    is_caption_element,
 )
 from scrapegate.page.markup.tables import caption_key
 from scrapegate.page.markup.visible import NOT_TEXT, TextFilter
+from scrapegate.values.text import clean
 
 MAX_REPEATS = 1000
 _SEPARATOR = re.compile(r"[|•·;]|,\s|\.\s|\s[/–—-]\s|\n")
@@ -43,6 +45,26 @@ class Labels:
         """A quick test, which most labels of a preset's long lists fail."""
         beginnings = _spellings(label)[1]
         return beginnings[-1] in self._colon_text or not self._whole.keys().isdisjoint(beginnings)
+
+    def names(self) -> dict[str, bool]:
+        """Each text that may be a label, and whether a colon or its element marks it as one."""
+        found = [
+            (text, is_caption_element(element) or bool(COLON.match((element.tail or "").lstrip())))
+            for places in self._whole.values()
+            for element, is_tail, own in places
+            if not is_tail
+            for text in ((own, "".join(element.itertext())) if 0 < len(element) < 3 else (own,))
+        ]
+        for place in self._with_colon:
+            for before in COLON.split(place.text)[:-1]:
+                words = _SEPARATOR.split(before.rstrip()[-200:])[-1].split()
+                found += [(" ".join(words[-count:]), True) for count in range(1, min(len(words), 5) + 1)]
+        names: dict[str, tuple[str, bool]] = {}
+        for text, is_marked in found:
+            if key := caption_key(text):
+                name, was_marked = names.get(key, (clean(text).rstrip(" :："), False))
+                names[key] = name, was_marked or is_marked
+        return dict(names.values())
 
     def values(self, label: str, text_filter: TextFilter) -> list[LabelValue]:
         if len(self._whole.get(caption_key(label), ())) > MAX_REPEATS:

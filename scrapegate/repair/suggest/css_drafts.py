@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice, takewhile
 
 from scrapegate.page.document import Scope
@@ -13,7 +14,7 @@ _DESCRIBING = re.compile(r"name|rel|property|role|slot|data-[a-z-]+")
 # Classes that come and go with a value or a position.
 _STATE = re.compile(
     r"(?:.*[-_])?(?:active|selected|current|open|first|last|odd|even|loaded|in-?stock|out-?of-?stock)"
-    r"|(?:is|has|no|category|tag)-.*"
+    r"|(?:is|has|no|category|tag|product[_-](?:cat|tag|type|brand))-.*|(?:on-?)?sale|featured"
 )
 _SEMANTIC_TAGS = ("h1", "time", "address", "title", "main", "article", "figcaption", "caption")
 _ANCESTORS = 4
@@ -61,6 +62,27 @@ class CssDrafter:
             if self._is_xml or parent.tag in _SEMANTIC_TAGS or parent.tag in ("h2", "h3", "h4"):
                 yield f"{self._tag(parent)} > {owns[0]}"
 
+    def by_looks(self, element: Element, most: int) -> Iterator[str]:
+        """Selectors for an element with no name, by tags and styling, that match no more than `most` elements."""
+        if self._all_marks(element):
+            return
+        own = self._styled(element)
+        for selector in (
+            *(f"{self._styled(each)} > {own}" for each in islice(self._ancestors(element), 1)),
+            own,
+        ):
+            if self._scope.once(("count", selector), partial(self._count, selector)) <= most:
+                yield selector
+
+    def _count(self, selector: str) -> int:
+        return len(self._scope.query(selector))
+
+    def _styled(self, element: Element) -> str:
+        styles = ((name, element.get(name, "")) for name in ("size", "color", "align"))
+        return self._tag(element) + "".join(
+            f'[{name}="{text}"]' for name, text in styles if re.fullmatch(r"[\w#+-]+", text)
+        )
+
     def _beside(self, element: Element, rest: str) -> Iterator[str]:
         """Selectors that go by the heading or icon just before the element."""
         if (before := element.getprevious()) is not None and element is not self._scope.element:
@@ -95,7 +117,8 @@ class CssDrafter:
                     if part and not embeds(name, self._value)
                 ]
             elif attribute == "href":
-                weak += [f'a[href*="{folder}"]' for folder in self._folders(text) if element.tag == "a"]
+                parts_of_link = [*self._folders(text), *re.findall(r"[?&]([a-z_]{4,30}=)", text)[:2]]
+                weak += [f'a[href*="{part}"]' for part in parts_of_link if element.tag == "a"]
             elif not text or len(text) > 50 or stable_part(text) != text or embeds(text, self._value):
                 continue
             elif attribute == "id":

@@ -1,8 +1,10 @@
 """Suggestions from example values, such as `price=24.50` or `time:duration=90`."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import msgspec
@@ -10,8 +12,9 @@ import msgspec
 from scrapegate.config.did_you_mean import choose_from
 from scrapegate.errors import UsageError
 from scrapegate.repair.suggest.naming import words_of
-from scrapegate.repair.suggest.proposals import drafts_for, propose
-from scrapegate.repair.suggest.suggestion import SuggestionBuilder
+from scrapegate.repair.suggest.pairing import TypedExamples, pair
+from scrapegate.repair.suggest.proposals import propose
+from scrapegate.repair.suggest.suggestion import Suggestion, SuggestionBuilder
 from scrapegate.repair.suggest.trials import FieldDefinition, TrialRecord
 from scrapegate.values.parsing import list_of, parse_value
 from scrapegate.values.types import TYPES, Storage, field_type
@@ -42,7 +45,7 @@ _TYPES_BY_NAME = {
     "money": "price cost fee salary rent",
     "duration": "time duration runtime",
 }
-_RECORDS_SAMPLED = 12
+FURTHER_SAMPLED = 12
 
 
 class ExampleValue(NamedTuple):
@@ -72,41 +75,78 @@ def parse_examples(given: Sequence[str]) -> list[ExampleValue]:
     return list(examples.values())
 
 
-def builder_for(
-    example: ExampleValue,
+def suggest_fields(
+    examples: Sequence[ExampleValue],
     fields: Mapping[str, FieldDefinition],
-    records: Callable[[], Iterator[TrialRecord]],
-    count: int,
-) -> tuple[SuggestionBuilder, dict[int, Value | None]]:
-    """The suggestion builder for one field, and each example's value by the index of its record.
+    records: Iterable[TrialRecord],
+    further: Sequence[TrialRecord] = (),
+    progress: Callable[[int, int], None] | None = None,
+) -> list[Suggestion]:
+    """A suggestion for each example. `fields` are those that the source has already.
 
-    `records` is called once for each type that is tried, and gives `count` records.
+    `records` is iterated several times, and the examples are of some of them. The others, and `further`, have no
+    known values, but help to choose among anchors that do equally well.
     """
-    if len(example.texts) > count:
+    count, locale = 0, None
+    for count, record in enumerate(records, 1):  # noqa: B007
+        locale = locale or next(scope.document.locale for scope in (record.page, record.card) if scope)
+    typed = {each.name: _typed(each, fields.get(each.name), locale, count) for each in examples}
+    places: dict[str, Sequence[int]] = {}
+    for given in {len(each.texts) for each in examples}:
+        names = [each.name for each in examples if len(each.texts) == given]
+        indexes = range(count) if given == count else pair([typed[name] for name in names], records)
+        places |= dict.fromkeys(names, indexes)
+
+    def with_values(index: int, record: TrialRecord) -> TrialRecord:
+        known = {name: typed[name][0][1][at.index(index)] for name, at in places.items() if index in at}
+        return replace(record, known=known)
+
+    paired = set().union(*places.values())
+    others = [index for index in range(count) if index not in paired]
+    wanted = paired | set(others[:: max(len(others) // FURTHER_SAMPLED, 1)][:FURTHER_SAMPLED])
+    kept = {index: record for index, record in enumerate(records) if index in wanted}
+    builders = []
+    for name, types in typed.items():
+        tried = []
+        for each in types:
+            typed[name] = [each]
+            sample = [with_values(at, record) for at, record in kept.items()] + list(
+                further[:FURTHER_SAMPLED]
+            )
+            tried.append((each, proposals := propose(each[0], sample), sample))
+            if proposals and not proposals[0].doubtful:
+                break
+        chosen, proposals, sample = min(
+            tried, key=lambda each: (not each[1], each[1] and each[1][0].doubtful)
+        )
+        typed[name] = [chosen]
+        builders.append(SuggestionBuilder(chosen[0], proposals, sample))
+    for index, record in enumerate(chain(records, further)):
+        for builder in builders:
+            builder.add(with_values(index, record))
+        if progress:
+            progress(index + 1, count + len(further))
+    return [builder.suggestion() for builder in builders]
+
+
+def _typed(
+    example: ExampleValue, written: FieldDefinition | None, locale: str | None, records: int
+) -> list[TypedExamples]:
+    """The example's values as each type that they may have, the likeliest first."""
+    if len(example.texts) > records:
         raise UsageError(
-            f"There are {len(example.texts)} examples for {example.name}, but only {count} pages or items. "
+            f"There are {len(example.texts)} examples for {example.name}, but only {records} pages or items. "
             f"""Give one for each, or a list as {example.name}='["a", "b"]'."""
         )
-    chosen, refusal = None, ""
-    first = next(records())
-    locale = next(scope.document.locale for scope in (first.page, first.card) if scope)
-    for field in _possible_fields(example, fields.get(example.name)):
+    typed, refusal = [], ""
+    for field in _possible_fields(example, written):
         try:
-            values = [_value(text, field, locale) if text else None for text in example.texts]
+            typed.append((field, [_value(text, field, locale) if text else None for text in example.texts]))
         except ValueError as error:
             refusal = refusal or f"The example for {field.name} is no {field.base.type_name}: {error}."
-            continue
-        placed, sample = _place(field, values, records(), count)
-        proposals = propose(field, sample)
-        is_sound = bool(proposals) and not proposals[0].doubtful
-        if is_sound or not chosen:
-            chosen = field, proposals, sample, placed
-        if is_sound:
-            break
-    if not chosen:
+    if not typed:
         raise UsageError(refusal)
-    field, proposals, sample, placed = chosen
-    return SuggestionBuilder(field, proposals, sample), placed
+    return typed
 
 
 def _possible_fields(example: ExampleValue, written: FieldDefinition | None) -> list[FieldDefinition]:
@@ -144,36 +184,3 @@ def _scalar(text: str, field: FieldDefinition, locale: str | None) -> Value:
     with suppress(ValueError):
         return parse_value(text, field.base, ParseContext(typed=True, unit=unit))
     return parse_value(text, field.base, ParseContext(locale, unit=unit))
-
-
-def _place(
-    field: FieldDefinition, values: list[Value | None], records: Iterator[TrialRecord], count: int
-) -> tuple[dict[int, Value | None], list[TrialRecord]]:
-    """Assigns the example values to records, and returns the assignment with a sample of records.
-
-    With one value for each record, they go in order. With fewer, each goes to the first record that has it.
-    """
-    waiting, placed, examples = list(values), {}, []
-    others: list[TrialRecord] = []
-    for index, case in enumerate(records):
-        at = 0 if len(values) == count else _first_held(field, waiting, case)
-        if at is not None:
-            case.known[field.name] = placed[index] = waiting.pop(at)
-            examples.append(case)
-        elif len(others) < _RECORDS_SAMPLED:
-            case.known.pop(field.name, None)
-            others.append(case)
-        if not waiting and len(others) == _RECORDS_SAMPLED:
-            break
-    if examples and (lost := next(filter(None, waiting), None)):
-        raise UsageError(
-            f"No other page has the example {lost.text!r} for {field.name}. Check it, or leave it out."
-        )
-    return placed, examples + others
-
-
-def _first_held(field: FieldDefinition, values: list[Value | None], case: TrialRecord) -> int | None:
-    for at, value in enumerate(values):
-        if value is None or any(any(drafts_for(field, value, scope)) for scope in case.scopes(field.base)):
-            return at
-    return None

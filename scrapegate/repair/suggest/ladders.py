@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from scrapegate.repair.suggest.options import NOT_A_FORMER_PRICE
 from scrapegate.repair.suggest.proposals import Proposal, propose
 from scrapegate.repair.suggest.trials import AnchorDraft, FieldDefinition, Trial, TrialRecord
 
@@ -38,13 +39,14 @@ def best_ladder(
 
     removable = [[each] for each in field.own_anchors] + [list(field.inherited)]
     misreading = [group for group in removable if any(_misreads(field, each, today) for each in group)]
-    # Of two that do equally well, a label outlasts a selector that needs a regex to tell it from its neighbours.
-    pool = sorted(proposals, key=lambda each: each.trial.tier > 1 and "match" in each.anchor)
-    ladder = list(field.anchors)
+    pool = list(proposals)
+    ladder = list(field.anchors) or [each.anchor for each in pool[:1]]
+    # A new field takes a weaker class of anchor than its best only for a known value, since a gap beats a guess.
+    weakest = 1 if field.anchors or not pool else min(pool[0].grade, 1)
     reached = first = score(ladder)
     for _ in range(_MOST_CHANGES):
         best, best_score = ladder, reached
-        for changed, needs_gain in _changes(ladder, pool, misreading):
+        for changed, needs_gain in _changes(ladder, pool, misreading, weakest):
             scored = score(changed)
             if scored > best_score and (not needs_gain or scored[:2] > reached[:2]):
                 best, best_score = changed, scored
@@ -62,7 +64,15 @@ def best_ladder(
                 *ladder[at + 1 :],
             ]
             ladder = plainer if score(plainer) >= reached else ladder
+    if field.base.element_type.is_price and not field.anchors and all(map(_reads_shown_text, ladder)):
+        # No structured data would settle a sale, which the examples may not have shown.
+        guarded = [anchor | NOT_A_FORMER_PRICE for anchor in ladder]
+        ladder = guarded if score(guarded) >= reached else ladder
     return sorted(ladder, key=lambda anchor: Trial(field, [anchor]).tier)
+
+
+def _reads_shown_text(anchor: AnchorDraft) -> bool:
+    return "label" in anchor or ("css" in anchor and "::" not in anchor["css"])
 
 
 def _misreads(field: FieldDefinition, anchor: AnchorDraft, records: Sequence[TrialRecord]) -> bool:
@@ -76,7 +86,7 @@ def _misreads(field: FieldDefinition, anchor: AnchorDraft, records: Sequence[Tri
 
 
 def _changes(
-    ladder: list[AnchorDraft], pool: Sequence[Proposal], misreading: list[list[AnchorDraft]]
+    ladder: list[AnchorDraft], pool: Sequence[Proposal], misreading: list[list[AnchorDraft]], weakest: int
 ) -> Iterator[tuple[list[AnchorDraft], bool]]:
     """Each changed ladder, the mildest first, and whether that change is allowed only if it reads more right."""
     fresh = [each for each in pool if each.anchor not in ladder and not each.is_former]
@@ -85,7 +95,7 @@ def _changes(
     )
     fresh = [each for each in fresh if each.trial.tier < 4 or each.trial.counts.right > most]
     for proposal in fresh:
-        is_brittle = proposal.doubtful or "pattern" in proposal.anchor
+        is_brittle = proposal.doubtful or proposal.grade > weakest or "pattern" in proposal.anchor
         is_brittle |= proposal.trial.spec.element_type.is_prose and "match" in proposal.anchor
         yield [*ladder, proposal.anchor], is_brittle
         if ladder:

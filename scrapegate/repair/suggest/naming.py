@@ -29,11 +29,14 @@ _SYNONYMS = [
         "rating stars score",
         "sku id code mpn number reference",
         "gtin ean upc isbn barcode",
-        "author byline creator",
+        "author byline creator writer by",
         "date published posted",
         "image photo picture img thumbnail",
         "description summary",
-        "brand manufacturer vendor",
+        "brand manufacturer manufactured vendor publisher",
+        "binding format cover",
+        "year published publication copyright",
+        "page pp",
     )
 ]
 

@@ -12,6 +12,7 @@ from scrapegate.extraction.candidates import text_of
 from scrapegate.extraction.results import Status
 from scrapegate.extraction.sides import normalise
 from scrapegate.page.document import Scope
+from scrapegate.repair.suggest.naming import affinity
 from scrapegate.repair.suggest.trials import AnchorDraft, FieldDefinition, is_right
 from scrapegate.source.fields import FieldSpec
 from scrapegate.values.dates import EPOCH_FORMATS
@@ -20,6 +21,9 @@ from scrapegate.values.parsing import same
 from scrapegate.values.text import clean, folded
 from scrapegate.values.types import FieldType, Storage
 from scrapegate.values.value import Value
+
+# Leaves out the price that a sale replaces, where only a style sheet strikes it out.
+NOT_A_FORMER_PRICE = {"not_named": r"\b(old|was|compare|normal ?price|list ?price)"}
 
 _NUMBER = r"\d+(?:[.,]\d+| \d{3}\b)*"
 # How a value looks inside a longer text. Each regex takes in all of a value that is longer than the example,
@@ -44,11 +48,14 @@ _FORMATS: dict[Storage, list[AnchorDraft]] = {
 }
 _NUMBER_WORDS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine", "Ten")
 _REUSABLE_OPTIONS = ("match", "map", "unit", "currency", "number_format", "date_format")
-_WORD_BEFORE = re.compile(r"(?<![\w-])([^\W\d][^\W\d]*(?:-[^\W\d]+)*)([^\w]{0,4})$")
+_WORD_BEFORE = re.compile(r"(?<![\w-])([^\W\d]+(?:-[^\W\d]+)*(?:-1[03])?)([^\w]{0,4})$")
 # `Total Time: `, whose last word `Prep Time: ` has too.
-_LABEL_BEFORE = re.compile(r"(?<!\d )\b([A-Z][a-z]+ [^\W\d]+): ?$")
-_WORD_AFTER = re.compile(r"([^\w]{0,3})([^\W\d]+)(?!\w)")
-_SEPARATOR = r"[|•·»:(–—-]"
+_LABEL_BEFORE = re.compile(r"(?<!\d )\b[A-Z][a-z]+ [^\W\d]+: ?$")
+_WORD_AFTER = re.compile(r"([^\w]{0,3})((?:in |on )?[^\W\d]+)(?!\w)")
+# What joins a caption to its value. After a comma or a dash stands the next of several values.
+_JOINT = re.compile(r"\.? ?[:：#]? ?#?")
+_SEPARATOR = r"(?:[,;.:] | ?[|•·»(\[] ?| [:/–—-]{1,2} )"
+_YEAR = r"\b(?:1[5-9]|20)\d\d\b"
 
 
 class OptionFinder:
@@ -70,7 +77,9 @@ class OptionFinder:
         if self._may_hold(text):
             text = clean(text)
             whole = self._formatted(replace(match, raw=text) if isinstance(match.raw, str) else match)
-            found = [*whole, *found, *self._parts(match, text)]
+            parts = list(self._parts(match, text))
+            is_one_of_several = self._type.is_price and match.typed is False and parts and not whole
+            found = [*whole, *found, *([NOT_A_FORMER_PRICE] if is_one_of_several else []), *parts]
         elif self._type.storage is Storage.INTEGER and self._known.text in map(
             str, range(len(_NUMBER_WORDS))
         ):
@@ -140,34 +149,70 @@ class OptionFinder:
         return [each for each in tries if self._is_known(self._attempt(match, each)[0])][:1]
 
     def _parts(self, match: Match, text: str) -> Iterator[AnchorDraft]:
-        """Options with a `match` that cuts the value out of a longer text."""
+        """Options with a `match` that cuts the value out of a longer text, or tells it from other texts."""
         if self._type.is_prose:
             yield from ({"match": each} for each in self._regexes_around_text(text))
-        for shape in _shapes_of(self._type):
+        if self._field.base.is_list and (mark := re.search(r"[,;|/]", text)):
+            yield {"match": f"[^{mark[0]}]+"}
+        is_year = re.fullmatch(_YEAR, self._known.text) and affinity(self._field.name, "year")
+        for shape in (_YEAR,) if is_year else _shapes_of(self._type):
             for found in re.finditer(shape, text):
                 before, after = text[: found.start()], text[found.end() :]
-                in_a_code = found[0][0].isdecimal() and re.search(
-                    r"(?<!\bPT)(?<=[A-Za-z_=])$|[A-Za-z]-$", before
-                )
-                if (before or after) and not in_a_code:
-                    for options in self._formatted(replace(match, raw=found[0])):
-                        yield from (
-                            {"match": each} | options for each in _regexes_around(before, shape, after)
-                        )
+                if found[0][0].isdecimal() and re.search(r"(?<!\bPT)(?<=[A-Za-z_=])$|[A-Za-z]-$", before):
+                    continue  # part of a code
+                regexes = [shape] if shape in (_YEAR, *_PRICE_SHAPES[:2]) else []
+                regexes += self._regexes_around(before, shape, after) if before or after else ()
+                for options in self._formatted(replace(match, raw=found[0])):
+                    yield from ({"match": each} | options for each in regexes)
+
+    def _regexes_around(self, before: str, shape: str, after: str) -> list[str]:
+        """Regexes that find the shape by the caption or the edge beside it. They hold none of the page's digits."""
+        worded = []
+        if word := _WORD_BEFORE.search(before):
+            edge = r"\b" if word[1].isascii() else ""
+            if label := _LABEL_BEFORE.search(before):
+                worded.append((label[0], ": ", f"{edge}{_escaped(label[0])}({shape})"))
+            worded.append((word[1], word[2], f"{edge}{_escaped(word[0])}({shape})"))
+        if word := _WORD_AFTER.match(after):
+            worded.append((word[2], word[1].replace(":", ","), f"({shape}){_escaped(word[0])}"))
+        worded.sort(key=lambda each: -affinity(self._field.name, each[0]))
+        regexes = [regex for word, joint, regex in worded if self._is_caption(word, joint)]
+        if not re.search(r"\d", before):
+            return [*regexes, rf"^\D*({shape})" if before else f"^({shape})"]
+        # A capitalised word may be a name, so it is the last resort.
+        regexes = regexes or [regex for _, joint, regex in worded if joint == " "]
+        dash = re.search(r"\d( ?[–—/|-] ?|, )$", before)
+        return [*regexes, rf"\d{_escaped(dash[1])}({shape})"] if dash else regexes
+
+    def _is_caption(self, word: str, joint: str) -> bool:
+        """Whether a word beside the value says what the value is, and so is no value itself."""
+        is_joined = bool(_JOINT.fullmatch(joint)) and (word.islower() or joint.strip(" .") != "")
+        return is_joined or bool(affinity(self._field.name, word))
 
     def _regexes_around_text(self, text: str) -> Iterator[str]:
-        """Regexes for a text value, which must be a single word or stand between separators."""
+        """Regexes for a text value, which must be a code, or stand between captions and separators."""
         value = self._known.text
         found = re.search(rf"(?<![\w-]){re.escape(value)}(?![\w-])", text, re.IGNORECASE)
         if not found or found[0] == text:
             return
         before, after = text[: found.start()], text[found.end() :]
-        if re.fullmatch(r"[\w-]+", value) and len(text.split()) <= 8:
-            yield from (each for each in _regexes_around(before, r"[\w-]+", after) if each[0] not in "^(")
-        label = re.fullmatch(rf"\D{{1,30}}{_SEPARATOR} ?|[^\W\d]+ ", before)
-        mark = re.match(rf" ?{_SEPARATOR}", after)
-        if (label or not before) and (mark or not after):
-            yield f"^{_escaped(before)}(.+?){_escaped(mark[0]) if mark else '$'}"
+        if re.fullmatch(r"[\w-]*\d[\w-]*", value):
+            yield from self._regexes_around(before, r"[\w-]*\d[\w-]*", after)
+            if re.fullmatch(r"\d{9,}X?", value):
+                yield rf"\b\d{{{len(value) - 1}}}[\dX]\b"
+        elif (start := self._start_of_text(before)) is not None:
+            yield from (f"{start}{each}" for each in _ends_of_text(after))
+
+    def _start_of_text(self, before: str) -> str | None:
+        if not before:
+            return "^"
+        word = _WORD_BEFORE.search(before)
+        if word and self._is_caption(word[1], word[2]):
+            return f"^{_escaped(before)}" if word.start() == 0 else rf"\b{_escaped(word[0])}"
+        marks = re.findall(_SEPARATOR, before)
+        if len(marks) == 1 and before.endswith(marks[0]):
+            return f"^.+?{_escaped(marks[0])}"
+        return None
 
     def _from_number_word(self, text: str) -> list[AnchorDraft]:
         """A `map` for a number from 0 to 10 that is written as an English word.
@@ -192,13 +237,17 @@ def _escaped(text: str) -> str:
     return re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
 
 
-def _regexes_around(before: str, shape: str, after: str) -> Iterator[str]:
-    """Regexes that find the shape by the word or the edge beside it. They hold none of the page's digits."""
-    if word := _LABEL_BEFORE.search(before) or _WORD_BEFORE.search(before):
-        yield rf"\b{_escaped(word[0])}({shape})" if word[1].isascii() else f"{_escaped(word[0])}({shape})"
-    if word := _WORD_AFTER.match(after):
-        yield f"({shape}){_escaped(word[0])}"
-    if not re.search(r"\d", before):
-        yield rf"^\D*({shape})" if before else f"^({shape})"
-    elif dash := re.search(r"\d( ?[^\w\s] ?)$", before):
-        yield rf"\d{_escaped(dash[1])}({shape})"
+def _ends_of_text(after: str) -> list[str]:
+    """A group for a text, with what ends it. The likelier to take all of a text that has a separator is first."""
+    if after in ("", ".", ")", "]"):
+        return [f"(.+){_escaped(after)}$"]
+    if number := re.match(rf"({_SEPARATOR}| )\d+( [a-z]+)?", after):
+        digits = r"\d{4}" if re.search(_YEAR, number[0]) else rf"\d+{number[2] or ''}"
+        return [f"(.+?){_escaped(number[1])}{digits}"]
+    if caption := re.match(rf"(?:{_SEPARATOR}| )[^\W\d]+:", after):
+        return [f"(.+?){_escaped(caption[0])}"]
+    if not (mark := re.match(f"{_SEPARATOR}| by ", after)):
+        return []
+    end, repeats = _escaped(mark[0]), after.count(mark[0])
+    shortest, longest = f"(.+?){end}", f"(.+){end}" if repeats == 1 else f"(.+)(?:{end}.+){{{repeats}}}"
+    return [shortest, longest] if mark[0][0] in ",;." else [longest, shortest]

@@ -15,3 +15,5 @@ class PageValue(NamedTuple):
     drafts: Callable[[], Iterable[Iterable[AnchorDraft]]]
     # Whether it is visible text, which a `pattern` can read too.
     visible: bool = False
+    # For a label's value: whether nothing but its place shows the label to be one.
+    is_unmarked: bool = False

@@ -1,45 +1,37 @@
-"""Proposes anchors: drafts them where a known value stands, tries each on the other records, and ranks them."""
+"""Proposes anchors: tries each draft on all the records, and ranks them."""
 
-import json
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import msgspec
-
-from scrapegate.extraction.candidates import text_of
-from scrapegate.page.document import Scope
-from scrapegate.repair.suggest.css_drafts import CssDrafter
-from scrapegate.repair.suggest.naming import affinity, words_of
-from scrapegate.repair.suggest.options import OptionFinder
-from scrapegate.repair.suggest.page_values import PageValue
-from scrapegate.repair.suggest.structured_data import structured_values
+from scrapegate.repair.suggest.drafts import drafts_for
+from scrapegate.repair.suggest.fragility import BY_CHANCE, STEP, naming
+from scrapegate.repair.suggest.further import is_constant, odd_values, supports
+from scrapegate.repair.suggest.naming import words_of
 from scrapegate.repair.suggest.trials import AnchorDraft, FieldDefinition, Trial, TrialRecord
-from scrapegate.repair.suggest.visible_page import visible_values
 from scrapegate.values.types import Storage
-from scrapegate.values.value import Value, value_of
 
 _RECORDS_DRAFTED_FROM = 6
-_MAX_VALUES_PER_PAGE = 24
-_MAX_TRIES_PER_KIND = 24
 _PROPOSALS = 6
 # With this many distinct values right, an anchor is no coincidence.
 _CONVINCING = 3
-_UNNAMED = re.compile(r" \+ | (?:p|div|span|b|strong)$")
-# Things that describe the page or its media. Its subject, such as a Recipe or a Product, has another type.
-_ABOUT_THE_PAGE = re.compile(r"(?:Web\w+|\w*Article|BlogPosting|\w+Object|CreativeWork\w*)\.")
+_SHORT = 6
 _FORMER = {"was", "old", "previous", "former", "original", "before", "compare", "rrp", "msrp", "strike"}
 
 
 class Proposal(NamedTuple):
     trial: Trial
-    # Whether it may be a coincidence: the known values are few and short, and the anchor does not name the field.
-    doubtful: bool
+    fragility: int
+    # Whether it may be a coincidence: little but a few short values speaks for it, or further records speak against.
+    doubtful: bool = False
 
     @property
     def anchor(self) -> AnchorDraft:
         return self.trial.anchors[0]
+
+    @property
+    def grade(self) -> int:
+        """0 if it names the field, 1 if it goes by another name, and more if by position or chance."""
+        return self.fragility // STEP
 
     @property
     def is_former(self) -> bool:
@@ -48,9 +40,8 @@ class Proposal(NamedTuple):
         That price equals the last published one, so the anchor would look right and hide the change.
         """
         field = self.trial.field
-        words = set(words_of(f"{self.anchor} {self.trial.evidence}")) - set(
-            words_of(f"{field.name} {field.own_anchors}")
-        )
+        words = set(words_of(f"{self.anchor | {'not_named': ''}} {self.trial.evidence}"))
+        words -= set(words_of(f"{field.name} {field.own_anchors}"))
         kind = field.base.element_type
         may_be_a_price = kind.storage is Storage.DECIMAL and not kind.is_measurement
         return bool(field.anchors and may_be_a_price and words & _FORMER)
@@ -65,139 +56,88 @@ class Proposal(NamedTuple):
 def propose(field: FieldDefinition, records: Sequence[TrialRecord]) -> list[Proposal]:
     """The best anchors that the field does not have yet, in order."""
     known = [(record, value) for record in records if (value := record.known.get(field.name))]
-    drafts: dict[str, AnchorDraft] = {}
-    for record, value in known[:_RECORDS_DRAFTED_FROM]:
-        for scope in record.scopes(field.base):
-            drafts |= {repr(draft): draft for draft in drafts_for(field, value, scope)}
-    values = {value.text for _, value in known}
-    is_weak = len(values) < _CONVINCING and (
-        field.base.element_type.storage is Storage.INTERVAL or min(map(len, values), default=0) < 6
-    )
-    proposals = [
-        Proposal(trial, is_weak and not _affinity(field, draft))
-        for draft in drafts.values()
-        if draft not in field.anchors
-        # What is right for one record of many belongs to that record's page.
-        and (trial := Trial(field, [draft], records)).counts.right >= min(2, len(known) - 1)
+    drafts = {
+        repr(each.anchor): each
+        for record, value in known[:_RECORDS_DRAFTED_FROM]
+        for scope in record.scopes(field.base)
+        for each in drafts_for(field, value, scope, record.known.values())
+    }
+    tried = [
+        Proposal(Trial(field, [each.anchor], records), each.fragility)
+        for each in drafts.values()
+        if each.anchor not in field.anchors
     ]
-    # Some bare number is the value in one unit or another on almost any page.
-    return _varied(ranked(each for each in proposals if not (each.doubtful and "unit" in each.anchor)))
+    # What is right for one record of many belongs to that record's page, unless it names the field.
+    tried = [each for each in tried if each.trial.counts.right >= min(2, len(known) - 1) or not each.grade]
+    most = max((each.trial.counts.net for each in tried), default=0)
+    varies = any(each.trial.counts.net == most and not is_constant(each.trial) for each in tried)
+    judged = (each._replace(doubtful=_is_doubtful(each, varies)) for each in tried if not _is_chance(each))
+    return _varied(ranked(judged))
+
+
+def _has_short_values(trial: Trial) -> bool:
+    is_duration = trial.spec.element_type.storage is Storage.INTERVAL
+    return is_duration or any(len(text) < _SHORT and "." not in text for text in trial.right_texts)
+
+
+def _is_chance(proposal: Proposal) -> bool:
+    """Whether nothing speaks for the anchor but what almost any page has somewhere, such as one small number."""
+    trial = proposal.trial
+    if "unit" in proposal.anchor:
+        return proposal.grade > 0 and len(trial.right_texts) < _CONVINCING
+    is_unproven = proposal.fragility >= BY_CHANCE and len(trial.right_texts) < 2
+    return is_unproven and _has_short_values(trial) and not naming(trial.field, proposal.anchor)
+
+
+def _is_doubtful(proposal: Proposal, another_varies: bool) -> bool:
+    trial = proposal.trial
+    if 2 * len(odd_values(trial)) > trial.counts.unchecked + trial.counts.right:
+        return True
+    # A label may truly give `Paperback` on every page.
+    if another_varies and is_constant(trial) and (proposal.grade or "label" not in proposal.anchor):
+        return True
+    is_unproven = proposal.grade > 0 and len(trial.right_texts) < _CONVINCING
+    return is_unproven and (proposal.fragility >= BY_CHANCE or _has_short_values(trial))
 
 
 def ranked(proposals: Iterable[Proposal]) -> list[Proposal]:
-    """Sorts by what they get right, and then by tier. Ties keep their order, which is the most stable first."""
+    """Sorts by the known values, then by the class of anchor, then by further records. Ties keep their order."""
+    listed = list(proposals)
+    most = max((each.trial.counts.net for each in listed), default=0)
+    weights = [
+        0 if each.trial.counts.net < most else 1 / (1 + each.fragility + BY_CHANCE * each.doubtful)
+        for each in listed
+    ]
 
-    def rank(proposal: Proposal) -> tuple[int, ...]:
-        trial, anchor = proposal.trial, proposal.anchor
-        return (
-            # First, how well it reads the records.
-            proposal.is_former,
-            -trial.counts.net,
-            proposal.doubtful,
-            -trial.counts.unchecked,
-            -trial.exact,
-            # Then, how likely it is to last.
-            trial.spec.element_type.is_prose and "match" in anchor,
-            trial.tier,
-            "state" in anchor or "path" in anchor,
-            _options_in(anchor),
-            # Last, how plainly it names the field.
-            anchor != {"css": "h1"},
-            not _affinity(trial.field, anchor),
-            "meta" in anchor,  # written for other sites to show, so often shortened or branded
-            bool(_ABOUT_THE_PAGE.match(anchor.get("jsonld") or anchor.get("microdata") or "")),
-            -_affinity(trial.field, anchor),
-        )
+    def rank(pair: tuple[Proposal, int]) -> tuple[object, ...]:
+        each, support = pair
+        trial = each.trial
+        by_records = each.is_former, -trial.counts.net, each.doubtful
+        by_form = each.fragility, trial.tier, -naming(trial.field, each.anchor)
+        return by_records, each.grade, -support, -trial.exact, by_form
 
-    return sorted(proposals, key=rank)
+    supported = zip(listed, supports([each.trial for each in listed], weights), strict=True)
+    return [each for each, _ in sorted(supported, key=rank)]
 
 
 def _varied(proposals: list[Proposal]) -> list[Proposal]:
     """A short list that includes each tier's best, so that a field can be read on both sides."""
-    sound = [each for each in proposals if not each.doubtful] or proposals
-    direct = [each.trial for each in sound if not _by_neighbours(each.anchor) and not each.is_former]
+    kept: list[Proposal] = []
     # Words and neighbours do not tell a former price from the present one.
-    has_former = any(each.is_former for each in sound)
-    sound = [
-        each
-        for each in sound
-        if not _by_neighbours(each.anchor)
-        or not (has_former or any(_does_as_well(other, each.trial) for other in direct))
-    ]
-    best = list({each.trial.tier: each for each in reversed(sound)}.values())
-    chosen = [*best, *(each for each in sound if each not in best)][:_PROPOSALS]
-    return [each for each in sound if each in chosen]
-
-
-def _by_neighbours(anchor: AnchorDraft) -> bool:
-    """Whether the anchor finds its value by the words or elements beside it."""
-    return "match" in anchor or "pattern" in anchor or bool(_UNNAMED.search(anchor.get("css", "")))
-
-
-def _does_as_well(one: Trial, other: Trial) -> bool:
-    ours, theirs = one.counts, other.counts
-    return one.tier == other.tier and ours.net >= theirs.net and ours.unchecked >= theirs.unchecked
-
-
-def _options_in(anchor: AnchorDraft) -> int:
-    return len(anchor.keys() - {"path"}) - 1
-
-
-def _affinity(field: FieldDefinition, anchor: AnchorDraft) -> int:
-    words = json.dumps({key: each for key, each in anchor.items() if key not in ("map", "unit")}, default=str)
-    return affinity(field.name, re.sub(r"\\\\\w", " ", words).replace("h1", "heading"))
-
-
-def drafts_for(field: FieldDefinition, value: Value, scope: Scope) -> Iterator[AnchorDraft]:
-    """The anchors that each read exactly this value in this scope."""
-    record = TrialRecord("", known={field.name: value})
-    record.page, record.card = (None, scope) if field.base.read_from == "listing" else (scope, None)
-    tried: dict[str, bool] = {}
-
-    def holds(draft: AnchorDraft) -> bool:
-        if (key := repr(draft)) not in tried:
-            try:
-                tried[key] = Trial(field, [draft], [record]).counts.right == 1
-            except ValueError:  # the loader refuses it, as it would a positional or generated selector
-                tried[key] = False
-        return tried[key]
-
-    for page_value, ways in _page_values_with(field, value, scope):
-        for series in page_value.drafts():
-            places = list(islice(series, _MAX_TRIES_PER_KIND))
-            for options in ways:
-                if found := list(islice(filter(holds, (place | options for place in places)), 2)):
-                    yield from found
-                    break
-        worded = (each for each in ways if re.search(r"(?<!\\)[^\W\d]{3}", each.get("match", "")))
-        patterns = ({"pattern" if key == "match" else key: each[key] for key in each} for each in worded)
-        if page_value.visible:
-            yield from islice(filter(holds, patterns), 1)
-
-
-def _page_values_with(
-    field: FieldDefinition, value: Value, scope: Scope
-) -> list[tuple[PageValue, list[AnchorDraft]]]:
-    """The likeliest page values that hold the value, each with the options that read it there."""
-    if field.base.is_list:
-        value = value_of(msgspec.json.decode(value.text)[0], value.unit)
-    drafter, finder = CssDrafter(scope, field.name, value.text), OptionFinder(field, value, scope)
-    text_filter = field.base.anchors[0].text_filter(scope)
-
-    def likeliest(page_values: Iterable[PageValue]) -> list[tuple[PageValue, list[AnchorDraft]]]:
-        found = [
-            (page_value, ways[:4]) for page_value in page_values if (ways := finder.options(page_value.match))
-        ]
-        found.sort(key=lambda each: (-_nearness(field, each[0]), bool(each[1][0])))
-        return found[:_MAX_VALUES_PER_PAGE]
-
-    sides = (
-        structured_values(scope, drafter, value.text),
-        visible_values(scope, drafter, value.text, text_filter),
+    has_former = any(each.is_former for each in proposals)
+    for each in proposals:
+        is_weak = each.doubtful or each.fragility >= BY_CHANCE or "pattern" in each.anchor
+        is_outdone = is_weak and any(_does_as_well(other, each) for other in kept)
+        if not is_outdone and not (has_former and not each.is_former and (is_weak or "match" in each.anchor)):
+            kept.append(each)
+    # The best of each tier, and of each set of records: one label may serve some pages, and another the rest.
+    best = list(
+        {(each.trial.tier, frozenset(each.trial.right_texts)): each for each in reversed(kept)}.values()
     )
-    return list(chain.from_iterable(map(likeliest, sides)))
+    chosen = [each for each in kept if each in best] + [each for each in kept if each not in best]
+    return [each for each in kept if each in chosen[:_PROPOSALS]]
 
 
-def _nearness(field: FieldDefinition, page_value: PageValue) -> int:
-    names = f"{page_value.names} {text_of(page_value.match.raw)[:80]}"
-    return affinity(field.name, re.sub(r"^h1\b", field.name, names))
+def _does_as_well(one: Proposal, other: Proposal) -> bool:
+    is_better = (one.doubtful, one.grade) < (other.doubtful, other.grade) or "pattern" in other.anchor
+    return is_better and not one.is_former and one.trial.counts.net >= other.trial.counts.net

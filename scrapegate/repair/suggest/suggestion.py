@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from random import Random
-from typing import Any
 
-import yaml
 from msgspec import Struct
 
+from scrapegate.config.yaml_text import inline_yaml
 from scrapegate.extraction.results import Agreement
+from scrapegate.repair.suggest.further import FurtherReadings, further_readings
 from scrapegate.repair.suggest.ladders import best_ladder
 from scrapegate.repair.suggest.proposals import Proposal, ranked
 from scrapegate.repair.suggest.trials import AnchorDraft, FieldDefinition, Trial, TrialCounts, TrialRecord
@@ -43,6 +43,8 @@ class Suggestion(Struct):
     earlier: TrialCounts | None
     # The whole field, to put under `fields:`. Empty if no change would help.
     yaml: str
+    # How the suggested ladder reads the records that have no known value, if there are any.
+    further: FurtherReadings | None = None
 
     @property
     def reads_well(self) -> bool:
@@ -62,7 +64,7 @@ class SuggestionBuilder:
     ) -> None:
         ladder = best_ladder(field, proposals, sample, earlier)
         self._field = field
-        self._proposals = [Proposal(Trial(field, [each.anchor]), each.doubtful) for each in proposals]
+        self._proposals = [each._replace(trial=Trial(field, [each.anchor])) for each in proposals]
         self._present = [
             (entry, Trial(field, field.inherited if isinstance(entry, str) else [entry]))
             for entry in _entries(field, field.anchors)
@@ -100,6 +102,7 @@ class SuggestionBuilder:
             after.counts if after else None,
             self._earlier if added or removed else None,
             _as_yaml(field, entries) if added or removed else "",
+            further_readings(after) if after else None,
         )
 
 
@@ -147,29 +150,9 @@ def _mixed(groups: dict[str, list[TrialRecord]]) -> list[TrialRecord]:
     return failing + groups["right"] + groups["blank"]
 
 
-class _Dumper(yaml.SafeDumper):
-    """Also writes `WrittenFloat`, the subclass of float in which the loader keeps a number's spelling."""
-
-
-_Dumper.add_multi_representer(
-    float, lambda dumper, number: dumper.represent_scalar("tag:yaml.org,2002:float", str(number))
-)
-
-
-def inline_yaml(written: AnchorEntry) -> str:
-    """A mapping as one line of YAML. Text from a page is quoted and escaped."""
-    if isinstance(written, str):
-        return written
-    options: dict[str, Any] = {"default_flow_style": True, "sort_keys": False, "width": 10**9}
-    text: str = yaml.dump(written, Dumper=_Dumper, allow_unicode=True, **options).strip()
-    if not text.isprintable():
-        text = yaml.dump(written, Dumper=_Dumper, default_style='"', **options).strip()
-    return text
-
-
 def _as_yaml(field: FieldDefinition, ladder: list[AnchorEntry]) -> str:
     settings = field.settings if field.own_settings is None else field.own_settings
-    lines = [f"  {inline_yaml({field.name: 0}).removesuffix(' 0}')[1:]}"]
+    lines = [f"  {inline_yaml(field.name)}:"]
     lines += [f"    {inline_yaml({key: value})[1:-1]}" for key, value in settings.items()]
     lines.append("    anchors:")
     for anchor in ladder:

@@ -148,6 +148,11 @@ class Trial:
         self.agreements = self.disagreements = 0
         # The tier of each right value.
         self.tiers: list[int] = []
+        # The distinct right values.
+        self.right_texts: set[str] = set()
+        # What it read in each record with no known value, and in how many of those it could not decide.
+        self.readings: list[str | None] = []
+        self.undecided = 0
         # The element and the text behind the last right value.
         self.evidence = ""
         for record in records:
@@ -184,7 +189,11 @@ class Trial:
         setattr(self.counts, outcome, getattr(self.counts, outcome) + 1)
         self.agreements += result.agreement is Agreement.AGREE
         self.disagreements += result.agreement is Agreement.DISAGREE
-        if outcome == "right" and known and result.tier:
+        if self.field.name not in record.known:
+            self.readings.append(result.text)
+            self.undecided += result.status in (Status.AMBIGUOUS, Status.MALFORMED)
+        elif outcome == "right" and known and result.tier:
+            self.right_texts.add(result.text or "")
             self.exact += not self.spec.element_type.is_prose or result.text == known.text
             self.tiers.append(result.tier)
             self.evidence = f"{result.element} {result.raw}"

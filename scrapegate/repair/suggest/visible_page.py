@@ -1,29 +1,38 @@
 """The values in a page's markup and address: elements' texts, their attributes, and parts of the URL."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import partial
-from itertools import islice
 
 from scrapegate.anchors import Match
 from scrapegate.anchors.columns import grid_of
-from scrapegate.page.document import Scope
+from scrapegate.anchors.heading import headings
+from scrapegate.page.document import Document, Scope
 from scrapegate.page.files.document import Row
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.tables import table_of
 from scrapegate.page.markup.visible import NOT_TEXT, TextFilter
+from scrapegate.repair.suggest.captions import is_caption, labelled
 from scrapegate.repair.suggest.css_drafts import CssDrafter
-from scrapegate.repair.suggest.naming import embeds, letters_and_digits
 from scrapegate.repair.suggest.page_values import PageValue
 from scrapegate.repair.suggest.trials import AnchorDraft
 from scrapegate.values.text import clean
 
 _ATTRIBUTE = re.compile(r"content|value|datetime|href|src|alt|title|aria-label|class|data-[a-z_-]+")
-_CAPTION = re.compile(r"[^\W\d_][^\d:：|]{1,39}")
-_COLON_LABEL = re.compile(r"(?:^|[|•·,.;]\s|\d\s)([^\W\d_][^\d:：|•·,.;]{1,39})[:：]")
+# Labels that take an `s` where a record has several.
+_ROLE = re.compile(r"(author|editor|translator|illustrator|artist)s?", re.IGNORECASE)
 # A text that much longer than the value is prose that happens to mention it.
 _SURROUNDING_LENGTH = 160
+# How many elements a selector without names may match, of which a regex can pick one, or one's line.
+_ALIKE, _ALIKE_WITH_LINES = 12, 100
+
+
+def labelled_values(scope: Scope) -> Iterator[PageValue]:
+    for label, value, is_marked in labelled(scope):
+        role = _ROLE.fullmatch(label)
+        drafts = partial(_only, {"label": [role[1], f"{role[1]}s"] if role else label})
+        yield PageValue(Match(value.text, value.element), label, drafts, True, not is_marked)
 
 
 def visible_values(
@@ -33,16 +42,19 @@ def visible_values(
         for column, header in enumerate(scope.table.names):
             cell, typed = scope.table.value(scope.index, column)
             if header and isinstance(cell, str | int | Decimal):
-                yield PageValue(Match(cell, typed=typed), header, partial(_for_column, header))
+                yield PageValue(Match(cell, typed=typed), header, partial(_only, {"column": header}))
     if (top := scope.element) is not None:
         is_xml = text_filter.styles is None
         for element in _short_elements(top, len(value) + _SURROUNDING_LENGTH):
             names = f"{element.tag!s} {' '.join(text[:80] for text in element.attrib.values())}"
             text = (element.text or "") if element.tag == "title" else text_filter.text(element)
             if text := clean(text):
-                drafts = partial(_for_text, element, text, scope, drafter, value)
+                drafts = partial(_for_text, element, scope, drafter)
                 yield PageValue(Match(text, element, None if is_xml else False), names, drafts, not is_xml)
         for element in top.iter():
+            for line in () if is_xml else _lines(element):
+                drafts = partial(_for_line, element, drafter)
+                yield PageValue(Match(line, element), element.get("class", ""), drafts, True)
             for name, text in element.items():
                 if (is_xml or _ATTRIBUTE.fullmatch(name)) and not text.startswith(("{", "[")):
                     drafts = partial(_for_attribute, element, name, drafter)
@@ -60,28 +72,34 @@ def _short_elements(top: Element, limit: int) -> list[Element]:
     return sorted((each for each in reversed(lengths) if 0 < lengths[each] <= limit), key=lengths.__getitem__)
 
 
-def _for_column(header: str) -> list[list[AnchorDraft]]:
-    return [[{"column": header}]]
+def _lines(element: Element) -> list[str]:
+    """The texts between an element's children, such as the lines of a cell or a heading beside its badge."""
+    texts = (element.text, *(child.tail for child in element)) if len(element) else ()
+    return [text for text in texts if text and not text.isspace()]
+
+
+def _only(anchor: AnchorDraft) -> list[list[AnchorDraft]]:
+    return [[anchor]]
+
+
+def _for_line(element: Element, drafter: CssDrafter) -> list[Iterator[AnchorDraft]]:
+    return [
+        ({"css": f"{css}::text"} for css in each)
+        for each in (drafter.of(element), drafter.by_looks(element, _ALIKE_WITH_LINES))
+    ]
 
 
 def _for_attribute(element: Element, name: str, drafter: CssDrafter) -> list[Iterator[AnchorDraft]]:
     return [({"css": f"{css}::attr({name})"} for css in drafter.of(element, name))]
 
 
-def _for_text(
-    element: Element, text: str, scope: Scope, drafter: CssDrafter, value: str
-) -> list[Iterator[AnchorDraft]]:
-    def general(captions: Iterator[str]) -> Iterator[str]:
-        """Drops captions that belong to this page alone: its heading, or one that holds the value."""
-        headings = scope.once("headings", lambda: set(map(letters_and_digits, scope.document.select("h1"))))
-        return (
-            each for each in captions if letters_and_digits(each) not in headings and not embeds(each, value)
-        )
-
+def _for_text(element: Element, scope: Scope, drafter: CssDrafter) -> list[Iterable[AnchorDraft]]:
+    is_heading = isinstance(scope, Document) and element.tag != "h1" and element in headings(scope)
     return [
         ({"css": css} for css in drafter.of(element)),
-        ({"column": header} for header in general(_headers(element, scope))),
-        ({"label": label} for label in general(_labels(element, text, scope))),
+        ({"column": header} for header in _headers(element, scope)),
+        [{"heading": True}] if is_heading else [],
+        ({"css": css} for css in drafter.by_looks(element, _ALIKE)),
     ]
 
 
@@ -97,25 +115,10 @@ def _headers(cell: Element, scope: Scope) -> Iterator[str]:
         for header in grid.cells(above, [cells.index(cell)]):
             text = clean(" ".join(header.itertext()))
             # Under a first row of plain cells, the next one is data.
-            if text and len(text) <= 60 and (header.tag == "th" or _CAPTION.fullmatch(text)):
+            if text and len(text) <= 60 and (header.tag == "th" or is_caption(text)):
                 yield re.sub(r"\d[\d.,/-]*", "*", text)
                 if header.tag == "td":
                     return
-
-
-def _labels(element: Element, text: str, scope: Scope) -> Iterator[str]:
-    """Possible labels: the text before a colon, at the element's start, or just before the element."""
-    yield from (label.strip() for label in _COLON_LABEL.findall(text))
-    before = [element[0]] if len(element) and not (element.text or "").strip() else []
-    texts = ["".join(each.itertext()) for each in before]
-    for place in (element, *islice(element.iterancestors(), 2)):
-        if place is scope.element or (parent := place.getparent()) is None:
-            break
-        for sibling in islice(place.itersiblings(preceding=True), 3):
-            texts += [sibling.tail or "", "" if sibling.tag == "a" else "".join(sibling.itertext())]
-        texts.append(parent.text or "")
-    captions = [caption for each in texts if len(each) < 500 and (caption := clean(each).rstrip(" :："))]
-    yield from (each for each in captions[:2] if _CAPTION.fullmatch(each) and len(each.split()) <= 4)
 
 
 def _in_url(url: str) -> Iterator[PageValue]:
@@ -126,8 +129,4 @@ def _in_url(url: str) -> Iterator[PageValue]:
     patterns += [rf"/{name}/([^/?#]+)" for name in folders] + [r"_(\d+)/", r"^(.+)$"]
     for pattern in patterns:
         if found := re.search(pattern, url):
-            yield PageValue(Match(found[1], typed=None), f"url {pattern}", partial(_for_url, pattern))
-
-
-def _for_url(pattern: str) -> list[list[AnchorDraft]]:
-    return [[{"url": pattern}]]
+            yield PageValue(Match(found[1], typed=None), f"url {pattern}", partial(_only, {"url": pattern}))
