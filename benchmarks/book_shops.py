@@ -3,6 +3,8 @@
 Books differ as real ones do: rows are optional, some have several authors, and some are on sale.
 """
 
+# ruff: noqa: E501, SIM905 (markup reads best as shops write it)
+
 import json
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -11,15 +13,30 @@ from random import Random
 from types import SimpleNamespace
 from typing import Any
 
-TITLES = """Emma|The Road: A Novel|War and Peace|1984|Birds of Kent - A Field Guide|Kim|Eat, Pray, Love|Dune (Book 1)|Catch-22
-The Sea & the Mirror|A Room of One's Own|Middlemarch|Maps of Time|Stand by Me|On Liberty|Salt: A World History
-Ulysses|North and South|Walden|The Art of War, Volume 2""".replace("\n", "|").split("|")
-AUTHORS = "Jane Austen|Homer|C. S. Lewis|Leo Tolstoy|Anne O'Neill|Ursula K. Le Guin|Jean-Paul Roux|Mary Beard".split(
-    "|"
-)
-PUBLISHERS = (
-    "Penguin|Vintage|Faber & Faber|Oxford University Press|Farrar, Straus and Giroux|W. W. Norton".split("|")
-)
+TITLES = (
+    "Emma|The Road: A Novel|War and Peace|1984|Birds of Kent - A Field Guide|"
+    "Kim|Eat, Pray, Love|Dune (Book 1)|Catch-22|The Sea & the Mirror|"
+    "A Room of One's Own|Middlemarch|Maps of Time|Stand by Me|On Liberty|"
+    "Salt: A World History|Ulysses|North and South|Walden|The Art of War, Volume 2"
+).split("|")
+AUTHORS = [
+    "Jane Austen",
+    "Homer",
+    "C. S. Lewis",
+    "Leo Tolstoy",
+    "Anne O'Neill",
+    "Ursula K. Le Guin",
+    "Jean-Paul Roux",
+    "Mary Beard",
+]
+PUBLISHERS = [
+    "Penguin",
+    "Vintage",
+    "Faber & Faber",
+    "Oxford University Press",
+    "Farrar, Straus and Giroux",
+    "W. W. Norton",
+]
 Book = SimpleNamespace
 
 
@@ -205,5 +222,8 @@ def shops() -> Iterator[tuple[str, list[tuple[bytes, dict[str, Any]]]]]:
         bodies = (f'<html lang="en-US"><meta charset="utf-8">{page}'.encode() for page in pages)
         yield (
             template.__name__,
-            [(body, {name: vars(book)[name] for name in FIELDS}) for body, book in zip(bodies, stock)],
+            [
+                (body, {name: vars(book)[name] for name in FIELDS})
+                for body, book in zip(bodies, stock, strict=True)
+            ],
         )

@@ -17,7 +17,7 @@ from scrapegate.pipeline_assets.cli.suggestion_text import (
     print_next_step,
     print_suggestions,
 )
-from scrapegate.pipeline_assets.repair.from_examples import _saved_cases, suggest_from_examples
+from scrapegate.pipeline_assets.repair.from_examples import saved_cases, suggest_from_examples
 from scrapegate.pipeline_assets.repair.from_model import paid_examples
 from scrapegate.pipeline_assets.repair.from_published import RepairAdvice, suggest_from_published
 from scrapegate.pipeline_assets.repair.source_edit import SourceEdit
@@ -72,11 +72,11 @@ def suggest(
     edit, advice = _edit_of(source, items) if write else None, RepairAdvice()
     with progress_bars() as show:
         if examples:
-            advice.suggestions = suggest_from_examples(parsed, files, source, items, url, show)
+            advice.suggestions = suggest_from_examples(parsed, files, source, items, url, show, project)
         elif source and not has_pages:
             advice = suggest_from_published(project, source, tiles or (), fields or (), day, show)
         else:
-            advice.use(paid_examples(project, source, fields or (), _saved_cases(files, source, items, url)))
+            advice.use(paid_examples(project, source, fields or (), saved_cases(files, source, items, url)))
     if edit:
         if advice.listing:
             edit.add_listing(advice.listing)

@@ -10,6 +10,7 @@ from scrapegate.config.yaml_text import inline_yaml
 from scrapegate.pipeline_assets.cli.output import print_json, say, warn
 from scrapegate.pipeline_assets.repair.from_published import RepairAdvice
 from scrapegate.pipeline_assets.repair.source_edit import SourceEdit
+from scrapegate.repair.suggest.further import FurtherReadings
 from scrapegate.repair.suggest.listings import ListingSuggestion
 from scrapegate.repair.suggest.model_examples import ModelExamples
 from scrapegate.repair.suggest.suggestion import AnchorEntry, AnchorScore, Suggestion
@@ -20,6 +21,7 @@ from scrapegate.source.model import Source
 from scrapegate.wording import quoted
 
 _TILES_SHOWN = 5
+_ENOUGH_RECORDS = 3
 
 
 def print_advice(advice: RepairAdvice, source: Source, as_json: bool, edit: SourceEdit | None) -> None:
@@ -175,6 +177,10 @@ def _sentences(suggestion: Suggestion, is_asked: bool) -> Iterator[str]:
     for mistake in after.mistakes if after else ():
         expected = "nothing" if mistake.expected is None else quoted(mistake.expected)
         yield f"  {quoted(mistake.read or '')}, not {expected}: {mistake.place}"
+    if suggestion.further:
+        yield from _on_further_pages(suggestion.further)
+    elif after and after.known < _ENOUGH_RECORDS:
+        yield "No further page was there to try it on. Give more saved pages, with or without examples."
     if earlier:
         yield f"On a sample of published pages: {_counts(earlier)}."
         if earlier.wrong or earlier.missing:
@@ -192,6 +198,17 @@ def _ahead_of(old: AnchorScore, suggestion: Suggestion) -> AnchorEntry | None:
 
 
 def _counts(tally: TrialCounts) -> str:
-    text = f"{tally.right} right, {tally.wrong} wrong, {tally.missing} missing"
-    others = tally.unchecked + tally.blank
-    return text + (f"; a value in {tally.unchecked} of the {others} with none to compare" if others else "")
+    return f"{tally.right} right, {tally.wrong} wrong, {tally.missing} missing"
+
+
+def _on_further_pages(read: FurtherReadings) -> Iterator[str]:
+    yield f"On further pages or items, with no value to compare: a value in {read.found} of {read.records}."
+    if read.found:
+        sameness = (
+            "It is the same in all" if read.different == 1 < read.found else f"{read.different} different"
+        )
+        yield f"  {sameness}: {', '.join(map(quoted, read.some))}{', ...' * (read.different > len(read.some))}"
+    if read.odd:
+        yield f"  {read.odd} unlike the known values: {', '.join(map(quoted, read.some_odd))}"
+    if read.undecided:
+        yield f"  {read.undecided} ambiguous or malformed. Give an example from one of those."

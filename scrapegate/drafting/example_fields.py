@@ -6,7 +6,7 @@ from dataclasses import replace
 from scrapegate.drafting.known_values import anchored
 from scrapegate.drafting.sampling import FieldDraft, Sample
 from scrapegate.errors import UsageError
-from scrapegate.repair.suggest.examples import ExampleValue, builder_for
+from scrapegate.repair.suggest.examples import ExampleValue, suggest_fields
 from scrapegate.repair.suggest.trials import FieldDefinition
 from scrapegate.values.parsing import parse_value
 from scrapegate.values.text import folded
@@ -27,7 +27,7 @@ def with_example(fields: list[FieldDraft], example: ExampleValue, sample: Sample
         if has_type and _has(field, texts, sample) and (renamed := _renamed(field, example.name, sample)):
             return [renamed if each is field else each for each in fields if each is field or each in others]
     records = sorted(sample.records, key=lambda record: not record.page)
-    suggestion = builder_for(example, {}, lambda: iter(records), len(records))[0].suggestion()
+    (suggestion,) = suggest_fields([example], {}, records)
     if not (anchors := [each for each in suggestion.anchors if isinstance(each, dict)]):
         raise UsageError(
             f"No page that was fetched has the example {quoted(texts[0])} for {example.name}. "

@@ -13,8 +13,8 @@ from scrapegate.page.document import Scope
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.visible import NOT_TEXT
 from scrapegate.repair.suggest.css_drafts import CssDrafter
+from scrapegate.repair.suggest.drafts import drafts_for
 from scrapegate.repair.suggest.naming import affinity, letters_and_digits
-from scrapegate.repair.suggest.proposals import drafts_for
 from scrapegate.repair.suggest.trials import AnchorDraft, FieldDefinition, Trial, TrialRecord
 from scrapegate.values.text import folded
 from scrapegate.values.value import value_of
@@ -121,9 +121,8 @@ def _drafts(field: FieldDraft, record: TrialRecord, text: str) -> Iterator[Ancho
     """The anchors on the visible page that read the value. On a page, they keep to the main content if they can."""
     definition = FieldDefinition(field.name, field.settings)
     for scope in record.scopes(definition.base):
-        for anchor in chain(
-            drafts_for(definition, value_of(text, None), scope), _for_bare_text(field, scope, text)
-        ):
+        drafted = (each.anchor for each in drafts_for(definition, value_of(text, None), scope))
+        for anchor in chain(drafted, _for_bare_text(field, scope, text)):
             if "path" not in anchor and not anchor.keys().isdisjoint(_VISIBLE_KINDS):
                 near = anchor | {"near": "heading"}
                 may_be_near = record.page and "pattern" not in anchor and not field.settings.get("title")

@@ -10,7 +10,7 @@ from scrapegate.pipeline_assets.repair import source_edit
 from tests.pipeline.harness import day
 from tests.repair.test_suggest import break_boots, instalments
 
-PAGE = '<html lang="en-GB"><h1>Boot</h1><p class="cost">£24.50</p><p class="was">£30.00</p><b class="n">7</b>'
+PAGE = '<html lang="en-GB"><h1>Boot</h1><p class="cost">£24.50</p><p class="was">£30.00</p><b class="count">7</b>'
 OLD = "fields:\n  price: {type: money, required: true, anchors: [{css: .old}]}\n"
 NEW = OLD.replace(".old}", ".old}, {css: .cost}")
 
@@ -84,7 +84,8 @@ def test_a_new_listing_selector_is_written(world):
         ),
         pytest.param(
             "fields:\n  name: {anchors: [{css: h1}]}\n",
-            "fields:\n  name: {anchors: [{css: h1}]}\n  price:\n    type: money\n    anchors:\n      - {css: .cost}\n",
+            "fields:\n  name: {anchors: [{css: h1}]}\n  price:\n    type: money\n    anchors:\n"
+            "      - {css: .cost, not_named: '\\b(old|was|compare|normal ?price|list ?price)'}\n",
             id="new field",
         ),
     ],

@@ -64,7 +64,7 @@ class CssDrafter:
 
     def by_looks(self, element: Element, most: int) -> Iterator[str]:
         """Selectors for an element with no name, by tags and styling, that match no more than `most` elements."""
-        if self._all_marks(element):
+        if self._all_marks(element) or element.tag == "html":
             return
         own = self._styled(element)
         for selector in (

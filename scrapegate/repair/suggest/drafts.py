@@ -79,8 +79,8 @@ def drafts_for(
                 # Related items have the same names and labels as the page's subject, but stand further off.
                 if sighting.place.visible and scope is scope.document and drafts[:1] != holding[:1]:
                     found += filter(holds, [drafts[0] | {"near": "heading"}])
-                if holding and not options:
-                    break
+                if holding and not options:  # options are worth their cost only in a better place
+                    places = places[: drafts.index(holding[0])]
         if sighting.place.visible:
             worded = (each for each in sighting.ways if len("".join(regex_words(each))) > 2)
             patterns = ({"pattern" if key == "match" else key: each[key] for key in each} for each in worded)

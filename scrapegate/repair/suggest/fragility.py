@@ -53,19 +53,20 @@ def naming(field: FieldDefinition, anchor: AnchorDraft) -> int:
 
 def fragility(field: FieldDefinition, anchor: AnchorDraft) -> int:
     written, kind = anchor.get("match") or anchor.get("pattern") or "", field.base.element_type
-    words = " ".join(regex_words(anchor)) + (" price" if "$£" in written else "")
+    is_bare = bool(_ENDS_UNNAMED.search(anchor.get("css", "")))
+    # A currency sign says as much as the word would.
+    words = " ".join(regex_words(anchor)) + (" price" if "$£" in written and not is_bare else "")
     cost = (
         len(anchor)
         - 1
         + sum(cost for key, form, cost in _FORMS if key in anchor and form.search(str(anchor[key])))
     )
-    if written and re.search(r"::attr\((?:href|src)\)$", anchor.get("css", "")):
+    if not kind.is_link and re.search(r"::attr\((?:href|src)\)$", anchor.get("css", "")):
         cost += STEP + 5  # a link's parameter
     if written and kind.is_prose:
         cost += 2  # a text has no shape by which a wrong cut would show
     if kind.is_price:
         cost += 5 * bool(_USUAL_PRICE.search(_place(anchor))) + 2 * bool(_SALE_PRICE.search(_place(anchor)))
-    is_bare = bool(_ENDS_UNNAMED.search(anchor.get("css", "")))
     if naming(field, anchor):
         return cost + 2 * is_bare
     if affinity(field.name, words):

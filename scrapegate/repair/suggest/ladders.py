@@ -1,5 +1,6 @@
 """Chooses a field's new ladder: the fewest changes that read today's pages and still read the earlier ones."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from scrapegate.repair.suggest.options import NOT_A_FORMER_PRICE
@@ -7,6 +8,7 @@ from scrapegate.repair.suggest.proposals import Proposal, propose
 from scrapegate.repair.suggest.trials import AnchorDraft, FieldDefinition, Trial, TrialRecord
 
 _MOST_CHANGES = 4
+_ROLE = re.compile(r"(author|editor|translator|illustrator|artist)s?", re.IGNORECASE)
 
 
 def best_ladder(
@@ -64,15 +66,21 @@ def best_ladder(
                 *ladder[at + 1 :],
             ]
             ladder = plainer if score(plainer) >= reached else ladder
-    if field.base.element_type.is_price and not field.anchors and all(map(_reads_shown_text, ladder)):
-        # No structured data would settle a sale, which the examples may not have shown.
-        guarded = [anchor | NOT_A_FORMER_PRICE for anchor in ladder]
-        ladder = guarded if score(guarded) >= reached else ladder
+    if pool and not field.anchors and not pool[0].doubtful:
+        widened = _for_unseen_pages(field, ladder)
+        ladder = widened if score(widened) >= reached else ladder
     return sorted(ladder, key=lambda anchor: Trial(field, [anchor]).tier)
 
 
-def _reads_shown_text(anchor: AnchorDraft) -> bool:
-    return "label" in anchor or ("css" in anchor and "::" not in anchor["css"])
+def _for_unseen_pages(field: FieldDefinition, ladder: list[AnchorDraft]) -> list[AnchorDraft]:
+    """Provides for what a few examples often do not show: a sale that no structured data settles, or co-authors."""
+    is_shown_text = ("label" in each or "::" not in each.get("css", "::") for each in ladder)
+    guard = NOT_A_FORMER_PRICE if field.base.element_type.is_price and all(is_shown_text) else {}
+    widened = []
+    for anchor in ladder:
+        role = _ROLE.fullmatch(anchor.get("label", ""))
+        widened.append(anchor | guard | ({"label": [role[1], f"{role[1]}s"]} if role else {}))
+    return list({repr(each): each for each in widened}.values())
 
 
 def _misreads(field: FieldDefinition, anchor: AnchorDraft, records: Sequence[TrialRecord]) -> bool:

@@ -250,4 +250,6 @@ def _ends_of_text(after: str) -> list[str]:
         return []
     end, repeats = _escaped(mark[0]), after.count(mark[0])
     shortest, longest = f"(.+?){end}", f"(.+){end}" if repeats == 1 else f"(.+)(?:{end}.+){{{repeats}}}"
+    if re.fullmatch(r" \([^()]*\)", after):  # a remark, which another record may lack
+        return [r"(.+?)(?: \([^()]*\))?$", longest]
     return [shortest, longest] if mark[0][0] in ",;." else [longest, shortest]

@@ -20,8 +20,6 @@ from scrapegate.repair.suggest.trials import AnchorDraft
 from scrapegate.values.text import clean
 
 _ATTRIBUTE = re.compile(r"content|value|datetime|href|src|alt|title|aria-label|class|data-[a-z_-]+")
-# Labels that take an `s` where a record has several.
-_ROLE = re.compile(r"(author|editor|translator|illustrator|artist)s?", re.IGNORECASE)
 # A text that much longer than the value is prose that happens to mention it.
 _SURROUNDING_LENGTH = 160
 # How many elements a selector without names may match, of which a regex can pick one, or one's line.
@@ -30,8 +28,7 @@ _ALIKE, _ALIKE_WITH_LINES = 12, 100
 
 def labelled_values(scope: Scope) -> Iterator[PageValue]:
     for label, value, is_marked in labelled(scope):
-        role = _ROLE.fullmatch(label)
-        drafts = partial(_only, {"label": [role[1], f"{role[1]}s"] if role else label})
+        drafts = partial(_only, {"label": label})
         yield PageValue(Match(value.text, value.element), label, drafts, True, not is_marked)
 
 
