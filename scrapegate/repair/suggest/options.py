@@ -173,7 +173,8 @@ class OptionFinder:
             if label := _LABEL_BEFORE.search(before):
                 worded.append((label[0], ": ", f"{edge}{_escaped(label[0])}({shape})"))
             worded.append((word[1], word[2], f"{edge}{_escaped(word[0])}({shape})"))
-        if word := _WORD_AFTER.match(after):
+        # A count is followed by what it counts, but a price by whatever comes next.
+        if (word := _WORD_AFTER.match(after)) and (word[2].islower() or not self._type.is_price):
             worded.append((word[2], word[1].replace(":", ","), f"({shape}){_escaped(word[0])}"))
         worded.sort(key=lambda each: -affinity(self._field.name, each[0]))
         regexes = [regex for word, joint, regex in worded if self._is_caption(word, joint)]
