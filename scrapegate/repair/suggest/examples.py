@@ -16,35 +16,14 @@ from scrapegate.repair.suggest.pairing import TypedExamples, pair
 from scrapegate.repair.suggest.proposals import propose
 from scrapegate.repair.suggest.suggestion import Suggestion, SuggestionBuilder
 from scrapegate.repair.suggest.trials import FieldDefinition, TrialRecord
+from scrapegate.repair.suggest.type_guesses import meaning_of, type_by_form
 from scrapegate.values.parsing import list_of, parse_value
 from scrapegate.values.types import TYPES, Storage, field_type
 from scrapegate.values.value import ParseContext, Value
 
 _EXAMPLE = re.compile(r"\s*([A-Za-z]\w*)\s*(?::\s*([^=]*?)\s*)?=(.*)", re.DOTALL | re.ASCII)
-# The types that an example may be of, by how it is written. The first that the page confirms is taken.
-# A type that is not listed here is never guessed, but can be named, as in `time:duration=90`.
-_TYPES_BY_FORM = {
-    r"-?(?:0|[1-9]\d{0,8})": ("integer", "duration"),
-    r"-?\d[\d.,]*[.,]\d+": ("decimal",),
-    r"(?:[A-Z]{0,3}[$£€¥₹]|[A-Z]{3} ) ?\d[\d., ]*|\d[\d., ]*(?:[$£€¥₹]| [A-Z]{3})": ("money", "text"),
-    r"P[\dT][\dTDHMS.]+|(?i:(?:\d+ ?(?:h|hrs?|hours?|mins?|minutes?|secs?|seconds?) ?)+(?:\d+ ?m?)?)": (
-        "duration",
-        "text",
-    ),
-    r"\d{4}-\d\d-\d\d[T ]\d\d:.*": ("datetime", "text"),
-    r"\d{4}-\d\d-\d\d|\d\d? [A-Z][a-z]+ \d{4}|[A-Z][a-z]+ \d\d?, \d{4}": ("date", "text"),
-    r"true|false": ("boolean", "text"),
-    r"https?://\S+": ("url", "text"),
-    r"\d[\d.,]* ?(?:[kmc]?[glm]|lbs?|oz|in|ft|mi)": ("quantity", "duration", "text"),
-    r"\d+ [^\W\d]+": ("text", "integer"),
-    r'\[\s*".*"\s*\]': ("list[text]",),
-}
-# A number alone does not say what it counts, but the field's name may.
-_TYPES_BY_NAME = {
-    "text": "id sku upc ean gtin isbn mpn code zip postcode phone title name",
-    "money": "price cost fee salary rent",
-    "duration": "time duration runtime",
-}
+# What else an example may be, if the page does not confirm the type that its form suggests. By default, text.
+_OTHER_TYPES = {"integer": ("duration",), "decimal": (), "quantity": ("duration", "text")}
 FURTHER_SAMPLED = 12
 
 
@@ -154,17 +133,26 @@ def _possible_fields(example: ExampleValue, written: FieldDefinition | None) -> 
         return [written]
     if example.type:
         return [FieldDefinition(example.name, {"type": example.type})]
-    texts = [text for text in example.texts if text]
     # Of `5` and `5.50`, the second says more.
-    kinds = min(map(_types_by_form, texts), key=lambda kinds: (kinds != ("text",), kinds[0] == "integer"))
-    if all(re.fullmatch(r"\d[\d.,]*", text) for text in texts):
-        last = set(words_of(example.name)[-1:])
-        kinds = (*(kind for kind, names in _TYPES_BY_NAME.items() if last & set(names.split())), *kinds)
-    return [FieldDefinition(example.name, {"type": kind}) for kind in dict.fromkeys(kinds)]
+    each_kinds = (_possible_types(example.name, text) for text in example.texts if text)
+    kinds = min(each_kinds, key=lambda kinds: (kinds != ("text",), kinds[0] == "integer"))
+    return [FieldDefinition(example.name, {"type": kind}) for kind in kinds]
 
 
-def _types_by_form(text: str) -> tuple[str, ...]:
-    return next((kinds for form, kinds in _TYPES_BY_FORM.items() if re.fullmatch(form, text)), ("text",))
+def _possible_types(name: str, text: str) -> tuple[str, ...]:
+    """The first that the page confirms is taken. Any other type can be named, as in `size:enum=L`."""
+    if re.fullmatch(r'\[\s*".*"\s*\]', text):
+        return ("list[text]",)
+    kind = type_by_form(meaning_of(name), text)
+    if kind == "text":
+        return ("text", "integer") if re.fullmatch(r"\d+ [^\W\d]+", text) else ("text",)
+    if kind == "integer" and len(text) > 9:
+        return ("text",)
+    if kind in ("integer", "decimal") and words_of(name)[-1:] in (["time"], ["duration"], ["runtime"]):
+        return ("duration", kind)
+    if (bare := type_by_form("", text)) != kind and bare in ("integer", "decimal"):
+        return (kind, bare)
+    return (kind, *_OTHER_TYPES.get(kind, ("text",)))
 
 
 def _value(text: str, field: FieldDefinition, locale: str | None) -> Value:
