@@ -155,11 +155,15 @@ def compare(written, drafted, source):
         ):
             matches[name] = best
 
-    def values(rows, names):
-        kinds = [source.fields[name].type_name for name in matches]
+    # A record is known by its key. If that was not recovered, all the recovered fields must agree.
+    own = source.key if set(source.key) <= matches.keys() else list(matches)
+    kinds = [source.fields[name].type_name for name in own]
+
+    def identities(rows, names):
         return Counter(tuple(map(comparable, map(row.get, names), kinds)) for row in rows)
 
-    return (values(written, matches) & values(drafted, matches.values())).total() if matches else 0, matches
+    common = identities(written, own) & identities(drafted, [matches[name] for name in own])
+    return common.total() if matches else 0, matches
 
 
 def measure(case, show):
