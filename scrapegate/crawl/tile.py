@@ -108,7 +108,7 @@ def _old_listing_fits_better(old: CrawlSummary, new: CrawlSummary) -> bool:
 async def _crawl(fetcher: ListingFetcher, plan: Plan, listing: Listing) -> Crawl:
     queries = [replace(query, usual_ends=plan.usual_ends) for query in listing_queries(plan, listing)]
     if listing.lists_items or listing.sitemap:
-        result = await _crawl_queries(fetcher, queries, is_incremental=bool(plan.incremental))
+        result = await crawl_queries(fetcher, queries, is_incremental=bool(plan.incremental))
         items = list(result.items)
         if result.ending.name == "endless" and any(item.link for item in items):
             del items[_DETAILS_OF_AN_ENDLESS_LIST:]
@@ -138,7 +138,7 @@ async def _crawl(fetcher: ListingFetcher, plan: Plan, listing: Listing) -> Crawl
     return Crawl(summary, items, footers=footers)
 
 
-async def _crawl_queries(
+async def crawl_queries(
     fetcher: ListingFetcher, queries: list[ListingQuery], is_incremental: bool
 ) -> ListingResult:
     async def crawl(query: ListingQuery) -> ListingResult:

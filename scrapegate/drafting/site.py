@@ -10,9 +10,8 @@ from scrapegate.crawl.captures import Capture, Fetcher, FetchOutcome
 from scrapegate.crawl.endings import ListingResult
 from scrapegate.crawl.listed_items import ListedItem
 from scrapegate.crawl.listing_fetcher import ListingFetcher
-from scrapegate.crawl.listing_pass import ListingPass
 from scrapegate.crawl.plan import listing_of, listing_queries, plan_for
-from scrapegate.crawl.sitemaps import crawl_sitemaps
+from scrapegate.crawl.tile import crawl_queries
 from scrapegate.extraction.listing import ListingReading, read_listing
 from scrapegate.page.document import Document
 from scrapegate.page.response import Page, Request
@@ -36,15 +35,17 @@ class Site:
         self.captures: dict[Request, Capture] = {}
         self._documents: dict[Request, Document] = {}
         self.requests = 0
-        # While a listing is crawled, how many more of its pages may be read.
-        self._pages_left: int | None = None
+        # While a listing is crawled, the pages that have been asked for.
+        self._listing_pages: set[Request] | None = None
 
     async def fetch(self, request: Request, needs_headers: bool = False) -> Capture:
-        if self._pages_left == 0 or (request not in self.captures and self.requests >= MAX_REQUESTS):
+        request, pages = replace(request, pass_number=0), self._listing_pages
+        is_too_deep = pages is not None and request not in pages and len(pages) >= LISTING_PAGES
+        if is_too_deep or (request not in self.captures and self.requests >= MAX_REQUESTS):
             when = next(iter(self.captures.values())).fetched_at
             return Capture(request, FetchOutcome.FAILED, when, request.url, "budget", "Not requested.")
-        if self._pages_left:
-            self._pages_left -= 1
+        if pages is not None:
+            pages.add(request)
         if request not in self.captures:
             self.captures[request] = capture = await self._fetcher.fetch(request, needs_headers)
             if capture.outcome is FetchOutcome.OK:
@@ -76,14 +77,12 @@ class Site:
 
         fetcher = ListingFetcher(self, read, source.inputs_of(source.key), None)
         plan = plan_for(source, next(iter(source.tiles)), self.day)
-        query, self._pages_left = listing_queries(plan, listing_of(source))[0], LISTING_PAGES
+        self._listing_pages = set()
         try:
-            is_sitemap = query.listing.sitemap
-            return self._loop.run(
-                crawl_sitemaps(fetcher, query) if is_sitemap else ListingPass(fetcher, query, 0).run()
-            )
+            queries = listing_queries(plan, listing_of(source))
+            return self._loop.run(crawl_queries(fetcher, queries, is_incremental=False))
         finally:
-            self._pages_left = None
+            self._listing_pages = None
 
     def with_detail_pages(self, crawled: ListingResult) -> list[ListedItem]:
         """The items that have no link, and those whose page has been requested."""

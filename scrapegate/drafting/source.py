@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from scrapegate.crawl.captures import Capture, FetchOutcome
-from scrapegate.crawl.endings import ListingResult
+from scrapegate.crawl.endings import TOLERANCE, ListingResult
 from scrapegate.crawl.listed_items import ListedItem
 from scrapegate.drafting.data_fields import find_data_fields
 from scrapegate.drafting.data_lists import find_data_lists
@@ -64,11 +64,12 @@ class Drafter:
         errors: list[ScrapegateError] = []
         for found, is_data in self._lists(page):
             try:
-                draft = self._base | Draft({"listing": {"url": url}}) | note | found
-                paging, _ = find_paging(
-                    page, draft.settings["listing"], self._site.get, self._site.link_header
-                )
-                trial = self._complete(draft | paging, is_data)
+                listing = {"url": url} | found.settings["listing"]
+                paging, _ = find_paging(page, listing, self._site.get, self._site.link_header)
+                if not found.is_sure and "total" in paging.settings.get("listing", ()):
+                    found.doubts.clear()  # the site's own count confirms the list
+                draft = self._base | Draft({"listing": listing}) | note | found | paging
+                trial = self._complete(draft, is_data)
             except (UnreadablePage, SourceConfigError) as error:
                 errors.append(NoList(f"Found a list at {url} , but could not draft a source for it: {error}"))
                 continue
@@ -114,7 +115,7 @@ class Drafter:
         if "key" not in draft.settings:
             draft |= DraftTrial(self._site, draft | NO_FIELDS, self._path).key()
         trial = DraftTrial(self._site, self._with_hosts(draft), self._path).mended()
-        if not trial.has_records:
+        if not trial.record_count:
             raise self._nothing_in(crawled)
         return trial
 
@@ -183,6 +184,10 @@ class Drafter:
         order = [
             at for each in self._wanted for at in [n for n, text in enumerate(places) if each in text][:1]
         ]
+        # Links to other hosts are never followed, so it takes no sample to know that there are too many.
+        host = urlsplit(items[0].listing.url).netloc if items else ""
+        foreign = [at for at, link in enumerate(links) if link and urlsplit(link).netloc != host]
+        order += foreign[:2] if len(foreign) > TOLERANCE * len(links) else []
         for count in (DETAIL_PAGES, 3 * DETAIL_PAGES) if links else ():
             spread = [at * (len(links) - 1) // (count - 1) for at in range(count)]
             order += telling_cards(cards, count) if cards else spread

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from copy import deepcopy
 from functools import cached_property
 from pathlib import Path
@@ -57,7 +58,7 @@ class DraftTrial:
         assembler = Assembler(source, next(iter(source.tiles)), site.day)
         self.rows = assembler.table(self.items, (read_detail(source, page) for page in pages))
         decided = self.rows.select(["_fate", "_reason", "_detail"]).to_pylist()
-        self.has_records = any(row["_fate"] == RowStatus.RECORD for row in decided)
+        self.record_count = sum(row["_fate"] == RowStatus.RECORD for row in decided)
         # Each item that gives no record, with the reason.
         self._lost: list[tuple[ListedItem, dict[str, str]]] = [
             (item, row)
@@ -119,10 +120,17 @@ class DraftTrial:
     def mended(self) -> "DraftTrial":
         """The trial of this draft after every change that lets more of its rows be published."""
         trial = self
-        for changes in (DraftTrial._site_wide, DraftTrial._required, DraftTrial._key, DraftTrial._paging):
+        for changes in (
+            DraftTrial._site_wide,
+            DraftTrial._required,
+            DraftTrial._key,
+            DraftTrial._items,
+            DraftTrial._paging,
+        ):
             for draft in changes(trial):
                 other = DraftTrial(self._site, draft, self._path)
-                if changes is DraftTrial._site_wide or other._faults() < trial._faults():
+                is_better = other._faults() < trial._faults() and other.record_count >= trial.record_count
+                if is_better or changes is DraftTrial._site_wide:
                     trial = other
                     break
         return trial
@@ -156,6 +164,21 @@ class DraftTrial:
         if any(row["_reason"] in ("key", "key_conflict", "wrong_item") for _, row in self._lost):
             yield self.draft | self.key()
 
+    def _items(self) -> Iterator[Draft]:
+        """An element with no link or no key at all, such as a banner among the cards, is no item."""
+        listing = self.draft.settings["listing"]
+        if not self.why_held or not any(row["_reason"] == "key" for _, row in self._lost):
+            return
+        anchors = self.draft.settings.get("fields", {}).get(self.source.key[0], {}).get("anchors", ())
+        parts = [each["css"].partition("::")[0] for each in anchors if "css" in each]
+        for part in filter(None, [listing.get("detail_links"), *parts]):
+            narrowed = self.draft | Draft({"listing": {"items": f"{listing['items']}:has({part})"}})
+            narrowed.comments["listing", "items"] = "only those that have a key"
+            narrowed.doubts = [each for each in narrowed.doubts if each not in self.key().doubts]
+            with suppress(SourceConfigError):
+                load_draft(narrowed, self._path)
+                yield narrowed
+
     def _paging(self) -> Iterator[Draft]:
         """Ever less is asked of the listing. A refused or failed page may arrive later, and changes nothing."""
         ending, draft = self.crawled.ending, deepcopy(self.draft)
@@ -163,6 +186,7 @@ class DraftTrial:
         if not self.is_incomplete or "sitemap" in listing or ending.name in ("blocked", "failed"):
             return
         if listing.pop("total", None):
+            draft.doubts = [each for each in draft.doubts if "`listing.total`" not in each]
             draft.doubts.append(
                 f"The file has no `listing.total`, because it would hold the tile. {ending.reason}"
             )
@@ -176,5 +200,5 @@ class DraftTrial:
             yield Draft(
                 draft.settings | {"listing": {"urls": urls, **kept, "paginate": "none"}},
                 draft.comments | {("listing", "paginate"): "the link to the next page is dead"},
-                [*self.draft.doubts, doubt],
+                [*draft.doubts, doubt],
             )

@@ -153,6 +153,20 @@ def test_the_examples_choose_among_a_sitemap_s_folders(world, site):
     assert "leaves out /product/" in made["doubts"][0]
 
 
+def test_banners_among_the_cards_are_no_items(world, site):
+    banner = '<li class="product"><h2>Spring sale</h2><span class="price">£5.00</span></li>'
+    site["/shop/page/2/"] = site["/shop/page/2/"].replace("</ul>", f"{banner * 2}</ul>")
+    assert new(world, "/shop/").status == 0
+    assert published(world) == PRICES
+
+
+def test_cards_that_lead_to_other_hosts_are_read_on_the_listing(world, site):
+    for path in map(path_of, NAMES[7:9]):
+        site["/shop/page/2/"] = site["/shop/page/2/"].replace(path, f"http://127.0.0.1:9{path}")
+    assert "Only the listing is read" in " ".join(new(world, "/shop/", "--json").json[0]["doubts"])
+    assert published(world) == PRICES
+
+
 def test_a_dead_next_link_ends_the_list_but_a_failed_page_does_not(world, site):
     site["/shop/page/2/"] = site["/shop/page/2/"].replace(
         "</main>", '<a rel="next" href="../3/">Next</a></main>'
