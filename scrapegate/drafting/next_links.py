@@ -181,12 +181,12 @@ def _after_current(element: Element) -> Iterator[str]:
             continue
         marks = [*_current_marks(before)]
         marks += [
-            f"{before.tag}:has({mark})"
+            f"{before.tag!s}:has({mark})"
             for inner in before.iterdescendants("*")
             for mark in _current_marks(inner)
         ]
         marks += [str(before.tag)] if before.tag != entry.tag else []
-        yield from (f"{pager}{mark} + {entry.tag}{inside}" for mark in marks for pager in (*pagers, ""))
+        yield from (f"{pager}{mark} + {entry.tag!s}{inside}" for mark in marks for pager in (*pagers, ""))
 
 
 def _pagers(element: Element) -> list[str]:

@@ -76,10 +76,8 @@ def _choose(site: Site, url: str, is_wanted: IsWanted, depth: int) -> tuple[list
         # One kind's files differ in their numbers, and the first may have none.
         kinds[re.sub(r"\d+|(?<!\d)(?=\\\.xml)", r"\\d*", _escaped(urlsplit(each).path))].append(disarm(each))
     ranked = sorted(kinds, key=lambda kind: (_rank(kind), kind.count("/")))
-    opened, failure = (
-        {},
-        NoList(f"Found no list at {url} , only further sitemaps. Give one of those instead."),
-    )
+    opened: dict[str, tuple[list[str], list[str], list[str]]] = {}
+    failure = NoList(f"Found no list at {url} , only further sitemaps. Give one of those instead.")
     for kind in ranked[:_KINDS_OPENED] if depth else ():
         if opened and (_rank(kind) == 2 or (_rank(next(iter(opened))) == 0 and not is_wanted)):
             break
