@@ -13,11 +13,9 @@ from scrapegate.extraction.item_scopes import find_items
 from scrapegate.page.document import Document
 from scrapegate.page.response import Page
 from scrapegate.pipeline_assets.repair.archived_cases import ArchivedCases
-from scrapegate.pipeline_assets.repair.last_values import LastValues
 from scrapegate.pipeline_assets.stages.progress import Progress
 from scrapegate.pipeline_assets.stored.tile import all_tiles
 from scrapegate.repair.suggest.examples import FURTHER_SAMPLED, ExampleValue, suggest_fields
-from scrapegate.repair.suggest.matching import PublishedRecords
 from scrapegate.repair.suggest.suggestion import Suggestion
 from scrapegate.repair.suggest.trials import TrialRecord, fields_of
 from scrapegate.resources import clock
@@ -64,7 +62,9 @@ class _SavedRecords:
 
 
 def _archived(project: Project, source: Source) -> Iterator[TrialRecord]:
-    """Records of the newest day of a few tiles."""
+    """Records of the newest day of a few tiles. No store is made where there is none."""
+    if not project.has_store:
+        return
     newest = [
         (name, *max(days))
         for name, tile in all_tiles(project.store, source.name).items()
@@ -74,9 +74,8 @@ def _archived(project: Project, source: Source) -> Iterator[TrialRecord]:
         )
     ][:_ARCHIVED_TILES]
     for name, day, attempt in newest:
-        no_values = LastValues(day, attempt, PublishedRecords((), source.key))
         with suppress(UsageError):  # its rows came from a file
-            cases = ArchivedCases(Archive(project.store, source.name), source, name, day, attempt, no_values)
+            cases = ArchivedCases(Archive(project.store, source.name), source, name, day, attempt, None)
             yield from cases.sample(FURTHER_SAMPLED // len(newest))
 
 

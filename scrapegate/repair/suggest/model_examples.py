@@ -78,9 +78,7 @@ class ModelExamples(Struct):
 
     def _support(self, anchors: Sequence[AnchorDraft]) -> int:
         """How many different answers the anchors read."""
-        trial = Trial(self.field, anchors)
-        readings = ((each, trial.read(each)) for each in self.answered)
-        return len({result.text for each, result in readings if trial.outcome(each, result) == "right"})
+        return len(Trial(self.field, anchors, self.answered).right_texts)
 
     def suggestion(self) -> Suggestion:
         """It changes nothing unless the answers bear out the new anchors. The `model` anchor stays, below them."""
