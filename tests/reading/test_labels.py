@@ -33,8 +33,15 @@ FOUND = [
     "<nav><a href='/v'>Vendor</a><a href='/t'>Type</a></nav><p>Vendor: Acme Ltd</p>",
     "<p hidden>Vendor: Old</p><p>Vendor: <del>Old</del> Acme Ltd</p>",
     "<p>Former vendor: Old</p><p>Vendor: Acme Ltd</p>",
+    "<table><tr><td>Vendor</td><td>: Acme Ltd</td></tr></table>",
+    "<table><tr><td>Vendor:<td>&nbsp;<td>Acme Ltd<tr><td>Type:<td>&nbsp;<td>Boots</table>",
+    "<p><b>Type: </b>Boots<b><br>Vendor: </b>Acme Ltd<b><br>Size: </b>L</p>",
+    "<p><b>Vendor:</b> <font>Acme Ltd<br><b>Type:</b> Boots</font></p>",
 ]
 EMPTY = [
+    "<table><tr><td>Vendor:<td><td>Edit<tr><td>Type:<td>Boots<td>Edit</table>",
+    "<p><b>Type: </b>Boots<b><br>Vendor: </b><b><br>Size: </b>L</p>",
+    "<p><b>Vendor:</b> <font><br><b>Type:</b> Boots</font></p>",
     "<dl><dt>Vendor</dt><dt>Type</dt><dd>Boots</dd></dl>",
     "<table><tr><th>Vendor</th><td></td></tr><tr><th>Type</th><td>Boots</td></tr></table>",
     "<table><tr><th>Vendor</th></tr><tr><th>Type</th><td>Boots</td></tr></table>",
@@ -107,3 +114,16 @@ def test_a_value_over_several_elements(inner, expected):
         shown(read("{type: money, anchors: [{label: Price}]}", f"<div><span>Price</span>{inner}</div>"))
         == expected
     )
+
+
+@pytest.mark.parametrize(
+    ("body", "title"),
+    [
+        ("<p>Title: The Road: A Novel<br>Year: 2006</p>", "The Road: A Novel"),
+        ("<ul><li>Title: Salt: A World History</li></ul>", "Salt: A World History"),
+        ("<p>Title: Emma Author: Austen<br>Year: 1815</p>", "Emma"),
+        ("<p>Title: Emma | Year: 1815<br>Pages: 474</p>", "Emma"),
+    ],
+)
+def test_a_title_on_a_line_of_its_own_keeps_its_subtitle(body, title):
+    assert read("anchors: [{label: Title}]", body).text == title

@@ -70,6 +70,7 @@ def test_every_form_of_label_is_drafted(form, field):
             "Authors: <a href=/a>Ann</a>, <a href=/b>Bo</a>",
             "Ann, Bo",
         ),
+        ("price=5.50", "Price: £5.50", "Price: <s>£9.00</s><br>Sale price: £7.25", "7.25"),
         ("author=Homer", "<p class=byline>by Homer</p>", "<p class=byline>by C. S. Lewis</p>", "C. S. Lewis"),
         ('authors=["Ann", "Bo"]', "<b>Authors:</b> Ann, Bo", "<b>Authors:</b> Cy", '["Cy"]'),
         (

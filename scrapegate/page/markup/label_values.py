@@ -19,6 +19,8 @@ COLON = re.compile(r":(?!//)(?:(?<!\d:)|(?!\d))|：")  # not that of 10:30 or ht
 _THEN_A_LABEL = re.compile(
     r"(.+)(?:[|•·;\n][^|•·;\n]{1,60}|(?:,|(?<=\w\w)\.|\s[/–—-])\s\w+(?: [a-z]+){0,4})", re.DOTALL
 )
+_OF_A_TITLE = re.compile(r"\s*(?:\w+ )?(?:title|titel|titre|t[ií]tulo|titolo)\s*[:：]", re.IGNORECASE)
+_OF_A_PERSON = re.compile(r"\s(?:by|aut[hoe]\w+|artist|editor|director)$", re.IGNORECASE)
 _PADDING = " \t\r\n\xa0:："
 # What lies around a value: the label's colon or dash, a closing separator, or a separator and the next pair.
 _TRIMMINGS = re.compile(r"^\s*(?:[:：]|[–—-]\s)|(?<![\s|•·;,])[\s|•·;,]+$|[|•·][^|•·:]{1,40}:\s.*", re.DOTALL)
@@ -48,10 +50,12 @@ def after_colon(place: TextNode, start: int, text_filter: TextFilter, plain: Tex
     assert parent is not None
     following = place.element.itersiblings() if place.is_tail else iter(parent)
     text, closed = _rest_of_line(place.text[start:], following, parent, None, text_filter, plain)
-    if not text.strip() and not closed and not place.is_tail and not plain.excludes(parent):
+    may_go_on = not place.is_tail or parent.tag not in BLOCKS  # as in `<b><br>Size:</b> L`
+    if not text.strip() and not closed and may_go_on and not plain.excludes(parent):
         text = _rest_of_line(parent.tail, parent.itersiblings(), parent, parent, text_filter, plain)[0]
     colon = COLON.search(text)
-    if not colon:
+    has_the_line = (closed or parent.tag == "li") and not re.search(r"[|•·]", text)
+    if not colon or (has_the_line and _OF_A_TITLE.fullmatch(place.text, 0, start) and _is_one_title(text)):
         return LabelValue(text.rstrip(" \n\t|•·;,"), parent)
     head = text[: colon.start()]
     if pair := _THEN_A_LABEL.fullmatch(head.strip()):
@@ -63,6 +67,12 @@ def after_colon(place: TextNode, start: int, text_filter: TextFilter, plain: Tex
     if words and words[0][-1].isdigit() and all(word.istitle() for word in words[1:]):
         return LabelValue(words[0], parent)
     return LabelValue(text, parent, "nothing marks where the value ends and the next label begins")
+
+
+def _is_one_title(text: str) -> bool:
+    """Whether a line's only further colon may begin a subtitle, and no other label."""
+    head, *rest = COLON.split(text)
+    return len(rest) == 1 and not _OF_A_PERSON.search(head)
 
 
 def beside(label: Element, top: Element, text_filter: TextFilter, plain: TextFilter) -> Iterator[LabelValue]:
@@ -84,7 +94,7 @@ def beside(label: Element, top: Element, text_filter: TextFilter, plain: TextFil
     elif label.tag in ("th", "td"):
         cell = _cell_under(label, parent, plain) if _heads_a_column(parent) else _cell_after(label, plain)
         if cell is not None:
-            yield LabelValue(text_filter.text(cell), cell)
+            yield LabelValue(re.sub(r"^\s*[:：]\s", "", text_filter.text(cell)), cell)
     elif label.tag != "li" or _ends_in_colon(plain.text(label)):
         if (neighbour := _value_box(label, plain)) is not None:
             if not _holds_a_label(neighbour, label, written, plain):
@@ -97,9 +107,19 @@ def beside(label: Element, top: Element, text_filter: TextFilter, plain: TextFil
 def _cell_after(label: Element, plain: TextFilter) -> Element | None:
     for cell in label.itersiblings("td", "th"):
         text = plain.text(cell).strip()
-        if text != ":" and not _is_out_of_line(cell, plain):
+        if text != ":" and not _is_out_of_line(cell, plain) and (text or not _is_a_spacer(cell)):
             return None if cell.tag == "th" or _ends_in_colon(text) else cell
     return None
+
+
+def _is_a_spacer(cell: Element) -> bool:
+    """Whether a blank cell is the middle one of three, in a column that the rows around it leave blank too."""
+    row = cell.getparent()
+    if row is None or len(row) != 3 or row[1] is not cell:
+        return False
+    around = [*islice(row.itersiblings(preceding=True), 5), *islice(row.itersiblings(), 5)]
+    others = ["".join(each[1].itertext()).strip() for each in around if len(each) == 3]
+    return bool(others) and not any(others)
 
 
 def _is_out_of_line(cell: Element, plain: TextFilter) -> bool:
@@ -248,6 +268,11 @@ def _rest_of_line(
             return "".join(parts), True
         elif element.tag not in NOT_TEXT:
             inner = plain.text(element)
+            if COLON.search(inner) and element.tag not in BLOCKS and element.find("br") is not None:
+                # A `font` that was never closed holds the rest of this line, and then the next pairs.
+                rest = _rest_of_line(element.text, iter(element), element, like, text_filter, plain)[0]
+                if not COLON.search(rest) and not (started and not (element.text or "").strip()):
+                    return "".join([*parts, rest]), True
             if len(inner) > 1 and COLON.search(inner[:LONGEST_LABEL]) and (started or element.tag in BLOCKS):
                 return "".join(parts), True
             text_filter.write(element, parts)

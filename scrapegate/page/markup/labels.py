@@ -21,6 +21,8 @@ from scrapegate.values.text import clean
 
 MAX_REPEATS = 1000
 _SEPARATOR = re.compile(r"[|•·;]|,\s|\.\s|\s[/–—-]\s|\n")
+# `No. of pages`, whose stop ends no sentence.
+_ABBREVIATED = re.compile(r"\s*\w{1,4}\. [\w .]{1,30}")
 _CONTROLS = ("a", "button", "option", "nav")
 
 # The parts of a `TextNode`, which is made only for the few texts that are labels.
@@ -57,6 +59,8 @@ class Labels:
         ]
         for place in self._with_colon:
             for before in COLON.split(place.text)[:-1]:
+                if _ABBREVIATED.fullmatch(before):
+                    found.append((before, True))
                 words = _SEPARATOR.split(before.rstrip()[-200:])[-1].split()
                 found += [(" ".join(words[-count:]), True) for count in range(1, min(len(words), 5) + 1)]
         names: dict[str, tuple[str, bool]] = {}

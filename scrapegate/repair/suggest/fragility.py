@@ -21,7 +21,8 @@ _FORMS = [
         ("css", r"\[href", STEP + 1),
         ("css", r" \+ ", STEP),
         ("css", r"^(?!h1$|#[\w-]+$|\[itemprop|\[data-)", 1),  # related items have the same classes
-        ("css", r"::text|::attr\((?:title|alt|aria-label)\)", 2),
+        ("css", r"::", 1),
+        ("css", r"::text|::attr\((?:title|alt|aria-label)\)", 1),
         ("css", r"(?:^| )title$", 4),  # other values and the site's name stand in it too
         ("heading", "", 2),
         ("pattern", "", 3),

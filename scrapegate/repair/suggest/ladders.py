@@ -78,8 +78,12 @@ def _for_unseen_pages(field: FieldDefinition, ladder: list[AnchorDraft]) -> list
     guard = NOT_A_FORMER_PRICE if field.base.element_type.is_price and all(is_shown_text) else {}
     widened = []
     for anchor in ladder:
-        role = _ROLE.fullmatch(anchor.get("label", ""))
-        widened.append(anchor | guard | ({"label": [role[1], f"{role[1]}s"]} if role else {}))
+        label, labels = anchor.get("label", ""), {}
+        if role := _ROLE.fullmatch(label):
+            labels = {"label": [role[1], f"{role[1]}s"]}
+        elif guard and label.casefold() in ("price", "regular price"):
+            labels = {"label": [label, "Sale price"]}
+        widened.append(anchor | guard | labels)
     return list({repr(each): each for each in widened}.values())
 
 
