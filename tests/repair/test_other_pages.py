@@ -139,6 +139,15 @@ def test_further_pages_choose_among_anchors_that_tie():
         assert (found.further.records, found.further.found, found.further.different) == (2, 2, 2)
 
 
+def test_an_anchor_that_would_fill_a_gap_may_not_overrule_a_better_one():
+    both = "<p>Price: £{}</p><p class=list-price>£{}</p>".format
+    found = suggested(
+        [both("5.50", "5.50"), both("7.25", "9.00"), "<p class=list-price>£3.00</p>", both("6.00", "6.00")],
+        "price=5.50",
+    )
+    assert found.further.some == ["7.25", "6.00"]
+
+
 def test_a_row_that_a_further_page_lacks_is_a_gap():
     rows = "<h1>Emma</h1><p>Year: 2004</p>", "<h1>Kim</h1><p>Pages: 1999</p>"
     found = suggested(rows, "year=2004")

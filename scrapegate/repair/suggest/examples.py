@@ -1,7 +1,7 @@
 """Suggestions from example values, such as `price=24.50` or `time:duration=90`."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -12,7 +12,7 @@ import msgspec
 from scrapegate.config.did_you_mean import choose_from
 from scrapegate.errors import UsageError
 from scrapegate.repair.suggest.naming import words_of
-from scrapegate.repair.suggest.pairing import TypedExamples, pair
+from scrapegate.repair.suggest.pairing import TypedExamples, places_of
 from scrapegate.repair.suggest.proposals import propose
 from scrapegate.repair.suggest.suggestion import Suggestion, SuggestionBuilder
 from scrapegate.repair.suggest.trials import FieldDefinition, TrialRecord
@@ -66,46 +66,43 @@ def suggest_fields(
     `records` is iterated several times, and the examples are of some of them. The others, and `further`, have no
     known values, but help to choose among anchors that do equally well.
     """
-    count, locale = 0, None
-    for count, record in enumerate(records, 1):  # noqa: B007
-        locale = locale or next(scope.document.locale for scope in (record.page, record.card) if scope)
-    typed = {each.name: _typed(each, fields.get(each.name), locale, count) for each in examples}
-    places: dict[str, Sequence[int]] = {}
-    for given in {len(each.texts) for each in examples}:
-        names = [each.name for each in examples if len(each.texts) == given]
-        indexes = range(count) if given == count else pair([typed[name] for name in names], records)
-        places |= dict.fromkeys(names, indexes)
+    locales = [scope.document.locale for record in records if (scope := record.page or record.card)]
+    count = len(locales)
+    typed = {each.name: _typed(each, fields.get(each.name), locales[0], count) for each in examples}
+    places = places_of(typed, records, count)
+    # By field, its examples' values by record. They are of its likeliest type until a page confirms one.
+    values = {name: dict(zip(places[name], types[0][1], strict=True)) for name, types in typed.items()}
 
-    def with_values(index: int, record: TrialRecord) -> TrialRecord:
-        known = {name: typed[name][0][1][at.index(index)] for name, at in places.items() if index in at}
-        return replace(record, known=known)
+    def with_values(indexed: Iterable[tuple[int, TrialRecord]]) -> Iterator[TrialRecord]:
+        for index, record in indexed:
+            yield replace(record, known={name: each[index] for name, each in values.items() if index in each})
 
-    paired = set().union(*places.values())
-    others = [index for index in range(count) if index not in paired]
-    wanted = paired | set(others[:: max(len(others) // FURTHER_SAMPLED, 1)][:FURTHER_SAMPLED])
-    kept = {index: record for index, record in enumerate(records) if index in wanted}
+    kept = [*_sample(records, count, set().union(*places.values())), *enumerate(further, count)]
     builders = []
     for name, types in typed.items():
         tried = []
-        for each in types:
-            typed[name] = [each]
-            sample = [with_values(at, record) for at, record in kept.items()] + list(
-                further[:FURTHER_SAMPLED]
-            )
-            tried.append((each, proposals := propose(each[0], sample), sample))
+        for field, parsed in types:
+            values[name] = dict(zip(places[name], parsed, strict=True))
+            proposals = propose(field, list(with_values(kept)))
+            tried.append((field, values[name], proposals))
             if proposals and not proposals[0].doubtful:
                 break
-        chosen, proposals, sample = min(
-            tried, key=lambda each: (not each[1], each[1] and each[1][0].doubtful)
-        )
-        typed[name] = [chosen]
-        builders.append(SuggestionBuilder(chosen[0], proposals, sample))
-    for index, record in enumerate(chain(records, further)):
+        else:
+            field, values[name], proposals = next((each for each in tried if each[2]), tried[0])
+        builders.append(SuggestionBuilder(field, proposals, list(with_values(kept))))
+    for done, record in enumerate(with_values(enumerate(chain(records, further))), 1):
         for builder in builders:
-            builder.add(with_values(index, record))
+            builder.add(record)
         if progress:
-            progress(index + 1, count + len(further))
+            progress(done, count + len(further))
     return [builder.suggestion() for builder in builders]
+
+
+def _sample(records: Iterable[TrialRecord], count: int, paired: set[int]) -> list[tuple[int, TrialRecord]]:
+    """The records that have examples, and an even spread of the others, each with its index."""
+    others = [index for index in range(count) if index not in paired]
+    wanted = paired.union(others[:: max(len(others) // FURTHER_SAMPLED, 1)][:FURTHER_SAMPLED])
+    return [(index, record) for index, record in enumerate(records) if index in wanted]
 
 
 def _typed(

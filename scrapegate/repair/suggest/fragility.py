@@ -37,6 +37,8 @@ _USUAL_PRICE = re.compile(
     r"regular|base|normal|list|retail|market|msrp|rrp|compare|\bold|\bwas", re.IGNORECASE
 )
 _SALE_PRICE = re.compile(r"special|sale", re.IGNORECASE)
+# The letters in a drafted regex that are no word of the page: escapes, classes, and a shape's own alternatives.
+_SYNTAX = re.compile(r"\\[a-zA-Z]|(?<!\\)\[[^]]*\]|\|\w+|\(\?:and ")
 _ENDS_UNNAMED = re.compile(
     r"(?:^| )(?!h\d|time|title|address)[a-z]+(?:\[(?:size|color|align)=.*\])?(?:::text)?$"
 )
@@ -57,11 +59,8 @@ def fragility(field: FieldDefinition, anchor: AnchorDraft) -> int:
     is_bare = bool(_ENDS_UNNAMED.search(anchor.get("css", "")))
     # A currency sign says as much as the word would.
     words = " ".join(regex_words(anchor)) + (" price" if "$£" in written and not is_bare else "")
-    cost = (
-        len(anchor)
-        - 1
-        + sum(cost for key, form, cost in _FORMS if key in anchor and form.search(str(anchor[key])))
-    )
+    cost = len(anchor) - 1  # one for each option
+    cost += sum(added for key, form, added in _FORMS if key in anchor and form.search(str(anchor[key])))
     if not kind.is_link and re.search(r"::attr\((?:href|src)\)$", anchor.get("css", "")):
         cost += STEP + 5  # a link's parameter
     if written and kind.is_prose:
@@ -79,4 +78,4 @@ def fragility(field: FieldDefinition, anchor: AnchorDraft) -> int:
 def regex_words(anchor: AnchorDraft) -> list[str]:
     """The words of the page that the anchor's regex is built on."""
     regex = anchor.get("match") or anchor.get("pattern") or ""
-    return re.findall(r"[^\W\d_]{2,}", re.sub(r"\\[a-zA-Z]|(?<!\\)\[[^]]*\]|\|\w+|\(\?:and ", " ", regex))
+    return re.findall(r"[^\W\d_]{2,}", _SYNTAX.sub(" ", regex))

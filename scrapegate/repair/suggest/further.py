@@ -1,7 +1,7 @@
 """What further records, whose values nobody gave, show of an anchor."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -42,17 +42,18 @@ def further_readings(trial: Trial) -> FurtherReadings | None:
 
 def odd_values(trial: Trial) -> list[str]:
     kind, found = trial.spec.field_type, list(filter(None, trial.readings))
-    if not trial.right_texts or kind.is_list:
+    if kind.is_list or not trial.right_texts:
         return []
     if kind.is_number:
-        sizes = [max(abs(Decimal(each)), 1) for each in trial.right_texts]
-        return [each for each in found if abs(Decimal(each)) > _FACTOR * max(sizes)]
-    longest, codes = max(map(len, trial.right_texts)), set(map(_is_mostly_digits, trial.right_texts))
-    return (
-        [each for each in found if len(each) > 4 * longest + 100 or _is_mostly_digits(each) not in codes]
-        if kind.is_prose
-        else []
+        limit = _FACTOR * max(Decimal(1), *(abs(Decimal(each)) for each in trial.right_texts))
+        return [each for each in found if abs(Decimal(each)) > limit]
+    if not kind.is_prose:
+        return []
+    longest, codes = (
+        4 * max(map(len, trial.right_texts)) + 100,
+        set(map(_is_mostly_digits, trial.right_texts)),
     )
+    return [each for each in found if len(each) > longest or _is_mostly_digits(each) not in codes]
 
 
 def _is_mostly_digits(text: str) -> bool:
@@ -76,10 +77,10 @@ def supports(trials: Sequence[Trial], weights: Sequence[float]) -> list[int]:
         voters[readings] = max(weight, voters.get(readings, 0))
     agreed: list[str | None] = []
     for record in zip(*voters, strict=True):
-        votes = Counter[str]()
+        votes: dict[str, float] = defaultdict(float)
         for text, weight in zip(record, voters.values(), strict=True):
             if text and weight:
-                votes[text] += weight  # type: ignore[assignment]
+                votes[text] += weight
         agreed.append(max(votes, key=votes.__getitem__, default=None))
     return [
         sum(1 if text == best else -1 for text, best in zip(trial.readings, agreed, strict=True) if text)

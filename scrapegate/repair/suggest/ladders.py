@@ -50,7 +50,9 @@ def best_ladder(
         best, best_score = ladder, reached
         for changed, needs_gain in _changes(ladder, pool, misreading, weakest):
             scored = score(changed)
-            if scored > best_score and (not needs_gain or scored[:2] > reached[:2]):
+            if scored > best_score and (
+                scored[:2] > reached[:2] or not (needs_gain or _overrules(field, ladder, changed, today))
+            ):
                 best, best_score = changed, scored
         if best is ladder:
             break
@@ -66,10 +68,22 @@ def best_ladder(
                 *ladder[at + 1 :],
             ]
             ladder = plainer if score(plainer) >= reached else ladder
-    if pool and not field.anchors and not pool[0].doubtful:
+    if not field.anchors and not any(each.doubtful for each in pool if each.anchor in ladder):
         widened = _for_unseen_pages(field, ladder)
         ladder = widened if score(widened) >= reached else ladder
     return sorted(ladder, key=lambda anchor: Trial(field, [anchor]).tier)
+
+
+def _overrules(
+    field: FieldDefinition,
+    ladder: list[AnchorDraft],
+    changed: list[AnchorDraft],
+    records: Sequence[TrialRecord],
+) -> bool:
+    """Whether the changed ladder gives another value than before in a record where none is known."""
+    unknown = [record for record in records if field.name not in record.known]
+    old, new = (Trial(field, each, unknown).readings for each in (ladder, changed))
+    return any(before not in (None, after) for before, after in zip(old, new, strict=True))
 
 
 def _for_unseen_pages(field: FieldDefinition, ladder: list[AnchorDraft]) -> list[AnchorDraft]:

@@ -150,11 +150,11 @@ class OptionFinder:
 
     def _parts(self, match: Match, text: str) -> Iterator[AnchorDraft]:
         """Options with a `match` that cuts the value out of a longer text, or tells it from other texts."""
-        if self._type.is_prose:
+        is_year = re.fullmatch(_YEAR, self._known.text) and affinity(self._field.name, "year")
+        if self._type.is_prose and not is_year:
             yield from ({"match": each} for each in self._regexes_around_text(text))
         if self._field.base.is_list and (mark := re.search(r"[,;|/]", text)):
             yield {"match": f"[^{mark[0]}]+"}
-        is_year = re.fullmatch(_YEAR, self._known.text) and affinity(self._field.name, "year")
         for shape in (_YEAR,) if is_year else _shapes_of(self._type):
             for found in re.finditer(shape, text):
                 before, after = text[: found.start()], text[found.end() :]

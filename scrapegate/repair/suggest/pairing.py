@@ -1,6 +1,6 @@
 """Finds the page or item that each example is about, where there are more of those than examples."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from scrapegate.errors import UsageError
 from scrapegate.repair.suggest.drafts import sightings
@@ -16,7 +16,21 @@ _PLAINEST = 3
 _PATIENCE = 12
 
 
-def pair(fields: Sequence[Sequence[TypedExamples]], records: Iterable[TrialRecord]) -> list[int]:
+def places_of(
+    fields: Mapping[str, Sequence[TypedExamples]], records: Iterable[TrialRecord], count: int
+) -> dict[str, Sequence[int]]:
+    """By field, the index of each example's record. With one example for each record, they go in order."""
+    by_number: dict[int, list[str]] = {}
+    for name, types in fields.items():
+        by_number.setdefault(len(types[0][1]), []).append(name)
+    places: dict[str, Sequence[int]] = {}
+    for number, names in by_number.items():
+        indexes = range(count) if number == count else _pair([fields[name] for name in names], records)
+        places |= dict.fromkeys(names, indexes)
+    return places
+
+
+def _pair(fields: Sequence[Sequence[TypedExamples]], records: Iterable[TrialRecord]) -> list[int]:
     """The index of the record that the first example of each field is about, then the second, and so on.
 
     The fields have equally many examples. They go to the record that shows them most plainly, so a title among

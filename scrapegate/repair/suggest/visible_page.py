@@ -79,14 +79,14 @@ def _only(anchor: AnchorDraft) -> list[list[AnchorDraft]]:
     return [[anchor]]
 
 
-def _for_line(element: Element, drafter: CssDrafter) -> list[Iterator[AnchorDraft]]:
+def _for_line(element: Element, drafter: CssDrafter) -> list[Iterable[AnchorDraft]]:
     return [
         ({"css": f"{css}::text"} for css in each)
         for each in (drafter.of(element), drafter.by_looks(element, _ALIKE_WITH_LINES))
     ]
 
 
-def _for_attribute(element: Element, name: str, drafter: CssDrafter) -> list[Iterator[AnchorDraft]]:
+def _for_attribute(element: Element, name: str, drafter: CssDrafter) -> list[Iterable[AnchorDraft]]:
     return [({"css": f"{css}::attr({name})"} for css in drafter.of(element, name))]
 
 
