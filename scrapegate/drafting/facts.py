@@ -11,10 +11,10 @@ from scrapegate.page.document import Document, Scope
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.regions import is_around_content, why_outside
 from scrapegate.page.markup.visible import NOT_TEXT, TextFilter
+from scrapegate.repair.suggest.captions import labelled
 from scrapegate.repair.suggest.css_drafts import CssDrafter
 from scrapegate.repair.suggest.naming import stable_part, words_of
 from scrapegate.repair.suggest.trials import AnchorDraft
-from scrapegate.values.text import clean
 
 # Where schema.org data and meta tags state a fact, by its ordinary name.
 _SCHEMA_PATHS = {
@@ -55,7 +55,6 @@ _FILLERS = frozenset(
     "content body header footer wrap wrapper inner box link value label field details detail main style caption "
     "light muted small large heading media section container subtitle with letter spacing".split()
 )
-_LABEL = re.compile(r"(?=.{2,40}$)[^\W\d][^\s\d,!?]*(?: [^\s\d,!?]+){0,3}")
 _COUNT_IN_STOCK = r"(\d+) (?:in stock|available|left)"
 # A rating that only a class states, as in `star-rating Three`.
 _STAR_WORDS = {"One": 1, "Two": 2, "Three": 3, "Four": 4, "Five": 5}
@@ -112,28 +111,18 @@ def facts(scope: Scope, frame: list[Element]) -> Iterator[Fact]:
 
 
 def _labelled(scope: Scope, frame: list[Element]) -> Iterator[Fact]:
-    for label, element, is_tabled in _labels(scope):
+    text = scope.text
+    for label, value, is_marked in labelled(scope):
         # A table of specifications may stand far from the heading.
-        if frame and (is_around_content(element) if is_tabled else why_outside(element, frame)):
-            continue
-        name = _NAMES.get(label.casefold().rstrip(".")) or field_name(label, ())
-        yield Fact(name, [{"label": label}, *([{"label": label, "near": "heading"}] if frame else [])])
-
-
-def _labels(scope: Scope) -> Iterator[tuple[str, Element, bool]]:
-    """Each text that heads a pair of cells or comes before a colon, its element, and whether it is such a cell."""
-    for element in () if scope.element is None else scope.element.iter():
-        parent = element.getparent()
-        if element.tag in NOT_TEXT or parent is None:
-            continue
-        if element.tag == "dt" or (parent.tag == "tr" and len(parent) == 2 and element is parent[0]):
-            if found := _LABEL.fullmatch(clean("".join(element.itertext())).rstrip(" :")):
-                yield found[0], element, True
-            continue
-        closed = f"{element.text or ''}{':' * (element.tail or '').lstrip().startswith(':')}"
-        for text in (closed, element.tail or ""):
-            if ":" in text and (found := _LABEL.fullmatch(clean(text.partition(":")[0]))):
-                yield found[0], element, False
+        is_tabled = value.element.tag in ("td", "dd")
+        is_outside = frame and (
+            is_around_content(value.element) if is_tabled else why_outside(value.element, frame)
+        )
+        # Bold words with no colon are as often an ingredient or a person.
+        has_colon = re.search(rf"{re.escape(label)} ?[:：]", text) if is_marked else None
+        if is_marked and (is_tabled or has_colon) and not is_outside:
+            name = _NAMES.get(label.casefold().rstrip(".")) or field_name(label, ())
+            yield Fact(name, [{"label": label}, *([{"label": label, "near": "heading"}] if frame else [])])
 
 
 def _named(scope: Scope, near: AnchorDraft) -> Iterator[Fact]:

@@ -30,6 +30,8 @@ _ONLY_AMOUNT = (r"\p{Sc} ?\d[\d.,]*", r"\d[\d.,]*(?: \d{3}[\d.,]*)* ?\p{Sc}")
 _LOOKS = ("size", "color", "align")
 _LOOK = re.compile(r"[#+\w-]+")
 _RECORDS_DRAFTED_FROM = 4
+# A few records may seem to have no value and yet have one, as when words beside it read like a limit.
+_STRAY_SHARE = 0.1
 
 
 def _is_right(result: FieldResult, known: str | Decimal | None) -> bool:
@@ -75,8 +77,12 @@ def ladder_for(field: FieldDraft, records: Sequence[TrialRecord], known: Known) 
             each for each in tried.values() if len(each.right) > (len(wanted) > 1 and _is_worded(each.anchor))
         ]
         firsts = [each for each in usable if each.found == each.right]
-        ladders = [*((each,) for each in firsts), *product(firsts, usable)]
-        sound = (each for each in ladders if each[-1].found - each[0].matched <= each[-1].right)
+        ladders = [*((each,) for each in usable), *product(firsts, usable)]
+        sound = (
+            each
+            for each in ladders
+            if wanted.isdisjoint(_stray(each)) and len(_stray(each)) <= _STRAY_SHARE * len(_right(each))
+        )
         best = max(sound, key=_rank, default=())
         unread = unread - {at} - _right(best)
     return [each.anchor for each in best]
@@ -86,9 +92,19 @@ def _right(ladder: Sequence[_Tried]) -> set[int]:
     return ladder[0].right | (ladder[-1].right - ladder[0].matched) if ladder else set()
 
 
+def _stray(ladder: Sequence[_Tried]) -> set[int]:
+    """The records in which the ladder gives another value than the known one."""
+    return (ladder[0].found | (ladder[-1].found - ladder[0].matched)) - _right(ladder)
+
+
 def _rank(ladder: Sequence[_Tried]) -> tuple[object, ...]:
     plain = sum(each.anchor.keys().isdisjoint({"match", "pattern"}) for each in ladder) - len(ladder)
-    return len(_right(ladder)), plain, -len(ladder), sorted(each.merit for each in ladder)
+    return (
+        len(_right(ladder)) - 3 * len(_stray(ladder)),
+        plain,
+        -len(ladder),
+        sorted(each.merit for each in ladder),
+    )
 
 
 def _is_worded(anchor: AnchorDraft) -> bool:

@@ -110,7 +110,9 @@ def _amounts(top: Element, scope: Scope, frame: set[Element]) -> Iterator[Amount
         if text_filter.excludes(element) or not text_filter.text(element).strip():
             continue
         around = [element, *takewhile(lambda each: each not in frame, element.iterancestors())][:_LINE_DEPTH]
-        texts = (clean(text_filter.text(each)) for each in around)
+        # The words of a heading, as in `Pull Over`, say nothing of the amount after it.
+        boxes = takewhile(lambda each: next(each.iterdescendants("h2", "h3", "h4"), None) is None, around[1:])
+        texts = (clean(text_filter.text(each)) for each in (element, *boxes))
         lines = list(takewhile(lambda text: len(text) <= _LONGEST_LINE, texts))
         # The sign and the cents may have elements of their own.
         whole = [at for at, line in enumerate(lines) if _amounts_in(line) == [line]]

@@ -272,3 +272,18 @@ def test_pages_with_no_names_in_their_markup(tmp_path: Path) -> None:
     )
     records = records_of(Theme(lambda _: "<li></li>", page.format), ORDINARY, "pages")
     assert misread(rows(find_fields(records[:3]), records, tmp_path), ORDINARY) == {}
+
+
+def test_classes_that_begin_like_styling_are_used() -> None:
+    card = '<li><a href="/{0}"><i class="grid-item__title">Pan {0}</i> <i class="grid-item__price">${0}</i></a></li>'
+    fields = drafted([TrialRecord("", card=each) for each in cards_of([card.format(at) for at in (1, 2)])])
+    assert fields["name"]["anchors"] == [{"css": ".grid-item__title"}]
+
+
+def test_a_name_that_reads_like_a_limit_costs_no_price(tmp_path: Path) -> None:
+    products = [Product(f"Jumper {letter}", "20.00") for letter in "ABCDEFGHIJ"] + [
+        Product("Pull Over", "25.00")
+    ]
+    card = '<li><a href="/{0.sku}"><h3>{0.name}</h3><span class="price">£{0.price}</span></a></li>'
+    records = records_of(Theme(card.format, str), products, "cards")
+    assert misread(rows(find_fields(records), records, tmp_path), products) == {}

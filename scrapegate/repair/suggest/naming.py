@@ -48,7 +48,8 @@ def words_of(name: str) -> list[str]:
 @lru_cache(maxsize=16384)
 def stable_part(name: str) -> str:
     """A class or id without its build hash. Empty for a name that is only a hash, a number or styling."""
-    if _STYLING_CLASS.fullmatch(name):
+    # `grid-product__title` begins like styling, but names a part of a block.
+    if _STYLING_CLASS.fullmatch(name) and "__" not in name:
         return ""
     if _is_pronounceable(name):
         return name
