@@ -120,6 +120,15 @@ def test_nothing_is_built_on_a_value_that_all_the_examples_share(form):
     assert read(found, form.replace("@", "77").replace("aperback", "amphlet")) == "77"
 
 
+@pytest.mark.parametrize("line", ["<p class=about>by {}</p>", "<p><b>Author:</b> {}</p>"])
+def test_an_author_is_read_from_the_line_that_would_name_co_authors(line):
+    def page(*names):
+        links = ", ".join(f"<a class=author itemprop=author href=/a>{name}</a>" for name in names)
+        return f'<div itemscope itemtype="https://schema.org/Book">{line.format(links)}</div>'
+
+    assert read(suggested([page("Jane Austen")], "author=Jane Austen"), page("Ann", "Bo")) == "Ann, Bo"
+
+
 def test_no_proposal_has_another_example_in_it():
     found = suggested(["<p><b>Penguin:</b> <i class=extent>320</i></p>"], "pages=320", "publisher=Penguin")
     assert found.proposals and "Penguin" not in str(found.proposals)

@@ -86,8 +86,18 @@ def drafts_for(
             patterns = ({"pattern" if key == "match" else key: each[key] for key in each} for each in worded)
             found += islice(filter(holds, patterns), 1)
         for anchor in found:
-            is_neighbour = sighting.place.is_unmarked and not naming(field, anchor)
-            yield Drafted(anchor, fragility(field, anchor) + STEP * (is_aside + is_neighbour))
+            cost, is_named = fragility(field, anchor), bool(naming(field, anchor))
+            cost += STEP * (
+                _holds_one_of_several(field, sighting) if is_named else sighting.place.is_unmarked
+            )
+            yield Drafted(anchor, cost + STEP * is_aside)
+
+
+def _holds_one_of_several(field: FieldDefinition, sighting: Sighting) -> bool:
+    """Whether the place is a link or a datum with one author's name. A line would have the co-authors too."""
+    element = sighting.place.match.element
+    is_one_name = not sighting.place.visible or (element is not None and element.tag == "a")
+    return is_one_name and not field.base.is_list and "author" in field.name.lower()
 
 
 def sightings(field: FieldDefinition, value: Value, scope: Scope) -> list[Sighting]:

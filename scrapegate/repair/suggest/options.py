@@ -212,7 +212,7 @@ class OptionFinder:
             return f"^{_escaped(before)}" if word.start() == 0 else rf"\b{_escaped(word[0])}"
         marks = re.findall(_SEPARATOR, before)
         if len(marks) == 1 and before.endswith(marks[0]):
-            return f"^.+?{_escaped(marks[0])}"
+            return f"{'^.+' if '(' in marks[0] else '^.+?'}{_escaped(marks[0])}"
         return None
 
     def _from_number_word(self, text: str) -> list[AnchorDraft]:
