@@ -14,7 +14,7 @@ from accuracy_products import degraded
 from shop_copies import shops
 
 import scrapegate
-from scrapegate.drafting.fields import find_fields
+from scrapegate.drafting.fields.markup_fields import find_fields
 from scrapegate.page.document import Document
 from scrapegate.page.response import Page
 from scrapegate.repair.suggest.trials import TrialRecord

@@ -9,13 +9,13 @@ from urllib.parse import unquote, urlsplit
 from scrapegate.crawl.captures import Capture, FetchOutcome
 from scrapegate.crawl.endings import TOLERANCE, ListingResult
 from scrapegate.crawl.listed_items import ListedItem
-from scrapegate.drafting.data_fields import find_data_fields
-from scrapegate.drafting.data_lists import find_data_lists
+from scrapegate.drafting.data.fields import find_data_fields
+from scrapegate.drafting.data.lists import find_data_lists
 from scrapegate.drafting.draft import Draft
-from scrapegate.drafting.fields import find_fields
-from scrapegate.drafting.markup_lists import ListDraft, find_lists
-from scrapegate.drafting.paging import find_paging
-from scrapegate.drafting.sampling import telling_cards
+from scrapegate.drafting.fields.markup_fields import find_fields
+from scrapegate.drafting.fields.sampling import telling_cards
+from scrapegate.drafting.lists.markup_lists import ListDraft, find_lists
+from scrapegate.drafting.paging.paginator import find_paging
 from scrapegate.drafting.site import MAX_REQUESTS, Site
 from scrapegate.drafting.sitemaps import find_sitemap, is_sitemap
 from scrapegate.drafting.start import NoList, catalogue_link, did_not_arrive, literal_url, no_list_on

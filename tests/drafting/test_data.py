@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from scrapegate.drafting.data_fields import MAX_FIELDS, find_data_fields
-from scrapegate.drafting.data_lists import find_data_lists
+from scrapegate.drafting.data.fields import MAX_FIELDS, find_data_fields
+from scrapegate.drafting.data.lists import find_data_lists
 from scrapegate.errors import UsageError
 from scrapegate.extraction.file_rows import parse_for
 from scrapegate.extraction.item_scopes import find_items

@@ -11,8 +11,8 @@ import pytest
 import yaml
 
 from scrapegate.drafting.draft import Draft
-from scrapegate.drafting.fields import find_fields
-from scrapegate.drafting.sampling import telling_cards
+from scrapegate.drafting.fields.markup_fields import find_fields
+from scrapegate.drafting.fields.sampling import telling_cards
 from scrapegate.errors import UsageError
 from scrapegate.extraction.deciding import read_field
 from scrapegate.extraction.joining import join

@@ -3,7 +3,7 @@ from urllib.parse import urljoin
 import pytest
 
 from scrapegate.anchors.selector_checks import check_selector
-from scrapegate.drafting.markup_lists import ListDraft, find_lists
+from scrapegate.drafting.lists.markup_lists import ListDraft, find_lists
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.page.document import Document
 from scrapegate.page.response import Page

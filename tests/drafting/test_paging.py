@@ -5,7 +5,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from scrapegate.drafting.paging import find_paging
+from scrapegate.drafting.paging.paginator import find_paging
 from scrapegate.extraction.totals import read_total
 from scrapegate.page.document import Document
 from scrapegate.page.response import Page

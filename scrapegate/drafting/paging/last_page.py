@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from scrapegate.drafting.draft import Draft
-from scrapegate.drafting.page_numbers import named_number, second_page_number, without_numbers
-from scrapegate.drafting.page_sample import PageSample
-from scrapegate.drafting.totals import StatedTotal
+from scrapegate.drafting.paging.page_numbers import named_number, second_page_number, without_numbers
+from scrapegate.drafting.paging.page_sample import PageSample
+from scrapegate.drafting.paging.totals import StatedTotal
 
 # Without a way to the last page, this many are read.
 _MAX_PAGES_WALKED = 4

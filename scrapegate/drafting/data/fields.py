@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from scrapegate.drafting import data_prices
-from scrapegate.drafting.data_columns import DataColumn, columns_of, rows_that_are_no_records
-from scrapegate.drafting.data_lists import has_value
+from scrapegate.drafting.data import prices
+from scrapegate.drafting.data.columns import DataColumn, columns_of, rows_that_are_no_records
+from scrapegate.drafting.data.lists import has_value
 from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.field_names import field_name
 from scrapegate.drafting.keys import find_key
@@ -103,8 +103,8 @@ def _named(columns: list[DataColumn], examples: Sequence[ExampleValue]) -> dict[
 def _column_with(example: ExampleValue, columns: list[DataColumn]) -> DataColumn:
     def fit(column: DataColumn) -> tuple[int, bool, bool, bool]:
         values = [plain_text(each) if isinstance(each, str) else each for each in column.scalars]
-        if meaning_of(column.words) == "price" or data_prices.is_amount(column, columns):
-            values += data_prices.as_amounts(values)
+        if meaning_of(column.words) == "price" or prices.is_amount(column, columns):
+            values += prices.as_amounts(values)
         held = sum(has_value(values, text) for text in example.texts if text)
         is_alike = meaning_of(column.words) == meaning_of(example.name)
         return held, field_name(column.label) == example.name, is_alike, column.is_wanted
@@ -142,9 +142,7 @@ class _Field:
         self._is_json = "json" in column.anchor
         # The name may be an example's, or lack a step of the path, such as `prices` or `href`.
         meaning = (
-            "price"
-            if data_prices.is_amount(column, columns)
-            else meaning_of(name) or meaning_of(column.words)
+            "price" if prices.is_amount(column, columns) else meaning_of(name) or meaning_of(column.words)
         )
         inferred = infer_type(
             name, column.scalars, items[0].document.locale, typed=self._is_json, meaning=meaning
@@ -154,10 +152,10 @@ class _Field:
             inferred = Draft({"type": given})
         self._doubts, self._settings = inferred.doubts, inferred.settings
         if self.type == "money":
-            self._settings |= data_prices.minor_units(
+            self._settings |= prices.minor_units(
                 column, columns, items[0].data, example.texts if example else ()
             )
-            self._settings |= data_prices.currency(column, columns) if self.lacks_currency else {}
+            self._settings |= prices.currency(column, columns) if self.lacks_currency else {}
         elif self.type == "text" and "column" not in column.anchor:
             texts = (each for each in column.scalars if isinstance(each, str))
             self._settings |= {"strip_html": True} if any(plain_text(text) != text for text in texts) else {}
@@ -195,8 +193,7 @@ class _Field:
         if not (self._is_json and self.type == "money") or "minor_units" in self._settings:
             return False
         return all(
-            amount is not None and not 0 < amount < 1
-            for amount in data_prices.as_amounts(self.column.scalars)
+            amount is not None and not 0 < amount < 1 for amount in prices.as_amounts(self.column.scalars)
         )
 
     def draft(self) -> Draft:

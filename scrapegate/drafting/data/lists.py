@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from scrapegate.drafting.data_paths import ANY_KEY, MAX_DEPTH, Path, json_path, words_in, xml_as_data, xpath
-from scrapegate.drafting.data_tables import find_tables
-from scrapegate.drafting.main_list import says_it_is_a_product
-from scrapegate.drafting.markup_lists import ListDraft
+from scrapegate.drafting.data.paths import ANY_KEY, MAX_DEPTH, Path, json_path, words_in, xml_as_data, xpath
+from scrapegate.drafting.data.tables import find_tables
+from scrapegate.drafting.lists.main_list import says_it_is_a_product
+from scrapegate.drafting.lists.markup_lists import ListDraft
 from scrapegate.drafting.value_types import spread
 from scrapegate.errors import UnreadablePage
 from scrapegate.extraction.candidates import text_of

@@ -7,9 +7,9 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from scrapegate.drafting.card_names import id_of, marks_of, meaning, tag_of
-from scrapegate.drafting.cards import OPENING
-from scrapegate.drafting.outline import HEADINGS, Outline
+from scrapegate.drafting.lists.card_names import id_of, marks_of, meaning, tag_of
+from scrapegate.drafting.lists.cards import OPENING
+from scrapegate.drafting.lists.outline import HEADINGS, Outline
 from scrapegate.page.document import Document
 from scrapegate.page.markup import Element
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import islice, takewhile
 from statistics import median_low
 
-from scrapegate.drafting.card_links import CardLinks, OwnLink
-from scrapegate.drafting.card_names import marks_of
-from scrapegate.drafting.outline import HEADINGS, Content, Outline, Region
+from scrapegate.drafting.lists.card_links import CardLinks, OwnLink
+from scrapegate.drafting.lists.card_names import marks_of
+from scrapegate.drafting.lists.outline import HEADINGS, Content, Outline, Region
 from scrapegate.page.markup import Element
 
 # An item with no wrapper begins with one of these, and goes on in the siblings after it.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from scrapegate.drafting.draft import GetPage
-from scrapegate.drafting.next_links import Link, links_of
+from scrapegate.drafting.paging.next_links import Link, links_of
 from scrapegate.errors import UnreadablePage
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.page.document import Document, Scope

@@ -8,18 +8,23 @@ from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
-from scrapegate.drafting.api_paging import (
+from scrapegate.drafting.draft import Draft, GetPage
+from scrapegate.drafting.paging.api_paging import (
     counted_params,
     empty_next_link,
     following_paginators,
     says_more_follows,
 )
-from scrapegate.drafting.draft import Draft, GetPage
-from scrapegate.drafting.last_page import reach_last_page
-from scrapegate.drafting.next_links import first_page_links, has_script_pager, next_links, selectors_for
-from scrapegate.drafting.page_numbers import UrlNumber, named_number, second_page_number
-from scrapegate.drafting.page_sample import LinkHeaderOf, PageSample
-from scrapegate.drafting.totals import StatedTotal, draft_total, stated_totals
+from scrapegate.drafting.paging.last_page import reach_last_page
+from scrapegate.drafting.paging.next_links import (
+    first_page_links,
+    has_script_pager,
+    next_links,
+    selectors_for,
+)
+from scrapegate.drafting.paging.page_numbers import UrlNumber, named_number, second_page_number
+from scrapegate.drafting.paging.page_sample import LinkHeaderOf, PageSample
+from scrapegate.drafting.paging.totals import StatedTotal, draft_total, stated_totals
 from scrapegate.page.document import Document
 from scrapegate.source.placeholders import fill_url
 from scrapegate.wording import counted

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from scrapegate.drafting.known_values import anchored
-from scrapegate.drafting.sampling import FieldDraft, Sample
+from scrapegate.drafting.fields.known_values import anchored
+from scrapegate.drafting.fields.sampling import FieldDraft, Sample
 from scrapegate.errors import UsageError
 from scrapegate.repair.suggest.examples import ExampleValue, suggest_fields
 from scrapegate.repair.suggest.trials import FieldDefinition

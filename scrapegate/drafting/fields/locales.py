@@ -4,8 +4,8 @@ import re
 from collections import Counter
 
 from scrapegate.drafting.draft import Draft
-from scrapegate.drafting.sampling import Sample
-from scrapegate.drafting.shown_prices import amounts
+from scrapegate.drafting.fields.sampling import Sample
+from scrapegate.drafting.fields.shown_prices import amounts
 from scrapegate.values.locales import find_locale, locale_of
 from scrapegate.values.numerals import THOUSANDS_LIKE, marks_of
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from scrapegate.drafting.page_numbers import OFFSET, PAGE, UrlNumber, named_number
+from scrapegate.drafting.paging.page_numbers import OFFSET, PAGE, UrlNumber, named_number
 from scrapegate.page.document import Document
 from scrapegate.page.envelope import more_follows
 from scrapegate.repair.suggest.naming import words_of

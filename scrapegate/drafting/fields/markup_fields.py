@@ -6,11 +6,11 @@ from functools import cache
 from typing import Any
 
 from scrapegate.drafting.draft import Draft
-from scrapegate.drafting.example_fields import with_example
-from scrapegate.drafting.locales import find_locale_of
-from scrapegate.drafting.main_fields import price_fields, title_field
-from scrapegate.drafting.other_fields import with_other_fields
-from scrapegate.drafting.sampling import MAY_BE_CONSTANT, FieldDraft, Sample, is_constant
+from scrapegate.drafting.fields.example_fields import with_example
+from scrapegate.drafting.fields.locales import find_locale_of
+from scrapegate.drafting.fields.main_fields import price_fields, title_field
+from scrapegate.drafting.fields.other_fields import with_other_fields
+from scrapegate.drafting.fields.sampling import MAY_BE_CONSTANT, FieldDraft, Sample, is_constant
 from scrapegate.extraction.results import Status
 from scrapegate.repair.suggest.examples import ExampleValue
 from scrapegate.repair.suggest.trials import TrialRecord, fields_of

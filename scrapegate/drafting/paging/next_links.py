@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from scrapegate.drafting.page_numbers import named_number, without_numbers
+from scrapegate.drafting.paging.page_numbers import named_number, without_numbers
 from scrapegate.page.document import Document
 from scrapegate.page.markup import Element
 from scrapegate.repair.suggest.naming import stable_part, words_of

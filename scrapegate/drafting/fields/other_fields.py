@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import regex
 
-from scrapegate.drafting.facts import USUAL_NAMES, Fact, facts
 from scrapegate.drafting.field_names import field_name
-from scrapegate.drafting.sampling import MAY_BE_CONSTANT, FieldDraft, Sample, is_constant
+from scrapegate.drafting.fields.facts import USUAL_NAMES, Fact, facts
+from scrapegate.drafting.fields.sampling import MAY_BE_CONSTANT, FieldDraft, Sample, is_constant
 from scrapegate.drafting.value_types import infer_type
 from scrapegate.extraction.results import Agreement, FieldResult, Status
 from scrapegate.page.document import Scope

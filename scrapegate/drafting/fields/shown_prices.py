@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from scrapegate.anchors import Match
 from scrapegate.anchors.base import captures
 from scrapegate.config.yaml_tree import read_yaml
-from scrapegate.drafting.sampling import Sample, own_text
+from scrapegate.drafting.fields.sampling import Sample, own_text
 from scrapegate.page.document import Scope
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.names import name_matcher

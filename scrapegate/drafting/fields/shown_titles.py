@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from scrapegate.drafting.sampling import FieldDraft, Sample, is_constant
+from scrapegate.drafting.fields.sampling import FieldDraft, Sample, is_constant
 from scrapegate.extraction.results import Agreement
 from scrapegate.extraction.titles import is_cut_from
 from scrapegate.page.document import Scope

@@ -6,9 +6,9 @@ from statistics import median_low
 from typing import NamedTuple
 
 from scrapegate.anchors.heading import headings, stated_names
-from scrapegate.drafting.card_names import marks_of, meaning
-from scrapegate.drafting.cards import OPENING, Cards
-from scrapegate.drafting.outline import Outline, Region
+from scrapegate.drafting.lists.card_names import marks_of, meaning
+from scrapegate.drafting.lists.cards import OPENING, Cards
+from scrapegate.drafting.lists.outline import Outline, Region
 from scrapegate.page.document import Document
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.regions import sells

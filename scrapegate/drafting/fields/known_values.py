@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import chain, islice, product
 from typing import NamedTuple
 
-from scrapegate.drafting.sampling import FieldDraft, Sample, own_text
+from scrapegate.drafting.fields.sampling import FieldDraft, Sample, own_text
 from scrapegate.extraction.results import FieldResult, Status
 from scrapegate.page.document import Scope
 from scrapegate.page.markup import Element

@@ -7,8 +7,8 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from scrapegate.drafting.card_names import marks_of, tag_of
-from scrapegate.drafting.outline import HEADINGS, Outline
+from scrapegate.drafting.lists.card_names import marks_of, tag_of
+from scrapegate.drafting.lists.outline import HEADINGS, Outline
 from scrapegate.page.document import Document, Scope
 from scrapegate.page.markup import Element
 from scrapegate.source.page_links import page_links, without_fragment

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from scrapegate.drafting.data_columns import DataColumn
-from scrapegate.drafting.data_lists import has_value
+from scrapegate.drafting.data.columns import DataColumn
+from scrapegate.drafting.data.lists import has_value
 from scrapegate.drafting.value_types import spread
 from scrapegate.extraction.candidates import text_of
 from scrapegate.page.jsonpath import JsonNode

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from scrapegate.anchors.columns import grid_of
-from scrapegate.drafting.data_paths import MAX_DEPTH, TEXT, Path, json_path, words_in, xml_as_data, xpath
-from scrapegate.drafting.data_tables import as_header, cell_texts, header_of
+from scrapegate.drafting.data.paths import MAX_DEPTH, TEXT, Path, json_path, words_in, xml_as_data, xpath
+from scrapegate.drafting.data.tables import as_header, cell_texts, header_of
 from scrapegate.page.document import Scope
 from scrapegate.page.files.csv_text import shape
 from scrapegate.page.files.document import Row

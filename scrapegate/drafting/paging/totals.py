@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter
 
 from scrapegate.anchors import Anchors
-from scrapegate.drafting.api_paging import values_around
 from scrapegate.drafting.draft import Draft
-from scrapegate.drafting.next_links import names_of
-from scrapegate.drafting.page_sample import PageSample
+from scrapegate.drafting.paging.api_paging import values_around
+from scrapegate.drafting.paging.next_links import names_of
+from scrapegate.drafting.paging.page_sample import PageSample
 from scrapegate.extraction.totals import read_total
 from scrapegate.page.document import Document, Scope
 from scrapegate.page.markup import Element

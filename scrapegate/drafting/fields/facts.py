@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from scrapegate.drafting.field_names import field_name
-from scrapegate.drafting.sampling import own_text
+from scrapegate.drafting.fields.sampling import own_text
 from scrapegate.page.document import Document, Scope
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.regions import is_around_content, why_outside

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scrapegate.drafting.card_links import CardLinks
-from scrapegate.drafting.card_selectors import select_cards
-from scrapegate.drafting.cards import Cards, find_cards, parts_of
 from scrapegate.drafting.draft import Draft
-from scrapegate.drafting.main_list import Prominence, prominence
-from scrapegate.drafting.outline import Outline
+from scrapegate.drafting.lists.card_links import CardLinks
+from scrapegate.drafting.lists.card_selectors import select_cards
+from scrapegate.drafting.lists.cards import Cards, find_cards, parts_of
+from scrapegate.drafting.lists.main_list import Prominence, prominence
+from scrapegate.drafting.lists.outline import Outline
 from scrapegate.page.document import Document
 from scrapegate.repair.suggest.examples import ExampleValue
 from scrapegate.repair.suggest.naming import letters_and_digits

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from scrapegate.drafting.known_values import Known, anchored, ladder_for
-from scrapegate.drafting.sampling import FieldDraft, Sample, is_constant
-from scrapegate.drafting.shown_prices import Amount, amounts, possible_prices, prices
-from scrapegate.drafting.shown_titles import card_titles, page_titles
+from scrapegate.drafting.fields.known_values import Known, anchored, ladder_for
+from scrapegate.drafting.fields.sampling import FieldDraft, Sample, is_constant
+from scrapegate.drafting.fields.shown_prices import Amount, amounts, possible_prices, prices
+from scrapegate.drafting.fields.shown_titles import card_titles, page_titles
 from scrapegate.extraction.results import Agreement, FieldResult, Status
 from scrapegate.extraction.site_wide import site_wide_place
 from scrapegate.page.markup import Element

@@ -1,0 +1,1 @@
+"""The records and fields of JSON, feeds, tables and files."""

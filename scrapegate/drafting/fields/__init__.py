@@ -1,0 +1,1 @@
+"""The fields of HTML cards and detail pages."""

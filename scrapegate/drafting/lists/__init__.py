@@ -1,0 +1,1 @@
+"""The main list of an HTML page: its cards, and their links."""

@@ -1,0 +1,1 @@
+"""A listing's paginator and its total."""
