@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from scrapegate.drafting.lists.card_names import marks_of, tag_of
-from scrapegate.drafting.lists.outline import HEADINGS, Outline
+from scrapegate.drafting.lists.layout import HEADINGS, PageLayout
 from scrapegate.page.document import Document, Scope
 from scrapegate.page.markup import Element
 from scrapegate.source.page_links import page_links, without_fragment
@@ -42,8 +42,8 @@ class OwnLink(NamedTuple):
 
 
 class CardLinks:
-    def __init__(self, page: Document, outline: Outline) -> None:
-        self._page, self._outline = page, outline
+    def __init__(self, page: Document, layout: PageLayout) -> None:
+        self._page, self._layout = page, layout
         self._urls: dict[str, str] = {}
 
     def own(self, cards: Sequence[Element]) -> dict[Element, OwnLink]:
@@ -78,7 +78,7 @@ class CardLinks:
     def _links(self, card: Element) -> dict[str, dict[Element, float]]:
         found: dict[str, dict[Element, float]] = {}
         for anchor in islice(card.iter("a"), _LINKS_READ):
-            is_shown = anchor in self._outline.content and not _is_in_a_sentence(anchor)
+            is_shown = anchor in self._layout.content and not _is_in_a_sentence(anchor)
             if is_shown and (url := self._url(anchor.get("href", ""))):
                 found.setdefault(url, {})[anchor] = self._weight(anchor, card, url)
         return found
@@ -91,7 +91,7 @@ class CardLinks:
         return self._urls[href]
 
     def _weight(self, anchor: Element, card: Element, url: str) -> float:
-        content, near = self._outline.content[anchor], [anchor, *_around(anchor, card)[:2]]
+        content, near = self._layout.content[anchor], [anchor, *_around(anchor, card)[:2]]
         names = " ".join(
             f"{each.get('class', '')} {each.get('rel', '')}" for each in near if each is not card
         )

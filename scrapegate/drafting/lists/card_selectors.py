@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from scrapegate.drafting.lists.card_names import id_of, marks_of, meaning, tag_of
 from scrapegate.drafting.lists.cards import OPENING
-from scrapegate.drafting.lists.outline import HEADINGS, Outline
+from scrapegate.drafting.lists.layout import HEADINGS, PageLayout
 from scrapegate.page.document import Document
 from scrapegate.page.markup import Element
 
@@ -28,14 +28,14 @@ class CardSelector(NamedTuple):
     cards: Sequence[Element]
 
 
-def select_cards(page: Document, outline: Outline, cards: Sequence[Element]) -> CardSelector:
+def select_cards(page: Document, layout: PageLayout, cards: Sequence[Element]) -> CardSelector:
     """Every draft finds all the cards. The first that finds nothing else is taken, or else the closest."""
-    cards = _named_level(cards, outline)
+    cards = _named_level(cards, layout)
     wanted, owns = set(cards), _own(cards)
 
     @cache
     def others(css: str) -> list[Element]:
-        return [each for each in page.query(css) if each not in wanted and each in outline.content]
+        return [each for each in page.query(css) if each not in wanted and each in layout.content]
 
     placed = list(_placed(cards, owns))
     best = next((css for css in placed if not others(css)), None) or min(
@@ -48,17 +48,15 @@ def select_cards(page: Document, outline: Outline, cards: Sequence[Element]) -> 
     return CardSelector(len(others(best)), best, cards)
 
 
-def _named_level(cards: Sequence[Element], outline: Outline) -> Sequence[Element]:
+def _named_level(cards: Sequence[Element], layout: PageLayout) -> Sequence[Element]:
     """The cards, or what they only wrap if that is better named, as an `article.product` in a grid's cell is."""
     levels = [cards]
     while levels[-1][0].tag != "a":
-        inner = [[child for child in each if child in outline.content] for each in levels[-1]]
+        inner = [[child for child in each if child in layout.content] for each in levels[-1]]
         if any(len(children) != 1 for children in inner) or len({each.tag for (each,) in inner}) > 1:
             break
         level = [each for (each,) in inner]
-        if any(
-            outline.content[a].texts != outline.content[b].texts for a, b in zip(cards, level, strict=True)
-        ):
+        if any(layout.content[a].texts != layout.content[b].texts for a, b in zip(cards, level, strict=True)):
             break
         levels.append(level)
     # A heading is followed by the rest of its item.

@@ -9,7 +9,7 @@ from statistics import median_low
 
 from scrapegate.drafting.lists.card_links import CardLinks, OwnLink
 from scrapegate.drafting.lists.card_names import marks_of
-from scrapegate.drafting.lists.outline import HEADINGS, Content, Outline, Region
+from scrapegate.drafting.lists.layout import HEADINGS, Content, PageLayout, Region
 from scrapegate.page.markup import Element
 
 # An item with no wrapper begins with one of these, and goes on in the siblings after it.
@@ -93,15 +93,15 @@ def _richness(card: Content, has_link: bool) -> float:
     )
 
 
-def find_cards(outline: Outline, links: CardLinks) -> list[Cards]:
+def find_cards(layout: PageLayout, links: CardLinks) -> list[Cards]:
     """The best first, without the rows and sections that wrap the cards."""
-    found = [cards for run in _runs(outline) for cards in _cards_in(run, outline, links)]
+    found = [cards for run in _runs(layout) for cards in _cards_in(run, layout, links)]
     best = sorted(found, key=lambda cards: -cards.score)[:_MAX_LISTS]
     return [cards for cards in best if not any(map(cards.are_rows_of, best))]
 
 
-def _cards_in(run: list[Element], outline: Outline, links: CardLinks) -> Iterator[Cards]:
-    content = {each: held for each in run if (held := _content(each, outline)).characters or held.images}
+def _cards_in(run: list[Element], layout: PageLayout, links: CardLinks) -> Iterator[Cards]:
+    content = {each: held for each in run if (held := _content(each, layout)).characters or held.images}
     if len(content) < 2 or _is_data_or_code(run[0]):
         return
     own, shapes = links.own(list(content)), {each: _shape(each) for each in content}
@@ -114,20 +114,20 @@ def _cards_in(run: list[Element], outline: Outline, links: CardLinks) -> Iterato
         if len(cards) > 1:
             linked = {each: own[each] for each in cards if each in own}
             # A card may have a name of its own, such as `featured`.
-            region = median_low(outline.region[each] for each in cards)
+            region = median_low(layout.region[each] for each in cards)
             yield Cards({each: content[each] for each in cards}, linked, region)
 
 
-def _runs(outline: Outline) -> Iterator[list[Element]]:
+def _runs(layout: PageLayout) -> Iterator[list[Element]]:
     """Elements of one depth, tag and region that share a name, or whose parents and children are alike."""
     run_of: dict[Element | None, int] = {}
-    for level in outline.levels:
+    for level in layout.levels:
         common = Counter((each.tag, mark) for each in level for mark in marks_of(each))
         by_name: dict[object, list[Element]] = {}
         by_children: dict[object, list[Element]] = {}
         for each in level:
             parent = each.getparent()
-            place = (each.tag, outline.region[parent], outline.box.get(parent))
+            place = (each.tag, layout.region[parent], layout.box.get(parent))
             count, name = max(((common[each.tag, mark], mark) for mark in marks_of(each)), default=(0, ""))
             by_name.setdefault((place, name if count > 1 else run_of.get(parent)), []).append(each)
             if children := tuple((child.tag, marks_of(child)) for child in each):
@@ -145,10 +145,10 @@ def parts_of(card: Element) -> list[Element]:
     return [card, *islice(following, _SIBLINGS_READ)]
 
 
-def _content(card: Element, outline: Outline) -> Content:
+def _content(card: Element, layout: PageLayout) -> Content:
     content = Content()
     for each in parts_of(card):
-        content.add(outline.content.get(each) or Content())
+        content.add(layout.content.get(each) or Content())
     return content
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scrapegate.anchors.heading import headings, stated_names
 from scrapegate.drafting.lists.card_names import marks_of, meaning
 from scrapegate.drafting.lists.cards import OPENING, Cards
-from scrapegate.drafting.lists.outline import Outline, Region
+from scrapegate.drafting.lists.layout import PageLayout, Region
 from scrapegate.page.document import Document
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.regions import sells
@@ -33,19 +33,19 @@ class _Bar(NamedTuple):
     sure_share: float = _NEVER
 
 
-def prominence(page: Document, outline: Outline, cards: Cards) -> Prominence:
+def prominence(page: Document, layout: PageLayout, cards: Cards) -> Prominence:
     if (bar := _bar(page, cards)) is None:
         return Prominence.NONE
     # One long card among short ones does not make them much of the page.
     usual = median_low(each.characters for each in cards.content.values())
-    share = min(cards.characters, 2 * usual * len(cards)) / max(1, outline.characters_around(cards.first))
-    lead = _lead(page, outline, cards)
+    share = min(cards.characters, 2 * usual * len(cards)) / max(1, layout.characters_around(cards.first))
+    lead = _lead(page, layout, cards)
     are_items = cards.region < Region.STRIP and (cards.is_linked or cards.is_priced)
-    is_paged = are_items and _is_paged(outline, cards)
-    is_under_heading = are_items and cards.is_linked and cards.has_parts and _is_brief(lead, outline)
+    is_paged = are_items and _is_paged(layout, cards)
+    is_under_heading = are_items and cards.is_linked and cards.has_parts and _is_brief(lead, layout)
     # Some shops mark up a whole category as one product.
     fills_the_page = share > 0.3 if is_paged else is_under_heading and share > 0.6 and len(cards) > 8
-    if not (fills_the_page and cards.is_linked) and _is_beside_a_product(page, outline, lead, share):
+    if not (fills_the_page and cards.is_linked) and _is_beside_a_product(page, layout, lead, share):
         return Prominence.NONE
     if is_paged or is_under_heading:
         share *= 3
@@ -98,37 +98,37 @@ def _bar_of_unlinked(page: Document, cards: Cards) -> _Bar | None:
     return None if "article" in _stated_kinds(page) else _Bar(5, 0.7)
 
 
-def _is_paged(outline: Outline, cards: Cards) -> bool:
+def _is_paged(layout: PageLayout, cards: Cards) -> bool:
     """Whether there is a pager or a control for sorting, in a box that holds little but the cards."""
     in_cards = sum(each.paging for each in cards.content.values())
-    boxes = (outline.content[each] for each in cards.first.iterancestors())
+    boxes = (layout.content[each] for each in cards.first.iterancestors())
     box = next((each for each in boxes if each.paging > in_cards), None)
     return box is not None and box.characters < 2 * cards.characters + 300
 
 
-def _lead(page: Document, outline: Outline, cards: Cards) -> list[Element]:
+def _lead(page: Document, layout: PageLayout, cards: Cards) -> list[Element]:
     """The content's elements from the page's heading to the first card. Empty if the cards come first."""
     assert page.root is not None
     heading, holders = headings(page)[:1], set(cards.first.iterancestors())
     before = takewhile(lambda each: each is not cards.first, page.root.iter())
     between = dropwhile(lambda each: each not in heading, before)
-    return [each for each in between if outline.region.get(each) is Region.CONTENT and each not in holders]
+    return [each for each in between if layout.region.get(each) is Region.CONTENT and each not in holders]
 
 
-def _is_brief(lead: list[Element], outline: Outline) -> bool:
+def _is_brief(lead: list[Element], layout: PageLayout) -> bool:
     inside = set(lead)
     return (
         bool(lead)
-        and sum(outline.content[each].characters for each in lead if each.getparent() not in inside) < 300
+        and sum(layout.content[each].characters for each in lead if each.getparent() not in inside) < 300
     )
 
 
-def _is_beside_a_product(page: Document, outline: Outline, lead: list[Element], share: float) -> bool:
+def _is_beside_a_product(page: Document, layout: PageLayout, lead: list[Element], share: float) -> bool:
     """Whether the page says that it is one product's, or has a price of its own above the cards."""
     if says_it_is_a_product(page):
         return True
     # Not an amount in a banner's sentence, or in a tile that links elsewhere.
-    amounts = (each for each in lead if (held := outline.content[each]).prices and held.characters < 16)
+    amounts = (each for each in lead if (held := layout.content[each]).prices and held.characters < 16)
     if all(each.tag == "a" or next(each.iterancestors("a"), None) is not None for each in amounts):
         return False
     return share < 0.5 or any(sells(each) for each in lead if each.tag in ("a", "button", "input", "form"))

@@ -7,8 +7,8 @@ from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.lists.card_links import CardLinks
 from scrapegate.drafting.lists.card_selectors import select_cards
 from scrapegate.drafting.lists.cards import Cards, find_cards, parts_of
+from scrapegate.drafting.lists.layout import PageLayout
 from scrapegate.drafting.lists.main_list import Prominence, prominence
-from scrapegate.drafting.lists.outline import Outline
 from scrapegate.page.document import Document
 from scrapegate.repair.suggest.examples import ExampleValue
 from scrapegate.repair.suggest.naming import letters_and_digits
@@ -31,12 +31,12 @@ def find_lists(page: Document, examples: Sequence[ExampleValue]) -> list[ListDra
     """
     if page.root is None or page.styles is None:
         return []
-    outline = Outline(page.root, page.styles)
-    links = CardLinks(page, outline)
+    layout = PageLayout(page.root, page.styles)
+    links = CardLinks(page, layout)
     wanted = [plain for example in examples for text in example.texts if (plain := letters_and_digits(text))]
     ranked = []
-    for cards in find_cards(outline, links):
-        shown, rank = _count_shown(wanted, cards), prominence(page, outline, cards)
+    for cards in find_cards(layout, links):
+        shown, rank = _count_shown(wanted, cards), prominence(page, layout, cards)
         if wanted and shown == len(wanted) and (cards.is_linked or cards.is_priced):
             rank = Prominence.MAIN
         if rank:
@@ -48,7 +48,7 @@ def find_lists(page: Document, examples: Sequence[ExampleValue]) -> list[ListDra
             cards.holds(other) or other.holds(cards) for other in taken
         ):
             taken.append(cards)
-            drafts.append(_draft(page, outline, links, cards, rank))
+            drafts.append(_draft(page, layout, links, cards, rank))
     return drafts
 
 
@@ -62,8 +62,8 @@ def _count_shown(wanted: list[str], cards: Cards) -> int:
     return sum(text in plain for text in wanted)
 
 
-def _draft(page: Document, outline: Outline, links: CardLinks, cards: Cards, rank: Prominence) -> ListDraft:
-    selector = select_cards(page, outline, list(cards.content))
+def _draft(page: Document, layout: PageLayout, links: CardLinks, cards: Cards, rank: Prominence) -> ListDraft:
+    selector = select_cards(page, layout, list(cards.content))
     listing = {"items": selector.css}
     draft = ListDraft({"listing": listing}, count=len(cards), is_sure=rank is Prominence.MAIN)
     draft.comments["listing", "items"] = f"{len(cards)} on the first page"

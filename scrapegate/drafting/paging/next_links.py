@@ -38,7 +38,7 @@ _LABELS = ("aria-label", "title")
 _MAX_LABEL = 40
 
 
-class Link(NamedTuple):
+class PagerLink(NamedTuple):
     element: Element
     attribute: str
     url: str
@@ -49,7 +49,7 @@ class Link(NamedTuple):
         return int(self.text) if re.fullmatch(r"\d{1,6}", self.text) else None
 
 
-def links_of(page: Document, items: set[Element]) -> list[Link]:
+def links_of(page: Document, items: set[Element]) -> list[PagerLink]:
     """The live links to the site's other pages, outside the items. A button's URL may be in a data attribute."""
     host, links = urlsplit(page.page.url).netloc, []
     for element in page.query("//*[@href or @hx-get or @*[starts-with(name(), 'data-')]]"):
@@ -60,11 +60,11 @@ def links_of(page: Document, items: set[Element]) -> list[Link]:
             if urlsplit(url).netloc != host or url in (page.page.url, page.base_url):
                 continue
             if items.isdisjoint((element, *element.iterancestors())) and not _is_disabled(element):
-                links.append(Link(element, attribute, url, _text(element)))
+                links.append(PagerLink(element, attribute, url, _text(element)))
     return links
 
 
-def next_links(page: Document, number: int, links: list[Link]) -> list[str]:
+def next_links(page: Document, number: int, links: list[PagerLink]) -> list[str]:
     """The URLs that may follow the page of this number, the likeliest first."""
     here, likely = named_number(page.page.url), likely_next_link(page)
     earlier = {link.url for link in links if link.number and link.number <= number}
@@ -76,7 +76,7 @@ def next_links(page: Document, number: int, links: list[Link]) -> list[str]:
     return [url for url, score in scores.most_common() if score]
 
 
-def _score(link: Link, here: str, number: int) -> int:
+def _score(link: PagerLink, here: str, number: int) -> int:
     """A number or a word counts for more than a class, since `Older posts` often has the class `previous`."""
     element, is_numbered = link.element, bool(named_number(link.url))
     around = names_of(element, *_above(element, 4))
@@ -111,7 +111,7 @@ def _says_next(name: str) -> bool:
     return bool(_NEXT_NAME.search(" ".join(words_of(name))))
 
 
-def first_page_links(links: list[Link]) -> list[str]:
+def first_page_links(links: list[PagerLink]) -> list[str]:
     """The URLs of the links that read `1`, among links to numbered pages."""
     pagers = {each for link in links if named_number(link.url) for each in _above(link.element, 2)}
     return [link.url for link in links if link.text == "1" and pagers.intersection(_above(link.element, 2))]
@@ -134,7 +134,7 @@ def has_script_pager(page: Document, items: set[Element]) -> bool:
     return False
 
 
-def selectors_for(page: Document, links: list[Link]) -> list[str]:
+def selectors_for(page: Document, links: list[PagerLink]) -> list[str]:
     """Selectors that may find these links on any page, the most stable first. The caller tries each."""
     if page.kind == "xml":
         return ['//*[local-name()="link"][@rel="next"]/@href']
@@ -145,7 +145,7 @@ def selectors_for(page: Document, links: list[Link]) -> list[str]:
     return list(dict.fromkeys(by_meaning + by_place))
 
 
-def _by_meaning(link: Link) -> Iterator[str]:
+def _by_meaning(link: PagerLink) -> Iterator[str]:
     element, tag = link.element, str(link.element.tag)
     end = "" if link.attribute == "href" else f"::attr({link.attribute})"
     own = [f'{tag}[rel~="next"]'] if "next" in element.get("rel", "").split() else []

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from scrapegate.drafting.draft import GetPage
-from scrapegate.drafting.paging.next_links import Link, links_of
+from scrapegate.drafting.paging.next_links import PagerLink, links_of
 from scrapegate.errors import UnreadablePage
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.page.document import Document, Scope
@@ -28,7 +28,7 @@ class PageSample:
         self._get, self.link_header = get, link_header
         self._fetched: dict[str, Document | None] = {first.page.url: first}
         self._items: dict[Document, list[Hashable]] = {}
-        self._links: dict[Document, list[Link]] = {}
+        self._links: dict[Document, list[PagerLink]] = {}
         # By their place in the listing, from 1. Each has items that the others lack.
         self.pages = {1: first}
         # The number of the last page, once it is among `pages`.
@@ -71,7 +71,7 @@ class PageSample:
             return {scope.element for scope in self._scopes(page) if scope.element is not None}
         return {each for each in page.query(self._listing.detail_links or "") if isinstance(each, Element)}
 
-    def links(self, page: Document) -> list[Link]:
+    def links(self, page: Document) -> list[PagerLink]:
         if page not in self._links:
             self._links[page] = links_of(page, self.item_elements(page))
         return self._links[page]

@@ -101,7 +101,7 @@ def _kinds(element: Element) -> frozenset[str]:
     )
 
 
-class Outline:
+class PageLayout:
     """The visible elements of a page. Building it takes time in proportion to their number."""
 
     def __init__(self, root: Element, styles: Styles) -> None:
