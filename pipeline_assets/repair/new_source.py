@@ -119,6 +119,7 @@ def _open_site(project: Project, source: Source, show: Progress) -> Iterator[Sit
             yield Site(fetcher, loop, day, lambda done: show("Fetching", done, MAX_REQUESTS))
         finally:
             loop.run(session.__aexit__())
+            writer.commit()  # or its timer would write while the folder is removed
 
 
 def save_source(project: Project, new: NewSource) -> list[Path]:
