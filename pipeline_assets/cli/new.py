@@ -2,19 +2,28 @@
 
 import math
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from scrapegate.errors import UsageError
-from scrapegate.pipeline_assets.cli.output import AsJson, print_json, print_table, say, shortened, wrapped
+from scrapegate.pipeline_assets.cli.output import (
+    HELD,
+    AsJson,
+    print_json,
+    print_table,
+    say,
+    shortened,
+    wrapped,
+)
 from scrapegate.pipeline_assets.cli.progress import progress_bars
 from scrapegate.resources.project import Project
 from scrapegate.wording import command, counted, listed, one_line, truncated
 
 if TYPE_CHECKING:
-    from scrapegate.drafting.trial import DraftTrial
+    from scrapegate.pipeline_assets.repair.new_source import NewSource
 
 _ROWS_SHOWN, _COLUMNS_SHOWN, _CELL_LENGTH = 5, 6, 32
 
@@ -75,36 +84,14 @@ def new(
     )
     with progress_bars() as show:
         drafted = draft_source(project, name, start, base, values, described, show)
-    trial = drafted.trial
     written = [] if dry_run else save_source(project, drafted)
-    doubts = list(dict.fromkeys(trial.draft.doubts))
-    if trial.why_held:
-        doubts.insert(0, f"A run will probably be held. {trial.why_held}")
-    for variable in start.variables:
-        holds = "USER:PASSWORD in base64" if variable.endswith("_BASIC_AUTH") else "the URL's credential"
-        doubts.append(f"Before a run, set the environment variable {variable} to {holds}. No file has it.")
-    rows = trial.records(_ROWS_SHOWN)
     if as_json:
-        files = {"file": str(written[0]) if written else None, "fixtures": list(map(str, written[1:]))}
-        found = {
-            "requests": drafted.requests,
-            "items": len(trial.crawled.items),
-            "total": trial.crawled.total,
-        }
-        print_json({"source": name, **files, **found, "rows": rows, "doubts": doubts, "yaml": drafted.text})
-        return
-    _print_sample(trial, rows, drafted.requests)
-    if doubts:
-        say("\nUnsure:", "yellow")
-        say("\n".join(line for doubt in doubts for line in wrapped(f"- {doubt}", 2, 4)))
-    if dry_run:
-        say(f"\n{drafted.text}")
-        return
-    file, *fixtures = (
-        each.relative_to(Path.cwd()) if each.is_relative_to(Path.cwd()) else each for each in written
-    )
-    say(f"\nWrote {file}, and {counted(len(fixtures), 'fixture')} in {fixtures[0].parent}.")
-    say(f"Next: check the rows above against the site, then {command('run', name)}.")
+        _print_as_json(drafted, written)
+    else:
+        _print_sample(drafted)
+        _print_outcome(drafted, written)
+    if drafted.trial.why_held:
+        raise typer.Exit(HELD)
 
 
 def _model_section(questions: list[str], url: str, name: str, key_variable: str) -> dict[str, dict[str, str]]:
@@ -125,20 +112,55 @@ def _model_section(questions: list[str], url: str, name: str, key_variable: str)
     }
 
 
-def _print_sample(trial: "DraftTrial", rows: list[dict[str, str | None]], requests: int) -> None:
-    crawled, fields = trial.crawled, list(trial.source.fields)
+def _print_as_json(drafted: "NewSource", written: list[Path]) -> None:
+    trial = drafted.trial
+    print_json(
+        {
+            "source": trial.source.name,
+            "file": str(written[0]) if written else None,
+            "fixtures": list(map(str, written[1:])),
+            "requests": drafted.requests,
+            "items": len(trial.crawled.items),
+            "total": trial.crawled.total,
+            "rows": trial.records(_ROWS_SHOWN),
+            "doubts": drafted.doubts,
+            "yaml": drafted.text,
+        }
+    )
+
+
+def _print_sample(drafted: "NewSource") -> None:
+    trial = drafted.trial
+    crawled, fields = trial.crawled, trial.source.fields
     pages = f"{'' if trial.saw_every_page else 'the first '}{counted(len(crawled.pages), 'listing page')}"
     total = "" if crawled.total is None else f" The site states {crawled.total:,}."
-    say(
-        f"Found {counted(len(crawled.items), 'item')} on {pages}, in {counted(requests, 'request')}.{total}\n"
-    )
-    shown, others = fields[:_COLUMNS_SHOWN], fields[_COLUMNS_SHOWN:]
-    cells = [[_cell(row[name]) for name in shown] for row in rows]
-    print_table(shown, cells)
+    requests = counted(drafted.requests, "request")
+    say(f"Found {counted(len(crawled.items), 'item')} on {pages}, in {requests}.{total}\n")
+    shown, others = list(fields)[:_COLUMNS_SHOWN], list(fields)[_COLUMNS_SHOWN:]
+    rows = trial.records(_ROWS_SHOWN)
+    print_table(shown, [[_cell(row[name], fields[name].type_name) for name in shown] for row in rows])
     more = f" The other fields are {listed(others, 20)}." if others else ""
     say("\n" + "\n".join(wrapped(f"The key is {', '.join(trial.source.key)}.{more}", hanging=0)))
 
 
-def _cell(value: str | None) -> str | None:
-    """URLs differ at their ends, and other texts at their beginnings."""
+def _print_outcome(drafted: "NewSource", written: list[Path]) -> None:
+    if not written:
+        say(f"\n{drafted.text}")  # which ends with the doubts
+        return
+    if drafted.doubts:
+        say("\nUnsure:", "yellow")
+        say("\n".join(line for doubt in drafted.doubts for line in wrapped(f"- {doubt}", 2, 4)))
+    here = Path.cwd()
+    file, *fixtures = (each.relative_to(here) if each.is_relative_to(here) else each for each in written)
+    say(f"\nWrote {file}, and {counted(len(fixtures), 'fixture')} in {fixtures[0].parent}.")
+    if drafted.trial.why_held:
+        say("As it is, it will probably publish nothing. Mend the first point under Unsure.", "red")
+    else:
+        say(f"Next: check the rows above against the site, then {command('run', drafted.trial.source.name)}.")
+
+
+def _cell(value: str | None, type_name: str) -> str | None:
+    """URLs differ at their ends, and other texts at their beginnings. A price of 12.5 is shown as 12.50."""
+    if value and type_name == "money":
+        return re.sub(r"(?<=\.\d)(?!\d)", "0", value)
     return value and (shortened if value.startswith("http") else truncated)(one_line(value), _CELL_LENGTH)

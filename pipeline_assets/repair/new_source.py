@@ -12,6 +12,7 @@ from typing import NamedTuple
 from scrapegate.crawl.plan import listing_of, own_hosts
 from scrapegate.drafting.asked_fields import with_asked_fields
 from scrapegate.drafting.draft import Draft
+from scrapegate.drafting.fallbacks import mended
 from scrapegate.drafting.site import MAX_REQUESTS, Site
 from scrapegate.drafting.source import Drafter
 from scrapegate.drafting.start import Start, other_names
@@ -40,6 +41,7 @@ _NOTE = "Saved by `scrapegate new`. It expects what the first draft read."
 class NewSource(NamedTuple):
     trial: DraftTrial
     text: str
+    doubts: list[str]
     requests: int
     # For fixtures: the listing's first page, and a few detail pages.
     listing_page: Page
@@ -79,7 +81,7 @@ def draft_source(
     os.environ.update(start.variables)
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, f"{name}.yaml")
-        http = start.http | {"retries": 1, "hosts": other_names(start.url)}
+        http = start.http | {"retries": 2, "hosts": other_names(start.url)}
         opening = base | Draft({"http": http, "listing": {"url": start.url}}) | NO_FIELDS
         if described:
             _check_questions(opening, described, path)
@@ -89,12 +91,14 @@ def draft_source(
             trial = Drafter(site, base, examples, path).draft(start.url)
             if first.model:
                 draft = with_asked_fields(trial, site, described, ModelClient(first.model))
-                trial = DraftTrial(site, draft, path).mended()
+                trial = mended(trial.of(draft))
             details = [each.detail for each in trial.items if each.detail and wants_reading(each)]
             spread = details[:: 1 + (len(details) - 1) // _DETAIL_FIXTURES] if details else []
             listing_page = site.page(next(iter(trial.crawled.items)).listing)
             pages = [site.page(each) for each in spread]
-            return NewSource(trial, source_text(trial.draft), site.requests, listing_page, pages)
+            draft = Draft(doubts=trial.forecast) | trial.draft | Draft(doubts=start.reminders)
+            doubts = list(dict.fromkeys(draft.doubts))
+            return NewSource(trial, source_text(draft), doubts, site.requests, listing_page, pages)
 
 
 def _check_questions(draft: Draft, described: Sequence[ExampleValue], path: Path) -> None:

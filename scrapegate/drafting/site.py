@@ -23,6 +23,12 @@ MAX_REQUESTS = 40
 LISTING_PAGES = 10
 
 
+def may_pass(capture: Capture) -> bool:
+    """Whether the page did not arrive for a cause that says nothing of tomorrow."""
+    causes = ("timeout", "unreachable", "proxy", "cut_off", "host_stopped")
+    return capture.reason in causes or capture.status in (408, 429) or (capture.status or 0) >= 500
+
+
 class Site:
     """A `Fetcher` that remembers its answers. Past a limit, a request fails with the reason `budget`."""
 
@@ -50,7 +56,7 @@ class Site:
             self.captures[request] = capture = await self._fetcher.fetch(request, needs_headers)
             if capture.outcome is FetchOutcome.OK:
                 self.captures.setdefault(Request(capture.url), replace(capture, request=Request(capture.url)))
-            self.requests += 1
+            self.requests += capture.reason not in ("robots", "off_site")
             self._on_request(self.requests)
         return self.captures[request]
 
@@ -65,6 +71,9 @@ class Site:
         if capture.outcome is FetchOutcome.OK and capture.request not in self._documents:
             self._documents[capture.request] = Document(self.page(capture))
         return self._documents.get(capture.request)
+
+    def outages(self) -> list[Capture]:
+        return list(filter(may_pass, self.captures.values()))
 
     def link_header(self, page: Document) -> str:
         return self.capture(page.page.url).link_header

@@ -1,22 +1,22 @@
 """Drafts a whole source: chooses the list, samples its detail pages, and has the finders fill in the rest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from copy import deepcopy
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from scrapegate.crawl.captures import Capture, FetchOutcome
-from scrapegate.crawl.endings import TOLERANCE, ListingResult
+from scrapegate.crawl.captures import FetchOutcome
+from scrapegate.crawl.endings import ListingResult
 from scrapegate.crawl.listed_items import ListedItem
 from scrapegate.drafting.data.fields import find_data_fields
 from scrapegate.drafting.data.lists import find_data_lists
+from scrapegate.drafting.detail_sample import sample_details
 from scrapegate.drafting.draft import Draft
+from scrapegate.drafting.fallbacks import mended
 from scrapegate.drafting.fields.markup_fields import find_fields
-from scrapegate.drafting.fields.sampling import telling_cards
 from scrapegate.drafting.lists.markup_lists import ListDraft, find_lists
 from scrapegate.drafting.paging.paginator import find_paging
-from scrapegate.drafting.site import MAX_REQUESTS, Site
+from scrapegate.drafting.site import Site, may_pass
 from scrapegate.drafting.sitemaps import find_sitemap, is_sitemap
 from scrapegate.drafting.start import NoList, catalogue_link, did_not_arrive, literal_url, no_list_on
 from scrapegate.drafting.trial import NO_FIELDS, DraftTrial, load_draft
@@ -31,7 +31,6 @@ from scrapegate.source.model import Source
 from scrapegate.source.page_links import page_links
 from scrapegate.wording import counted
 
-DETAIL_PAGES = 8
 _LISTS_TRIED = 3
 
 
@@ -69,6 +68,14 @@ class Drafter:
                 if not found.is_sure and "total" in paging.settings.get("listing", ()):
                     found.doubts.clear()  # the site's own count confirms the list
                 draft = self._base | Draft({"listing": listing}) | note | found | paging
+                draft.doubts += [
+                    f"{each.request.url} was refused. {each.detail}"
+                    for each in self._site.captures.values()
+                    if each.outcome is FetchOutcome.BLOCKED
+                ][:1]
+                if held:
+                    first = held[0].draft.settings["listing"].get("items", "of links")
+                    draft.doubts.append(f"A likelier list, {first}, is not read. {held[0].why_held}")
                 trial = self._complete(draft, is_data)
             except (UnreadablePage, SourceConfigError) as error:
                 errors.append(NoList(f"Found a list at {url} , but could not draft a source for it: {error}"))
@@ -80,6 +87,8 @@ class Drafter:
             if not (trial.why_held or is_short):
                 return trial
             held.append(trial)
+            if self._site.outages():
+                break
         if not held:
             raise errors[0] if errors else no_list_on(page)
         return held[0]
@@ -103,6 +112,9 @@ class Drafter:
         """Adds the fields and the key to a draft that has its listing."""
         source = load_draft(draft | NO_FIELDS, self._path)
         crawled = self._site.crawl_listing(source)
+        # A page that is down would be taken for the list's end. But a site may well answer a guessed URL with 500.
+        if down := [each for each in self._site.outages() if each.status not in (500, 501)]:
+            raise did_not_arrive(down[0])
         cards = self._cards(source, crawled)
         if is_data:
             # Pages that are cut by an offset overlap.
@@ -114,7 +126,7 @@ class Drafter:
             raise self._nothing_in(crawled)
         if "key" not in draft.settings:
             draft |= DraftTrial(self._site, draft | NO_FIELDS, self._path).key()
-        trial = DraftTrial(self._site, self._with_hosts(draft), self._path).mended()
+        trial = mended(DraftTrial(self._site, self._with_hosts(draft), self._path))
         if not trial.record_count:
             raise self._nothing_in(crawled)
         return trial
@@ -137,69 +149,29 @@ class Drafter:
         return cards
 
     def _with_fields(self, draft: Draft, items: list[ListedItem], cards: list[Scope]) -> Draft:
-        """Learns from every card and a sample of detail pages. If too many of those are lost, it does without."""
-        pages, lost = self._detail_pages(items, cards)
-        if lost and not (cards or pages):
+        """Learns from every card and a sample of detail pages. If two of those are dead, it does without."""
+        pages, lost = sample_details(self._site, items, cards, self._wanted)
+        dead = [each for each in lost if not may_pass(each)]
+        is_usable = not lost or not cards or len(dead) < (2 if pages else 1)
+        if lost and not pages and (is_usable or dead != lost):
             raise did_not_arrive(lost[0])
-        draft, is_usable = deepcopy(draft), not lost or not cards or (len(lost) == 1 and bool(pages))
         if lost:
             outcome = "A run is held if over 5% do not." if is_usable else "Only the listing is read."
-            draft.doubts.append(
-                f"{len(lost)} of {counted(len(lost) + len(pages), 'detail page')} did not arrive, "
-                f"such as {lost[0].request.url} : {lost[0].detail} {outcome}"
-            )
+            tried, first = counted(len(lost) + len(pages), "detail page"), lost[0]
+            doubt = f"{len(lost)} of {tried} did not arrive, such as {first.request.url} : {first.detail}"
+            draft |= Draft(doubts=[f"{doubt} {outcome}"])
         if is_usable:
             records = [TrialRecord(each.link or "", pages.pop(each.link or "", None), each) for each in cards]
             return draft | self._fields(records or [TrialRecord(link, page) for link, page in pages.items()])
-        selector = draft.settings["listing"].pop("detail_links")
+        link = {
+            "type": "url",
+            "anchors": [{"css": f"{draft.settings['listing']['detail_links']}::attr(href)"}],
+        }
         for card in cards:
             card.link = None
         draft |= self._fields([TrialRecord("", card=each) for each in cards])
-        draft.settings.get("fields", {}).setdefault(
-            "url", {"type": "url", "anchors": [{"css": f"{selector}::attr(href)"}]}
-        )
-        return draft
-
-    def _detail_pages(
-        self, items: list[ListedItem], cards: list[Scope]
-    ) -> tuple[dict[str, Document], list[Capture]]:
-        """A sample by link, and the lost pages. One may be chance, so it triples the sample."""
-        pages: dict[str, Document] = {}
-        lost = []
-        for tried, link in enumerate(self._links_to_try(items, cards), 1):
-            if page := self._site.get(link):
-                pages[link] = page
-            elif (capture := self._site.capture(link)).reason != "budget":
-                lost.append(capture)
-            has_enough = tried >= DETAIL_PAGES * (3 if lost else 1) and not self._unseen(cards, pages)
-            if has_enough or (len(lost) > 1 and cards):
-                break
-        return pages, lost
-
-    def _links_to_try(self, items: list[ListedItem], cards: list[Scope]) -> Iterator[str]:
-        """First the detail links of the examples, then a spread over the listing, then those from its top."""
-        links = [each.link or "" for each in cards or items]
-        texts = [each.text for each in cards] or [""] * len(links)
-        places = [letters_and_digits(text + unquote(link)) for text, link in zip(texts, links, strict=True)]
-        order = [
-            at for each in self._wanted for at in [n for n, text in enumerate(places) if each in text][:1]
-        ]
-        # Links to other hosts are never followed, so it takes no sample to know that there are too many.
-        host = urlsplit(items[0].listing.url).netloc if items else ""
-        foreign = [at for at, link in enumerate(links) if link and urlsplit(link).netloc != host]
-        order += foreign[:2] if len(foreign) > TOLERANCE * len(links) else []
-        for count in (DETAIL_PAGES, 3 * DETAIL_PAGES) if links else ():
-            spread = [at * (len(links) - 1) // (count - 1) for at in range(count)]
-            order += telling_cards(cards, count) if cards else spread
-        yield from filter(None, dict.fromkeys([*(links[at] for at in order), *links[:MAX_REQUESTS]]))
-
-    def _unseen(self, cards: list[Scope], pages: dict[str, Document]) -> bool:
-        """Whether an example is on none of the pages so far."""
-        scopes = [*cards, *pages.values()] if self._wanted else []
-        text = letters_and_digits(
-            " ".join(f"{each.text} {' '.join(each.select('script::text'))}" for each in scopes)
-        )
-        return not all(each in text for each in self._wanted)
+        draft.settings.get("fields", {}).setdefault("url", link)
+        return draft.without("detail_links", "too many of these pages do not arrive")
 
     def _holds_example(self, url: str) -> bool:
         return any(

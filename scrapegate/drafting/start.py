@@ -7,6 +7,7 @@ from urllib.parse import unquote, unquote_plus, urlsplit
 
 from scrapegate.config.credentials import MASK
 from scrapegate.crawl.captures import Capture
+from scrapegate.drafting.site import may_pass
 from scrapegate.errors import ScrapegateError, UsageError
 from scrapegate.page.document import Document
 from scrapegate.source.credentials import Credentials
@@ -40,6 +41,14 @@ class Start(NamedTuple):
     http: dict[str, Any]
     # The URL's credentials, by the name of the environment variable that stands for each.
     variables: dict[str, str]
+
+    @property
+    def reminders(self) -> list[str]:
+        return [
+            f"Before a run, set the environment variable {name} to "
+            + ("USER:PASSWORD in base64." if name.endswith("_BASIC_AUTH") else "the URL's credential.")
+            for name in self.variables
+        ]
 
 
 def start_of(name: str, given: str) -> Start:
@@ -83,6 +92,8 @@ def did_not_arrive(capture: Capture) -> NoList:
     if capture.reason == "off_site":
         cause = f"It is on another host, or redirects to one: {capture.url} ."
     step = _NEXT_STEPS.get(capture.reason) or _NEXT_STEPS.get(capture.outcome, "Check the URL in a browser.")
+    if may_pass(capture):
+        step = "Check the URL in a browser, or try again later with a lower --requests-per-minute."
     return NoList(f"{url} did not arrive. {cause} {step}")
 
 

@@ -55,7 +55,7 @@ def site(world, monkeypatch):
             f'<h1>{name}</h1><p class="price">£{price}</p><dl><dt>Kiln</dt><dd>K{number}x7</dd></dl>',
             f'<script type="application/ld+json">{json.dumps(data)}</script>',
         )
-    world.server.handler = lambda hit: pages.get(hit.path)
+    world.server.handler = lambda hit: pages.get(hit.target) or pages.get(hit.path)
     return pages
 
 
@@ -140,6 +140,7 @@ def test_dead_detail_pages_and_a_total_that_is_not_met_do_not_hold_the_tile(worl
     (made,) = new(world, "/shop/", "--json").json
     assert "Only the listing is read" in " ".join(made["doubts"]) and made["total"] is None
     assert published(world) == PRICES and world.source.key == ("url",)
+    assert "  # detail_links: " in world.path.read_text()
 
 
 def test_the_examples_choose_among_a_sitemap_s_folders(world, site):
@@ -167,18 +168,38 @@ def test_cards_that_lead_to_other_hosts_are_read_on_the_listing(world, site):
     assert published(world) == PRICES
 
 
-def test_a_dead_next_link_ends_the_list_but_a_failed_page_does_not(world, site):
-    site["/shop/page/2/"] = site["/shop/page/2/"].replace(
-        "</main>", '<a rel="next" href="../3/">Next</a></main>'
-    )
+@pytest.mark.parametrize("second", ["page/2/", "?after=x"])
+def test_a_dead_next_link_ends_the_list_and_the_file_says_so(world, site, second):
+    first = site["/shop/"].replace("12 results", "Showing 1-6 of 60 results")
+    site["/shop/"] = first.replace("page/2/", second)
+    last = first.replace(cards(NAMES[:6]), cards(NAMES[6:])).replace("page/2", "page/3")
+    site[f"/shop/{second}"] = last
+    assert new(world, "/shop/").status == 0
+    text = world.path.read_text()
+    assert "  # total: " in text and "# - A next link is dead" in text
+    assert ("page_number" if second == "page/2/" else "  # paginate: {next_link") in text
+    assert published(world) == PRICES
+
+
+def test_a_draft_that_will_be_held_says_so_and_ends_with_status_3(world, site):
+    more = '<a rel="next" href="../3/">Next</a></main>'
+    site |= {"/shop/page/2/": site["/shop/page/2/"].replace("</main>", more), "/shop/page/3/": Reply("", 501)}
     for path in ("/shop/", "/shop/page/2/"):
         site[path] = site[path].replace("12 results", "Showing 1-6 of 60 results")
-    site["/shop/page/3/"] = Reply("", 501)
-    (made,) = new(world, "/shop/", "--json", "--dry-run").json
-    assert "A run will probably be held" in made["doubts"][0] and "next_link" in made["yaml"]
-    del site["/shop/page/3/"]
-    assert "reads no further" in " ".join(new(world, "/shop/", "--json").json[0]["doubts"])
-    assert published(world) == PRICES
+    ended = new(world, "/shop/")
+    assert ended.status == 3 and "publish nothing" in ended.out and "Next:" not in ended.out
+    assert "# - A run will probably be held" in world.path.read_text() and world.source.listing.total
+
+
+def test_an_outage_takes_nothing_out_of_the_file(world, site, monkeypatch):
+    monkeypatch.setattr("scrapegate.resources.http.retries.FIRST_BACKOFF_SECONDS", 0)
+    whole, down = dict(site), Reply("", 503)
+    for start, paths in [("/shop/", ["/shop/page/2/"]), ("/", ["/shop/"]), ("/shop/", map(path_of, NAMES))]:
+        site |= whole | dict.fromkeys(paths, down)
+        ended = new(world, start)
+        assert ended.status == 1 and "try again later" in ended.err and not files(world)
+    site |= whole | dict.fromkeys(map(path_of, NAMES[::4]), down)
+    assert new(world, "/shop/").status == 3 and world.source.listing.detail_links
 
 
 def test_it_goes_through_the_proxy_and_follows_a_redirect_to_www(world, site):
@@ -258,5 +279,5 @@ def test_credentials_and_braces_in_the_url_stay_out_of_the_file(world, site):
 def test_page_text_stays_inside_its_value_and_its_comment():
     text = "a: b # c\n\u2028hooks: {x}\x1b'\"" * 4
     settings = {"fields": {"no": {"anchors": [{"label": text}, {"label": "~"}]}}}
-    written = source_text(Draft(settings, {("fields", "no"): text}))
+    written = source_text(Draft(settings, {("fields", "no"): text}, [text], {("fields", "x"): [text]}))
     assert yaml.safe_load(written) == settings and written.replace("\n", "").isprintable()
