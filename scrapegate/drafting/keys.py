@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 
+from scrapegate.crawl.endings import TOLERANCE
 from scrapegate.drafting.draft import Draft
 from scrapegate.repair.suggest.naming import words_of
 from scrapegate.repair.suggest.type_guesses import meaning_of
@@ -51,24 +52,15 @@ def find_key(
     # Records that are the same in every field are merged, and do not collide.
     rows = dict.fromkeys(zip(*columns.values(), strict=True))
     columns = dict(zip(columns, zip(*rows, strict=True), strict=False))
-    ranked = ((name, _rank(name, (types or {}).get(name, "text"), texts)) for name, texts in columns.items())
-    ranks = {name: rank for name, rank in ranked if rank is not None}
-    # A table of only figures has its subject, such as an age or a week, in the first column.
-    first = [
-        name for name in list(columns)[:1] if (types or {}).get(name) == "integer" and not meaning_of(name)
-    ]
-    if not (ranks := ranks or dict.fromkeys(first, _Rank.NUMBER)):
+    ranks = _ranks(columns, types or {})
+    if not (key := _lasting_key(columns, ranks)):
         return Draft()
-    key, fewest = [], len(rows) + 1
-    for choice in _choices(columns, ranks):
-        if (lost := _lost(columns, choice)) < fewest:
-            key, fewest = choice, lost
-        if not fewest:
-            break
-    if not key:
-        return Draft()
+    # A key with a price or a status in it is still better than a tile that is always held.
+    if _lost(columns, key) > TOLERANCE * len(rows):
+        whole = [name for name in columns if None not in columns[name] and not counts_rows(columns[name])]
+        key = min([key, *_extended(columns, key, whole)], key=lambda each: _lost(columns, each))
     draft = Draft({"key": key[0] if len(key) == 1 else key})
-    if fewest:
+    if fewest := _lost(columns, key):
         draft.doubts.append(
             f"No fields tell all the records apart. With the key {', '.join(key)}, {fewest:,} of "
             f"{counted(len(rows), 'record')} would collide or lack it, and be quarantined."
@@ -81,6 +73,24 @@ def find_key(
     return draft
 
 
+def tells_apart(columns: Mapping[str, Column], types: Mapping[str, str]) -> bool:
+    """Whether fields that are likely to last tell all the records apart, even those that look the same."""
+    key = _lasting_key(columns, _ranks(columns, types))
+    return bool(key) and not _lost(columns, key)
+
+
+def _ranks(columns: Mapping[str, Column], types: Mapping[str, str]) -> dict[str, _Rank]:
+    ranked = ((name, _rank(name, types.get(name, "text"), texts)) for name, texts in columns.items())
+    # A table of only figures has its subject, such as an age or a week, in the first column.
+    first = [name for name in list(columns)[:1] if types.get(name) == "integer" and not meaning_of(name)]
+    return {name: rank for name, rank in ranked if rank is not None} or dict.fromkeys(first, _Rank.NUMBER)
+
+
+def _lasting_key(columns: Mapping[str, Column], ranks: dict[str, _Rank]) -> list[str]:
+    """The first choice of those that lose the fewest records."""
+    return min(_choices(columns, ranks) if ranks else (), key=lambda key: _lost(columns, key), default=[])
+
+
 def _choices(columns: Mapping[str, Column], ranks: dict[str, _Rank]) -> Iterator[list[str]]:
     """Possible keys, the most stable first: one field, then an id or a name with others, then any combination."""
     names = sorted(ranks, key=ranks.__getitem__)
@@ -89,14 +99,19 @@ def _choices(columns: Mapping[str, Column], ranks: dict[str, _Rank]) -> Iterator
     yield from ([name] for name in own)
     start = own[:1] or [name for name in names if ranks[name] is _Rank.NAME and all(columns[name])][:1]
     for worst in sorted({max(rank, _Rank.TEXT) for rank in ranks.values()}):
-        key, count = start, _told_apart(columns, start)
-        yield from filter(None, [key])
-        while len(key) < _MAX_FIELDS:
-            counts = {name: _told_apart(columns, [*key, name]) for name in names if ranks[name] <= worst}
-            if counts[best := max(counts, key=counts.__getitem__)] <= count:
-                break
-            key, count = [*key, best], counts[best]
-            yield key
+        yield from filter(None, [start])
+        yield from _extended(columns, start, [name for name in names if ranks[name] <= worst])
+
+
+def _extended(columns: Mapping[str, Column], key: list[str], names: list[str]) -> Iterator[list[str]]:
+    """The key with ever more of these fields, each time the one that tells the most records apart."""
+    count = _told_apart(columns, key)
+    while names and len(key) < _MAX_FIELDS and count < len(columns[names[0]]):
+        counts = {name: _told_apart(columns, [*key, name]) for name in names}
+        if counts[best := max(counts, key=counts.__getitem__)] <= count:
+            break
+        key, count = [*key, best], counts[best]
+        yield key
 
 
 def _told_apart(columns: Mapping[str, Column], key: list[str]) -> int:
@@ -109,7 +124,7 @@ def _lost(columns: Mapping[str, Column], key: list[str]) -> int:
     return sum(count for texts, count in counts.items() if count > 1 or None in texts)
 
 
-def _counts_rows(texts: Column) -> bool:
+def counts_rows(texts: Column) -> bool:
     """Whether the texts are 1, 2, 3 and so on, with any ties."""
     numbers = [
         int(text) for each in texts if (text := (each or "").strip("#.=")).isdecimal() and len(text) < 9
@@ -123,7 +138,7 @@ def _rank(name: str, kind: str, texts: Column) -> _Rank | None:
     words, meaning = words_of(name), meaning_of(name)
     if name in _OWN_IDS and kind in ("text", "url", "integer"):
         return _Rank.OWN_ID
-    if (words[-1:] != ["id"] and _counts_rows(texts)) or any(len(text or "") > _MAX_LENGTH for text in texts):
+    if (words[-1:] != ["id"] and counts_rows(texts)) or any(len(text or "") > _MAX_LENGTH for text in texts):
         return None
     if _CHANGING.search(" ".join(words)):
         return None

@@ -15,7 +15,7 @@ from scrapegate.extraction.surroundings import by_distance, find_in_scope, is_sh
 from scrapegate.page.document import Scope
 from scrapegate.page.jsonpath import JsonNode, follow
 from scrapegate.page.markup.jsontext import parse_block
-from scrapegate.page.markup.visible import plain_text
+from scrapegate.page.markup.visible import stripped_html
 from scrapegate.values.text import clean, is_blank
 
 
@@ -69,7 +69,7 @@ def _refined(matches: list[Match], anchor: Anchor) -> list[Match]:
         for match in matches:
             match.original = text_of(match.raw)
             if anchor.strip_html and isinstance(match.raw, str):
-                match.raw = clean(plain_text(match.raw))
+                match.raw = clean(stripped_html(match.raw))
     if anchor.match:
         matches = [part for match in matches for part in _matched(match, anchor.match)]
     if anchor.map:

@@ -13,7 +13,7 @@ from scrapegate.extraction.candidates import find_matches, text_of
 from scrapegate.extraction.results import Status
 from scrapegate.extraction.titles import same_heading, same_title, without_site_name
 from scrapegate.page.document import Scope
-from scrapegate.page.markup.visible import TextFilter
+from scrapegate.page.markup.visible import TextFilter, is_footnote
 from scrapegate.source.fields import FieldSpec, SideAnchors
 from scrapegate.values.minor_units import DIGIT_KEYS
 from scrapegate.values.numerals import normal
@@ -26,6 +26,8 @@ from scrapegate.wording import quoted
 
 # Past this many distinct values the field is ambiguous however the rest merge.
 _MAX_COMPARED = 50
+# `example.com` and `Sold` are not, though a browser would resolve them too.
+_WRITTEN_URL = re.compile(r"[a-z]+://|mailto:|tel:|\.{0,2}/|\?|[\w-]+/\S*\.\w+$", re.IGNORECASE)
 _UNROUNDED = re.compile(r"[1-9]\d{0,11}\.\d{3,}[1-9]0*")
 
 
@@ -106,10 +108,14 @@ def _links_in(match: Match, text_filter: TextFilter) -> list[Match]:
         return [match]
     own = element.get("href") or element.get("src")
     links = [link for link in element.iter("a") if link.get("href") and not text_filter.excludes(link)]
+    links = [link for link in links if not is_footnote(link)]
     if clean(text_filter.text(element)) != match.raw:  # a label's value, which shares its element with others
         links = [link for link in links if clean(text_filter.text(link)) == match.raw]
     urls = [own] if own else [link.get("href", "") for link in links]
-    return [Match(url.strip(), element) for url in urls] or [match]
+    if urls:
+        return [Match(url.strip(), element) for url in urls]
+    is_caption = not match.skipped and not _WRITTEN_URL.match(text_of(match.raw))
+    return [replace(match, skipped="a text with no link") if is_caption else match]
 
 
 def agreed(a: Value | None, b: Value | None, spec: FieldSpec) -> Value | None:

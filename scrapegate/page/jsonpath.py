@@ -14,6 +14,8 @@ class JsonNode(Struct, gc=False):
 
     value: object
     parent: "JsonNode | None" = None
+    # The key under which the step `*` found it.
+    key: str | None = None
 
     def get(self, key: str) -> object:
         """A property's value. An array of one is that one, and so is JSON-LD's `{"@value": ...}`."""
@@ -29,6 +31,8 @@ class PathStep(Struct, frozen=True):
     where: tuple[str, str | None] | None = None
     any_key: bool = False
     any_depth: bool = False
+    # `~`: the key itself, where an object is keyed by id.
+    own_key: bool = False
 
 
 _STEP = re.compile(
@@ -63,6 +67,8 @@ def compile_path(path: str) -> tuple[PathStep, ...]:
             steps.append(PathStep(where=(found["name"], found["text"] and found["text"].casefold())))
         elif found["keys"] == "*":
             steps.append(PathStep(any_key=True))
+        elif found["keys"] == "~":
+            steps.append(PathStep(own_key=True))
         elif keys := found["keys"]:
             steps.append(PathStep(keys=tuple(keys.split("|")), index=int(keys) if keys.isdecimal() else None))
     return tuple(steps)
@@ -88,6 +94,8 @@ def take(step: PathStep, nodes: list[JsonNode]) -> list[JsonNode]:
     """The values that one step of a path leads to from these nodes."""
     if step.any_depth:
         return list(_objects_below(nodes))
+    if step.own_key:
+        return [JsonNode(node.key, node) for node in nodes if node.key is not None]
     taken = []
     for node in nodes:
         value = node.value
@@ -99,7 +107,7 @@ def take(step: PathStep, nodes: list[JsonNode]) -> list[JsonNode]:
                 taken.append(JsonNode(value[step.index], node.parent))
         elif isinstance(value, dict):
             if step.any_key:
-                taken += [JsonNode(member, node) for member in value.values()]
+                taken += [JsonNode(member, node, key) for key, member in value.items()]
             elif step.where and _has(node, *step.where):
                 taken.append(node)
             for key in step.keys:

@@ -5,18 +5,21 @@ from collections.abc import Sequence
 from typing import Any
 
 from scrapegate.drafting.data import prices
-from scrapegate.drafting.data.columns import DataColumn, columns_of, rows_that_are_no_records
+from scrapegate.drafting.data.columns import DataColumn
 from scrapegate.drafting.data.lists import has_value
+from scrapegate.drafting.data.record_columns import begins_with_header, record_columns
+from scrapegate.drafting.data.table_columns import file_columns, html_columns, total_rows
 from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.field_names import field_name
-from scrapegate.drafting.keys import find_key
+from scrapegate.drafting.keys import find_key, tells_apart
 from scrapegate.drafting.value_types import infer_type, spread
 from scrapegate.errors import UsageError
 from scrapegate.extraction.candidates import text_of
 from scrapegate.extraction.deciding import read_field
 from scrapegate.extraction.results import FieldResult
 from scrapegate.page.document import Scope
-from scrapegate.page.markup.visible import plain_text
+from scrapegate.page.files.document import Row
+from scrapegate.page.markup.visible import stripped_html
 from scrapegate.repair.suggest.examples import ExampleValue
 from scrapegate.repair.suggest.type_guesses import meaning_of
 from scrapegate.source.fields import FieldSpec, with_own_column
@@ -26,19 +29,19 @@ from scrapegate.wording import listed, quoted
 MAX_FIELDS = 30
 
 _MAX_TRIED = 40
+# Some APIs give each record dozens of links to other endpoints.
+_MAIN_LINKS = 3
 # Fewer records than this may well agree on a value by chance.
 _FEWEST_TO_BE_CONSTANT = 10
 # These are worth watching even on a day when all records agree.
 _STATE = re.compile(r"(?!.*currency).*(?:stock|availab|status|sale|price)", re.IGNORECASE)
-# WooCommerce says beside each price how to print it.
-_FORMATTING = re.compile(r"currency_(?:minor|symbol|prefix|suffix|\w+_separator)|price_html")
 
 
 def find_data_fields(items: Sequence[Scope], examples: Sequence[ExampleValue]) -> Draft:
     """`fields` and `key`, and a `where` if a table has a row of totals. Raises `UsageError` for a stray example."""
-    if not items or not (columns := columns_of(items)):
+    columns, others = _columns(items) if items else ([], set())
+    if not columns:
         return Draft()
-    others = rows_that_are_no_records(columns, items)
     other_cells = {column: [column.values[at] for at in sorted(others)] for column in columns}
     for column in columns if others else ():
         column.values = [each for at, each in enumerate(column.values) if at not in others]
@@ -49,13 +52,16 @@ def find_data_fields(items: Sequence[Scope], examples: Sequence[ExampleValue]) -
     fields = {name: _Field(name, column, columns, items, asked.get(name)) for name, column in named.items()}
     unread = [name for name, field in fields.items() if not field.is_read]
     fields = {name: field for name, field in fields.items() if field.is_read}
-    draft = find_key(
-        {name: list(map(_key_text, field.column.values)) for name, field in fields.items()},
-        {name: field.type for name, field in fields.items()},
-    )
+    if columns[-1].is_spare_id and not tells_apart(*_texts_and_types(fields)):
+        name = field_name("id", fields)
+        fields = {name: _Field(name, columns[-1], columns, items, None), **fields}
+    draft = find_key(*_texts_and_types(fields))
     key = draft.settings.get("key", [])
     needed = {*([key] if isinstance(key, str) else key), *asked}
-    ranked = sorted(fields, key=lambda name: (name not in needed, fields[name].priority))
+    further_links = [name for name, field in fields.items() if field.type == "url"][_MAIN_LINKS:]
+    ranked = sorted(
+        fields, key=lambda name: (name not in needed, name in further_links, fields[name].priority)
+    )
     left_out = ranked[max(MAX_FIELDS, len(needed)) :]
     kept = [field for name, field in fields.items() if name not in left_out]
     for field in kept:
@@ -77,6 +83,20 @@ def find_data_fields(items: Sequence[Scope], examples: Sequence[ExampleValue]) -
     return draft | Draft(doubts=[doubt for names, doubt in doubts if names])
 
 
+def _columns(items: Sequence[Scope]) -> tuple[list[DataColumn], set[int]]:
+    """Also the indexes of the items that are no records: totals, or the header among rows that are arrays."""
+    if rows := [each for each in items if isinstance(each, Row)]:
+        return file_columns(rows), set()
+    if items[0].data is None and items[0].document.kind == "html":
+        return (columns := html_columns(items)), total_rows(columns)
+    return record_columns(items), {0} if begins_with_header(items) else set()
+
+
+def _texts_and_types(fields: "dict[str, _Field]") -> tuple[dict[str, list[str | None]], dict[str, str]]:
+    texts = {name: list(map(_key_text, field.column.values)) for name, field in fields.items()}
+    return texts, {name: field.type for name, field in fields.items()}
+
+
 def _without(name: str, texts: list[str], is_always_there: bool) -> Draft:
     spelt = ", ".join("'" + text.replace("'", "''") + "'" for text in dict.fromkeys(texts))
     condition = f'"{name}" NOT IN ({spelt})' + ("" if is_always_there else f' OR "{name}" IS NULL')
@@ -91,8 +111,6 @@ def _key_text(value: object) -> str | None:
 def _named(columns: list[DataColumn], examples: Sequence[ExampleValue]) -> dict[str, DataColumn]:
     """The columns that become fields. One that has an example takes its name."""
     named = {example.name: _column_with(example, columns) for example in examples}
-    if links := [column for column in columns if column.is_link and column.is_wanted]:
-        max(links, key=lambda column: len(set(column.values))).label = "url"
     # Where two would have one name, the one nearer the top gets it.
     for column in sorted(columns, key=lambda column: column.depth):
         if column.is_wanted and column not in named.values() and _says_something(column):
@@ -102,7 +120,7 @@ def _named(columns: list[DataColumn], examples: Sequence[ExampleValue]) -> dict[
 
 def _column_with(example: ExampleValue, columns: list[DataColumn]) -> DataColumn:
     def fit(column: DataColumn) -> tuple[int, bool, bool, bool]:
-        values = [plain_text(each) if isinstance(each, str) else each for each in column.scalars]
+        values = [stripped_html(each) if isinstance(each, str) else each for each in column.scalars]
         if meaning_of(column.words) == "price" or prices.is_amount(column, columns):
             values += prices.as_amounts(values)
         held = sum(has_value(values, text) for text in example.texts if text)
@@ -116,7 +134,7 @@ def _column_with(example: ExampleValue, columns: list[DataColumn]) -> DataColumn
 
 
 def _says_something(column: DataColumn) -> bool:
-    if _FORMATTING.search(column.words) or not any(map(_key_text, column.scalars)):
+    if not any(map(_key_text, column.scalars)):
         return False
     values = column.values
     is_constant = len(values) >= _FEWEST_TO_BE_CONSTANT and all(each == values[0] for each in values)
@@ -156,9 +174,11 @@ class _Field:
                 column, columns, items[0].data, example.texts if example else ()
             )
             self._settings |= prices.currency(column, columns) if self.lacks_currency else {}
-        elif self.type == "text" and "column" not in column.anchor:
+        elif self.type == "text" and (self._is_json or items[0].document.kind == "xml"):
             texts = (each for each in column.scalars if isinstance(each, str))
-            self._settings |= {"strip_html": True} if any(plain_text(text) != text for text in texts) else {}
+            self._settings |= (
+                {"strip_html": True} if any(stripped_html(text) != text for text in texts) else {}
+            )
         if not given and any(isinstance(each, list) for each in column.values):
             self._settings["type"] = f"list[{self.type}]"
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from scrapegate.drafting.data.paths import ANY_KEY, MAX_DEPTH, Path, json_path, words_in, xml_as_data, xpath
-from scrapegate.drafting.data.tables import find_tables
+from scrapegate.drafting.data.tables import FULL_WIDTH, FoundList, find_tables
 from scrapegate.drafting.lists.main_list import says_it_is_a_product
 from scrapegate.drafting.lists.markup_lists import ListDraft
 from scrapegate.drafting.value_types import spread
@@ -27,8 +27,6 @@ from scrapegate.wording import counted
 
 _MAX_OFFERED = 3
 _MAX_SAMPLED = 50
-# Past this many values, a wider record is no likelier to be what the response is about.
-_FULL_WIDTH = 12
 _NEVER_RECORDS = re.compile(
     r"\b(?:facets?|errors|warnings|included|includes|filters|aggregations|aggs|refinements|breadcrumbs?|pagination"
     r"|paging|sort|sorts|sorting|columns|headers|navigation|nav|footer|i n|translations|locales|experiments)\b"
@@ -50,13 +48,6 @@ class _Array(NamedTuple):
     weight: float
 
 
-class _Found(NamedTuple):
-    items: object
-    records: Sequence[Any]
-    weight: float
-    comment: str
-
-
 def find_data_lists(page: Document, examples: Sequence[ExampleValue]) -> list[ListDraft]:
     """The page's lists, best first. One that has the examples outranks all others, and a table an embedded list."""
     if page.kind == "html" and may_be_a_file(page.page.body):
@@ -64,7 +55,8 @@ def find_data_lists(page: Document, examples: Sequence[ExampleValue]) -> list[Li
     # The tables and lists of a product's page are its sizes, variants and neighbours.
     if page.problem or (page.kind == "html" and not examples and says_it_is_a_product(page)):
         return []
-    found = _in_json(page) if page.kind == "json" else _in_xml(page) if page.kind == "xml" else _in_page(page)
+    find = {"json": _in_json, "xml": _in_xml}.get(page.kind, find_tables)
+    found = list(find(page)) or list(_in_scripts(page))
     wanted = [text for example in examples for text in example.texts if text]
     ranked = sorted(found, key=lambda each: (-_held(wanted, each.records), -each.weight))[:_MAX_OFFERED]
     drafts = [
@@ -76,9 +68,6 @@ def find_data_lists(page: Document, examples: Sequence[ExampleValue]) -> list[Li
         )
         for each in ranked
     ]
-    for draft in drafts:
-        if str(draft.settings["listing"]["items"]).endswith("*"):
-            draft.doubts.append("The records are the values of an object, whose own keys no field can read.")
     if len(ranked) > 1 and not wanted and 2 * ranked[1].weight > ranked[0].weight:
         drafts[0].doubts.append(
             f"There is another list, of {counted(drafts[1].count, 'record')}. "
@@ -112,36 +101,27 @@ def _scalars(value: object, depth: int) -> Iterator[object]:
         yield value
 
 
-def _in_json(page: Document) -> Iterator[_Found]:
+def _in_json(page: Document) -> Iterator[FoundList]:
     for array in _arrays([page.json]):
         path = json_path(array.path)
         # The loader takes a path such as `section.rows` for a selector.
-        yield _Found(
-            path if may_have_columns(path) else f"$.{path}", array.records, array.weight, "the records"
-        )
+        items = path if may_have_columns(path) else f"$.{path}"
+        yield FoundList(items, "the records", array.records, array.weight)
 
 
-def _in_xml(page: Document) -> Iterator[_Found]:
+def _in_xml(page: Document) -> Iterator[FoundList]:
     if page.root is None or page.root.tag in ("urlset", "sitemapindex"):
         return
     for array in _arrays([xml_as_data(page.root)]):
         is_feed = array.path[-1:] in (("item",), ("entry",))
         if is_feed or len(array.records) > 1:
             path = f"//{xpath(array.path[-2:])}"
-            is_exact = len(page.query(path)) == len(array.records)
-            yield _Found(
-                path if is_exact else f"/*/{xpath(array.path)}", array.records, array.weight, "the records"
-            )
+            items = path if len(page.query(path)) == len(array.records) else f"/*/{xpath(array.path)}"
+            yield FoundList(items, "the records", array.records, array.weight)
 
 
-def _in_page(page: Document) -> Iterator[_Found]:
-    if tables := find_tables(page):
-        for items, rows in tables:
-            yield _Found(
-                items, rows, len(rows) * min(len(rows[0]) if rows else 0, _FULL_WIDTH), "one of its headers"
-            )
-        return
-    pieces = [] if page.root is None else embedded_json(page.root)
+def _in_scripts(page: Document) -> Iterator[FoundList]:
+    pieces = [] if page.root is None or page.kind != "html" else embedded_json(page.root)
     for items, weight in {repr(each[0]): each for piece in pieces for each in _embedded(piece)}.values():
         listing = Listing.model_validate({"url": "https://example.com/", "items": items})
         try:
@@ -149,7 +129,7 @@ def _in_page(page: Document) -> Iterator[_Found]:
         except UnreadablePage:
             continue
         if len(records) > 2:
-            yield _Found(items, records, weight, "data in the page's scripts")
+            yield FoundList(items, "data in the page's scripts", records, weight)
 
 
 def _embedded(piece: EmbeddedJson) -> Iterator[tuple[dict[str, Any], float]]:
@@ -228,7 +208,7 @@ def _arrays(
             for array in inner
             if array.weight > factor * len(array.records)
         )
-        weight = factor * len(records) * min(max(own_width, 1) if is_group else width, _FULL_WIDTH)
+        weight = factor * len(records) * min(max(own_width, 1) if is_group else width, FULL_WIDTH)
         yield _Array(path, records, width, weight * (3 if is_usual else 1 if are_records else 0.1))
     yield from inner
 

@@ -12,8 +12,10 @@ from scrapegate.repair.suggest.naming import words_of
 Path = tuple[str | int, ...]
 
 MAX_DEPTH = 12
-# The step to each member of an object that is keyed by id.
-ANY_KEY = "\0*"
+# Begins a step that is no key, and is written into a JSON path as it stands.
+VERBATIM = "\0"
+# The steps to each member of an object that is keyed by id, and from there to its key.
+ANY_KEY, OWN_KEY = f"{VERBATIM}.*", f"{VERBATIM}.~"
 # The key of an XML element's own text.
 TEXT = "."
 
@@ -46,8 +48,8 @@ def json_path(path: Path) -> str:
     def spelt(step: str | int) -> str:
         if isinstance(step, int):
             return f"[{step}]"
-        if step == ANY_KEY:
-            return ".*"
+        if step.startswith(VERBATIM):
+            return step.removeprefix(VERBATIM)
         quote = '"' if "'" in step else "'"
         return f".{step}" if re.fullmatch(r"@?[^\W\d][\w:-]*", step) else f"[{quote}{step}{quote}]"
 

@@ -25,6 +25,7 @@ MAX_NESTED_MATCHES = 500
 
 _ENTITY = re.compile(r"&(?:amp;)?(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{2,31});")
 _MARKUP = re.compile(r"</(?:p|div|span|li|b|i|em|strong|a|h\d|sup|td)>|<br\s*/?>", re.IGNORECASE)
+_TAG = re.compile(r"</[a-z][a-z\d]*>|<(?:p|br|hr|li|img)\b[^<>]*>", re.IGNORECASE)
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _CENTS_CLASS = re.compile(r"cents?\b|fraction|decimal|penn(?:y|ies)|pence|\bsup", re.IGNORECASE)
 
@@ -145,7 +146,19 @@ def plain_text(text: str) -> str:
     """Removes the HTML entities and tags that sites put in JSON-LD texts."""
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
-    if "<" in text and _MARKUP.search(text):
-        root = etree.HTML(f"<div>{clean(text)}")
-        return TextFilter(Styles(root)).text(root)
-    return text
+    return _rendered(text) if "<" in text and _MARKUP.search(text) else text
+
+
+def stripped_html(text: str) -> str:
+    """What a browser shows for a text that is HTML, or escaped HTML. In `<p>&lt;b&gt;</p>` the `<b>` is text."""
+    text = text if _TAG.search(text) else html.unescape(text) if "&lt;/" in text else plain_text(text)
+    return _rendered(text) if _TAG.search(text) else text
+
+
+def _rendered(markup: str) -> str:
+    root = etree.HTML(f"<div>{clean(markup)}")
+    return TextFilter(Styles(root)).text(root)
+
+
+def is_footnote(link: Element) -> bool:
+    return link.get("href", "").startswith("#") and bool(link.xpath("parent::sup|sup"))
