@@ -214,6 +214,66 @@ def test_a_cell_with_no_link_gives_no_url(drafted):
     assert [row["url"] for row in rows] == ["https://shop.example/fife", ""]
 
 
+def test_a_caption_is_no_url_but_an_address_is(drafted):
+    links = ("<a href=/a>Site</a><sup><a href=#note>1</a></sup>", "example.com", "https://b.example/")
+    rows = ((f"<a href=/{at}>B{at}</a>", each) for at, each in enumerate(links))
+    _, rows = drafted(table(("Board", "Site"), *rows))
+    assert [row["site_url"] for row in rows] == ["https://shop.example/a", "", "https://b.example/"]
+
+
+@pytest.mark.parametrize(("ids", "key"), [((70, 31), "id"), ((1, 2), ["board", "status"])])
+def test_rows_that_look_alike_are_known_by_an_id_in_their_markup(drafted, ids, key):
+    cells = [f"Fife <a href=#more id=a{each}>Show more</a>" for each in ids]
+    draft, rows = drafted(table(("Board", "Status"), *zip(cells, ("Open", "Shut"), strict=True)))
+    assert (draft.settings["key"], rows[0]["board"]) == (key, "Fife")
+
+
+def test_sort_marks_footnotes_and_buttons_are_no_part_of_a_table(drafted):
+    buy = "<a href='?action=buy_now&id={}'>Buy</a>"
+    draft, rows = drafted(
+        table(
+            ("Name+", "⇅ Sold", ""),
+            ("Kettle", "1,200<sup><a href=#a>[a]</a></sup>", buy.format(1)),
+            ("Mug", 7, buy.format(2)),
+        )
+    )
+    assert draft.settings["listing"]["items"] == {"table": "Name*"}
+    assert rows[0] == {"name": "Kettle", "sold": "1200"}
+
+
+def test_a_price_list_needs_no_header(drafted):
+    _, rows = drafted(table(*((f"Kettle {n}", f"£{n}.50") for n in range(4)), header="td"))
+    assert (rows[0], len(rows)) == ({"name": "Kettle 0", "price": "0.50 GBP"}, 4)
+
+
+@pytest.mark.parametrize(
+    ("body", "row"),
+    [
+        (
+            {"A1": {"stock": 1, "sold": 2}, "B2": {"stock": 3, "sold": 2}},
+            {"key": "A1", "stock": "1", "sold": "2"},
+        ),
+        ([{"_links": {"self": {"href": "/1"}}, "sold": 2}], {"url": "https://shop.example/1", "sold": "2"}),
+        ([{"id": 1, "specs": [{"name": "Lid type", "value": "Flat"}]}], {"id": "1", "lid_type": "Flat"}),
+    ],
+)
+def test_what_an_api_says_outside_of_plain_keys(drafted, body, row):
+    assert drafted(body)[1][0] == row
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("<p>Use &lt;b&gt; here</p>", "Use <b> here"),
+        ("&lt;p&gt;Tea &amp;amp; cake&lt;/p&gt;", "Tea & cake"),
+        ("<img src=a.png>Tea", "Tea"),
+        ("<think>a</think> &amp; Vec<T>?a=1&copy=2", "<think>a</think> & Vec<T>?a=1&copy=2"),
+    ],
+)
+def test_strip_html_loses_no_text(drafted, written, shown):
+    assert drafted([{"id": 1, "note": written}])[1][0]["note"] == shown
+
+
 def test_a_workbook(drafted):
     prices = [["Prices"], ["Item", "Item", "SKU", "Price"], ["a", "b", 7, 1.299], ["c", "d", 8, 4]]
     draft, rows = drafted(workbook(Notes=[["Item", "Note"], ["a", "Sold"]], Prices=prices))

@@ -1,3 +1,5 @@
+from string import ascii_letters
+
 import pytest
 
 from scrapegate.drafting.field_names import field_name
@@ -31,9 +33,13 @@ def test_the_key_is_unique_and_likely_to_last(columns, key):
 
 
 def test_collisions_are_counted():
-    draft = find_key({"name": "aabc", "price": "1234"}, TYPES)
+    draft = find_key({"name": "aa" + ascii_letters[1:-1], "price": ascii_letters}, TYPES)
     assert draft.settings == {"key": "name"}
-    assert "2 of 4 records would collide" in draft.doubts[0]
+    assert "2 of 52 records would collide" in draft.doubts[0]
+
+
+def test_a_price_joins_a_key_whose_collisions_would_hold_the_tile():
+    assert find_key({"name": "aabc", "price": "5789"}, TYPES).settings == {"key": ["name", "price"]}
 
 
 def test_records_with_pages_are_known_by_those():

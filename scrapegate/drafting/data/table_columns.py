@@ -36,7 +36,7 @@ def html_columns(rows: Sequence[Scope]) -> list[DataColumn]:
     """Each header's texts and links, and then the ids in the rows' attributes."""
     cells: dict[str, list[Element | None]] = defaultdict(lambda: [None] * len(rows))
     texts: dict[str, list[str | None]] = defaultdict(lambda: [None] * len(rows))
-    anchors = {}
+    anchors: dict[str, dict[str, Any]] = {}
     for at, row in enumerate(rows):
         if (table := table_of(row.node)) is not None:
             grid, page = grid_of(table, row), row.document

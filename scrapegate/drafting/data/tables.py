@@ -80,10 +80,13 @@ def as_header(text: str) -> str:
 
 def header_of(grid: HtmlTable, page: Document) -> TableHeader:
     """A price list may have no header. In any other table it is the first row, whether or not that is marked."""
-    body = [row for row in grid.rows if len(set(grid.grid[row])) > 1]
+    body = _wide_rows(grid)
     start = grid.rows.index(body[0]) if body else len(grid.rows)
     marked = list(takewhile(is_header_row, grid.rows[start:]))
-    if not marked and (labels := _labels_of_a_price_list([cell_texts(grid, row, page) for row in body])):
+    is_plain = not marked and not any(
+        row.xpath(".//a[@href]|.//img") for row in body
+    )  # or its rows are cards
+    if is_plain and (labels := _labels_of_a_price_list([cell_texts(grid, row, page) for row in body])):
         places = range(1, len(labels) + 1)
         return TableHeader(-1, labels, [{"xpath": f"td[{at}]", "brittle": "no header"} for at in places])
     rows = [cell_texts(grid, row, page) for row in marked or body[:1]]
@@ -107,6 +110,11 @@ def header_of(grid: HtmlTable, page: Document) -> TableHeader:
 def cell_texts(grid: HtmlTable, row: Element, page: Document) -> list[str]:
     text_filter = TextFilter(page.styles, hidden=is_header_row(row))
     return ["" if cell is None else clean(text_filter.text(cell)) for cell in grid.grid[row]]
+
+
+def _wide_rows(grid: HtmlTable) -> list[Element]:
+    """Without the titles and subheadings, which have one cell."""
+    return [row for row in grid.rows if len(set(grid.grid[row])) > 1]
 
 
 def _labels_of_a_price_list(rows: list[list[str]]) -> list[str]:
@@ -136,18 +144,19 @@ def _html_tables(page: Document) -> Iterator[tuple[TableHeader, list[list[str]]]
         named = set(filter(None, labels))
         if len(named) < 2 or max(map(len, named)) > _MAX_HEADER_LENGTH:
             continue
-        if index < 0:
-            yield header, [cell_texts(grid, row, page) for row in grid.rows if len(set(grid.grid[row])) > 1]
-            continue
-        rows = [cell_texts(grid, row, page) for row in grid.data_rows(index)]
-        is_headed = is_header_row(grid.rows[index]) or _looks_like_a_header(grid.rows[index], labels, rows)
+        rows = [
+            cell_texts(grid, row, page) for row in (_wide_rows(grid) if index < 0 else grid.data_rows(index))
+        ]
+        is_headed = index < 0 or _looks_like_a_header(grid.rows[index], labels, rows)
         describes_one_thing = len(labels) == 2 and _OF_PROPERTIES.fullmatch(caption_key(labels[0]))
         if len(rows) > 1 and is_headed and not describes_one_thing and not _is_calendar(rows):
             yield header, rows
 
 
 def _looks_like_a_header(row: Element, headers: list[str], rows: list[list[str]]) -> bool:
-    """Whether a row of `td` cells is all bold, or has words above a column of figures."""
+    """Whether a row is marked as one, is all bold, or has words above a column of figures."""
+    if is_header_row(row):
+        return True
     if row.xpath("..//table") or len(set(headers)) < len(headers):
         return False
     if len(row.xpath("*[self::th or .//b or .//strong]")) == len(headers):

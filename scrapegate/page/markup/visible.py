@@ -25,7 +25,11 @@ MAX_NESTED_MATCHES = 500
 
 _ENTITY = re.compile(r"&(?:amp;)?(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{2,31});")
 _MARKUP = re.compile(r"</(?:p|div|span|li|b|i|em|strong|a|h\d|sup|td)>|<br\s*/?>", re.IGNORECASE)
-_TAG = re.compile(r"</[a-z][a-z\d]*>|<(?:p|br|hr|li|img)\b[^<>]*>", re.IGNORECASE)
+# Only HTML's own tags count, so that `Vec<T>` and `<think>a</think>` stay as they are.
+_TAG = re.compile(
+    rf"{_MARKUP.pattern}|</(?:u|sub|small|mark|code|pre|font|blockquote)>|<(?:p|hr|li|img)(?: [^<>]*)?/?>",
+    re.IGNORECASE,
+)
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _CENTS_CLASS = re.compile(r"cents?\b|fraction|decimal|penn(?:y|ies)|pence|\bsup", re.IGNORECASE)
 
@@ -151,8 +155,9 @@ def plain_text(text: str) -> str:
 
 def stripped_html(text: str) -> str:
     """What a browser shows for a text that is HTML, or escaped HTML. In `<p>&lt;b&gt;</p>` the `<b>` is text."""
-    text = text if _TAG.search(text) else html.unescape(text) if "&lt;/" in text else plain_text(text)
-    return _rendered(text) if _TAG.search(text) else text
+    if _TAG.search(text):
+        return _rendered(text)
+    return _rendered(markup) if _TAG.search(markup := html.unescape(text)) else plain_text(text)
 
 
 def _rendered(markup: str) -> str:
