@@ -56,7 +56,7 @@ def check_name(project: Project, name: str, may_exist: bool) -> None:
     """Raises `UsageError` unless a new source can have this name."""
     if not SOURCE_NAME.fullmatch(name):
         raise UsageError(
-            "NAME comes before the URL, and takes up to 64 letters, digits, _ and -. "
+            "NAME comes before the URL, and takes up to 64 letters, digits, _ and -, with no _ or - first. "
             "Write it like `scrapegate new shop https://shop.example/c/boots`."
         )
     files = project.source_files()

@@ -20,6 +20,8 @@ class Draft:
     doubts: list[str] = field(default_factory=list)
     # Settings that the file has only as comments, by their paths.
     left_out: dict[tuple[str, ...], Any] = field(default_factory=dict)
+    # A fault that was seen far down the listing, where the trial may not reach.
+    why_held: str = ""
 
     def __or__(self, other: "Draft") -> "Draft":
         """Both drafts. The settings under `listing` and `fields` are merged, and otherwise `other` wins."""
@@ -30,6 +32,7 @@ class Draft:
             self.comments | other.comments,
             self.doubts + other.doubts,
             self.left_out | other.left_out,
+            self.why_held or other.why_held,
         )
 
     def without(self, name: str, why: str) -> "Draft":

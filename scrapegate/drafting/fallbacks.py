@@ -84,33 +84,31 @@ def _laxer_paging(trial: DraftTrial) -> Iterator[Draft]:
     if ending.name == "short_page":
         why = "a page before the last is short"
         drafts.append(draft | Draft({"listing": {"page_size": "varies"}}, {("listing", "page_size"): why}))
-    if ending.name == "gone" and "next_link" in listing.get("paginate", ()):
-        drafts.append(_past_a_dead_link(trial))
+    if ending.name == "gone" and "url" in listing and "next_link" in listing.get("paginate", ()):
+        drafts += _past_a_dead_link(trial)
     yield from drafts[1:]
+    doubt = "`listing.total` is commented out, so no run will report the items that the pages lack."
     for each in drafts if "total" in listing else ():
-        doubts = [doubt for doubt in each.doubts if "`listing.total`" not in doubt]
-        doubt = (
-            f"The pages have {len(trial.crawled.items):,} of the {trial.crawled.total or 0:,} items that the site "
-            "states. `listing.total` is commented out, so no run will report the missing ones."
-        )
-        without = each.without("total", "it would hold the tile")
-        without.doubts = [*doubts, doubt]
-        yield without
+        reason = f" {ending.reason}" if ending.name != "gone" else ""
+        yield each.without("total", "it would hold the tile") | Draft(doubts=[doubt + reason])
 
 
-def _past_a_dead_link(trial: DraftTrial) -> Draft:
-    """Counting the pages is best, since a run then reads further ones as soon as they are there."""
+def _past_a_dead_link(trial: DraftTrial) -> Iterator[Draft]:
+    """Counting the pages is better than naming them, since a run then reads further ones once they are there."""
     first, reason = trial.draft.settings["listing"]["url"], trial.crawled.ending.reason
     further = [literal_url(page.url) for page in trial.crawled.pages[1:] if page.seen]
-    draft = trial.draft.without("paginate", "its last link is dead")
-    draft.doubts = [each for each in draft.doubts if "gave no items" not in each]
     if further and (second := second_page_number(further[0], first)) and second.value == 2:
         paginate = {"page_number": {"param": "page", "first_url": first}}
-        listing = {"url": second.url_with("{page}"), "paginate": paginate}
-        doubt = f"A next link is dead, so the pages are counted until one is missing. {reason}"
-        return draft | Draft({"listing": listing}, {("listing", "paginate"): "a next link is dead"}, [doubt])
-    draft = draft.without("url", "")
-    draft.settings["listing"] = {"urls": [first, *further]} | draft.settings["listing"]
-    return draft | Draft(
-        doubts=[f"A next link is dead, so only `listing.urls` are read, even if the listing grows. {reason}"]
-    )
+        counting = trial.draft | Draft(
+            {"listing": {"url": second.url_with("{page}"), "paginate": paginate}},
+            {("listing", "paginate"): "a next link is dead"},
+            [f"A next link is dead, so the pages are counted until one is missing. {reason}"],
+        )
+        with suppress(SourceConfigError):
+            if len(trial.of(counting).crawled.items) > len(trial.crawled.items):
+                return  # The dead page is a hole in the list, which a run must report.
+            yield counting
+    naming = trial.draft.without("url", "").without("paginate", "its last link is dead")
+    naming.settings["listing"] = {"urls": [first, *further]} | naming.settings["listing"]
+    doubt = f"A next link is dead, so only `listing.urls` are read, even if the listing grows. {reason}"
+    yield naming | Draft(doubts=[doubt])

@@ -19,7 +19,7 @@ from scrapegate.source.listing import Listing
 from scrapegate.source.model import Source
 
 # Neither counts robots.txt, redirects or retries.
-MAX_REQUESTS = 40
+MAX_REQUESTS = 50
 LISTING_PAGES = 10
 
 
@@ -41,23 +41,24 @@ class Site:
         self.captures: dict[Request, Capture] = {}
         self._documents: dict[Request, Document] = {}
         self.requests = 0
-        # While a listing is crawled, the pages that have been asked for.
+        self.max_listing_pages = LISTING_PAGES
+        # While a listing is crawled, the pages that have arrived.
         self._listing_pages: set[Request] | None = None
 
     async def fetch(self, request: Request, needs_headers: bool = False) -> Capture:
         request, pages = replace(request, pass_number=0), self._listing_pages
-        is_too_deep = pages is not None and request not in pages and len(pages) >= LISTING_PAGES
+        is_too_deep = pages is not None and request not in pages and len(pages) >= self.max_listing_pages
         if is_too_deep or (request not in self.captures and self.requests >= MAX_REQUESTS):
             when = next(iter(self.captures.values())).fetched_at
             return Capture(request, FetchOutcome.FAILED, when, request.url, "budget", "Not requested.")
-        if pages is not None:
-            pages.add(request)
         if request not in self.captures:
             self.captures[request] = capture = await self._fetcher.fetch(request, needs_headers)
             if capture.outcome is FetchOutcome.OK:
                 self.captures.setdefault(Request(capture.url), replace(capture, request=Request(capture.url)))
             self.requests += capture.reason not in ("robots", "off_site")
             self._on_request(self.requests)
+        if pages is not None and self.captures[request].outcome is FetchOutcome.OK:
+            pages.add(request)
         return self.captures[request]
 
     def page(self, capture: Capture) -> Page:
@@ -71,6 +72,9 @@ class Site:
         if capture.outcome is FetchOutcome.OK and capture.request not in self._documents:
             self._documents[capture.request] = Document(self.page(capture))
         return self._documents.get(capture.request)
+
+    def ended_as(self, outcome: FetchOutcome) -> list[Capture]:
+        return [each for each in self.captures.values() if each.outcome is outcome]
 
     def outages(self) -> list[Capture]:
         return list(filter(may_pass, self.captures.values()))

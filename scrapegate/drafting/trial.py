@@ -83,6 +83,8 @@ class DraftTrial:
         """Why a run would probably be held, or an empty string."""
         if self.is_incomplete:
             return self.crawled.ending.reason
+        if self.draft.why_held and not self.saw_every_page:
+            return self.draft.why_held
         # A detail page that was read stands for some that were not.
         read, found = sum(bool(each.detail) for each in self.items), len(self.crawled.items)
         expected = sum(1 + (found - len(self.items)) / read if item.detail else 1 for item, _ in self.lost)

@@ -181,6 +181,15 @@ def test_a_dead_next_link_ends_the_list_and_the_file_says_so(world, site, second
     assert published(world) == PRICES
 
 
+def test_a_hole_in_the_list_is_not_taken_for_its_end(world, site):
+    more = '<a rel="next" href="../3/">Next</a></main>'
+    site["/shop/page/2/"] = page(cards(NAMES[6:9])).replace("</main>", more)
+    site["/shop/page/4/"] = page(cards(NAMES[9:]))
+    site["/shop/"] = site["/shop/"].replace(cards(NAMES[:6]), cards(NAMES[:3])).replace("12 results", "")
+    ended = new(world, "/shop/", "--dry-run")
+    assert ended.status == 3 and "  paginate: {next_link" in ended.out
+
+
 def test_a_draft_that_will_be_held_says_so_and_ends_with_status_3(world, site):
     more = '<a rel="next" href="../3/">Next</a></main>'
     site |= {"/shop/page/2/": site["/shop/page/2/"].replace("</main>", more), "/shop/page/3/": Reply("", 501)}
