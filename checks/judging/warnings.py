@@ -32,7 +32,8 @@ def _was_warned_of(finding: Finding, baseline: Baseline, today: date) -> bool:
         return severity in DAYS_UNTIL_USUAL and len(days) >= DAYS_UNTIL_USUAL[severity]
     before = baseline.warned.get(finding.id)
     # A small increment warns every time, since it keeps the watermark back every time.
-    if before is None or finding.measure == SMALL_INCREMENT:
+    # So does a model that stands in for other anchors, since it is paid every time.
+    if before is None or finding.measure == SMALL_INCREMENT or "by_model" in finding.figures:
         return False
     return finding.size < max(2 * before, before + LEAST_WORSE)
 

@@ -69,6 +69,8 @@ class Observation:
     # For a measure that holds the tile: whether most of the keys that began the hold are still wrong.
     # None if the hold kept no keys.
     unrecovered: bool | None = None
+    # Whether its growth must not become usual by lasting, but only by an acceptance.
+    stays_unusual: bool = False
 
     @property
     def id(self) -> str:
@@ -170,7 +172,7 @@ class Observation:
     def added_to(self, series: Series, days: int, waivers: Waivers) -> Series:
         """`series` with this observation, which came `days` after the last."""
         today, accepted = self._growth_share(series), self.id in waivers.accepted
-        if self.id in waivers.excused:
+        if self.id in waivers.excused or (self.stays_unusual and today > self.measure.floor and not accepted):
             # A measure that grows from its peak needs nothing carried forward, since the peak stays where it was.
             return replace(_advanced(series, days), excused=today if self.share is None else 0.0)
         # Accepted growth does not become usual. The acceptance covers the next such day, and limits its factor too.

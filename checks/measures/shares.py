@@ -5,7 +5,7 @@ The table is at the end.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from scrapegate.anchors.model import ModelAnchor
 from scrapegate.checks.measures.field_profile import FieldProfile
 from scrapegate.checks.measures.garbled_text import GARBLED, MARKUP
 from scrapegate.checks.measures.measure import Measure, any_type, for_type, numbers, prices, texts
@@ -33,6 +34,7 @@ class MatchingRows(NamedTuple):
     flags: Callable[[], pa.ChunkedArray]
     # Gives the finding's figures, in place of the number of rows.
     figures: Callable[[], FindingFigures] | None = None
+    stays_unusual: bool = False
 
 
 class FirstDayLimit(NamedTuple):
@@ -58,7 +60,8 @@ def observe_shares(field: FieldProfile) -> list[Observation]:
         if measure.new_keys_only:
             observed.append(Observation(measure, field.field, found.number, size, specifics))
         else:
-            observed.append(of_share(field.day, measure, field.field, found.number, size, specifics))
+            growth = of_share(field.day, measure, field.field, found.number, size, specifics)
+            observed.append(replace(growth, stays_unusual=found.stays_unusual))
     return observed
 
 
@@ -129,7 +132,10 @@ def disagree(field: FieldProfile) -> MatchingRows:
 def lower_tier(field: FieldProfile) -> MatchingRows:
     usual = field.history.tier
     count = sum(count for tier, count in field.figures.tiers.items() if usual and tier > usual)
-    return MatchingRows(field.day.read, count, lambda: pc.greater(field.part("tier"), usual))
+    found = MatchingRows(field.day.read, count, lambda: pc.greater(field.part("tier"), usual))
+    if by_model := field.figures.tiers.get(ModelAnchor.kind_tier):
+        return found._replace(figures=lambda: {"rows": count, "by_model": by_model}, stays_unusual=True)
+    return found
 
 
 def one_side(field: FieldProfile) -> MatchingRows | None:

@@ -72,6 +72,8 @@ def measure_sentence(finding: Finding) -> str:
         said = f"{field} {phrase} in {count_among(figures, 'row', 'rows')}"
         if figures["rows"] > figures["count"]:
             said += f", which is {percent(finding.size)} of the rows more than before"
+        if "by_model" in figures:
+            said += f", {figures['by_model']:,} of them by the model"
     else:
         said = f"{field} {phrase} in {count_among(figures, 'record')}"
     if finding.slow:

@@ -60,4 +60,5 @@ def paid_examples(
                 f"{name!r} is no field with a `model` anchor. {choose_from(name, source.asked_fields)}"
             )
     fields = [each for name, each in fields_of(source).items() if name in (names or source.asked_fields)]
-    return ask_for_examples(source.model, fields, records, ask_for(project, source), _PAID_ANSWERS)
+    ask = ask_for(project, source, keep=source.name in project.source_files())
+    return ask_for_examples(source.model, fields, records, ask, _PAID_ANSWERS)

@@ -37,8 +37,8 @@ def find_source(project: Project, given: str, folder: Path = Path()) -> Source:
     )
 
 
-def ask_for(project: Project, source: Source, no_calls: str = "") -> Ask:
-    """Asks the source's model what its runs have not asked already. Nothing is added to the store.
+def ask_for(project: Project, source: Source, no_calls: str = "", keep: bool = False) -> Ask:
+    """Asks the source's model what its runs have not asked already. Only with `keep` are the answers archived.
 
     A saved page may show the source's secrets, which are masked here as the archive masks them.
     """
@@ -48,7 +48,7 @@ def ask_for(project: Project, source: Source, no_calls: str = "") -> Ask:
     from scrapegate.resources.model.answers import AnswerArchive
     from scrapegate.resources.model.client import ModelClient
 
-    archive = AnswerArchive(project.store, source.name, read_only=True) if project.has_store else None
+    archive = AnswerArchive(project.store, source.name, not keep) if keep or project.has_store else None
     client, secrets = ModelClient(source.model, archive, no_calls), Secrets(source, required=False)
     return lambda queries: client([each._replace(text=secrets.mask(each.text)) for each in queries])
 

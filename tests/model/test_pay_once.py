@@ -71,6 +71,27 @@ def test_archived_answers_become_anchors_and_the_next_run_makes_no_call(world, m
     assert world.sql("SELECT price::FLOAT FROM records WHERE sku = 'B1'") == [(25.5,)]
 
 
+@pytest.mark.slow
+def test_a_model_that_takes_over_again_is_warned_of_daily_until_it_is_accepted(world, model):
+    world.run(1)
+    world.cli("suggest", "shop", "--write")
+    world.run(2)
+    assert not world.status().warnings
+    world.shop.pages = {url: html.replace('"due"', '"pay"') for url, html in world.shop.pages.items()}
+    for number in (3, 4, 5):
+        world.run(number)
+        (warning,) = world.status().warnings
+        assert (warning["check"], "6 of them by the model" in warning["reason"]) == ("tier_drift", True)
+    world.accept()
+    world.run(6)
+    assert not world.status().warnings
+
+
+def test_answers_about_saved_pages_are_paid_for_once(world, model, saved):
+    world.cli("suggest", "shop", *saved[:3])
+    assert (world.cli("suggest", "shop", *saved[:3], "--write").status, len(model.log)) == (0, 3)
+
+
 def test_published_answers_are_no_better_examples_than_new_ones(world, model):
     model.answer = lambda text: "£77.00" if "B0" in text else right(text)
     world.run(1, 2)
