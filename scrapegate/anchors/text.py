@@ -17,6 +17,7 @@ class LabelAnchor(Anchor):
     kind = "label"
     kind_tier = 3
     target: Names = Field(alias="label")
+    same_line: bool = False
 
     @field_validator("target")
     @classmethod
@@ -30,7 +31,7 @@ class LabelAnchor(Anchor):
             return
         labels = scope.once(Labels, lambda: Labels(element))
         for label in filter(labels.may_have, self.target):
-            for value in labels.values(label, self.text_filter(scope)):
+            for value in labels.values(label, self.text_filter(scope), self.same_line):
                 yield Match(value.text, value.element, problem=value.problem)
 
 

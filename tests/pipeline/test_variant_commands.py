@@ -52,6 +52,9 @@ def test_suggest_finds_the_variants_again(world):
     world.shop.property = "model"
     world.run(2)
     assert "detail_items: {jsonld: Product.model}" in world.cli("suggest", "shop").out
+    assert world.cli("suggest", "shop", "--write").status == 0
+    world.reparse(2)
+    assert not failures(world)
 
 
 @pytest.mark.slow

@@ -122,8 +122,26 @@ def test_a_value_over_several_elements(inner, expected):
         ("<p>Title: The Road: A Novel<br>Year: 2006</p>", "The Road: A Novel"),
         ("<ul><li>Title: Salt: A World History</li></ul>", "Salt: A World History"),
         ("<p>Title: Emma Author: Austen<br>Year: 1815</p>", "Emma"),
+        ("<ul><li>Title: Dune, Publisher: Ace</li></ul>", "Dune"),
+        ("<ul><li>Title: Dune; Shelf: B</li></ul>", "Dune"),
+        ("<p>Title: Dune Copies: 3<br>Year: 1965</p>", "Dune"),
         ("<p>Title: Emma | Year: 1815<br>Pages: 474</p>", "Emma"),
     ],
 )
 def test_a_title_on_a_line_of_its_own_keeps_its_subtitle(body, title):
     assert read("anchors: [{label: Title}]", body).text == title
+
+
+@pytest.mark.parametrize(
+    ("body", "value"),
+    [
+        ("<p>Size: L</p>", "L"),
+        ("<p><i><b>Size</b>:</i> <a><img><span>L</span></a><br>Soft</p>", "L"),
+        ("<p><b>Size:</b><br>Soft</p>", None),
+        ("<p>Size: <span></span></p><p>Soft</p>", None),
+        ("<p>Fit: slim<br>Size: <br>Soft</p>", None),
+        ("<span>Size: </span><div>Share</div>", None),
+    ],
+)
+def test_same_line_keeps_a_label_from_reading_on(body, value):
+    assert read("anchors: [{label: Size, same_line: true}]", body).text == value

@@ -193,3 +193,29 @@ def test_a_fixture_is_a_further_page(world, tmp_path):
     (path := tmp_path / "a.html").write_text("<h1>Emma</h1>", encoding="utf-8")
     (found,) = world.cli("suggest", "shop", path, "-e", "heading=Emma", "--json").json
     assert found["further"]["some"] == ["Kim"]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "<div><b>Vendor:</b> @<br>A fine copy.<br><b>Pages:</b> 3</div>",
+        "<p>Vendor: @</p><p>A fine copy.</p>",
+        "<p>Vendor: @ | Pages: 320</p>",
+        "<p><span>Vendor: <b>@</b></span><br><span>Model: <b>X</b></span></p>",
+        "<div id=book><p>Vendor: @</p></div><div class=also><p>Vendor: Tor</p></div>",
+    ],
+)
+def test_a_page_that_leaves_a_label_empty_gives_no_value(form):
+    found = suggested([form.replace("@", "Penguin")], "vendor=Penguin")
+    assert (found.anchors[0]["label"], read(found, form.replace("@", ""))) == ("Vendor", None)
+    assert read(found, form.replace("@", "Faber")) == "Faber"
+
+
+def test_a_value_before_a_colon_is_no_label():
+    found = suggested(["<p><b>Imprint:</b> London: Penguin, 2004</p>"], "publisher=Penguin")
+    assert read(found, "<p><b>Imprint:</b> New York: Farrar, Straus, 1999</p>") == "Farrar, Straus"
+
+
+def test_a_year_is_an_integer_and_is_cut_out_of_a_date():
+    found = suggested(["<p>Published: March 2019</p>"], "year=2019")
+    assert (found.type, read(found, "<p>Published: 3 May 2010</p>")) == ("integer", "2010")

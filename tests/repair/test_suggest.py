@@ -187,8 +187,10 @@ def test_a_listing_that_lost_its_items(world, items, old, new, expected):
     for number, name in enumerate((old, new), 1):
         world.shop.pages["/all"] = render(world.shop.stock["boots"], False).replace(old, name)
         world.run(number)
-    (found,) = world.cli("suggest", "shop", "--json").json
+    (found,) = world.cli("suggest", "shop", "--json", "--write").json
     assert [found[key] for key in ("setting", "value", "published", "others")] == ["items", expected, 20, 0]
+    world.reparse(2)
+    assert world.status("all").published_day == day(2)
 
 
 def test_a_listing_that_lost_its_links(world):

@@ -20,8 +20,14 @@ _THEN_A_LABEL = re.compile(
     r"(.+)(?:[|•·;\n][^|•·;\n]{1,60}|(?:,|(?<=\w\w)\.|\s[/–—-])\s\w+(?: [a-z]+){0,4})", re.DOTALL
 )
 _OF_A_TITLE = re.compile(r"\s*(?:\w+ )?(?:title|titel|titre|t[ií]tulo|titolo)\s*[:：]", re.IGNORECASE)
-_OF_A_PERSON = re.compile(r"\s(?:by|aut[hoe]\w+|artist|editor|director)$", re.IGNORECASE)
-_PADDING = " \t\r\n\xa0:："
+# In a title's line, a colon begins a subtitle unless it has a usual label before it or a number after it.
+_ANOTHER_PAIR = re.compile(
+    r"""[|•·;] | :\s*[$£€¥]?\d[\d.,/-]*\s*$ | :.*:
+      | \s(?:by|aut[hoe]\w+|artist|editor|director|publisher|vendor|format|binding|edition|language|genre|category
+            |isbn\S*|sku|ref|price|date|year|status|company|employer|department|location|salary)\s*:""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+PADDING = " \t\r\n\xa0:："
 # What lies around a value: the label's colon or dash, a closing separator, or a separator and the next pair.
 _TRIMMINGS = re.compile(r"^\s*(?:[:：]|[–—-]\s)|(?<![\s|•·;,])[\s|•·;,]+$|[|•·][^|•·:]{1,40}:\s.*", re.DOTALL)
 # The last character of one element and the first of the next, where the two are one number or range.
@@ -37,6 +43,15 @@ class TextNode(Struct, gc=False):
     is_tail: bool
     text: str
 
+    @property
+    def parent(self) -> Element:
+        parent = self.element.getparent() if self.is_tail else self.element
+        assert parent is not None
+        return parent
+
+    def following(self) -> Iterator[Element]:
+        return self.element.itersiblings() if self.is_tail else iter(self.element)
+
 
 class LabelValue(Struct, gc=False):
     text: str
@@ -46,16 +61,14 @@ class LabelValue(Struct, gc=False):
 
 def after_colon(place: TextNode, start: int, text_filter: TextFilter, plain: TextFilter) -> LabelValue:
     """The value in running text such as `Price: $7.63`, where only a colon marks the next label."""
-    parent = place.element.getparent() if place.is_tail else place.element
-    assert parent is not None
-    following = place.element.itersiblings() if place.is_tail else iter(parent)
-    text, closed = _rest_of_line(place.text[start:], following, parent, None, text_filter, plain)
+    parent = place.parent
+    text, closed = _rest_of_line(place.text[start:], place.following(), parent, None, text_filter, plain)
     may_go_on = not place.is_tail or parent.tag not in BLOCKS  # as in `<b><br>Size:</b> L`
     if not text.strip() and not closed and may_go_on and not plain.excludes(parent):
         text = _rest_of_line(parent.tail, parent.itersiblings(), parent, parent, text_filter, plain)[0]
     colon = COLON.search(text)
-    has_the_line = (closed or parent.tag == "li") and not re.search(r"[|•·]", text)
-    if not colon or (has_the_line and _OF_A_TITLE.fullmatch(place.text, 0, start) and _is_one_title(text)):
+    is_a_title = (closed or parent.tag == "li") and _OF_A_TITLE.fullmatch(place.text, 0, start)
+    if not colon or (is_a_title and not _ANOTHER_PAIR.search(text)):
         return LabelValue(text.rstrip(" \n\t|•·;,"), parent)
     head = text[: colon.start()]
     if pair := _THEN_A_LABEL.fullmatch(head.strip()):
@@ -63,16 +76,10 @@ def after_colon(place: TextNode, start: int, text_filter: TextFilter, plain: Tex
     words = head.split()
     capitals = [index for index, word in enumerate(words) if index and word[0].isupper() and word.isalpha()]
     if len(words) == 2 or len(capitals) == 1:
-        return LabelValue(" ".join(words[: capitals[0] if capitals else 1]), parent)
+        return LabelValue(" ".join(words[: capitals[0] if capitals else 1]).strip("|•·;,"), parent)
     if words and words[0][-1].isdigit() and all(word.istitle() for word in words[1:]):
         return LabelValue(words[0], parent)
     return LabelValue(text, parent, "nothing marks where the value ends and the next label begins")
-
-
-def _is_one_title(text: str) -> bool:
-    """Whether a line's only further colon may begin a subtitle, and no other label."""
-    head, *rest = COLON.split(text)
-    return len(rest) == 1 and not _OF_A_PERSON.search(head)
 
 
 def beside(label: Element, top: Element, text_filter: TextFilter, plain: TextFilter) -> Iterator[LabelValue]:
@@ -144,7 +151,7 @@ def _value_box(label: Element, plain: TextFilter) -> Element | None:
     """The next element, where that is the whole value: a block, or a cell of the same kind as the label."""
     before = label
     for element in label.itersiblings():
-        if (before.tail or "").strip(_PADDING) or element.tag == "br":
+        if (before.tail or "").strip(PADDING) or element.tag == "br":
             break
         if not _is_icon(element, plain) and plain.text(element).strip() != ":":
             is_cell = element.tag == label.tag or not _ends_in_colon(plain.text(label) + (label.tail or ""))
@@ -155,7 +162,7 @@ def _value_box(label: Element, plain: TextFilter) -> Element | None:
 
 def _goes_on(box: Element, plain: TextFilter) -> bool:
     """Whether the value goes on past this element, as in `$80` then `99`, `- $90` or `, Blue`."""
-    if tail := (box.tail or "").strip(_PADDING + "|•·"):
+    if tail := (box.tail or "").strip(PADDING + "|•·"):
         return not COLON.search(tail)
     following = box.getnext()
     if following is None:
@@ -182,7 +189,7 @@ def _is_mid_sentence(label: Element, parent: Element, plain: TextFilter) -> bool
 def _stands_alone(element: Element, plain: TextFilter) -> bool:
     """Whether its parent holds nothing else, not even an empty place for a value."""
     parent = element.getparent()
-    if parent is None or (parent.text or "").strip() or (element.tail or "").strip(_PADDING):
+    if parent is None or (parent.text or "").strip() or (element.tail or "").strip(PADDING):
         return False
     if not all(
         _is_icon(sibling, plain) and not (sibling.tail or "").strip() for sibling in element.itersiblings()
@@ -256,7 +263,7 @@ def _rest_of_line(
     """The rest of the line, and whether a break or a label ended it before its parent did."""
     seen = not text_filter.excludes(parent)
     parts = [text] if text and seen else []
-    started = bool((text or "").strip(_PADDING))
+    started = bool((text or "").strip(PADDING))
     for element in following:
         if like is None and parts and COLON.search(parts[-1]):
             return "".join(parts), True  # it holds the next label, which the caller cuts off

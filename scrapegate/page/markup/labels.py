@@ -1,14 +1,17 @@
 """Finds where a label stands on a page."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import starmap
+
+from lxml import etree
 
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.label_values import (
     COLON,
     LONGEST_LABEL,
+    PADDING,
     LabelValue,
     TextNode,
     after_colon,
@@ -16,7 +19,7 @@ from scrapegate.page.markup.label_values import (
     is_caption_element,
 )
 from scrapegate.page.markup.tables import caption_key
-from scrapegate.page.markup.visible import NOT_TEXT, TextFilter
+from scrapegate.page.markup.visible import BLOCKS, NOT_TEXT, TextFilter
 from scrapegate.values.text import clean
 
 MAX_REPEATS = 1000
@@ -70,14 +73,15 @@ class Labels:
                 names[key] = name, was_marked or is_marked
         return dict(names.values())
 
-    def values(self, label: str, text_filter: TextFilter) -> list[LabelValue]:
+    def values(self, label: str, text_filter: TextFilter, same_line: bool = False) -> list[LabelValue]:
+        """With `same_line`, a label that ends its line has no value."""
         if len(self._whole.get(caption_key(label), ())) > MAX_REPEATS:
             return [
                 LabelValue(label, self._top, f"the label stands over {MAX_REPEATS:,} times; use `items:`")
             ]
-        return list(self._values(label, text_filter))
+        return list(self._values(label, text_filter, same_line))
 
-    def _values(self, label: str, text_filter: TextFilter) -> Iterator[LabelValue]:
+    def _values(self, label: str, text_filter: TextFilter, same_line: bool) -> Iterator[LabelValue]:
         key, beginnings, inline = _spellings(label)
         plain = TextFilter(text_filter.styles, hidden=text_filter.hidden)
         marked = set()
@@ -86,11 +90,15 @@ class Labels:
                 element = None if place.is_tail else self._label_element(place.element, key, plain)
                 if element is not None:
                     marked.add(place.element)
-                    yield from beside(element, self._top, text_filter, plain)
+                    if not same_line or _line_goes_on("", (), element):
+                        yield from beside(element, self._top, text_filter, plain)
         for place in self._with_colon if beginnings[-1] in self._colon_text else ():
             if place.is_tail or place.element not in marked:
                 for found in inline.finditer(place.text):
-                    if _starts_a_label(place.text[max(found.start() - 200, 0) : found.start()]):
+                    if _starts_a_label(place.text[max(found.start() - 200, 0) : found.start()]) and (
+                        not same_line
+                        or _line_goes_on(place.text[found.end() :], place.following(), place.parent)
+                    ):
                         yield after_colon(place, found.end(), text_filter, plain)
 
     def _label_element(self, element: Element, key: str, plain: TextFilter) -> Element | None:
@@ -109,6 +117,21 @@ class Labels:
                 break
             element = parent
         return None
+
+
+def _line_goes_on(text: str | None, following: Iterable[Element], parent: Element | None) -> bool:
+    """Whether `text`, the elements after it, or what follows their parent has anything before the line ends."""
+    if (text or "").strip(PADDING):
+        return True
+    for sibling in following:
+        for event, element in etree.iterwalk(sibling, events=("start", "end")):
+            if element.tag in BLOCKS:
+                return False
+            if ((element.text if event == "start" else element.tail) or "").strip(PADDING):
+                return True
+    if parent is None or parent.tag in BLOCKS:
+        return False
+    return _line_goes_on(parent.tail, parent.itersiblings(), parent.getparent())
 
 
 def _texts(top: Element) -> list[_Place]:

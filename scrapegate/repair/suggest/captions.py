@@ -1,7 +1,8 @@
 """Tells a page's captions, which all of a site's records share, from the texts that belong to one record."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from typing import NamedTuple
 
 from scrapegate.page.document import Scope
@@ -33,22 +34,57 @@ def is_caption(text: str) -> bool:
     return bool(_CAPTION.fullmatch(text)) and len(text.split()) <= _CAPTION_WORDS
 
 
+def _labels(scope: Scope) -> Labels:
+    element = scope.element
+    assert element is not None
+    return scope.once(Labels, lambda: Labels(element))
+
+
 def labelled(scope: Scope) -> list[Labelled]:
     """Everything that a `label` anchor can read in the scope."""
 
     def read() -> list[Labelled]:
-        if (element := scope.element) is None or scope.document.kind != "html":
+        if scope.element is None or scope.document.kind != "html":
             return []
-        labels, text_filter = scope.once(Labels, lambda: Labels(element)), TextFilter(scope.document.styles)
+        labels, text_filter = _labels(scope), TextFilter(scope.document.styles)
         return [
             Labelled(label, value, is_marked)
             for label, is_marked in labels.names().items()
             if is_caption(label)
             for value in labels.values(label, text_filter)
-            if not value.problem
         ]
 
     return scope.once(Labelled, read)
+
+
+def reads_on_if_empty(scope: Scope, label: str) -> bool:
+    """Whether the label would take some other text for its value, were its own left out."""
+    values = [clean(each.value.text) for each in labelled(scope) if each.label == label]
+    if scope.element is None or not (value := next(filter(None, values), "")):
+        return False
+
+    def without_value(text: str | None) -> str:
+        return "" if clean(text or "") in value else "".join(clean(text or "").rsplit(value, 1))
+
+    emptied = deepcopy(scope.element)
+    for element in emptied.iter():
+        element.text, element.tail = without_value(element.text), without_value(element.tail)
+    left = Labels(emptied).values(label, TextFilter(scope.document.styles))
+    return any(clean(each.text) not in ("", *values) and not each.problem for each in left)
+
+
+def _facts(scope: Scope) -> Iterator[str]:
+    """What the scope's labels give. In `Imprint: London: Penguin` that includes `London`, which looks like a label."""
+    for label, value, is_marked in labelled(scope):
+        text = clean(value.text)
+        if is_marked and not value.problem:
+            yield text
+        if (
+            is_marked
+            and ": " in text
+            and _labels(scope).values(label, TextFilter(scope.document.styles), same_line=True)
+        ):
+            yield text.partition(": ")[0]
 
 
 def _phrase(text: str) -> str:
@@ -61,8 +97,7 @@ class RecordTexts:
 
     def __init__(self, scope: Scope, field: str, known: Iterable[str]) -> None:
         self._field = field
-        facts = (clean(each.value.text) for each in labelled(scope) if each.is_marked)
-        texts = [*known, *scope.document.select("h1"), *facts]
+        texts = [*known, *scope.document.select("h1"), *_facts(scope)]
         parts = (part for text in texts if len(text) <= _LONGEST_FACT for part in (text, *_PARTS.split(text)))
         self._phrases = {_phrase(part) for part in parts if any(map(str.isalpha, part))}
         self._words = {word for phrase in self._phrases for word in phrase.split()}

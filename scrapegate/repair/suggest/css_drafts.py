@@ -62,6 +62,11 @@ class CssDrafter:
             if self._is_xml or parent.tag in _SEMANTIC_TAGS or parent.tag in ("h2", "h3", "h4"):
                 yield f"{self._tag(parent)} > {owns[0]}"
 
+    def around(self, element: Element) -> list[str]:
+        """A selector for each named element around this one. The outermost is first, as a row may move."""
+        marks = (self._all_marks(each) for each in (element, *self._ancestors(element)))
+        return [each[0] for each in marks if each][::-1]
+
     def by_looks(self, element: Element, most: int) -> Iterator[str]:
         """Selectors for an element with no name, by tags and styling, that match no more than `most` elements."""
         if self._all_marks(element) or element.tag == "html":

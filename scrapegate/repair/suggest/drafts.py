@@ -113,7 +113,7 @@ def sightings(field: FieldDefinition, value: Value, scope: Scope) -> list[Sighti
 
     kinds = (
         structured_values(scope, drafter, value.text),
-        labelled_values(scope),
+        labelled_values(scope, drafter),
         visible_values(scope, drafter, value.text, field.base.anchors[0].text_filter(scope)),
     )
     return [each for kind in kinds for each in likeliest(kind)]

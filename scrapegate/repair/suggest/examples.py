@@ -140,6 +140,8 @@ def _possible_types(name: str, text: str) -> tuple[str, ...]:
     """The first that the page confirms is taken. Any other type can be named, as in `size:enum=L`."""
     if re.fullmatch(r'\[\s*".*"\s*\]', text):
         return ("list[text]",)
+    if words_of(name)[-1:] == ["year"] and re.fullmatch(r"\d{4}", text):
+        return ("integer", "text")
     kind = type_by_form(meaning_of(name), text)
     if kind == "text":
         return ("text", "integer") if re.fullmatch(r"\d+ [^\W\d]+", text) else ("text",)

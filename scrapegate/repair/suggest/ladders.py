@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
+from scrapegate.repair.suggest.captions import reads_on_if_empty
 from scrapegate.repair.suggest.options import NOT_A_FORMER_PRICE
 from scrapegate.repair.suggest.proposals import Proposal, propose
 from scrapegate.repair.suggest.trials import AnchorDraft, FieldDefinition, Trial, TrialRecord
@@ -69,8 +71,8 @@ def best_ladder(
             ]
             ladder = plainer if score(plainer) >= reached else ladder
     if not field.anchors and not any(each.doubtful for each in pool if each.anchor in ladder):
-        widened = _for_unseen_pages(field, ladder)
-        ladder = widened if score(widened) >= reached else ladder
+        for provide in (partial(_for_empty_values, field, today), partial(_for_sales_and_co_authors, field)):
+            ladder = provided if score(provided := provide(ladder)) >= reached else ladder
     return sorted(ladder, key=lambda anchor: Trial(field, [anchor]).tier)
 
 
@@ -86,7 +88,20 @@ def _overrules(
     return any(before not in (None, after) for before, after in zip(old, new, strict=True))
 
 
-def _for_unseen_pages(field: FieldDefinition, ladder: list[AnchorDraft]) -> list[AnchorDraft]:
+def _for_empty_values(
+    field: FieldDefinition, records: Sequence[TrialRecord], ladder: list[AnchorDraft]
+) -> list[AnchorDraft]:
+    """Keeps a label to its line, if on a page with no value it would read the text below."""
+    scopes = [scope for each in records if each.known.get(field.name) for scope in each.scopes(field.base)]
+
+    def is_at_risk(anchor: AnchorDraft) -> bool:
+        takes_any_text = "label" in anchor and field.base.element_type.is_prose
+        return takes_any_text and any(reads_on_if_empty(scope, anchor["label"]) for scope in scopes)
+
+    return [each | {"same_line": True} if is_at_risk(each) else each for each in ladder]
+
+
+def _for_sales_and_co_authors(field: FieldDefinition, ladder: list[AnchorDraft]) -> list[AnchorDraft]:
     """Provides for what a few examples often do not show: a sale that no structured data settles, or co-authors."""
     is_shown_text = ("label" in each or "::" not in each.get("css", "::") for each in ladder)
     guard = NOT_A_FORMER_PRICE if field.base.element_type.is_price and all(is_shown_text) else {}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 
 from msgspec.structs import replace
 
@@ -65,6 +66,7 @@ class OptionFinder:
         self._field, self._known, self._scope = field, known, scope
         self._type = field.base.element_type
         self._specs: dict[str, FieldSpec] = {}
+        self._is_year = bool(re.fullmatch(_YEAR, known.text) and affinity(field.name, "year"))
         self._folded = folded(known.text)
         self._digits = re.sub(r"\D", "", known.text).strip("0")
 
@@ -78,6 +80,8 @@ class OptionFinder:
             text = clean(text)
             whole = self._formatted(replace(match, raw=text) if isinstance(match.raw, str) else match)
             parts = list(self._parts(match, text))
+            if self._is_year and parts and text != self._known.text:
+                whole = []  # `May 2004` reads as a number, but another page's `3 May 2004` would not
             is_one_of_several = self._type.is_price and match.typed is False and parts and not whole
             found = [*whole, *found, *([NOT_A_FORMER_PRICE] if is_one_of_several else []), *parts]
         elif self._type.storage is Storage.INTEGER and self._known.text in map(
@@ -150,12 +154,11 @@ class OptionFinder:
 
     def _parts(self, match: Match, text: str) -> Iterator[AnchorDraft]:
         """Options with a `match` that cuts the value out of a longer text, or tells it from other texts."""
-        is_year = re.fullmatch(_YEAR, self._known.text) and affinity(self._field.name, "year")
-        if self._type.is_prose and not is_year:
+        if self._type.is_prose and not self._is_year:
             yield from ({"match": each} for each in self._regexes_around_text(text))
         if self._field.base.is_list and (mark := re.search(r"[,;|/]", text)):
             yield {"match": f"[^{mark[0]}]+"}
-        for shape in (_YEAR,) if is_year else _shapes_of(self._type):
+        for shape in (_YEAR,) if self._is_year else _shapes_of(self._type):
             for found in re.finditer(shape, text):
                 before, after = text[: found.start()], text[found.end() :]
                 if found[0][0].isdecimal() and re.search(r"(?<!\bPT)(?<=[A-Za-z_=])$|[A-Za-z]-$", before):
@@ -201,19 +204,18 @@ class OptionFinder:
             yield from self._regexes_around(before, r"[\w-]*\d[\w-]*", after)
             if re.fullmatch(r"\d{9,}X?", value):
                 yield rf"\b\d{{{len(value) - 1}}}[\dX]\b"
-        elif (start := self._start_of_text(before)) is not None:
-            yield from (f"{start}{each}" for each in _ends_of_text(after))
+        else:
+            yield from map("".join, product(self._starts_of_text(before), _ends_of_text(after)))
 
-    def _start_of_text(self, before: str) -> str | None:
+    def _starts_of_text(self, before: str) -> Iterator[str]:
         if not before:
-            return "^"
+            yield "^"
         word = _WORD_BEFORE.search(before)
         if word and self._is_caption(word[1], word[2]):
-            return f"^{_escaped(before)}" if word.start() == 0 else rf"\b{_escaped(word[0])}"
+            yield f"^{_escaped(before)}" if word.start() == 0 else rf"\b{_escaped(word[0])}"
         marks = re.findall(_SEPARATOR, before)
         if len(marks) == 1 and before.endswith(marks[0]):
-            return f"{'^.+' if '(' in marks[0] else '^.+?'}{_escaped(marks[0])}"
-        return None
+            yield f"{'^.+' if '(' in marks[0] else '^.+?'}{_escaped(marks[0])}"
 
     def _from_number_word(self, text: str) -> list[AnchorDraft]:
         """A `map` for a number from 0 to 10 that is written as an English word.

@@ -1,6 +1,7 @@
 """The values in a page's markup and address: elements' texts, their attributes, and parts of the URL."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import partial
@@ -26,10 +27,12 @@ _SURROUNDING_LENGTH = 160
 _ALIKE, _ALIKE_WITH_LINES = 12, 100
 
 
-def labelled_values(scope: Scope) -> Iterator[PageValue]:
+def labelled_values(scope: Scope, drafter: CssDrafter) -> Iterator[PageValue]:
+    repeats = Counter(each.label for each in labelled(scope))
     for label, value, is_marked in labelled(scope):
-        drafts = partial(_only, {"label": label})
-        yield PageValue(Match(value.text, value.element), label, drafts, True, not is_marked)
+        drafts = partial(_for_label, label, value.element, drafter, repeats[label] > 1)
+        if not value.problem:
+            yield PageValue(Match(value.text, value.element), label, drafts, True, not is_marked)
 
 
 def visible_values(
@@ -77,6 +80,14 @@ def _lines(element: Element) -> list[str]:
 
 def _only(anchor: AnchorDraft) -> list[list[AnchorDraft]]:
     return [[anchor]]
+
+
+def _for_label(
+    label: str, element: Element, drafter: CssDrafter, is_repeated: bool
+) -> list[list[AnchorDraft]]:
+    """A label that other items on the page have too is sought in a block around this one."""
+    blocks = drafter.around(element) if is_repeated else []
+    return [[{"label": label}, *({"label": label, "scope": css} for css in blocks)]]
 
 
 def _for_line(element: Element, drafter: CssDrafter) -> list[Iterable[AnchorDraft]]:
