@@ -14,7 +14,8 @@ _PLACEHOLDER = re.compile(
 )
 # `+`, `#` and `%` are kept, since `S20+` is another model than `S20`.
 _PUNCTUATION = re.compile(r"[!\"$&-*,-/:-@\[-`{-~¡¦©«®´·»¿\u2010-\u2027\u2032-\u203a™、。「-】]+")
-_TYPOGRAPHY = str.maketrans("‘’‚“”„‐‑–—", "'''\"\"\"----")
+# WordPress shows `10x20 12"...` as `10×20 12″…`, but not in its structured data.
+_TYPOGRAPHY = str.maketrans("‘’‚′“”„″‐‑–—×", "''''\"\"\"\"----x") | {ord("…"): "..."}
 
 
 def clean(text: str) -> str:
@@ -32,7 +33,7 @@ def is_blank(text: str) -> bool:
 
 def words_of(text: str) -> str:
     """`text` in lower case, with one space in place of any punctuation."""
-    return " ".join(_PUNCTUATION.sub(" ", text.casefold()).split())
+    return " ".join(_PUNCTUATION.sub(" ", text.casefold().replace("×", "x")).split())
 
 
 def folded(text: str) -> str:

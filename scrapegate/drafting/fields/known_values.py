@@ -4,17 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from itertools import chain, islice, product
+from itertools import chain, product
 from typing import NamedTuple
 
-from scrapegate.drafting.fields.sampling import FieldDraft, Sample, own_text
+from scrapegate.drafting.fields.sampling import FieldDraft, Sample
 from scrapegate.extraction.results import FieldResult, Status
-from scrapegate.page.document import Scope
-from scrapegate.page.markup import Element
-from scrapegate.page.markup.visible import NOT_TEXT
-from scrapegate.repair.suggest.css_drafts import CssDrafter
 from scrapegate.repair.suggest.drafts import drafts_for
-from scrapegate.repair.suggest.naming import affinity, letters_and_digits
+from scrapegate.repair.suggest.naming import affinity
 from scrapegate.repair.suggest.trials import AnchorDraft, FieldDefinition, Trial, TrialRecord
 from scrapegate.values.text import folded
 from scrapegate.values.value import value_of
@@ -26,9 +22,8 @@ _SCHEMA_KINDS = ("jsonld", "microdata", "meta")
 _VISIBLE_KINDS = ("css", "label", "pattern")
 # A card's bare `a` or `p`, or its pattern, would match anything on a page.
 _MARKED = re.compile(r"[.#[]|\bh\d|::attr")
-_ONLY_AMOUNT = (r"\p{Sc} ?\d[\d.,]*", r"\d[\d.,]*(?: \d{3}[\d.,]*)* ?\p{Sc}")
-_LOOKS = ("size", "color", "align")
-_LOOK = re.compile(r"[#+\w-]+")
+# For a card's price that has no element of its own.
+_ONLY_AMOUNT = ({"pattern": r"\p{Sc} ?\d[\d.,]*"}, {"pattern": r"\d[\d.,]*(?: \d{3}[\d.,]*)* ?\p{Sc}"})
 _RECORDS_DRAFTED_FROM = 4
 # A few records may seem to have no value and yet have one, as when words beside it read like a limit.
 _STRAY_SHARE = 0.1
@@ -138,33 +133,12 @@ def _drafts(field: FieldDraft, record: TrialRecord, text: str) -> Iterator[Ancho
     definition = FieldDefinition(field.name, field.settings)
     for scope in record.scopes(definition.base):
         drafted = (each.anchor for each in drafts_for(definition, value_of(text, None), scope))
-        for anchor in chain(drafted, _for_bare_text(field, scope, text)):
+        is_bare = record.card and definition.base.element_type.is_price
+        for anchor in chain(drafted, _ONLY_AMOUNT if is_bare else ()):
             if "path" not in anchor and not anchor.keys().isdisjoint(_VISIBLE_KINDS):
                 near = anchor | {"near": "heading"}
                 may_be_near = record.page and "pattern" not in anchor and not field.settings.get("title")
                 yield near if may_be_near and Trial(definition, [near]).read(record).text else anchor
-
-
-def _for_bare_text(field: FieldDraft, scope: Scope, text: str) -> Iterator[AnchorDraft]:
-    """For a value that shares its element with others, or stands in markup with no names, such as `<font size=5>`."""
-    if scope is not scope.document and field.settings.get("type") == "money":
-        yield from ({"pattern": each} for each in _ONLY_AMOUNT)
-    wanted, drafter = letters_and_digits(text), CssDrafter(scope, field.name, text)
-    elements = (
-        each for each in scope.query("*") if each.tag not in NOT_TEXT and each.getparent() is not None
-    )
-    for element in islice((each for each in elements if letters_and_digits(own_text(each)) == wanted), 4):
-        if len(element):
-            yield from ({"css": f"{css}::text"} for css in islice(drafter.of(element), 3))
-        inner, outer = _by_looks(element), _by_looks(element.getparent())
-        yield from ({"css": css} for css in (inner, f"{outer} > {inner}"))
-
-
-def _by_looks(element: Element) -> str:
-    looks = (
-        f'[{name}="{text}"]' for name, text in element.items() if name in _LOOKS and _LOOK.fullmatch(text)
-    )
-    return "".join([str(element.tag) if str(element.tag).isalnum() else "*", *looks])
 
 
 def anchored(

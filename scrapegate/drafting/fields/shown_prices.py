@@ -122,12 +122,10 @@ def _amounts(top: Element, scope: Scope, frame: set[Element]) -> Iterator[Amount
             if len(each[0]) <= _LONGEST_LINE and not _OTHER_MONEY.search(
                 f"{_classes(around[:1])} {each[-1]}"
             ):
-                yield from _described(each, around[: len(lines) or 1], is_struck, scope is not document)
+                yield from _described(each, around[: len(lines) or 1], is_struck)
 
 
-def _described(
-    lines: list[str], around: list[Element], is_struck: bool, is_in_a_card: bool
-) -> Iterator[Amount]:
+def _described(lines: list[str], around: list[Element], is_struck: bool) -> Iterator[Amount]:
     """The amounts of the first line. Each later line and element holds the one before."""
     # A card's price is often inside its link, and inside boxes that are named for the card.
     named = [each for each in around if each.tag != "a" and not _CARD.covers(each)]
@@ -135,7 +133,7 @@ def _described(
         return
     if not _is_named("not-the-price", named):
         rank = Rank.SECOND_BEST if _is_named("second-best", named) else Rank.BEST
-    elif is_in_a_card and _is_named("price-names", named[:1]) and not _is_named("not-the-price", named[:1]):
+    elif _is_named("price-names", named[:1]) and not _is_named("not-the-price", named[:1]):
         rank = Rank.IN_ANOTHER_BOX
     else:
         rank = Rank.NO_PRICE
