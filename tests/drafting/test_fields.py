@@ -274,6 +274,49 @@ def test_pages_with_no_names_in_their_markup(tmp_path: Path) -> None:
     assert misread(rows(find_fields(records[:3]), records, tmp_path), ORDINARY) == {}
 
 
+def test_a_name_is_read_whatever_typography_the_heading_gives_it(tmp_path: Path) -> None:
+    shop = THEMES["woocommerce"]
+    theme = shop._replace(page=lambda p: shop.page(p).replace("10x20</h1>", "10×20</h1>"))
+    products = [*ORDINARY[:2], Product("Tray 10x20", "7.00")]
+    records = records_of(theme, products)
+    assert misread(rows(find_fields(records[:2]), records, tmp_path), products) == {}
+
+
+@pytest.mark.parametrize(
+    ("card", "page", "sides"),
+    [
+        (
+            '<p class="text-sm font-bold">{0.name}</p><p class="mt-2">{0.brand}</p><p>${0.price}</p>',
+            "",
+            "cards",
+        ),
+        ('<h3>{0.name}</h3><p class="price">UGX {0.price}</p>', "", "cards"),
+        ("", '<h1>{0.name}</h1><p class="price-and-shipping"><b class="price">${0.price}</b></p>', "pages"),
+        (
+            "<h3>{0.name}</h3>${0.price}",
+            "<title>{0.name} | Hob</title><h1>{0.name} <i>#{0.sku}</i></h1>",
+            "both",
+        ),
+    ],
+    ids=["only_styling_classes", "rare_currency", "box_named_for_shipping", "code_in_the_heading"],
+)
+def test_shops_with_unusual_markup(card: str, page: str, sides: str, tmp_path: Path) -> None:
+    records = records_of(Theme(f"<li>{card}</li>".format, page.format), ORDINARY[:3], sides)
+    assert misread(rows(find_fields(records), records, tmp_path), ORDINARY[:3]) == {}
+
+
+def test_stock_in_words_that_the_preset_passes_over_is_read(tmp_path: Path) -> None:
+    page = '<h1>{0}</h1><p class="price">${1}</p><p class="availability">{2}</p>'.format
+    records = shop_pages(page("Pan", 5, "In stock (3 available)"), page("Pot", 6, "Unavailable"))
+    found = rows(find_fields(records), records, tmp_path)
+    assert [row["availability"] for row in found] == ["InStock", "OutOfStock"]
+
+
+def test_prices_that_no_anchor_can_tell_apart_are_reported() -> None:
+    cards = cards_of([f"<li><h3>Pan {at}</h3><p><b>$3{at}</b></p><p><b>$2{at}</b></p></li>" for at in (1, 2)])
+    assert "No price could be read" in find_fields([TrialRecord("", card=each) for each in cards]).doubts[0]
+
+
 def test_classes_that_begin_like_styling_are_used() -> None:
     card = '<li><a href="/{0}"><i class="grid-item__title">Pan {0}</i> <i class="grid-item__price">${0}</i></a></li>'
     fields = drafted([TrialRecord("", card=each) for each in cards_of([card.format(at) for at in (1, 2)])])

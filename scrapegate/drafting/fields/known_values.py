@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from itertools import chain, product
+from itertools import product
 from typing import NamedTuple
 
 from scrapegate.drafting.fields.sampling import FieldDraft, Sample
@@ -20,10 +20,10 @@ Known = Sequence[str | Decimal | None]
 
 _SCHEMA_KINDS = ("jsonld", "microdata", "meta")
 _VISIBLE_KINDS = ("css", "label", "pattern")
-# A card's bare `a` or `p`, or its pattern, would match anything on a page.
-_MARKED = re.compile(r"[.#[]|\bh\d|::attr")
 # For a card's price that has no element of its own.
 _ONLY_AMOUNT = ({"pattern": r"\p{Sc} ?\d[\d.,]*"}, {"pattern": r"\d[\d.,]*(?: \d{3}[\d.,]*)* ?\p{Sc}"})
+# In a card with nothing but styling classes, only its font sets the title apart.
+_FONT = re.compile(r"(?<!\S)(?:font-[a-z]+|text-(?:sm|base|lg|xl))(?!\S)")
 _RECORDS_DRAFTED_FROM = 4
 # A few records may seem to have no value and yet have one, as when words beside it read like a limit.
 _STRAY_SHARE = 0.1
@@ -102,6 +102,11 @@ def _rank(ladder: Sequence[_Tried]) -> tuple[object, ...]:
     )
 
 
+def _is_bare(anchor: AnchorDraft) -> bool:
+    """Whether it might match anything on a page, as a card's `a` or its pattern would."""
+    return "pattern" in anchor or ("css" in anchor and not re.search(r"[.#[]|\bh\d|::attr", anchor["css"]))
+
+
 def _is_worded(anchor: AnchorDraft) -> bool:
     words = " ".join(anchor.get(key, "") for key in ("label", "match", "pattern"))
     return bool(words.strip()) and not re.search(r"(?i)price|now\b", words)
@@ -132,13 +137,19 @@ def _drafts(field: FieldDraft, record: TrialRecord, text: str) -> Iterator[Ancho
     """The anchors on the visible page that read the value. On a page, they keep to the main content if they can."""
     definition = FieldDefinition(field.name, field.settings)
     for scope in record.scopes(definition.base):
-        drafted = (each.anchor for each in drafts_for(definition, value_of(text, None), scope))
-        is_bare = record.card and definition.base.element_type.is_price
-        for anchor in chain(drafted, _ONLY_AMOUNT if is_bare else ()):
-            if "path" not in anchor and not anchor.keys().isdisjoint(_VISIBLE_KINDS):
-                near = anchor | {"near": "heading"}
-                may_be_near = record.page and "pattern" not in anchor and not field.settings.get("title")
-                yield near if may_be_near and Trial(definition, [near]).read(record).text else anchor
+        anchors = [
+            anchor
+            for anchor, _ in drafts_for(definition, value_of(text, None), scope)
+            if "path" not in anchor and anchor.keys() & _VISIBLE_KINDS and anchor.get("css") != "body"
+        ]
+        if record.card and definition.base.element_type.is_price:
+            anchors += _ONLY_AMOUNT
+        elif record.card and not anchors:
+            anchors = [{"css": f".{name}"} for name in _FONT.findall(" ".join(scope.select("::attr(class)")))]
+        for anchor in anchors:
+            near = anchor | {"near": "heading"}
+            may_be_near = record.page and "pattern" not in anchor and not field.settings.get("title")
+            yield near if may_be_near and Trial(definition, [near]).read(record).text else anchor
 
 
 def anchored(
@@ -162,19 +173,20 @@ def anchored(
         if pages and cards:
             anchors = pages + [each for each in guarded if each not in pages]
             both = replace(field, anchors=anchors, comment="card and page must agree")
-            is_marked = all("label" in anchor or _MARKED.search(anchor.get("css", "")) for anchor in cards)
-            if is_marked and not tally(both, sample.cards, on_cards)[1]:
+            if not any(map(_is_bare, cards)) and not tally(both, sample.cards, on_cards)[1]:
                 yield both
         if pages:
             only = {"from": "detail"} if sample.card_count else {}
             yield replace(field, settings=field.settings | only, anchors=pages)
 
-    def score(choice: FieldDraft) -> tuple[int, int]:
+    def score(choice: FieldDraft) -> tuple[int, int, bool]:
         right, wrong = tally(choice, records, known)
-        return -wrong, right
+        # A bare `p` is safer on cards, which are all alike and were all tried, than on pages.
+        is_safe = choice.settings.get("from") == "listing" or not any(map(_is_bare, choice.anchors))
+        return -wrong, right, is_safe
 
     found = list(choices(list(inherited)))
-    if (0, len(known) - known.count(None)) not in map(score, found):
+    if (0, len(known) - known.count(None), True) not in map(score, found):
         for pages in _with_own_anchors(field, sample, on_pages, inherited):
             found += choices(pages)
         if cards:

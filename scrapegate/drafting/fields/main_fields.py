@@ -27,23 +27,20 @@ def title_field(sample: Sample, preset: FieldDraft) -> FieldDraft | None:
     return field
 
 
-def price_fields(sample: Sample, preset: FieldDraft) -> list[FieldDraft]:
-    """`price` and `list_price`, or nothing if few records have a price."""
+def price_fields(sample: Sample, preset: FieldDraft, is_shop: bool) -> list[FieldDraft]:
+    """`price` and `list_price`. Nothing if few records have a price, unless the pages say that they are products'."""
     locale = sample.scopes[0].document.locale
     on_cards = prices([possible_prices(amounts(record.card, sample), locale) for record in sample.records])
     on_pages = _page_prices(sample, preset, on_cards, locale)
-    if (
-        3 * sum(map(bool, on_cards)) <= sample.card_count
-        and 2 * sum(map(bool, on_pages)) <= sample.page_count
-    ):
-        return []
+    shows_prices = (
+        3 * sum(map(bool, on_cards)) > sample.card_count or 2 * sum(map(bool, on_pages)) > sample.page_count
+    )
     priced = replace(preset, settings=preset.settings | {"match": _NOT_ZERO})
-    if not (price := anchored(priced, sample, on_cards, on_pages, preset.anchors)):
-        return []
+    if not (price := shows_prices and anchored(priced, sample, on_cards, on_pages, preset.anchors)):
+        doubt = "No price could be read on the pages that were fetched. Give one with --example price=..."
+        return [replace(preset, doubts=[doubt])] if is_shop or shows_prices else []
     if price.anchors == preset.anchors:
         del price.settings["match"]
-    else:
-        price.comment = "; ".join(filter(None, [price.comment, "match skips 0"]))
     whole = sample.opened or sample.records
     if gaps := [each.place for each, text in zip(whole, price.texts(whole), strict=True) if text is None]:
         such_as = f", such as {gaps[0]}" if gaps[0] else ""

@@ -33,10 +33,8 @@ def find_fields(records: Sequence[TrialRecord], examples: Sequence[ExampleValue]
         for scope in filter(None, (record.card, record.page)):
             scope.document.locale, scope.document.locale_is_guessed = draft.settings["locale"], False
     preset = next((name for name, path in _SIGNS.items() if _is_stated(path, sample)), None)
-    fields = price_fields(sample, _preset("product")["price"]) if preset in (None, "product") else []
-    if preset == "product" and not fields:
-        doubt = "No price could be read on the pages that were fetched. Give one with --example price=..."
-        fields = [replace(_preset(preset)["price"], doubts=[doubt])]
+    is_shop = preset == "product"
+    fields = price_fields(sample, _preset("product")["price"], is_shop) if is_shop or not preset else []
     preset = "product" if fields else preset
     # Every preset begins with the title.
     title, *others = _preset(preset or "product").values()
@@ -111,6 +109,10 @@ def _written(fields: Sequence[FieldDraft], preset_name: str | None) -> Draft:
     comments: dict[tuple[str, ...], str] = {
         ("fields", each.name): each.comment for each in fields if each.comment
     }
+    if "match" in (written.get("price") or ()):
+        comments["fields", "price", "match"] = "a price of 0 is no price"
+    for name in [name for name, own in written.items() if own and "'near'" in str(own.get("anchors"))][:1]:
+        comments["fields", name, "anchors"] = "`near: heading` skips related items"
     if preset:
         comments |= {("fields", name): "null drops a field of the preset" for name in list(dropped)[:1]}
         comments["extends",] = "reads " + ", ".join(each.name for each in fields if each.name in preset)

@@ -11,6 +11,7 @@ from scrapegate.drafting.fields.facts import USUAL_NAMES, Fact, facts
 from scrapegate.drafting.fields.sampling import MAY_BE_CONSTANT, FieldDraft, Sample, is_constant
 from scrapegate.drafting.value_types import infer_type
 from scrapegate.extraction.results import Agreement, FieldResult, Status
+from scrapegate.extraction.titles import is_cut_from
 from scrapegate.page.document import Scope
 from scrapegate.repair.suggest.trials import FieldDefinition, TrialRecord
 from scrapegate.values.text import folded
@@ -34,6 +35,8 @@ def with_other_fields(fields: list[FieldDraft], sample: Sample) -> list[FieldDra
         scopes = [scope for record in records if (scope := record.card or record.page)]
         stated = (fact for scope in scopes[: _SEARCHED[side]] for fact in facts(scope, sample.frame(scope)))
         for fact in {repr(fact): fact for fact in stated}.values():
+            if fact.name == "availability" and fact.name in settled:
+                settled[fact.name] = _filled(settled[fact.name], fact, sample)
             if fact.name in settled or not (field := _field_of(fact, records, scopes)):
                 continue
             if sample.card_count and sample.page_count:
@@ -45,7 +48,13 @@ def with_other_fields(fields: list[FieldDraft], sample: Sample) -> list[FieldDra
                 found[fact.name] = replace(field, name=field_name(fact.name, [*settled, *found]))
                 read.append(results)
     usual_first = sorted(found.values(), key=lambda field: field.name not in USUAL_NAMES)
-    return [*fields, *usual_first][:_MOST_FIELDS]
+    return [*settled.values(), *usual_first][:_MOST_FIELDS]
+
+
+def _filled(field: FieldDraft, fact: Fact, sample: Sample) -> FieldDraft:
+    """A preset's field with one more anchor, if that gives more values, as for an item that is `Unavailable`."""
+    longer = (replace(field, anchors=[*field.anchors, each]) for each in fact.anchors if "near" in each)
+    return max([field, *longer], key=lambda each: sum(map(bool, each.texts(sample.opened))))
 
 
 def _field_of(fact: Fact, records: Sequence[TrialRecord], scopes: Sequence[Scope]) -> FieldDraft | None:
@@ -92,12 +101,14 @@ def _repeats(results: Sequence[FieldResult], others: Sequence[FieldResult]) -> b
 
     def is_same(one: FieldResult, other: FieldResult) -> bool:
         shorter, longer = sorted((folded(each.raw or "") for each in (one, other)), key=len)
-        return one.value == other.value or (shorter in longer and 2 * len(shorter) > len(longer))
+        is_most_of = shorter in longer and 2 * len(shorter) > len(longer)
+        return one.value == other.value or is_most_of or is_cut_from(one.text or "", other.text or "")
 
     same = [
         is_same(one, other) for one, other in zip(results, others, strict=True) if one.text and other.text
     ]
-    return all(same) and 2 * len(same) > sum(each.text is not None for each in results)
+    counts = (sum(each.text is not None for each in side) for side in (results, others))
+    return all(same) and len(same) > 1 and 2 * len(same) > min(counts)
 
 
 def _joined(first: FieldDraft, second: FieldDraft, sample: Sample) -> FieldDraft:

@@ -30,6 +30,8 @@ MONEY = ValueSpec.model_validate({"type": "money"})
 _LONGEST_LINE = 70
 _LINE_DEPTH = 4
 _RANGE = re.compile(rf"\0 ?(?:{RANGE_WORD}) ?\0")
+# A bare number, or one beside what may be any currency's code. It is an amount if its markup calls it a price.
+_UNMARKED = re.compile(rf"(?:[A-Z]{{3}} ?)?{NUMBER.pattern}(?: ?[A-Z]{{3}})?")
 _OTHER_MONEY = re.compile(r"salary|wage|\bpay\b|revenue|budget|funding", re.IGNORECASE)
 _FORMER = re.compile(
     r"(?<![bgs])old|was|compare|original|before|regular|list|rrp|msrp|uvp|statt", re.IGNORECASE
@@ -72,6 +74,8 @@ def _preset() -> Any:
 
 def _amounts_in(text: str) -> list[str]:
     """The preset's regex gives up on an amount with a stray mark before it, as in `— $5` or `Â£5`. Padding helps."""
+    if _UNMARKED.fullmatch(text):
+        return [text]
     for padded in (text, f"...... {text}"):
         found = captures(_preset()["x-amount"], padded, Match(padded))
         if texts := [str(each.raw) for each in found if not each.skipped]:
@@ -129,7 +133,7 @@ def _described(lines: list[str], around: list[Element], is_struck: bool) -> Iter
     """The amounts of the first line. Each later line and element holds the one before."""
     # A card's price is often inside its link, and inside boxes that are named for the card.
     named = [each for each in around if each.tag != "a" and not _CARD.covers(each)]
-    if NUMBER.fullmatch(lines[0]) and not _is_named("price-names", around):
+    if _UNMARKED.fullmatch(lines[0]) and not _is_named("price-names", around):
         return
     if not _is_named("not-the-price", named):
         rank = Rank.SECOND_BEST if _is_named("second-best", named) else Rank.BEST

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 
+from scrapegate.anchors.heading import is_named_in
 from scrapegate.drafting.fields.sampling import FieldDraft, Sample, is_constant
 from scrapegate.extraction.results import Agreement
 from scrapegate.extraction.titles import is_cut_from
@@ -20,7 +20,6 @@ _TITLE = name_matcher(
 )
 # A price has no words. A book may be called 1984.
 _WORDS = re.compile(r"[^\W\d]{2}|^\d{4}$")
-_SEPARATOR = re.compile(r"(\s*[|»•·]\s*|\s+(?:[-–—/~]|::?)\s+|:\s+)")
 
 
 def card_titles(cards: Sequence[Scope | None]) -> list[str | None]:
@@ -60,7 +59,7 @@ def _places(card: Scope) -> Iterator[str | None]:
     yield next(texts([each for each in own if len(each) < 2]), None)
     yield next(texts(list(card.element.iter("b", "strong"))), None)
     yield next(iter(card.select("img::attr(alt)")), None)
-    yield next(texts([] if len(card.element) else [card.element]), None)
+    yield next(texts([each for each in card.element.iter() if not len(each)]), None)
 
 
 def _uncut(title: str, card: Scope) -> str:
@@ -72,36 +71,44 @@ def _uncut(title: str, card: Scope) -> str:
 def page_titles(sample: Sample, preset: FieldDraft, on_cards: Sequence[str | None]) -> list[str | None]:
     """Each page's title: one that its data or its card confirms, or else the first that differs from page to page."""
     read = preset.read(sample.pages)
-    stated = [None if (each.anchor or "").startswith("meta") else each.text for each in read]
-    heading, *for_browsers = (
-        FieldDraft(preset.name, {}, [anchor]).texts(sample.pages)
-        for anchor in ({"heading": True}, {"meta": "og:title"}, {"css": "title"})
-    )
-    starts = (sample.frame(record.page)[:1] if record.page else [] for record in sample.records)
-    first_lines = [clean(" ".join(each[0].itertext())) if each else None for each in starts]
     confirmed = [each.text if each.agreement is Agreement.AGREE else None for each in read]
-    titled = [
-        line if line and title and line in title and 3 * len(line) > len(title) else None
-        for line, title in zip(first_lines, for_browsers[-1], strict=True)
+    heading, in_tab = (
+        FieldDraft(preset.name, {}, [anchor]).texts(sample.pages)
+        for anchor in ({"heading": True}, {"css": "title"})
+    )
+    first_lines = [_first_line(record.page, sample) for record in sample.records]
+    columns = [
+        confirmed,
+        # A meta tag is written for search engines, so it comes after what the page shows.
+        [None if (each.anchor or "").startswith("meta") else each.text for each in read],
+        heading,
+        [
+            line if line and title and line in title and 3 * len(line) > len(title) else None
+            for line, title in zip(first_lines, in_tab, strict=True)
+        ],
+        _own_subheadings(sample),
+        [each.text for each in read],
+        first_lines,
     ]
-    bare = map(_without_shared_ends, for_browsers)
-    columns = [confirmed, stated, heading, titled, *bare, _own_subheadings(sample), first_lines]
     # The site's name, or a category's, is on several pages.
-    varied = [
-        each if len({*each} - {None}) > 0.6 * sum(map(bool, each)) else [None] * len(each) for each in columns
-    ]
-    shortened = list(map(_without_shared_ends, varied))
+    varied = [each for each in columns if len({*each} - {None}) > 0.6 * sum(map(bool, each))]
     titles: list[str | None] = []
     for at, (record, card) in enumerate(zip(sample.records, on_cards, strict=True)):
-        texts, shorter = ([text for each in kind if (text := each[at])] for kind in (varied, shortened))
-        same = [text for text in (*texts, *shorter) if card and folded(text) == folded(card)]
-        alike = [text for text in texts if not card or {*words_of(card).split()} & {*words_of(text).split()}]
-        shown = [card] if card and not alike and record.page and card in record.page.text else []
-        titles.append(
-            (None if is_constant(confirmed) else confirmed[at])
-            or next(iter(same or alike or shown or texts), None)
-        )
+        texts = [text for each in varied if (text := each[at])]
+        if card and record.page:
+            same = [text for text in texts if folded(text) == folded(card)]
+            alike = [text for text in texts if {*words_of(card).split()} & {*words_of(text).split()}]
+            shown = [card] if card in record.page.text else []
+            # The heading may add a code or a badge, which the card and the `title` lack.
+            titled = [text for text in (*alike, *shown) if is_named_in(text, in_tab[at] or "")]
+            texts = same or titled or alike or shown or texts
+        titles.append((None if is_constant(confirmed) else confirmed[at]) or next(iter(texts), None))
     return titles
+
+
+def _first_line(page: Scope | None, sample: Sample) -> str | None:
+    lines = [clean(" ".join(each.itertext())) for each in sample.frame(page)[:1]] if page else []
+    return next(filter(_WORDS.search, lines), None)
 
 
 def _own_subheadings(sample: Sample) -> list[str | None]:
@@ -115,18 +122,3 @@ def _own_subheadings(sample: Sample) -> list[str | None]:
         next((text for text in texts if counts[text] == 1 and _WORDS.search(text)), None)
         for texts in headings
     ]
-
-
-def _without_shared_ends(titles: Sequence[str | None]) -> list[str | None]:
-    """Drops the first and last parts that all the titles have, such as ` | Hob Shop`."""
-    parts = [_SEPARATOR.split(title) for title in titles if title]
-    if len(parts) < 2:
-        return list(titles)
-
-    def shared(ends: list[list[str]]) -> int:
-        alike = takewhile(lambda column: len(set(column)) == 1, zip(*ends, strict=False))
-        return len(list(alike)) // 2 * 2  # each part counts with its separator
-
-    start, end = shared(parts), shared([each[::-1] for each in parts])
-    cut = iter(["".join(each[start : len(each) - end]) for each in parts])
-    return [next(cut) if title else None for title in titles]
