@@ -143,6 +143,7 @@ def test_dead_detail_pages_and_a_total_that_is_not_met_do_not_hold_the_tile(worl
     assert "  # detail_links: " in world.path.read_text()
 
 
+@pytest.mark.slow
 def test_the_examples_choose_among_a_sitemap_s_folders(world, site):
     posts = [f"/news/story-{number}/" for number in range(4)]
     site |= {path: page(f"<h1>Story {number}</h1>") for number, path in enumerate(posts)}
@@ -154,6 +155,7 @@ def test_the_examples_choose_among_a_sitemap_s_folders(world, site):
     assert "leaves out /product/" in made["doubts"][0]
 
 
+@pytest.mark.slow
 def test_banners_among_the_cards_are_no_items(world, site):
     banner = '<li class="product"><h2>Spring sale</h2><span class="price">£5.00</span></li>'
     site["/shop/page/2/"] = site["/shop/page/2/"].replace("</ul>", f"{banner * 2}</ul>")
@@ -161,6 +163,7 @@ def test_banners_among_the_cards_are_no_items(world, site):
     assert published(world) == PRICES
 
 
+@pytest.mark.slow
 def test_cards_that_lead_to_other_hosts_are_read_on_the_listing(world, site):
     for path in map(path_of, NAMES[7:9]):
         site["/shop/page/2/"] = site["/shop/page/2/"].replace(path, f"http://127.0.0.1:9{path}")
@@ -169,6 +172,7 @@ def test_cards_that_lead_to_other_hosts_are_read_on_the_listing(world, site):
 
 
 @pytest.mark.parametrize("second", ["page/2/", "?after=x"])
+@pytest.mark.slow
 def test_a_dead_next_link_ends_the_list_and_the_file_says_so(world, site, second):
     first = site["/shop/"].replace("12 results", "Showing 1-6 of 60 results")
     site["/shop/"] = first.replace("page/2/", second)
@@ -181,6 +185,7 @@ def test_a_dead_next_link_ends_the_list_and_the_file_says_so(world, site, second
     assert published(world) == PRICES
 
 
+@pytest.mark.slow
 def test_a_hole_in_the_list_is_not_taken_for_its_end(world, site):
     more = '<a rel="next" href="../3/">Next</a></main>'
     site["/shop/page/2/"] = page(cards(NAMES[6:9])).replace("</main>", more)
@@ -190,6 +195,7 @@ def test_a_hole_in_the_list_is_not_taken_for_its_end(world, site):
     assert ended.status == 3 and "  paginate: {next_link" in ended.out
 
 
+@pytest.mark.slow
 def test_a_draft_that_will_be_held_says_so_and_ends_with_status_3(world, site):
     more = '<a rel="next" href="../3/">Next</a></main>'
     site |= {"/shop/page/2/": site["/shop/page/2/"].replace("</main>", more), "/shop/page/3/": Reply("", 501)}
@@ -200,6 +206,7 @@ def test_a_draft_that_will_be_held_says_so_and_ends_with_status_3(world, site):
     assert "# - A run will probably be held" in world.path.read_text() and world.source.listing.total
 
 
+@pytest.mark.slow
 def test_an_outage_takes_nothing_out_of_the_file(world, site, monkeypatch):
     monkeypatch.setattr("scrapegate.resources.http.retries.FIRST_BACKOFF_SECONDS", 0)
     whole, down = dict(site), Reply("", 503)
@@ -211,6 +218,7 @@ def test_an_outage_takes_nothing_out_of_the_file(world, site, monkeypatch):
     assert new(world, "/shop/").status == 3 and world.source.listing.detail_links
 
 
+@pytest.mark.slow
 def test_it_goes_through_the_proxy_and_follows_a_redirect_to_www(world, site):
     os.environ["HTTP_PROXY"] = world.server.url
     world.server.handler = lambda hit: (
@@ -223,6 +231,7 @@ def test_it_goes_through_the_proxy_and_follows_a_redirect_to_www(world, site):
     assert published(world) == PRICES
 
 
+@pytest.mark.slow
 def test_an_example_may_be_of_any_item_and_one_of_none_is_refused(world, site):
     ended = new(world, "/shop/", "-e", "oven=Z99y")
     assert ended.status == 2 and "Z99y" in ended.err and not files(world)
@@ -248,6 +257,7 @@ def test_an_example_may_be_of_any_item_and_one_of_none_is_refused(world, site):
     ],
     ids=["yoast", "wordpress", "shopify"],
 )
+@pytest.mark.slow
 def test_a_sitemap_gives_its_products_only(world, site, names):
     url = world.server.url
     others = [f"/blog/{number}/" for number in range(30)]
