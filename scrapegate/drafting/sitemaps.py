@@ -9,8 +9,10 @@ from scrapegate.crawl.captures import FetchOutcome
 from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.site import Site
 from scrapegate.drafting.start import NoList, did_not_arrive
+from scrapegate.extraction.records import read_page
 from scrapegate.extraction.sitemaps import SitemapLinks, read_sitemap
 from scrapegate.page.response import Page
+from scrapegate.source.loader import load_source
 from scrapegate.source.placeholders import disarm
 from scrapegate.wording import listed
 
@@ -27,7 +29,8 @@ _NO_ITEMS = re.compile(
     r"|attachments?|pa|shipping)(?![a-z])",
     re.IGNORECASE,
 )
-_KINDS_OPENED, _MAX_DEPTH = 4, 3
+_LISTINGS = r"/(?:category|tag)/|/page[-/]\d"
+_KINDS_OPENED, _FOLDERS_TRIED, _MAX_DEPTH = 4, 10, 3
 _HOST = "//[^/]+"
 
 
@@ -43,13 +46,13 @@ def is_sitemap(page: Page) -> bool:
 def find_sitemap(site: Site, url: str, is_wanted: IsWanted) -> Draft:
     """Raises `NoList` if the sitemap leads to no pages."""
     follow, pages, others = _choose(site, url, is_wanted, _MAX_DEPTH)
-    match, other_folders = _match(pages, is_wanted, is_one_kind=bool(follow and _ONE_KIND.search(follow[-1])))
+    match, other_folders = _match(site, pages, is_wanted, bool(follow and _ONE_KIND.search(follow[-1])))
     sitemap = {"url": url} | ({"follow": "|".join(follow)} if follow else {}) | {"match": match}
     comments: dict[tuple[str, ...], str] = {
         ("listing", "sitemap", "follow"): "which sitemaps are read",
         ("listing", "sitemap", "match"): "which of their pages are records",
     }
-    left_out = listed(others + other_folders, 6)
+    left_out = listed(others + ["the top-level pages" if each == "/" else each for each in other_folders], 6)
     doubts = [f"`listing.sitemap` takes one kind of page, and leaves out {left_out}."] if left_out else []
     return Draft({"listing": {"sitemap": sitemap}}, comments, doubts)
 
@@ -113,8 +116,8 @@ def _escaped(path: str) -> str:
     return re.escape(path).replace(r"\-", "-")
 
 
-def _match(pages: list[str], is_wanted: IsWanted, is_one_kind: bool) -> tuple[str, list[str]]:
-    """The pattern of the pages in the likeliest folder, and the other folders."""
+def _match(site: Site, pages: list[str], is_wanted: IsWanted, is_one_kind: bool) -> tuple[str, list[str]]:
+    """The pattern of the pages in the likeliest folders, and the other folders."""
     paths = {url: tuple(filter(None, urlsplit(url).path.split("/"))) for url in pages}
     parents = {path[:length] for path in paths.values() for length in range(len(path))}
     leaves = {url: path for url, path in paths.items() if path not in parents}
@@ -127,11 +130,19 @@ def _match(pages: list[str], is_wanted: IsWanted, is_one_kind: bool) -> tuple[st
         urls = folders[folder]
         return bool(is_wanted and any(map(is_wanted, urls))), len(urls) > 2, -_rank(folder), len(urls)
 
-    best = max(folders, key=merit)
-    kept = folders[best]
+    best, *others = ranked = sorted(folders, key=merit, reverse=True)
     # A sitemap of products may also have the shop's front page. If it has more, its folders are categories or years.
-    if is_one_kind and len(leaves) - len(kept) > 1:
-        best, kept = "/", list(leaves)
+    if is_one_kind and len(leaves) - len(folders[best]) > 1:
+        best, others, folders = "/", [], {"/": list(leaves)}
+    elif others and _rank(best):
+        # Folders that are named for nothing may be a shop's categories.
+        tried = {each: _is_product(site, folders[each][-1]) for each in ranked[:_FOLDERS_TRIED]}
+        if sum(tried.values()) > tried[best] >= merit(best)[0]:
+            others = [each for each, is_product in tried.items() if not is_product]
+            barred = [_escaped(each[1:]) for each in others if each != "/"]
+            barred += [] if tried.get("/") else ["[^/]*/?$"]
+            return f"{_HOST}/(?!{'|'.join(barred) or '$'})", others
+    kept = folders[best]
     # Pages above the shallowest item, such as /shop/boots/, are its categories.
     depth = min(len(leaves[url]) for url in kept)
     has_categories = any(
@@ -139,7 +150,14 @@ def _match(pages: list[str], is_wanted: IsWanted, is_one_kind: bool) -> tuple[st
         for url, path in paths.items()
     )
     rest = "[^/]+/" * (depth - best.count("/") if has_categories else 0) + ".+"
-    if best == "/" and len(kept) < len(leaves):
+    if best == "/" and others:
         rest = "[^/]+/?$"
-    others = [each for each, urls in folders.items() if len(urls) > 2 and urls[0] not in kept]
+    if 0 < 2 * sum(bool(re.search(_LISTINGS, url)) for url in kept) < len(kept):
+        return f"{_HOST}(?!.*(?:{_LISTINGS})){_escaped(best)}{rest}", others
     return _HOST + _escaped(best) + rest, others
+
+
+def _is_product(site: Site, url: str) -> bool:
+    page = site.get(url)
+    records = read_page(load_source("product"), page.page, "detail").records if page else []
+    return any(each["price"].text for each in records)

@@ -155,6 +155,16 @@ def test_the_examples_choose_among_a_sitemap_s_folders(world, site):
     assert "leaves out /product/" in made["doubts"][0]
 
 
+@pytest.mark.parametrize(
+    ("folders", "other"), [(["mugs", "jugs", "pans"], "/blog/{}"), (["all"], "/all/category/c{}/")]
+)
+def test_a_sitemap_s_products_may_share_no_folder_or_share_it_with_listings(world, site, folders, other):
+    pages = {f"/{folders[n % len(folders)]}/{n}": site[path_of(name)] for n, name in enumerate(NAMES)}
+    pages |= dict.fromkeys(["/", "/mugs", "/about", *map(other.format, range(5))], page("<h1>Words</h1>"))
+    site |= pages | {"/sitemap.xml": sitemap("urlset", [world.server.url + path for path in pages])}
+    assert new(world, "/sitemap.xml", "--json", "--dry-run").json[0]["items"] == 12
+
+
 @pytest.mark.slow
 def test_banners_among_the_cards_are_no_items(world, site):
     banner = '<li class="product"><h2>Spring sale</h2><span class="price">£5.00</span></li>'
