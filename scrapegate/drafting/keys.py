@@ -138,7 +138,8 @@ def _rank(name: str, kind: str, texts: Column) -> _Rank | None:
     words, meaning = words_of(name), meaning_of(name)
     if name in _OWN_IDS and kind in ("text", "url", "integer"):
         return _Rank.OWN_ID
-    if (words[-1:] != ["id"] and counts_rows(texts)) or any(len(text or "") > _MAX_LENGTH for text in texts):
+    may_count = meaning != "id" or words[-1] in ("no", "nr", "number")
+    if (may_count and counts_rows(texts)) or any(len(text or "") > _MAX_LENGTH for text in texts):
         return None
     if _CHANGING.search(" ".join(words)):
         return None

@@ -9,6 +9,7 @@ from scrapegate.crawl.captures import FetchOutcome
 from scrapegate.crawl.endings import ListingResult
 from scrapegate.crawl.listed_items import ListedItem
 from scrapegate.drafting.data.fields import find_data_fields
+from scrapegate.drafting.data.linked_rows import find_linked_fields
 from scrapegate.drafting.data.lists import find_data_lists
 from scrapegate.drafting.detail_sample import sample_details
 from scrapegate.drafting.draft import Draft
@@ -119,7 +120,7 @@ class Drafter:
         if is_data:
             # Pages that are cut by an offset overlap.
             distinct = {repr(each.node): each for each in cards}.values() if crawled.pages[1:] else cards
-            draft |= find_data_fields(list(distinct), self._examples)
+            draft |= self._data_fields(list(crawled.items), list(distinct))
         else:
             draft = self._with_fields(draft, list(crawled.items), cards)
         if not (crawled.items and (draft.settings.get("fields") or "extends" in draft.settings)):
@@ -147,6 +148,16 @@ class Drafter:
             links = page_links(card, listing.detail_links or "")
             card.link = next((each for each in links if each != card.document.page.url), None)
         return cards
+
+    def _data_fields(self, items: list[ListedItem], rows: list[Scope]) -> Draft:
+        def find_details(examples: Sequence[ExampleValue]) -> Draft | None:
+            pages, lost = sample_details(self._site, items, rows, self._wanted)
+            records = [TrialRecord(link, page) for link, page in pages.items()]
+            return find_fields(records, examples) if records and not lost else None
+
+        return find_linked_fields(rows, self._examples, find_details) or find_data_fields(
+            rows, self._examples
+        )
 
     def _with_fields(self, draft: Draft, items: list[ListedItem], cards: list[Scope]) -> Draft:
         """Learns from every card and a sample of detail pages. If two of those are dead, it does without."""

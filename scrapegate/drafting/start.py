@@ -113,6 +113,16 @@ def catalogue_link(page: Document) -> str | None:
 
 def no_list_on(page: Document) -> NoList:
     url, sitemap = page.page.url, page.absolute("/sitemap.xml")
+    if page.problem and re.match(rb"\s*\{.*\}\s*\n\s*\{", page.page.body):
+        return NoList(
+            f"{url} is JSON Lines, which cannot be a listing. Ask the API for JSON or CSV, "
+            "or download the file and give its rows to `scrapegate run --rows`."
+        )
+    if page.kind != "html" and not page.problem:
+        return NoList(
+            f"Found no list at {url} . It is {page.kind.upper()}, but has no records of several values. "
+            "Give a URL whose answer lists many items."
+        )
     if page.problem:
         return NoList(
             f"Found no list at {url} , which cannot be read: {page.problem}. Check it in a browser."

@@ -24,6 +24,7 @@ TYPES = {
         ({"no": "123", "price": "456", "updated": "789", "user_id": "xyz", "title": "abc"}, "title"),
         ({"price": "1234", "name": "aabb", "size": "SLSL"}, ["name", "size"]),
         ({"price": "1234", "station": "aabb", "day": "1212"}, ["station", "day"]),
+        ({"name": "abc", "code": "123"}, "code"),
         ({"age": "123", "price": "456"}, "age"),
         ({"sku": "aab", "name": "xxy"}, "sku"),
     ],

@@ -179,6 +179,8 @@ def _arrays(
     factor /= 20 if _SELDOM_RECORDS.search(words) else 1
     if len(values) == 1 and _is_keyed_by_id(values[0]):
         values, path = [list(values[0].values())], (*path, ANY_KEY)
+    if len(values) == 1 and isinstance(parts := values[0], list) and list(map(type, parts)) == [dict, list]:
+        values, path = [parts[1]], (*path, 1)  # the paging, and then the records
     members = [each for value in values for each in (value if isinstance(value, list) else [value])]
     objects = [each for each in members if isinstance(each, dict)]
     if objects and all(isinstance(each.get("node"), dict) for each in objects):

@@ -17,6 +17,8 @@ from scrapegate.values.minor_units import DIGIT_KEYS
 _MAX_COMPARED = 40
 _CURRENCY = re.compile(r"currency(?:[ _]?(?:code|id|iso))?$|^ccy$|währung|devise|moneda", re.IGNORECASE)
 _IN_CENTS = re.compile(r"(?<![a-z])(?<![Pp]er )(?i:cents?|pence)(?![a-z])|(?<=[a-z])Cents")
+# As Stripe and Square name them.
+_IN_MINOR_UNITS = re.compile(r"(?:^unit_|_money )amount$")
 _CODE_IN_A_NAME = re.compile(r"(?<=[ _(])(?:[A-Z]{3}|usd|eur|gbp)\b|[£€]")
 
 
@@ -43,7 +45,7 @@ def minor_units(
     keys = {each.words.rpartition(" ")[2] for each in columns}
     while record := record and record.parent:
         keys |= {key for key in DIGIT_KEYS if record.get(key) is not None}
-    if not keys.isdisjoint(DIGIT_KEYS):
+    if not keys.isdisjoint(DIGIT_KEYS) or _IN_MINOR_UNITS.search(column.words):
         return {"minor_units": True}
     # Shopify's themes count hundredths in every currency.
     is_shopify = "handle" in keys and any(key.startswith("compare_at_price") for key in keys)

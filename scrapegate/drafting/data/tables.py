@@ -83,9 +83,7 @@ def header_of(grid: HtmlTable, page: Document) -> TableHeader:
     body = _wide_rows(grid)
     start = grid.rows.index(body[0]) if body else len(grid.rows)
     marked = list(takewhile(is_header_row, grid.rows[start:]))
-    is_plain = not marked and not any(
-        row.xpath(".//a[@href]|.//img") for row in body
-    )  # or its rows are cards
+    is_plain = not marked and not any(row.xpath(".//a[@href]") for row in body)  # or its rows are cards
     if is_plain and (labels := _labels_of_a_price_list([cell_texts(grid, row, page) for row in body])):
         places = range(1, len(labels) + 1)
         return TableHeader(-1, labels, [{"xpath": f"td[{at}]", "brittle": "no header"} for at in places])
@@ -149,7 +147,12 @@ def _html_tables(page: Document) -> Iterator[tuple[TableHeader, list[list[str]]]
         ]
         is_headed = index < 0 or _looks_like_a_header(grid.rows[index], labels, rows)
         describes_one_thing = len(labels) == 2 and _OF_PROPERTIES.fullmatch(caption_key(labels[0]))
-        if len(rows) > 1 and is_headed and not describes_one_thing and not _is_calendar(rows):
+        if (
+            len(rows) > 1
+            and is_headed
+            and not describes_one_thing
+            and not _is_calendar_or_size_chart(labels, rows)
+        ):
             yield header, rows
 
 
@@ -167,6 +170,8 @@ def _looks_like_a_header(row: Element, headers: list[str], rows: list[list[str]]
     return all(shape(each) in ("words", "") for each in headers) and any(n > 0.8 * len(rows) for n in figures)
 
 
-def _is_calendar(rows: list[list[str]]) -> bool:
+def _is_calendar_or_size_chart(headers: list[str], rows: list[list[str]]) -> bool:
+    if {"S", "M", "L", "XL"} <= set(headers):
+        return not any(_is_price(text) for text in rows[0])
     days = [int(day[0]) for row in rows for text in row[-7:] if (day := re.match(r"[0-9][0-9]?\b", text))]
     return len(rows[0]) in (7, 8) and len(rows) <= 6 and set(range(1, 29)) <= set(days)
