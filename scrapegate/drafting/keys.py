@@ -134,7 +134,7 @@ def counts_rows(texts: Column) -> bool:
 
 
 def _rank(name: str, kind: str, texts: Column) -> _Rank | None:
-    """None for a field that is no part of a key."""
+    """None for a field that is unlikely to last."""
     words, meaning = words_of(name), meaning_of(name)
     if name in _OWN_IDS and kind in ("text", "url", "integer"):
         return _Rank.OWN_ID

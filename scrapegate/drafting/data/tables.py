@@ -60,10 +60,10 @@ def find_tables(page: Document) -> Iterator[FoundList]:
     for headers, records in rows.items():
         weight = len(records) * min(len(headers), FULL_WIDTH)
         if any(headers):
-            # A header with a figure, such as a date, may be another tomorrow.
+            # A header with a figure, such as a date, may be another tomorrow, and a wildcard may find other tables.
             name = min(
                 filter(None, headers),
-                key=lambda each: (uses[caption_key(each)], bool(re.search(r"\d", each))),
+                key=lambda each: (uses[caption_key(each)], bool(re.search(r"[\d*]", each))),
             )
             is_shared = uses[caption_key(name)] > 1 and any(sheets[headers])
             items = {"table": name} | ({"sheet": sheets[headers]} if is_shared else {})
