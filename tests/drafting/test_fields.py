@@ -100,6 +100,7 @@ def drafted(records: Sequence[TrialRecord], *examples: str) -> dict[str, Any]:
     return fields
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", THEMES)
 def test_names_and_prices_are_read_from_cards_and_some_pages(name: str, tmp_path: Path) -> None:
     records = records_of(THEMES[name], CATALOGUE)
@@ -115,6 +116,7 @@ def test_cards_or_pages_alone_are_enough(name: str, sides: str, tmp_path: Path) 
     assert misread(rows(find_fields(records), records, tmp_path), CATALOGUE) == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["woocommerce_without_data", "woocommerce_in_euros", "shopify", "older_shopify"]
 )

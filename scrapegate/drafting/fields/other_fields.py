@@ -107,8 +107,9 @@ def _repeats(results: Sequence[FieldResult], others: Sequence[FieldResult]) -> b
     same = [
         is_same(one, other) for one, other in zip(results, others, strict=True) if one.text and other.text
     ]
-    counts = (sum(each.text is not None for each in side) for side in (results, others))
-    return all(same) and len(same) > 1 and 2 * len(same) > min(counts)
+    # Only some cards have their page at hand, so the other field may have fewer values.
+    ours, theirs = (sum(each.text is not None for each in side) for side in (results, others))
+    return all(same) and 2 * len(same) > min(ours, max(theirs, 3))
 
 
 def _joined(first: FieldDraft, second: FieldDraft, sample: Sample) -> FieldDraft:
