@@ -15,8 +15,8 @@ from scrapegate.drafting.detail_sample import sample_details
 from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.fallbacks import mended
 from scrapegate.drafting.fields.markup_fields import find_fields
+from scrapegate.drafting.listing import draft_listing
 from scrapegate.drafting.lists.markup_lists import ListDraft, find_lists
-from scrapegate.drafting.paging.paginator import find_paging
 from scrapegate.drafting.site import Site, may_pass
 from scrapegate.drafting.sitemaps import find_sitemap, is_sitemap
 from scrapegate.drafting.start import NoList, catalogue_link, did_not_arrive, literal_url, no_list_on
@@ -64,11 +64,8 @@ class Drafter:
         errors: list[ScrapegateError] = []
         for found, is_data in self._lists(page):
             try:
-                listing = {"url": url} | found.settings["listing"]
-                paging, _ = find_paging(page, listing, self._site.get, self._site.link_header)
-                if not found.is_sure and "total" in paging.settings.get("listing", ()):
-                    found.doubts.clear()  # the site's own count confirms the list
-                draft = self._base | Draft({"listing": listing}) | note | found | paging
+                base = self._base | Draft({"listing": {"url": url}}) | note
+                draft = draft_listing(self._site, base, page, found, self._path)
                 draft.doubts += [
                     f"{each.request.url} was refused. {each.detail}"
                     for each in self._site.captures.values()
@@ -200,6 +197,7 @@ class Drafter:
         arrived = [each for each in self._site.captures.values() if each.outcome is FetchOutcome.OK]
         hosts = {urlsplit(url).netloc for each in arrived[1:] for url in (each.request.url, each.url)}
         hosts.add(urlsplit(arrived[0].url).netloc)
-        if others := sorted(hosts - {urlsplit(listing.get("sitemap", listing)["url"]).netloc}):
+        start = listing["urls"][0] if "urls" in listing else listing.get("sitemap", listing)["url"]
+        if others := sorted(hosts - {urlsplit(start).netloc}):
             return draft | Draft({"http": draft.settings.get("http", {}) | {"hosts": others}})
         return draft

@@ -97,10 +97,15 @@ def did_not_arrive(capture: Capture) -> NoList:
     return NoList(f"{url} did not arrive. {cause} {step}")
 
 
+def is_home_page(url: str) -> bool:
+    parts = urlsplit(url)
+    return not parts.query and bool(_HOME.fullmatch(parts.path))
+
+
 def catalogue_link(page: Document) -> str | None:
     """On a home page that is no listing of several pages, the link to all of the site's products."""
     own = urlsplit(page.page.url)
-    if page.kind != "html" or own.query or not _HOME.fullmatch(own.path) or likely_next_link(page):
+    if page.kind != "html" or not is_home_page(page.page.url) or likely_next_link(page):
         return None
     links = [each for each in page_links(page, "a[href]") if "?" not in each]
     if b"Shopify.shop" in page.page.body:  # every such shop has this page, linked or not

@@ -1,9 +1,10 @@
+from collections.abc import Iterable
 from urllib.parse import urljoin
 
 import pytest
 
 from scrapegate.anchors.selector_checks import check_selector
-from scrapegate.drafting.lists.markup_lists import ListDraft, find_lists
+from scrapegate.drafting.lists.markup_lists import ListDraft, find_lists, for_all_pages
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.page.document import Document
 from scrapegate.page.response import Page
@@ -16,8 +17,8 @@ WOO = THEMES["woocommerce"]
 PROSE = "<p>The kiln was built by hand, over one <a href='/summer'>long summer</a>, and is still in use.</p>"
 
 
-def parsed(html: str) -> Document:
-    return Document(Page(html.encode(), URL, "text/html; charset=utf-8"))
+def parsed(html: str, url: str = URL) -> Document:
+    return Document(Page(html.encode(), url, "text/html; charset=utf-8"))
 
 
 def lists_of(html: str, *examples: str) -> list[ListDraft]:
@@ -171,6 +172,80 @@ def test_a_few_links_to_other_sites_are_doubted() -> None:
     cards = grid(WOO, range(1, 8)).replace(card_url(WOO, 2), "https://maker.example/mug")
 
     assert lists_of(cards)[0].doubts == ["`listing.detail_links` leads to other sites for 1 of the items."]
+
+
+CARD = '<div class="card{more}"><a class="{link}" href="/p/{n}"><img><h3>Mug {n}</h3></a><p>£{n}.50</p></div>'
+
+
+def cards_of(numbers: Iterable[int], more: str = "", link: str = "") -> str:
+    return "".join(CARD.format(n=n, more=more, link=link) for n in numbers)
+
+
+@pytest.mark.parametrize(
+    ("box", "last"),
+    [
+        ("latest", cards_of([9], " product-bundle", "buyable")),
+        ("latest", cards_of([9], " product-simple", "gone")),
+        ("older", cards_of([9])),
+    ],
+    ids=["card", "link", "box"],
+)
+def test_selectors_are_drafted_again_if_a_further_page_has_other_classes(box: str, last: str) -> None:
+    usual = cards_of(range(1, 5), " product-simple", "buyable")
+    (found,) = lists_of(f"<main><div class=latest>{usual}</div></main>")
+    same, other = (parsed(f"<main><div class={box}>{usual}{each}</div></main>") for each in ("", last))
+
+    assert for_all_pages(found, [same]) is None
+    wider = for_all_pages(found, [same, other])
+    assert wider
+    items, link = wider.settings["listing"].values()
+    assert [len(page_links(card, link)) for card in find_items(other, check_selector(items))] == [1] * 5
+
+
+def test_a_home_page_s_sections_are_one_list_though_they_repeat_items() -> None:
+    sections = {
+        "Featured products": [1, 2, 3],
+        "New products": [4, 5, 1],
+        "Best sellers": [6, 1, 7],
+        "Sale": [1, 2],
+    }
+    html = "".join(
+        f"<section><h2>{name}</h2><div>{cards_of(each)}</div></section>" for name, each in sections.items()
+    )
+    (draft,) = find_lists(parsed(f"<main>{html}</main>", "https://shop.example/"), [])
+
+    assert draft.settings["listing"] == {"items": "section .card", "detail_links": "a:has(h3)"}
+    assert (draft.count, draft.doubts) == (7, [])
+
+
+def test_sections_of_other_products_are_no_items() -> None:
+    strips = (
+        f"<section><h2>Best sellers</h2><div>{cards_of(range(n, n + 4))}</div></section>" for n in (1, 5, 9)
+    )
+
+    assert lists_of(f"<main><h1>Our kiln</h1>{PROSE}{''.join(strips)}</main>") == []
+
+
+def test_priced_rows_are_told_from_a_page_builder_s_other_rows() -> None:
+    row = '<div class="x-row"><div class="x-text">{}</div><div class="x-text">{}</div></div>'
+    others = f"<section>{row.format('How we invest', 'For the long term') * 8}</section>"
+    values = row.format("Portfolio", "Value") + repeated(row.format("Fund {n}", "${n},000"))
+    html = f"<main>{others}<section id=values>{values}</section></main>"
+
+    assert len(find_items(parsed(html), best(html)["items"])) == 8
+
+
+def test_unlinked_cards_are_items_though_many_are_sold() -> None:
+    card = "<div class=pot><img><h3>Pot {{n}}</h3><p>{}</p></div>"
+    html = f"<main>{repeated(card.format('£{n}') + card.format('Sold'), 4)}</main>"
+
+    assert lists_of(html)[0].count == 8
+
+
+def test_links_are_no_key_if_several_products_have_none() -> None:
+    unlinked = cards_of([7, 8]).replace("href", "title")
+
+    assert best(f"<main>{cards_of(range(1, 7))}{unlinked}</main>") == {"items": "main .card"}
 
 
 def test_a_page_may_leave_out_its_body_tag() -> None:

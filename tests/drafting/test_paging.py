@@ -155,6 +155,7 @@ PAGERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("pager", "selector"), PAGERS.values(), ids=PAGERS)
 def test_a_next_link_leads_through_the_whole_listing(draft, pager, selector):
     drafted = draft(site(pager))
@@ -172,6 +173,7 @@ URLS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("url", URLS.values(), ids=URLS)
 @pytest.mark.parametrize("start", [1, 3])
 def test_the_crawl_begins_at_the_first_page_whatever_page_was_given(draft, url, start):
@@ -188,6 +190,7 @@ def test_numbers_with_no_mark_on_the_current_page_are_counted(draft, url):
     assert drafted.crawl() == (COMPLETE, 14)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "url",
     [
@@ -315,6 +318,20 @@ def test_a_total_that_the_pages_contradict_is_a_doubt(draft):
     assert drafted.crawl() == (COMPLETE, 14)
 
 
+@pytest.mark.parametrize(
+    "says", ["<p>41 results</p>", "<form><b>41</b> results - showing {start} to {end}.</form>"]
+)
+def test_a_total_that_is_a_little_above_the_count_is_kept_for_runs_to_report(draft, says):
+    drafted = draft(site(both(NUMBERS, NEXT), 40, 20, says))
+    assert drafted.listing["total"] == [{"pattern": r"([\d,]+) results?"}]
+    assert drafted.crawl() == (("approximate", "short_of_total"), 40)
+
+
+def test_a_total_is_found_on_a_page_with_no_body_tag(draft):
+    html = "<title>Shop</title><main><p>2 results</p><li class=card>Mug<li class=card>Jug</main>"
+    assert "total" in draft(lambda hit: html).listing
+
+
 def test_the_total_shows_where_the_last_page_is(draft):
     says = '<script type="application/ld+json">{{"@type": "ItemList", "numberOfItems": {count}}}</script>'
     drafted = draft(site(NEXT, count=100, says=says))
@@ -388,6 +405,7 @@ def test_an_api_is_paged_to_its_end(draft, handler, paginate, total):
     assert (drafted.crawl(), drafted.doubts) == ((COMPLETE, 14), [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "query"),
     [("no_sign", "page=1"), ("no_sign", "page=3"), ("from_zero", "page=1"), ("offset", "skip=6")],

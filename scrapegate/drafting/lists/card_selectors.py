@@ -1,16 +1,18 @@
 """Writes the selector for a list's cards: the most readable one that finds all of them and nothing else."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import ChainMap, Counter
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
+import regex
+
 from scrapegate.drafting.lists.card_names import id_of, marks_of, meaning, tag_of
 from scrapegate.drafting.lists.cards import OPENING
-from scrapegate.drafting.lists.layout import HEADINGS, PageLayout
-from scrapegate.page.document import Document
+from scrapegate.drafting.lists.layout import HEADINGS, Content, PageLayout
+from scrapegate.page.document import Scope
 from scrapegate.page.markup import Element
 
 # Parts that a card on another page may lack, as when its item is sold out.
@@ -21,42 +23,44 @@ _LEVELS, _MARKS, _CARDS_COMPARED, _LONGEST_PATH = 12, 3, 200, 3
 
 
 class CardSelector(NamedTuple):
-    # How many other elements it finds.
-    others: int
     css: str
     # The cards that it finds, which may be inside those that were given.
     cards: Sequence[Element]
+    others: Sequence[Scope]
 
 
-def select_cards(page: Document, layout: PageLayout, cards: Sequence[Element]) -> CardSelector:
+def select_cards(layouts: Sequence[PageLayout], cards: Sequence[Element]) -> CardSelector:
     """Every draft finds all the cards. The first that finds nothing else is taken, or else the closest."""
-    cards = _named_level(cards, layout)
+    content = ChainMap(*(each.content for each in layouts))
+    cards = _named_level(cards, content)
     wanted, owns = set(cards), _own(cards)
 
     @cache
-    def others(css: str) -> list[Element]:
-        return [each for each in page.query(css) if each not in wanted and each in layout.content]
+    def others(css: str) -> list[Scope]:
+        found = ((layout.page, each) for layout in layouts for each in layout.page.query(css))
+        return [Scope(page, each) for page, each in found if each not in wanted and each in content]
 
     placed = list(_placed(cards, owns))
-    best = next((css for css in placed if not others(css)), None) or min(
-        placed, key=lambda css: len(others(css))
-    )
+    exact = (css for css in placed if not others(css))
+    best = next(exact, None) or min(placed, key=lambda css: len(others(css)))
     # A long path of bare tags reads badly, and breaks when the site adds a wrapper.
     bases = [owns[0]] * (best.count(">") > _LONGEST_PATH) + [best] * bool(others(best))
-    narrowed = (base + condition for base in bases for condition in _conditions(cards, others(base)))
+    narrowed = (
+        base + each for base in bases for each in _conditions(cards, [one.node for one in others(base)])
+    )
     best = next((css for css in narrowed if not others(css)), best)
-    return CardSelector(len(others(best)), best, cards)
+    return CardSelector(best, cards, others(best))
 
 
-def _named_level(cards: Sequence[Element], layout: PageLayout) -> Sequence[Element]:
+def _named_level(cards: Sequence[Element], content: Mapping[Element, Content]) -> Sequence[Element]:
     """The cards, or what they only wrap if that is better named, as an `article.product` in a grid's cell is."""
     levels = [cards]
     while levels[-1][0].tag != "a":
-        inner = [[child for child in each if child in layout.content] for each in levels[-1]]
+        inner = [[child for child in each if child in content] for each in levels[-1]]
         if any(len(children) != 1 for children in inner) or len({each.tag for (each,) in inner}) > 1:
             break
         level = [each for (each,) in inner]
-        if any(layout.content[a].texts != layout.content[b].texts for a, b in zip(cards, level, strict=True)):
+        if any(content[a].texts != content[b].texts for a, b in zip(cards, level, strict=True)):
             break
         levels.append(level)
     # A heading is followed by the rest of its item.
@@ -108,6 +112,10 @@ def _conditions(cards: Sequence[Element], others: list[Element]) -> Iterator[str
     in_all = [part for part, count in parts.items() if count == len(cards) and not _OPTIONAL.search(part)]
     in_all.sort(key=lambda part: (elsewhere[part], -meaning(part), part not in HEADINGS))
     yield from (f":has({part})" for part in in_all[:_MARKS])
+    # A page builder's rows differ only in their text.
+    if all(each.find(".//a") is None for each in cards):
+        signs = (set(regex.findall(r"\p{Sc}", "".join(each.itertext()))) for each in cards)
+        yield from (f':contains("{sign}")' for sign in sorted(set.intersection(*signs)))
 
 
 def _parts(card: Element) -> list[str]:

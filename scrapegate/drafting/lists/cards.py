@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice, takewhile
 from statistics import median_low
 
-from scrapegate.drafting.lists.card_links import CardLinks, OwnLink
+from scrapegate.drafting.lists.card_links import OwnLink, own_links
 from scrapegate.drafting.lists.card_names import marks_of
 from scrapegate.drafting.lists.layout import HEADINGS, Content, PageLayout, Region
 from scrapegate.page.markup import Element
@@ -21,6 +21,7 @@ _WEIGHT_OF_REGION = dict(zip(Region, (1, 0.8, 0.3, 0.1, 0.05), strict=True))
 
 @dataclass
 class Cards:
+    layout: PageLayout
     content: dict[Element, Content]
     links: dict[Element, OwnLink]
     region: Region
@@ -63,17 +64,26 @@ class Cards:
         categories = sum(link.is_to_a_category for link in self.links.values())
         return not self.is_priced and 2 * categories >= len(self)
 
-    def holds(self, other: "Cards") -> bool:
-        """Whether the other's first or last card is one of these, or is inside one."""
-        ends = (other.first, next(reversed(other.content)))
-        return any(each in self.content for card in ends for each in (card, *card.iterancestors()))
+    @cached_property
+    def holders(self) -> set[Element]:
+        return {each for card in self.content for each in card.iterancestors()}
 
-    def are_rows_of(self, other: "Cards") -> bool:
-        """Whether these only wrap the other cards, several at a time."""
-        is_most = other.distinct >= 1.5 * len(self) and other.characters > 0.75 * self.characters
+    def overlap(self, other: "Cards") -> bool:
+        """Whether a card of either is one of the other's, or is inside one."""
+        around = (self.holders | self.content.keys(), other.holders)
+        return not (around[0].isdisjoint(other.content) and around[1].isdisjoint(self.content))
+
+    def rows_of(self, other: "Cards") -> set[Element]:
+        """Those of these that only wrap the other cards, several at a time, as rows and sections do."""
         # The lines of a card's price may be most of its text too.
         are_items = other.has_parts and (other.is_linked or (other.is_priced and not self.is_linked))
-        return is_most and are_items and self.holds(other) and self.content.keys().isdisjoint(other.content)
+        rows = other.holders.intersection(self.content) if are_items else set()
+        characters = sum(self.content[each].characters for each in rows)
+        return rows if other.distinct >= 1.5 * len(rows) and other.characters > 0.75 * characters else set()
+
+    def only_wrap(self, others: list["Cards"]) -> bool:
+        rows = set().union(*map(self.rows_of, others))
+        return 2 * sum(self.content[each].characters for each in rows) > self.characters
 
     @cached_property
     def score(self) -> float:
@@ -93,29 +103,30 @@ def _richness(card: Content, has_link: bool) -> float:
     )
 
 
-def find_cards(layout: PageLayout, links: CardLinks) -> list[Cards]:
+def find_cards(layout: PageLayout) -> list[Cards]:
     """The best first, without the rows and sections that wrap the cards."""
-    found = [cards for run in _runs(layout) for cards in _cards_in(run, layout, links)]
+    found = [cards for run in _runs(layout) for cards in _cards_in(run, layout)]
     best = sorted(found, key=lambda cards: -cards.score)[:_MAX_LISTS]
-    return [cards for cards in best if not any(map(cards.are_rows_of, best))]
+    return [cards for cards in best if not cards.only_wrap(best)]
 
 
-def _cards_in(run: list[Element], layout: PageLayout, links: CardLinks) -> Iterator[Cards]:
+def _cards_in(run: list[Element], layout: PageLayout) -> Iterator[Cards]:
     content = {each: held for each in run if (held := _content(each, layout)).characters or held.images}
     if len(content) < 2 or _is_data_or_code(run[0]):
         return
-    own, shapes = links.own(list(content)), {each: _shape(each) for each in content}
+    own, shapes = own_links(layout, list(content)), {each: _shape(each) for each in content}
     priced = [each for each, held in content.items() if held.prices]
     choices = [_for_sale(priced, shapes, own)] if len(priced) > 1 else []
+    alike = _alike(list(content), shapes)
     # These may be articles of which a few name a price, or category tiles with a few products among them.
-    if 2 * len(priced) <= len(content):
-        choices.append(_alike(list(content), shapes))
+    if not choices or (2 if own else 3) * sum(bool(content[each].prices) for each in alike) < len(alike):
+        choices.append(alike)
     for cards in (_without_copies(each, own) for each in choices):
         if len(cards) > 1:
             linked = {each: own[each] for each in cards if each in own}
             # A card may have a name of its own, such as `featured`.
             region = median_low(layout.region[each] for each in cards)
-            yield Cards({each: content[each] for each in cards}, linked, region)
+            yield Cards(layout, {each: content[each] for each in cards}, linked, region)
 
 
 def _runs(layout: PageLayout) -> Iterator[list[Element]]:
@@ -191,6 +202,12 @@ def _for_sale(
     paths = [own[each].url.split("/")[:-1] for each in priced if each in own and each in alike]
     steps = list(takewhile(lambda step: len(set(step)) == 1, zip(*paths, strict=False)))
     folder, is_the_whole_site = "".join(f"{step[0]}/" for step in steps), len(steps) <= 3
+
+    # A page builder makes all its rows alike. With no links to go by, the list is the priced rows of one box.
+    boxes = Counter(each.getparent() for each in priced)
+    if not own.keys() & with_price and sum(each.getparent() in boxes for each in alike) < 0.7 * len(alike):
+        box = max(boxes, key=boxes.__getitem__)
+        return [each for each in priced if each.getparent() is box]
 
     def is_for_sale(card: Element) -> bool:
         if (link := own.get(card)) is None or (card in alike and card in with_price):

@@ -8,9 +8,11 @@ from itertools import islice
 
 import regex
 
+from scrapegate.drafting.start import is_home_page
+from scrapegate.page.document import Document
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.regions import OTHER_PRODUCTS
-from scrapegate.page.markup.styles import Styles, Visibility
+from scrapegate.page.markup.styles import Visibility
 from scrapegate.page.markup.visible import NOT_TEXT
 from scrapegate.repair.suggest.naming import words_of
 
@@ -71,15 +73,8 @@ class Content:
     landmarks: int = 0
 
     def add(self, other: "Content") -> None:
-        self.characters += other.characters
-        self.texts += other.texts
-        self.links += other.links
-        self.images += other.images
-        self.titles += other.titles
-        self.prices += other.prices
-        self.dates += other.dates
-        self.paging += other.paging
-        self.landmarks += other.landmarks
+        for count in self.__slots__:
+            setattr(self, count, getattr(self, count) + getattr(other, count))
 
 
 @lru_cache(maxsize=16384)
@@ -88,23 +83,18 @@ def _kinds_of_name(name: str) -> frozenset[str]:
     return frozenset(kind for kind, pattern in _KINDS.items() if pattern.search(words))
 
 
-@lru_cache(maxsize=16384)
-def _kinds_of_names(names: str) -> frozenset[str]:
-    return frozenset().union(*map(_kinds_of_name, names.split()))
-
-
 def _kinds(element: Element) -> frozenset[str]:
     """What the element's tag, classes, id and role say that it is."""
-    get = element.get
-    return _kinds_of_names(
-        f"{element.tag!s} {get('class', '')} {get('id', '')} {get('role', '')} {get('itemprop', '')}"
-    )
+    names = (element.get(each, "") for each in ("class", "id", "role", "itemprop"))
+    return frozenset().union(*map(_kinds_of_name, " ".join((str(element.tag), *names)).split()))
 
 
 class PageLayout:
     """The visible elements of a page. Building it takes time in proportion to their number."""
 
-    def __init__(self, root: Element, styles: Styles) -> None:
+    def __init__(self, page: Document) -> None:
+        self.page, root, styles = page, page.root, page.styles
+        assert root is not None and styles is not None
         # The elements at each depth, in the page's order.
         self.levels: list[list[Element]] = []
         level = [root]
@@ -117,6 +107,8 @@ class PageLayout:
         for element in reversed(kinds):
             self.content[element] = self._measure(element, kinds[element])
         self.whole = self.content[root]
+        # A small shop shows all that it has on its home page, in sections such as `Best sellers`.
+        self._has_strips = bool(self.whole.paging) or not is_home_page(page.page.url)
         self.region: dict[Element | None, Region] = {None: Region.CONTENT, root: Region.CONTENT}
         # The boxes that begin a region which is no part of the content's text.
         self._apart: set[Element] = set()
@@ -178,9 +170,10 @@ class PageLayout:
             return Region.CONTENT
         if "side" in kinds:
             return Region.SIDE
-        if "strip" in kinds and max(content.images, content.titles) > 2:
-            return Region.STRIP
-        if content.links > 1 and len(box) > 1 and OTHER_PRODUCTS.match(_caption(box[0], self.content)):
+        is_strip = ("strip" in kinds and max(content.images, content.titles) > 2) or (
+            content.links > 1 and len(box) > 1 and OTHER_PRODUCTS.match(_caption(box[0], self.content))
+        )
+        if is_strip and self._has_strips:
             return Region.STRIP
         return Region.MENU if "menu" in kinds or "paging" in kinds else Region.CONTENT
 

@@ -33,19 +33,20 @@ class _Bar(NamedTuple):
     sure_share: float = _NEVER
 
 
-def prominence(page: Document, layout: PageLayout, cards: Cards) -> Prominence:
-    if (bar := _bar(page, cards)) is None:
+def prominence(cards: Cards) -> Prominence:
+    layout = cards.layout
+    if (bar := _bar(cards)) is None:
         return Prominence.NONE
     # One long card among short ones does not make them much of the page.
     usual = median_low(each.characters for each in cards.content.values())
     share = min(cards.characters, 2 * usual * len(cards)) / max(1, layout.characters_around(cards.first))
-    lead = _lead(page, layout, cards)
+    lead = _lead(cards)
     are_items = cards.region < Region.STRIP and (cards.is_linked or cards.is_priced)
-    is_paged = are_items and _is_paged(layout, cards)
+    is_paged = are_items and _is_paged(cards)
     is_under_heading = are_items and cards.is_linked and cards.has_parts and _is_brief(lead, layout)
     # Some shops mark up a whole category as one product.
     fills_the_page = share > 0.3 if is_paged else is_under_heading and share > 0.6 and len(cards) > 8
-    if not (fills_the_page and cards.is_linked) and _is_beside_a_product(page, layout, lead, share):
+    if not (fills_the_page and cards.is_linked) and _is_beside_a_product(layout, lead, share):
         return Prominence.NONE
     if is_paged or is_under_heading:
         share *= 3
@@ -54,9 +55,9 @@ def prominence(page: Document, layout: PageLayout, cards: Cards) -> Prominence:
     return Prominence.MAIN if share >= bar.sure_share and not cards.is_of_categories else Prominence.POSSIBLE
 
 
-def _bar(page: Document, cards: Cards) -> _Bar | None:
+def _bar(cards: Cards) -> _Bar | None:
     """The worse the cards' place, the more of the page they must be. None if no share would do."""
-    bar = _bar_of_linked(cards) if cards.is_linked else _bar_of_unlinked(page, cards)
+    bar = _bar_of_linked(cards) if cards.is_linked else _bar_of_unlinked(cards)
     is_titled = cards.share_with("titles") > 0.7
     match cards.region:
         case Region.CONTENT:
@@ -83,33 +84,34 @@ def _bar_of_linked(cards: Cards) -> _Bar:
     return _Bar(2 if cards.share_with("dates") == 1 else 3, 0.35, 0.5)
 
 
-def _bar_of_unlinked(page: Document, cards: Cards) -> _Bar | None:
+def _bar_of_unlinked(cards: Cards) -> _Bar | None:
     first = cards.first
     if not cards.has_parts:
         return None
     if cards.is_priced:
-        return _Bar(3, 0.3, 0.5)
+        return _Bar(3, 0.05 if len(cards) >= 6 else 0.3, 0.5)
     if first.tag == "p" or cards.characters > _LONGEST_ENTRY * len(cards):
         return None
     is_named = first.tag not in OPENING and any(map(meaning, marks_of(first)))
     if is_named or first.tag == "dt" or cards.share_with("dates") > 0.7:
         return _Bar(4, 0.5, 0.7)
     # These may as well be the steps or sections of an article.
-    return None if "article" in _stated_kinds(page) else _Bar(5, 0.7)
+    return None if "article" in _stated_kinds(cards.layout.page) else _Bar(5, 0.7)
 
 
-def _is_paged(layout: PageLayout, cards: Cards) -> bool:
+def _is_paged(cards: Cards) -> bool:
     """Whether there is a pager or a control for sorting, in a box that holds little but the cards."""
     in_cards = sum(each.paging for each in cards.content.values())
-    boxes = (layout.content[each] for each in cards.first.iterancestors())
+    boxes = (cards.layout.content[each] for each in cards.first.iterancestors())
     box = next((each for each in boxes if each.paging > in_cards), None)
     return box is not None and box.characters < 2 * cards.characters + 300
 
 
-def _lead(page: Document, layout: PageLayout, cards: Cards) -> list[Element]:
+def _lead(cards: Cards) -> list[Element]:
     """The content's elements from the page's heading to the first card. Empty if the cards come first."""
+    layout, page = cards.layout, cards.layout.page
     assert page.root is not None
-    heading, holders = headings(page)[:1], set(cards.first.iterancestors())
+    heading, holders = headings(page)[:1], cards.holders
     before = takewhile(lambda each: each is not cards.first, page.root.iter())
     between = dropwhile(lambda each: each not in heading, before)
     return [each for each in between if layout.region.get(each) is Region.CONTENT and each not in holders]
@@ -117,15 +119,13 @@ def _lead(page: Document, layout: PageLayout, cards: Cards) -> list[Element]:
 
 def _is_brief(lead: list[Element], layout: PageLayout) -> bool:
     inside = set(lead)
-    return (
-        bool(lead)
-        and sum(layout.content[each].characters for each in lead if each.getparent() not in inside) < 300
-    )
+    outermost = (layout.content[each] for each in lead if each.getparent() not in inside)
+    return bool(lead) and sum(each.characters for each in outermost) < 300
 
 
-def _is_beside_a_product(page: Document, layout: PageLayout, lead: list[Element], share: float) -> bool:
+def _is_beside_a_product(layout: PageLayout, lead: list[Element], share: float) -> bool:
     """Whether the page says that it is one product's, or has a price of its own above the cards."""
-    if says_it_is_a_product(page):
+    if says_it_is_a_product(layout.page):
         return True
     # Not an amount in a banner's sentence, or in a tile that links elsewhere.
     amounts = (each for each in lead if (held := layout.content[each]).prices and held.characters < 16)

@@ -26,7 +26,7 @@ class PageSample:
         self._written = {name: listing[name] for name in ("items", "detail_links") if name in listing}
         self._listing = Listing.model_validate(self._written | {"url": first.page.url})
         self._get, self.link_header = get, link_header
-        self._fetched: dict[str, Document | None] = {first.page.url: first}
+        self.fetched: dict[str, Document | None] = {first.page.url: first}
         self._items: dict[Document, list[Hashable]] = {}
         self._links: dict[Document, list[PagerLink]] = {}
         # By their place in the listing, from 1. Each has items that the others lack.
@@ -40,12 +40,12 @@ class PageSample:
 
     @property
     def may_fetch(self) -> bool:
-        return len(self._fetched) <= MAX_REQUESTS
+        return len(self.fetched) <= MAX_REQUESTS
 
     def fetch(self, url: str) -> Document | None:
-        if url not in self._fetched and self.may_fetch:
-            self._fetched[url] = self._get(url)
-        return self._fetched.get(url)
+        if url not in self.fetched and self.may_fetch:
+            self.fetched[url] = self._get(url)
+        return self.fetched.get(url)
 
     def add(self, number: int, url: str) -> bool:
         """Takes the page as that number's, if it has new items."""

@@ -35,7 +35,7 @@ _MAX_LINKS_TRIED = 3
 def find_paging(
     first: Document, listing: dict[str, Any], get: GetPage, link_header: LinkHeaderOf = lambda _: ""
 ) -> tuple[Draft, list[Document]]:
-    """The draft, and the further pages that have items. It sets `listing.url` if the crawl must begin elsewhere."""
+    """The draft, and the further pages that were fetched. It sets `listing.url` if the crawl must begin elsewhere."""
     sample = PageSample(first, listing, get, link_header)
     if first.kind == "table" or not sample.items(first):
         return Draft(), []
@@ -43,7 +43,7 @@ def find_paging(
     # A redirect may drop a parameter that the paginator adds.
     if listing.get("url", first.page.url) != first.page.url and _adds_a_parameter(draft):
         draft = Draft({"listing": {"url": first.page.url}}) | draft
-    return draft, [page for _, page in sorted(sample.pages.items()) if page.page.url != first.page.url]
+    return draft, [page for page in sample.fetched.values() if page and page is not first]
 
 
 def _adds_a_parameter(draft: Draft) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter
 
 from scrapegate.anchors import Anchors
+from scrapegate.crawl.endings import TOLERANCE
 from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.paging.api_paging import values_around
 from scrapegate.drafting.paging.next_links import names_of
@@ -19,8 +20,10 @@ from scrapegate.page.markup import Element
 from scrapegate.repair.suggest.css_drafts import CssDrafter
 from scrapegate.repair.suggest.naming import words_of
 
-_NUMBER = r"\d+(?:[,.\s]\d{3})*"
-_SWISS_NUMBER = r"\d+(?:[,.'’\s]\d{3})*"
+_NUMBER = re.compile(r"(?<![A-Za-z\d,.$£€])\d+(?:[,.'’\s]\d{3})*(?![,.]?\d|\s?[%€])")
+_ENGLISH = re.compile(
+    r"\b(?:of|total|(?:result|product|item|record|job|post|book)s?|entries)\b", re.IGNORECASE
+)
 # Stems, which also match the singular.
 _NOUN = re.compile(
     r"r[eé]sult|risultat|ergebnis|treffer|produ[cki]?t|prodott|item|arti[ckg]|artícul|record|entr[yi]|eintr|match|hits?\b|row"
@@ -34,9 +37,10 @@ _RANGE = re.compile(r"(?<![\d.,/-])1\s?(?:[-–—~〜]|\s\w{1,7}\s)\s?(\d+)\b")
 _COUNT_NAME = re.compile(
     r"(?:result|product|item|record|search)s? (?:count|total|number)|total (?:result|product|item|count)"
 )
+_NAMES_A_NUMBER = re.compile(r"result|count|total|amount|number", re.IGNORECASE)
 _OTHER_NAME = re.compile(r"cart|basket|\bbag\b|wishlist|compare|rating|widget (?:layered|product categ)")
 _PAGE_SIZE = re.compile(r"\b(?:per|pro|par|por|/) ?(?:page|seite|p[aá]gina)", re.IGNORECASE)
-_CONTROLS = frozenset({"a", "label", "option", "button", "script", "style", "template", "head"})
+_CONTROLS = frozenset({"a", "label", "option", "button", "script", "style", "template", "title"})
 _TOTAL_KEY = re.compile(
     r"(?:^|\b)(?:total(?: (?:count|items|results?|records|hits|elements|entries|rows|products|size|value))*"
     r"|count|(?:num|nb|number)(?: of)? (?:found|hits|results|items|matched|records)|found|hits|records total)$"
@@ -76,7 +80,7 @@ def stated_totals(sample: PageSample) -> list[StatedTotal]:
 
 
 def draft_total(sample: PageSample, stated: list[StatedTotal]) -> Draft:
-    """A total is written if it equals the count of the items. Short of that, only the clearest wording will do."""
+    """A total is written if it is the count of the items, or just above it. Else only the clearest wording will do."""
     count, is_paged = sample.count, len(sample.pages) > 1
     # On a single page, a number may equal the count by chance.
     equal = [each for each in stated if each.value == count and sample.last and (each.clarity or is_paged)]
@@ -84,8 +88,11 @@ def draft_total(sample: PageSample, stated: list[StatedTotal]) -> Draft:
         return _draft(anchor, f"{count:,} today, which matches the pages")
     if not (total := next((each for each in stated if each.clarity and each.value > count), None)):
         return Draft()
-    says = f"The listing says {total.text!r}"
-    if total.clarity is Clarity.TOTAL and is_paged and (anchor := _anchor(sample, total)):
+    says, anchor = f"The listing says {total.text!r}", _anchor(sample, total)
+    # A run only warns of so few missing items.
+    if anchor and sample.last and total.value - count <= TOLERANCE * total.value:
+        return _draft(anchor, f"{total.value:,} today, but the pages have {count:,}")
+    if anchor and total.clarity is Clarity.TOTAL and is_paged:
         draft = _draft(anchor, f"{total.value:,} today")
         if not sample.last:
             doubt = f"{says}. That is `listing.total`, but the last page was not reached to check it."
@@ -147,8 +154,7 @@ def _in_html(page: Document, items: set[Element], size: int) -> Iterator[StatedT
 
 
 def _in_line(page: Document, element: Element, text: str, size: int) -> Iterator[StatedTotal]:
-    number = _SWISS_NUMBER if (page.locale or "").upper().endswith("CH") else _NUMBER
-    numbers = list(re.finditer(rf"(?<![A-Za-z\d,.$£€]){number}(?![,.]?\d|\s?[%€])", text))
+    numbers = list(_NUMBER.finditer(text))
     ranges = list(_RANGE.finditer(text))
     for found in numbers:
         before, after, value = text[: found.start()], text[found.end() :], _value(found[0])
@@ -163,22 +169,30 @@ def _in_line(page: Document, element: Element, text: str, size: int) -> Iterator
             clarity = Clarity.NUMBER
         else:
             continue
-        matches = _regexes(before, after, number)
+        matches = _regexes(before, found[0], after)
         selectors = list(islice(CssDrafter(page, "result count total", found[0]).of(element), 8))
-        anchors = [{"css": each, "match": match} for match in matches for each in selectors]
+        named = [each for each in selectors if _NAMES_A_NUMBER.search(each) and " " not in each]
+        # Words say more than a selector such as `.smallText`, and outlive it.
+        anchors = [{"css": each, "match": match} for match in matches for each in named]
+        anchors += [{"pattern": match} for match in matches[:1] if not match.endswith("$")]
+        anchors += [{"css": each, "match": match} for match in matches for each in selectors]
         anchors += [{"pattern": match} for match in matches if not match.endswith("$")]
         yield StatedTotal(value, anchors, text, clarity)
 
 
-def _regexes(before: str, after: str, number: str) -> list[str]:
+def _regexes(before: str, written: str, after: str) -> list[str]:
     """A noun, or the last place, still finds the number once `1-12 of 57 results` has become `all 8 results`."""
+    is_english = _ENGLISH.search(before + after) and re.fullmatch(r"[\d,]+", written)
+    apostrophe = re.sub(r"[^'’]", "", written)[:1]
+    number = r"([\d,]+)" if is_english else rf"(\d+(?:[,.{apostrophe}\s]\d{{3}})*)"
     label = re.search(r"[^\W\d]+\W{0,3}$", before)
     gap, word = re.findall(r"^(\+? ?)([^\W\d]*)", after)[0]
-    noun = _NOUN.match(word)
-    by_word = [f"({number}){_escape(gap)}{noun[0] if noun else word}"] if word else []
-    by_place = [] if re.search(r"\d", after) else [rf"({number})\D*$"]
-    by_label = [f"{_escape(label[0])}({number})"] if label else []
-    by_opening = [re.sub(r"\d+", r"\\S+", _escape(before)) + f"({number})"] if label else []
+    if noun := _NOUN.match(word):
+        word = f"{word}?" if word == f"{noun[0]}s" else noun[0]
+    by_word = [f"{number}{_escape(gap)}{word}"] if word else []
+    by_place = [] if re.search(r"\d", after) else [rf"{number}\D*$"]
+    by_label = [_escape(label[0]) + number] if label else []
+    by_opening = [re.sub(r"\d+", r"\\S+", _escape(before)) + number] if label else []
     return (by_word + by_place if noun else by_place + by_word) + by_label + by_opening
 
 

@@ -1,0 +1,69 @@
+"""Completes `listing` for a list that was found: its paging, and selectors that hold on all of its pages."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from scrapegate.drafting.draft import Draft
+from scrapegate.drafting.lists.markup_lists import ListDraft, find_lists, for_all_pages
+from scrapegate.drafting.paging.paginator import find_paging
+from scrapegate.drafting.site import Site
+from scrapegate.drafting.start import literal_url
+from scrapegate.drafting.trial import NO_FIELDS, load_draft
+from scrapegate.page.document import Document
+from scrapegate.source.page_links import likely_next_link
+
+_CATEGORIES_READ = 8
+
+
+def draft_listing(site: Site, base: Draft, page: Document, found: ListDraft, path: Path) -> Draft:
+    """`base` has the listing's `url`, which gave `page`. Drafts are written to `path`, in order to be loaded."""
+    if in_categories := _in_categories(site, base, found, path):
+        return in_categories
+    draft, further = _paged(site, base, page, found)
+    if found.cards:
+        crawled = site.crawl_listing(load_draft(draft | NO_FIELDS, path))
+        further += filter(None, (site.get(each.url) for each in crawled.pages[1:] if each.seen))
+    if wider := for_all_pages(found, list(dict.fromkeys(further))):
+        draft, _ = _paged(site, base, page, wider)
+    return draft
+
+
+def _paged(site: Site, base: Draft, page: Document, found: ListDraft) -> tuple[Draft, list[Document]]:
+    paging, further = find_paging(page, (base | found).settings["listing"], site.get, site.link_header)
+    if not found.is_sure and "total" in paging.settings.get("listing", ()):
+        found = replace(found, doubts=[])  # the site's own count confirms the list
+    return base | found | paging, further
+
+
+def _in_categories(site: Site, base: Draft, found: ListDraft, path: Path) -> Draft | None:
+    """For a shop's page that shows only categories, a listing of what is in them."""
+    if not (found.cards and found.cards.is_of_categories):
+        return None
+    urls = list(
+        dict.fromkeys(literal_url(link.url) for link in found.cards.links.values() if link.is_on_site)
+    )
+    # Shopify gives a product another URL in each collection, but has one collection of them all.
+    whole = [re.sub(r"(?<=/collections/)[^/?]+/?$", "all", url) for url in urls[:1]]
+    urls = whole if whole != urls[:1] and site.get(whole[0]) else urls
+    pages = {url: page for url in urls[:_CATEGORIES_READ] if (page := site.get(url))}
+    lists = {url: each for url, page in pages.items() for each in find_lists(page, [])[:1]}
+    lists = {url: each for url, each in lists.items() if each.cards and each.cards.is_priced}
+    if 2 * len(lists) <= len(urls[:_CATEGORIES_READ]):
+        return None
+    # The fullest category is the likeliest to show the paginator.
+    url = max(lists, key=lambda url: (bool(likely_next_link(pages[url])), lists[url].count))
+    fullest = for_all_pages(lists[url], [each for each in pages.values() if each is not pages[url]])
+    draft = draft_listing(
+        site, base | Draft({"listing": {"url": url}}), pages[url], fullest or lists[url], path
+    )
+    listing = draft.settings["listing"]
+    if "{page}" in listing.pop("url"):
+        return None
+    draft.settings["listing"] = {"urls": urls} | listing
+    draft.comments = {each: text for each, text in draft.comments.items() if each[0] != "listing"}
+    draft.doubts.append(
+        "The page shows only categories, so the source reads what is in them. For it to notice new ones, use "
+        "`tiles.discover`."
+    )
+    return draft
