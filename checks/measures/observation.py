@@ -172,7 +172,8 @@ class Observation:
     def added_to(self, series: Series, days: int, waivers: Waivers) -> Series:
         """`series` with this observation, which came `days` after the last."""
         today, accepted = self._growth_share(series), self.id in waivers.accepted
-        if self.id in waivers.excused or (self.stays_unusual and today > self.measure.floor and not accepted):
+        is_still_unusual = self.stays_unusual and today > (self.measure.floor or 0) and not accepted
+        if self.id in waivers.excused or is_still_unusual:
             # A measure that grows from its peak needs nothing carried forward, since the peak stays where it was.
             return replace(_advanced(series, days), excused=today if self.share is None else 0.0)
         # Accepted growth does not become usual. The acceptance covers the next such day, and limits its factor too.

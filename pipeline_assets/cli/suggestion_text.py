@@ -84,10 +84,10 @@ def print_edit(edit: SourceEdit, project: Project, as_json: bool) -> None:
         for line in edit.diff():
             say(line, {"+": "green", "-": "red"}.get(line[0]))
         say(f"\nWrote {', '.join(edit.written)} to {edit.path}.")
-        if others := edit.other_readers(project):
-            say(f"That also changes {', '.join(others)}, whose pages were not tried.")
     elif not (edit.refused or as_json):
         say(f"\nThere is nothing to write, so {edit.path} is unchanged.")
+    if edit.written and (others := edit.other_readers(project)):
+        (warn if as_json else say)(f"That also changes {', '.join(others)}, whose pages were not tried.")
     for name, reason in edit.refused.items():
         warn(f"{name} was not written, because {reason}. Check the suggestion, and paste it if it is right.")
 

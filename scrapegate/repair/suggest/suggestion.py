@@ -5,7 +5,7 @@ from random import Random
 
 from msgspec import Struct
 
-from scrapegate.config.yaml_text import inline_yaml
+from scrapegate.config.yaml_text import block_yaml
 from scrapegate.extraction.results import Agreement
 from scrapegate.repair.suggest.further import FurtherReadings, further_readings
 from scrapegate.repair.suggest.ladders import best_ladder
@@ -152,10 +152,8 @@ def _mixed(groups: dict[str, list[TrialRecord]]) -> list[TrialRecord]:
 
 def _as_yaml(field: FieldDefinition, ladder: list[AnchorEntry]) -> str:
     settings = field.settings if field.own_settings is None else field.own_settings
-    lines = [f"  {inline_yaml(field.name)}:"]
-    lines += [f"    {inline_yaml({key: value})[1:-1]}" for key, value in settings.items()]
-    lines.append("    anchors:")
-    for anchor in ladder:
-        is_new = field.anchors and anchor not in (*field.anchors, INHERITED)
-        lines.append(f"      - {inline_yaml(anchor)}{'  # new' if is_new else ''}")
-    return "\n".join(lines) + "\n"
+    lines = list(block_yaml({field.name: settings | {"anchors": ladder}}))
+    for at, anchor in enumerate(ladder, -len(ladder)):
+        if field.anchors and anchor not in (*field.anchors, INHERITED):
+            lines[at] += "  # new"
+    return "".join(f"  {line}\n" for line in lines)
