@@ -4,10 +4,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from scrapegate.crawl.captures import FetchOutcome
 from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.lists.markup_lists import ListDraft, find_lists, for_all_pages
 from scrapegate.drafting.paging.paginator import find_paging
-from scrapegate.drafting.site import Site
+from scrapegate.drafting.site import LISTING_PAGES, Site
 from scrapegate.drafting.start import literal_url
 from scrapegate.drafting.trial import NO_FIELDS, load_draft
 from scrapegate.page.document import Document
@@ -20,20 +21,27 @@ def draft_listing(site: Site, base: Draft, page: Document, found: ListDraft, pat
     """`base` has the listing's `url`, which gave `page`. Drafts are written to `path`, in order to be loaded."""
     if in_categories := _in_categories(site, base, found, path):
         return in_categories
-    draft, further = _paged(site, base, page, found)
+    draft, further = _paged(site, base, page, found, path)
     if found.cards:
         crawled = site.crawl_listing(load_draft(draft | NO_FIELDS, path))
         further += filter(None, (site.get(each.url) for each in crawled.pages[1:] if each.seen))
     if wider := for_all_pages(found, list(dict.fromkeys(further))):
-        draft, _ = _paged(site, base, page, wider)
+        draft, _ = _paged(site, base, page, wider, path)
     return draft
 
 
-def _paged(site: Site, base: Draft, page: Document, found: ListDraft) -> tuple[Draft, list[Document]]:
+def _paged(site: Site, base: Draft, page: Document, found: ListDraft, path: Path) -> tuple[Draft, list[Document]]:
     paging, further = find_paging(page, (base | found).settings["listing"], site.get, site.link_header)
-    if not found.is_sure and "total" in paging.settings.get("listing", ()):
-        found = replace(found, doubts=[])  # the site's own count confirms the list
-    return base | found | paging, further
+    if (paging.doubts or paging.why_held) and site.ended_as(FetchOutcome.GONE):
+        site.max_listing_pages = 3 * LISTING_PAGES  # in order to find where the pages end
+    if "total" in paging.settings.get("listing", ()):
+        if not found.is_sure:
+            found = replace(found, doubts=[])  # the site's own count confirms the list
+        source = load_draft(base | found | paging | NO_FIELDS, path)
+        if paging.doubts and site.crawl_listing(source).ending.name != "budget":
+            paging.doubts = []  # the trial will see every page, and know better
+    refusals = [f"{each.request.url} : {each.detail}" for each in site.ended_as(FetchOutcome.BLOCKED)]
+    return base | found | paging | Draft(doubts=refusals[:1]), further
 
 
 def _in_categories(site: Site, base: Draft, found: ListDraft, path: Path) -> Draft | None:

@@ -65,16 +65,7 @@ class Drafter:
         for found, is_data in self._lists(page):
             try:
                 base = self._base | Draft({"listing": {"url": url}}) | note
-                draft = draft_listing(self._site, base, page, found, self._path)
-                draft.doubts += [
-                    f"{each.request.url} was refused. {each.detail}"
-                    for each in self._site.captures.values()
-                    if each.outcome is FetchOutcome.BLOCKED
-                ][:1]
-                if held:
-                    first = held[0].draft.settings["listing"].get("items", "of links")
-                    draft.doubts.append(f"A likelier list, {first}, is not read. {held[0].why_held}")
-                trial = self._complete(draft, is_data)
+                trial = self._complete(draft_listing(self._site, base, page, found, self._path), is_data)
             except (UnreadablePage, SourceConfigError) as error:
                 errors.append(NoList(f"Found a list at {url} , but could not draft a source for it: {error}"))
                 continue
@@ -87,6 +78,7 @@ class Drafter:
             held.append(trial)
             if self._site.outages():
                 break
+            note = Draft(doubts=[f"The page's likeliest list is not the one that is read. {held[0].why_held}"])
         if not held:
             raise errors[0] if errors else no_list_on(page)
         return held[0]
@@ -194,7 +186,7 @@ class Drafter:
     def _with_hosts(self, draft: Draft) -> Draft:
         """Allows the site's other name, with or without `www.`, if pages came from there."""
         listing = draft.settings["listing"]
-        arrived = [each for each in self._site.captures.values() if each.outcome is FetchOutcome.OK]
+        arrived = self._site.ended_as(FetchOutcome.OK)
         hosts = {urlsplit(url).netloc for each in arrived[1:] for url in (each.request.url, each.url)}
         hosts.add(urlsplit(arrived[0].url).netloc)
         start = listing["urls"][0] if "urls" in listing else listing.get("sitemap", listing)["url"]

@@ -196,6 +196,18 @@ def test_a_dead_next_link_ends_the_list_and_the_file_says_so(world, site, second
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("pages", "status"), [(14, 0), (40, 3)])
+def test_a_dead_link_far_down_the_listing_is_mended_or_said_to_hold_it(world, site, pages, status):
+    card = '<li class="product"><h2>Mug {0}x</h2><span class="price">£{0}.50</span></li>'
+    for n in range(1, pages + 1):
+        items = "".join(card.format(4 * n + each) for each in range(4))
+        pager = f'<a rel="next" href="/all?page={n + 1}">Next</a> <a href="/all?page=60">60</a>'
+        site[f"/all?page={n}" if n > 1 else "/start"] = page(f"<ul>{items}</ul><div class=pager>{pager}</div>")
+    ended = new(world, "/start", "--dry-run")
+    assert ended.status == status and ("page_number" in ended.out) == (not status), ended.out
+
+
+@pytest.mark.slow
 def test_a_hole_in_the_list_is_not_taken_for_its_end(world, site):
     more = '<a rel="next" href="../3/">Next</a></main>'
     site["/shop/page/2/"] = page(cards(NAMES[6:9])).replace("</main>", more)
