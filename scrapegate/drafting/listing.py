@@ -30,7 +30,9 @@ def draft_listing(site: Site, base: Draft, page: Document, found: ListDraft, pat
     return draft
 
 
-def _paged(site: Site, base: Draft, page: Document, found: ListDraft, path: Path) -> tuple[Draft, list[Document]]:
+def _paged(
+    site: Site, base: Draft, page: Document, found: ListDraft, path: Path
+) -> tuple[Draft, list[Document]]:
     paging, further = find_paging(page, (base | found).settings["listing"], site.get, site.link_header)
     if (paging.doubts or paging.why_held) and site.ended_as(FetchOutcome.GONE):
         site.max_listing_pages = 3 * LISTING_PAGES  # in order to find where the pages end

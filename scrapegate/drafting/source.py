@@ -78,7 +78,9 @@ class Drafter:
             held.append(trial)
             if self._site.outages():
                 break
-            note = Draft(doubts=[f"The page's likeliest list is not the one that is read. {held[0].why_held}"])
+            note = Draft(
+                doubts=[f"The page's likeliest list is not the one that is read. {held[0].why_held}"]
+            )
         if not held:
             raise errors[0] if errors else no_list_on(page)
         return held[0]

@@ -202,7 +202,9 @@ def test_a_dead_link_far_down_the_listing_is_mended_or_said_to_hold_it(world, si
     for n in range(1, pages + 1):
         items = "".join(card.format(4 * n + each) for each in range(4))
         pager = f'<a rel="next" href="/all?page={n + 1}">Next</a> <a href="/all?page=60">60</a>'
-        site[f"/all?page={n}" if n > 1 else "/start"] = page(f"<ul>{items}</ul><div class=pager>{pager}</div>")
+        site[f"/all?page={n}" if n > 1 else "/start"] = page(
+            f"<ul>{items}</ul><div class=pager>{pager}</div>"
+        )
     ended = new(world, "/start", "--dry-run")
     assert ended.status == status and ("page_number" in ended.out) == (not status), ended.out
 
