@@ -33,8 +33,8 @@ def _faults(trial: DraftTrial) -> tuple[bool, int]:
 def _without_site_wide_fields(trial: DraftTrial) -> DraftTrial:
     draft = deepcopy(trial.draft)
     fields, preset = draft.settings.setdefault("fields", {}), draft.settings.get("extends")
-    found = site_wide_values(trial.source, trial.rows, trial.items, trial.site.page)
-    found = [each for each in found if each.field not in trial.source.key]
+    values = site_wide_values(trial.source, trial.rows, trial.items, trial.site.page)
+    found = [each for each in values if each.field not in trial.source.key]
     for each in found:
         fields.pop(each.field, None)
         draft.doubts.append(f"{each.field} is left out: its {each.value} stands {each.place}.")

@@ -12,7 +12,7 @@ from scrapegate.drafting.site import LISTING_PAGES, Site
 from scrapegate.drafting.start import literal_url
 from scrapegate.drafting.trial import NO_FIELDS, load_draft
 from scrapegate.page.document import Document
-from scrapegate.source.page_links import likely_next_link
+from scrapegate.source.page_links import likely_next_link, page_links
 
 _CATEGORIES_READ = 8
 
@@ -34,8 +34,10 @@ def _paged(
     site: Site, base: Draft, page: Document, found: ListDraft, path: Path
 ) -> tuple[Draft, list[Document]]:
     paging, further = find_paging(page, (base | found).settings["listing"], site.get, site.link_header)
-    if (paging.doubts or paging.why_held) and site.ended_as(FetchOutcome.GONE):
+    if paging.doubts and (gone := [each.request.url for each in site.ended_as(FetchOutcome.GONE)]):
         site.max_listing_pages = 3 * LISTING_PAGES  # in order to find where the pages end
+        if further and gone[-1] in page_links(page, "a[href]") + page_links(further[-1], "a[href]"):
+            paging.why_held = f"The listing's page {gone[-1]} is dead."
     if "total" in paging.settings.get("listing", ()):
         if not found.is_sure:
             found = replace(found, doubts=[])  # the site's own count confirms the list
