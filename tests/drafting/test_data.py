@@ -318,6 +318,9 @@ def test_a_list_that_a_page_embeds(drafted, script):
         table(("Colour", "Red"), ("Weight", "2 kg"), ("Height", 30), header="td"),
         table(("Attribute", "Value"), ("Weight", "2 kg"), ("Height", 30)),
         table(("Size", "S", "M", "L", "XL"), ("Chest", 1, 2, 3, 4), ("Waist", 1, 2, 3, 4)),
+        "<script type=application/ld+json>"
+        + json.dumps({"@type": "BreadcrumbList", "itemListElement": [{"position": 1} | e for e in THREE]})
+        + "</script>",
         table("MTWTFSS", *(range(at, at + 7) for at in (1, 8, 15, 22))),
         table(("Size", "Chest"), ("S", 90), ("L", 99))
         + '<script type=application/ld+json>{"@type":"Product","name":"Tee"}</script>',

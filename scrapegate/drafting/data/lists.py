@@ -16,6 +16,7 @@ from scrapegate.extraction.item_scopes import find_items
 from scrapegate.page.document import Document
 from scrapegate.page.files.document import may_be_a_file, open_table
 from scrapegate.page.files.headers import ANY_TABLE
+from scrapegate.page.jsonpath import JsonNode, follow
 from scrapegate.repair.suggest.embedded import EmbeddedJson, embedded_json
 from scrapegate.repair.suggest.examples import ExampleValue
 from scrapegate.repair.suggest.type_guesses import meaning_of
@@ -137,7 +138,9 @@ def _embedded(piece: EmbeddedJson) -> Iterator[tuple[dict[str, Any], float]]:
     for array in _arrays([piece.value]):
         path, words = json_path(array.path), words_in((piece.name, *array.path))
         if piece.kind == "jsonld":
-            if array.path[-1:] == ("itemListElement",) and array.width > 3:
+            kinds = follow(JsonNode(piece.value), json_path((*array.path[:-1], "@type")))
+            is_trail = all(each.value == "BreadcrumbList" for each in kinds)
+            if array.path[-1:] == ("itemListElement",) and array.width > 3 and not is_trail:
                 yield {"jsonld": "ItemList.itemListElement"}, array.weight
             continue
         keys = {
