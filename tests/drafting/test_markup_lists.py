@@ -105,8 +105,20 @@ def test_lists_without_pages_or_wrappers(markup: str, expected: dict[str, str]) 
         f"<ul>{repeated('<li><a href=/p{n}>Page {n}</a></li>')}</ul>",
         f"<table><tr><th>Name<th>Price{repeated('<tr><td><a href=/p{n}>Mug {n}</a><td>£{n}')}</table>",
         f"<pre>{repeated('<span class=line><span>echo</span> <span>${n}</span></span>', 30)}</pre>",
+        f'<script type="application/ld+json">{{"@type": "Recipe", "name": "Soup"}}</script>{grid(WOO, range(1, 5))}',
     ],
-    ids=["shell", "article", "about", "product", "related", "comments", "navigation", "data_table", "code"],
+    ids=[
+        "shell",
+        "article",
+        "about",
+        "product",
+        "related",
+        "comments",
+        "navigation",
+        "data_table",
+        "code",
+        "recipe",
+    ],
 )
 def test_a_page_that_is_no_listing_has_no_list(content: str) -> None:
     assert lists_of(framed(WOO, content)) == []

@@ -6,6 +6,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from scrapegate.anchors.heading import headings, stated_names
+from scrapegate.anchors.schema import JsonLdAnchor
 from scrapegate.drafting.lists.card_names import marks_of, meaning
 from scrapegate.drafting.lists.cards import OPENING, Cards
 from scrapegate.drafting.lists.layout import PageLayout, Region
@@ -15,6 +16,7 @@ from scrapegate.page.markup.regions import sells
 
 # An item that has neither a price nor a page, and is longer than this, is a section of an article.
 _LONGEST_ENTRY = 500
+_RECIPE = JsonLdAnchor.model_validate({"jsonld": "Recipe.name"})
 _NEVER = float("inf")
 
 
@@ -124,8 +126,8 @@ def _is_brief(lead: list[Element], layout: PageLayout) -> bool:
 
 
 def _is_beside_a_product(layout: PageLayout, lead: list[Element], share: float) -> bool:
-    """Whether the page says that it is one product's, or has a price of its own above the cards."""
-    if says_it_is_a_product(layout.page):
+    """Whether the page says that it is one product's or recipe's, or has a price of its own above the cards."""
+    if says_it_is_a_product(layout.page) or len(_RECIPE.find(layout.page)) == 1:
         return True
     # Not an amount in a banner's sentence, or in a tile that links elsewhere.
     amounts = (each for each in lead if (held := layout.content[each]).prices and held.characters < 16)

@@ -53,6 +53,10 @@ class PageSample:
             self.pages[number] = page
         return number in self.pages
 
+    def repeats_first(self, url: str) -> bool:
+        page = self.fetch(url)
+        return page is not None and set(self.items(page)) == set(self.items(self.first))
+
     def new_items(self, page: Document) -> set[Hashable]:
         return set(self.items(page)).difference(*map(self.items, self.pages.values()))
 

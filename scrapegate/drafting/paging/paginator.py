@@ -168,16 +168,21 @@ def _counted(sample: PageSample, second_url: str) -> Draft | None:
         return None
     param = unquote(second.param) or "page"
     options: dict[str, Any] = {} if start == (0 if second.is_offset else 1) else {"start": start}
-    moved = Draft()
+    first_url, moved = sample.first.page.url, Draft()
     if not second.param:
         moved = Draft({"listing": {"url": second.url_with("{page}")}})
-        options["first_url"] = sample.first.page.url
-    elif fill_url(sample.first.page.url, {}, {param: second.value}) != second_url:
+        options["first_url"] = first_url
+    elif fill_url(first_url, {}, {param: second.value}) != second_url:
         # Another address may have only this page, as a mirror's files do.
-        page = sample.fetch(second.url_with(start))
-        if not page or set(sample.items(page)) != set(sample.items(sample.first)):
+        if not sample.repeats_first(second.url_with(start)):
             return None
         moved = Draft({"listing": {"url": second.url_without()}})
+    elif (
+        sample.first.kind == "html"
+        and not second.is_offset
+        and not sample.repeats_first(second.url_with(start))
+    ):
+        options["first_url"] = first_url
     return moved | _paginate(sample, {kind: {"param": param, **options} if options else param})
 
 
