@@ -9,7 +9,7 @@ from scrapegate.anchors.columns import grid_of
 from scrapegate.drafting.data.columns import DataColumn
 from scrapegate.drafting.data.tables import as_header, cell_texts, header_of
 from scrapegate.drafting.keys import counts_rows
-from scrapegate.drafting.lists.card_links import _NO_PAGE as NO_PAGE
+from scrapegate.drafting.lists.card_links import NO_PAGE
 from scrapegate.page.document import Scope
 from scrapegate.page.files.document import Row
 from scrapegate.page.files.footers import Footers, is_called_total

@@ -15,7 +15,7 @@ from scrapegate.page.markup import Element
 from scrapegate.source.page_links import page_links, without_fragment
 from scrapegate.values.links import host_name
 
-_NO_PAGE = re.compile(
+NO_PAGE = re.compile(
     r"add[-_]?to[-_]?(?:cart|basket|wish|compare)|[/=](?:cart|basket|wishlist|compare|login)(?:[/?&.]|$)"
     r"|quick[-_]?(?:view|shop)|[?&@]action=\w*(?:add|buy|compare)|\.(?:jpe?g|png|webp|gif|avif|svg)(?:$|[?@])",
     re.IGNORECASE,
@@ -88,7 +88,7 @@ def _links(layout: PageLayout, card: Element) -> dict[str, dict[Element, float]]
 
 def _page_url(page: Document, href: str) -> str:
     url = without_fragment(page.absolute(href))
-    is_page = url.startswith(("http://", "https://")) and not _NO_PAGE.search(unquote(href))
+    is_page = url.startswith(("http://", "https://")) and not NO_PAGE.search(unquote(href))
     return url if is_page and url not in (page.page.url, page.base_url) else ""
 
 
