@@ -210,6 +210,20 @@ def test_a_dead_link_far_down_the_listing_is_mended_or_said_to_hold_it(world, si
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("size", [20, 5])
+def test_a_capped_listing_keeps_its_total_and_is_said_to_be_held(world, site, size):
+    card = '<li class="product"><h2>Mug {0}x</h2><span class="price">£{0}.50</span></li>'
+    last = 100 // size
+    for n in range(1, last + 1):
+        items = "".join(card.format(size * n + each) for each in range(size))
+        pager = f'<a rel="next" href="/all?page={n + 1}">Next</a> <a href="/all?page={last}">{last}</a>'
+        site[f"/all?page={n}" if n > 1 else "/start"] = page(
+            f"<p>1-{size} of 950</p><ul>{items}</ul><div class=pager>{pager * (n < last)}</div>"
+        )
+    assert new(world, "/start").status == 3 and world.source.listing.total
+
+
+@pytest.mark.slow
 def test_a_hole_in_the_list_is_not_taken_for_its_end(world, site):
     more = '<a rel="next" href="../3/">Next</a></main>'
     site["/shop/page/2/"] = page(cards(NAMES[6:9])).replace("</main>", more)

@@ -98,8 +98,10 @@ def draft_total(sample: PageSample, stated: list[StatedTotal]) -> Draft:
             doubt = f"{says}. That is `listing.total`, but the last page was not reached to check it."
             return draft | Draft(doubts=[doubt])
         if count % 100 == 0:
-            doubt = f"{says}, but its pages end after {count:,} items, so a run will be held."
-            return draft | Draft(doubts=[f"{doubt} Use smaller tiles, or add `listing.split`."])
+            doubt = (
+                f"{says}, but its pages end after {count:,} items. Use smaller tiles, or add `listing.split`."
+            )
+            return draft | Draft(doubts=[doubt], why_held="The site caps its results.")
     found = f"the count came to {count:,}" if sample.last else "that could not be checked"
     return Draft(doubts=[f"{says}, but {found}. If that is the listing's total, add `listing.total`."])
 
