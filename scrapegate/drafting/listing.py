@@ -70,8 +70,10 @@ def _in_categories(site: Site, base: Draft, found: ListDraft, path: Path) -> Dra
         site, base | Draft({"listing": {"url": url}}), pages[url], fullest or lists[url], path
     )
     listing = draft.settings["listing"]
-    if "{page}" in listing.pop("url"):
+    # Such a paginator names this category's own URL.
+    if "first_url" in str(listing.get("paginate")):
         return None
+    del listing["url"]
     draft.settings["listing"] = {"urls": urls} | listing
     draft.comments = {each: text for each, text in draft.comments.items() if each[0] != "listing"}
     draft.doubts.append(

@@ -183,8 +183,11 @@ def test_the_crawl_begins_at_the_first_page_whatever_page_was_given(draft, url, 
     assert (drafted.crawl(), drafted.doubts) == ((COMPLETE, 14), [])
 
 
-@pytest.mark.parametrize("url", [URLS["folders"], lambda n: f"/list?page={n}" if n > 1 else "/list"])
-def test_numbers_with_no_mark_on_the_current_page_are_counted(draft, url):
+@pytest.mark.parametrize("later", ["/list/page/{}/index.html", "/list?page={}", "/list?p={}"])
+def test_numbers_with_no_mark_on_the_current_page_are_counted(draft, later):
+    def url(n):
+        return later.format(n) if n > 1 else "/list"
+
     drafted = draft(site(numbers(*['<a href="{1}">{0}</a>'] * 2), url=url), url(1))
     assert "page_number" in drafted.listing["paginate"]
     assert drafted.crawl() == (COMPLETE, 14)
