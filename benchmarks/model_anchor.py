@@ -96,10 +96,10 @@ def is_quoted(result: FieldResult, page: PageText) -> bool:
 def judge(result: FieldResult, accepted: list[str]) -> str:
     if result.text is None:
         return result.status.value
+    if result.type == "money":  # a page with no label has no price
+        return "right" if result.value in map(Decimal, accepted) else "wrong"
     if not accepted:
         return "unchecked"
-    if result.type == "money":
-        return "right" if result.value in map(Decimal, accepted) else "wrong"
     return "right" if squeezed(result.text).casefold() in map(str.casefold, accepted) else "wrong"
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scrapegate.errors import UsageError
+from scrapegate.pipeline_assets.cli.options import Examples
 from scrapegate.pipeline_assets.cli.output import (
     HELD,
     AsJson,
@@ -33,15 +34,7 @@ def new(
     url: Annotated[
         str, typer.Argument(metavar="URL", help="A listing, a table, a feed, a JSON API or a sitemap.")
     ],
-    examples: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--example",
-            "-e",
-            metavar="FIELD[:TYPE]=VALUE",
-            help="A value that one of the items has, as price=24.50. Can be repeated.",
-        ),
-    ] = None,
+    examples: Examples = None,
     questions: Annotated[
         list[str] | None,
         typer.Option(

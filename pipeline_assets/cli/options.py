@@ -26,6 +26,15 @@ SourceName = Annotated[str, typer.Argument(metavar="SOURCE", help="The name of a
 AnySource = Annotated[str | None, typer.Argument(metavar="[SOURCE]", help="By default, every source.")]
 Who = Annotated[str | None, typer.Option("--by", help="Who decides. By default, your login name.")]
 SomeTiles = Annotated[list[str] | None, typer.Option("--tile", help="Only this tile. Can be repeated.")]
+Examples = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--example",
+        "-e",
+        metavar="FIELD[:TYPE]=VALUE",
+        help="A value that a page or an item has, as price=24.50 or time:duration=90. Can be repeated.",
+    ),
+]
 
 
 def load_sources(project: Project, name: str | None) -> tuple[list[Source], int]:

@@ -8,7 +8,7 @@ import typer
 
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.cli.extract import UrlOption, checked_url
-from scrapegate.pipeline_assets.cli.options import SomeTiles, day_option
+from scrapegate.pipeline_assets.cli.options import Examples, SomeTiles, day_option
 from scrapegate.pipeline_assets.cli.output import AsJson, say
 from scrapegate.pipeline_assets.cli.progress import progress_bars
 from scrapegate.pipeline_assets.cli.suggestion_text import (
@@ -32,15 +32,7 @@ def suggest(
         list[str],
         typer.Argument(metavar="[SOURCE] [PAGE...]", help="A source to repair, or saved pages, or both."),
     ],
-    examples: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--example",
-            "-e",
-            metavar="FIELD[:TYPE]=VALUE",
-            help="A value that a page has, as price=24.50 or time:duration=90. Repeat it for each field and page.",
-        ),
-    ] = None,
+    examples: Examples = None,
     items: Annotated[
         str | None,
         typer.Option("--items", help="For saved listings: the selector or JSON path of the items."),

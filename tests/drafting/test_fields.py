@@ -205,6 +205,19 @@ def test_a_fact_that_is_stated_twice_is_anchored_twice() -> None:
     assert fields["author"]["anchors"] == [{"meta": "author"}, {"css": ".author", "near": "heading"}]
 
 
+def test_a_label_that_is_empty_on_a_later_page_does_not_read_the_next_line(tmp_path: Path) -> None:
+    page = "<h1>Book {0}</h1><p><b>Author:</b> {1}<br>A story of the year 190{0}</p>"
+    records = shop_pages(*(page.format(*each) for each in enumerate(("Ann Lee", "Bo Chen", "Cy Diaz", ""))))
+    found = rows(find_fields(records[:3]), records, tmp_path)
+    assert [row["author"] for row in found] == ["Ann Lee", "Bo Chen", "Cy Diaz", None]
+
+
+def test_a_rating_that_only_a_class_states_is_a_number(tmp_path: Path) -> None:
+    page = '<h1>Book {0}</h1><p class="star-rating {0}"></p>'
+    records = shop_pages(*map(page.format, ("Two", "Five", "Three", "Zero")))
+    assert [row["rating"] for row in rows(find_fields(records[:3]), records, tmp_path)] == [2, 5, 3, 0]
+
+
 def test_job_adverts_extend_their_preset(tmp_path: Path) -> None:
     page = (
         '<h1>{0}</h1><p class="salary">£3{1},000</p><script type="application/ld+json">'

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import islice, takewhile
+from string import ascii_letters
 from typing import NamedTuple
 
 from scrapegate.drafting.field_names import field_name
@@ -14,6 +15,7 @@ from scrapegate.page.markup.visible import NOT_TEXT, TextFilter
 from scrapegate.repair.suggest.captions import labelled
 from scrapegate.repair.suggest.css_drafts import CssDrafter
 from scrapegate.repair.suggest.naming import stable_part, words_of
+from scrapegate.repair.suggest.options import number_word_options
 from scrapegate.repair.suggest.trials import AnchorDraft
 
 # Where schema.org data and meta tags state a fact, by its ordinary name.
@@ -56,9 +58,6 @@ _FILLERS = frozenset(
     "light muted small large heading media section container subtitle with letter spacing".split()
 )
 _COUNT_IN_STOCK = r"(\d+) (?:in stock|available|left)"
-# A rating that only a class states, as in `star-rating Three`.
-_STAR_WORDS = {"One": 1, "Two": 2, "Three": 3, "Four": 4, "Five": 5}
-_STARS = re.compile(rf"([a-z_-]+)[ -](?:{'|'.join(_STAR_WORDS)})", re.IGNORECASE)
 # Where the text is for an item that is only a term or a heading.
 _AFTER = {"dt": "following-sibling::dd[1]"} | dict.fromkeys(
     ("h2", "h3", "h4"), "following-sibling::*[1][self::p]"
@@ -98,9 +97,9 @@ def facts(scope: Scope, frame: list[Element]) -> Iterator[Fact]:
     counts = [{"css": css, "match": _COUNT_IN_STOCK} | near for css in (".stock", ".availability")]
     yield Fact("stock", counts, "integer")
     for classes in scope.select('[class*="star"]::attr(class), [class*="rating"]::attr(class)')[:5]:
-        if found := _STARS.fullmatch(classes):
-            stars = {"css": f'[class^="{found[1]}"]::attr(class)', "match": r"\w+$", "map": _STAR_WORDS}
-            yield Fact("rating", [stars | near], "integer")
+        for options in number_word_options(classes):
+            stars = f'[class^="{classes.rstrip(ascii_letters)[:-1]}"]::attr(class)'
+            yield Fact("rating", [{"css": stars} | options | near], "integer")
     yield from _named(scope, near)
     if isinstance(scope, Document):
         yield Fact("description", [{"meta": "og:description"}, {"meta": "description"}])

@@ -13,6 +13,7 @@ from scrapegate.drafting.value_types import infer_type
 from scrapegate.extraction.results import Agreement, FieldResult, Status
 from scrapegate.extraction.titles import is_cut_from
 from scrapegate.page.document import Scope
+from scrapegate.repair.suggest.captions import kept_to_its_line
 from scrapegate.repair.suggest.trials import FieldDefinition, TrialRecord
 from scrapegate.values.text import folded
 
@@ -85,6 +86,8 @@ def _field_of(fact: Fact, records: Sequence[TrialRecord], scopes: Sequence[Scope
         return replace(field, settings={"type": "date"})
     is_typed = field.anchors[0].keys().isdisjoint({"css", "xpath", "label"})
     typed = infer_type(fact.name, texts, scopes[0].document.locale, typed=is_typed)
+    if FieldDefinition(fact.name, typed.settings).base.element_type.is_prose:
+        field.anchors = [kept_to_its_line(each, scopes[: _SEARCHED["detail"]]) for each in field.anchors]
     return replace(field, settings=typed.settings, doubts=typed.doubts)
 
 

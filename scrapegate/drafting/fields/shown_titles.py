@@ -9,12 +9,11 @@ from scrapegate.drafting.fields.sampling import FieldDraft, Sample, is_constant
 from scrapegate.extraction.results import Agreement
 from scrapegate.extraction.titles import is_cut_from
 from scrapegate.page.document import Scope
-from scrapegate.page.markup import Element
+from scrapegate.page.markup import HEADINGS, Element
 from scrapegate.page.markup.names import name_matcher
 from scrapegate.page.markup.visible import TextFilter
 from scrapegate.values.text import clean, folded, words_of
 
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _TITLE = name_matcher(
     (r"^(?!.*(?:brand|vendor|author|categ|company|user|sub)).*\b(?:title|name|headline)\b",)
 )
@@ -51,7 +50,7 @@ def _places(card: Scope) -> Iterator[str | None]:
 
     links = list(card.element.iter("a"))
     own = [each for each in links if card.link and card.absolute(each.get("href", "")) == card.link] or links
-    titles = innermost([each for each in card.element.iter() if each.tag in _HEADINGS or _TITLE.covers(each)])
+    titles = innermost([each for each in card.element.iter() if each.tag in HEADINGS or _TITLE.covers(each)])
     linked = [inner for each in titles for inner in each.iter("a") if inner in own]
     yield next(texts(linked), None)
     yield next(texts(titles), None)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from scrapegate.drafting.lists.card_names import marks_of, tag_of
-from scrapegate.drafting.lists.layout import HEADINGS, Content, PageLayout
+from scrapegate.drafting.lists.layout import Content, PageLayout
 from scrapegate.page.document import Document, Scope
-from scrapegate.page.markup import Element
+from scrapegate.page.markup import HEADINGS, Element
 from scrapegate.source.page_links import page_links, without_fragment
 from scrapegate.values.links import host_name
 

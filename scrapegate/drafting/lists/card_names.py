@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from scrapegate.anchors.selector_checks import is_generated
 from scrapegate.page.markup import Element
-from scrapegate.repair.suggest.naming import stable_part, words_of
+from scrapegate.repair.suggest.naming import NAMING_ATTRIBUTE, STATE_CLASS, stable_part, words_of
 
 # Nouns for an item, and for what holds items.
 _OF_AN_ITEM = "product|post|article|job|event|listing|result|entry|story|book|recipe|teaser"
@@ -13,7 +13,9 @@ _ITEM_NOUNS = frozenset(_OF_AN_ITEM.split("|"))
 _NOUNS = _ITEM_NOUNS | {"item", "card", "tile", "products", "posts", "results", "list"}
 # Classes that come and go with an item's state, subject or place, or with the theme's settings or build.
 _PASSING = re.compile(
-    r"""(?:.*[-_])?(?:active|selected|current|open|first|last|odd|even|loaded|(?:in|out-?of)[-_]?stock|(?:on)?sale
+    STATE_CLASS.pattern
+    + r"""
+      | (?:.*[-_])?(?:(?:in|out-?of)_stock|(?:on)?sale
           |sold-?out|(?:un)?available|featured|new|sticky|purchasable|taxable|virtual|downloadable|visible
           |half|whole|third|quarter|fifth|left|right|center|hover|lazy\w*|clearfix)
       | (?:is|has|no|category|tag|status|format|product[-_](?:cat|tag|type|brand|shipping)|pa|author)[-_].*
@@ -24,7 +26,6 @@ _PASSING = re.compile(
     re.VERBOSE,
 )
 _MARKING = re.compile(r"class|item|data-")
-_TEST_HOOK = re.compile(r"itemprop|data-(?:test|qa|cy|e2e|hook)[a-z-]*")
 _ITEM_ID = re.compile(rf"data-(?:{_OF_AN_ITEM}|item)(?:[-_]?(?:id|handle))?")
 
 
@@ -49,7 +50,7 @@ def _marks(tag: str, attributes: tuple[tuple[str, str], ...]) -> tuple[str, ...]
     for attribute, text in attributes:
         if attribute == "class":
             marks += filter(None, map(_class_mark, text.split()))
-        elif _TEST_HOOK.fullmatch(attribute) and text and stable_part(text) == text:
+        elif NAMING_ATTRIBUTE.fullmatch(attribute) and text and stable_part(text) == text:
             marks.append(f'[{attribute}="{text}"]')
         elif attribute == "itemtype" and (kind := text.rpartition("/")[2]).isalpha():
             marks.append(f'[itemtype$="/{kind}"]')

@@ -11,9 +11,9 @@ import regex
 
 from scrapegate.drafting.lists.card_names import id_of, marks_of, meaning, tag_of
 from scrapegate.drafting.lists.cards import OPENING
-from scrapegate.drafting.lists.layout import HEADINGS, Content, PageLayout
+from scrapegate.drafting.lists.layout import Content, PageLayout
 from scrapegate.page.document import Scope
-from scrapegate.page.markup import Element
+from scrapegate.page.markup import HEADINGS, Element
 
 # Parts that a card on another page may lack, as when its item is sold out.
 _OPTIONAL = re.compile(

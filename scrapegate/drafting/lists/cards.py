@@ -9,8 +9,8 @@ from statistics import median_low
 
 from scrapegate.drafting.lists.card_links import OwnLink, own_links
 from scrapegate.drafting.lists.card_names import marks_of
-from scrapegate.drafting.lists.layout import HEADINGS, Content, PageLayout, Region
-from scrapegate.page.markup import Element
+from scrapegate.drafting.lists.layout import Content, PageLayout, Region
+from scrapegate.page.markup import HEADINGS, Element
 
 # An item with no wrapper begins with one of these, and goes on in the siblings after it.
 OPENING = ("dt", *HEADINGS[1:])

@@ -10,13 +10,12 @@ import regex
 
 from scrapegate.drafting.start import is_home_page
 from scrapegate.page.document import Document
-from scrapegate.page.markup import Element
+from scrapegate.page.markup import HEADINGS, Element
 from scrapegate.page.markup.regions import OTHER_PRODUCTS
 from scrapegate.page.markup.styles import Visibility
 from scrapegate.page.markup.visible import NOT_TEXT
 from scrapegate.repair.suggest.naming import words_of
 
-HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 # The `head` is read, since the parser leaves a `main` there if the page has no `body` tag.
 _NOT_READ = NOT_TEXT | {"svg", "option"}
 _CURRENCY = (

@@ -5,3 +5,5 @@ from typing import TypeAlias
 from lxml import etree
 
 Element: TypeAlias = etree._Element
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")

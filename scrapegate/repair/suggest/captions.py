@@ -57,7 +57,13 @@ def labelled(scope: Scope) -> list[Labelled]:
     return scope.once(Labelled, read)
 
 
-def reads_on_if_empty(scope: Scope, label: str) -> bool:
+def kept_to_its_line(anchor: AnchorDraft, scopes: Iterable[Scope]) -> AnchorDraft:
+    """The anchor, with `same_line` if it is a label that would read the text below on a page with no value."""
+    is_at_risk = "label" in anchor and any(_reads_on_if_empty(scope, anchor["label"]) for scope in scopes)
+    return anchor | {"same_line": True} if is_at_risk else anchor
+
+
+def _reads_on_if_empty(scope: Scope, label: str) -> bool:
     """Whether the label would take some other text for its value, were its own left out."""
     values = [clean(each.value.text) for each in labelled(scope) if each.label == label]
     if scope.element is None or not (value := next(filter(None, values), "")):

@@ -7,15 +7,9 @@ from itertools import islice, takewhile
 
 from scrapegate.page.document import Scope
 from scrapegate.page.markup import Element
-from scrapegate.repair.suggest.naming import affinity, embeds, stable_part
+from scrapegate.repair.suggest.naming import NAMING_ATTRIBUTE, STATE_CLASS, affinity, embeds, stable_part
 
-_MEANING = re.compile(r"itemprop|data-(?:test|qa|cy|e2e|auto|hook)[a-z-]*")
 _DESCRIBING = re.compile(r"name|rel|property|role|slot|data-[a-z-]+")
-# Classes that come and go with a value or a position.
-_STATE = re.compile(
-    r"(?:.*[-_])?(?:active|selected|current|open|first|last|odd|even|loaded|in-?stock|out-?of-?stock)"
-    r"|(?:is|has|no|category|tag|product[_-](?:cat|tag|type|brand))-.*|(?:on-?)?sale|featured"
-)
 _SEMANTIC_TAGS = ("h1", "time", "address", "title", "main", "article", "figcaption", "caption")
 _ANCESTORS = 4
 # A larger block around the heading is the page's frame.
@@ -115,7 +109,9 @@ class CssDrafter:
         strong, weak = [], []
         for attribute, text in element.items():
             if attribute == "class":
-                parts = [(name, stable_part(name)) for name in text.split() if not _STATE.fullmatch(name)]
+                parts = [
+                    (name, stable_part(name)) for name in text.split() if not STATE_CLASS.fullmatch(name)
+                ]
                 weak += [
                     f".{name}" if part == name else f'[class*="{part}"]'
                     for name, part in parts
@@ -128,7 +124,7 @@ class CssDrafter:
                 continue
             elif attribute == "id":
                 strong.append(f"#{text}")
-            elif _MEANING.fullmatch(attribute):
+            elif NAMING_ATTRIBUTE.fullmatch(attribute):
                 strong.insert(0, f'[{attribute}="{text}"]')
             elif _DESCRIBING.fullmatch(attribute) and (attribute == "rel" or affinity(self._field, text)):
                 weak.append(f'[{attribute}="{text}"]')

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from scrapegate.repair.suggest.captions import reads_on_if_empty
+from scrapegate.repair.suggest.captions import kept_to_its_line
 from scrapegate.repair.suggest.options import NOT_A_FORMER_PRICE
 from scrapegate.repair.suggest.proposals import Proposal, propose
 from scrapegate.repair.suggest.trials import AnchorDraft, FieldDefinition, Trial, TrialRecord
@@ -91,14 +91,10 @@ def _overrules(
 def _for_empty_values(
     field: FieldDefinition, records: Sequence[TrialRecord], ladder: list[AnchorDraft]
 ) -> list[AnchorDraft]:
-    """Keeps a label to its line, if on a page with no value it would read the text below."""
+    if not field.base.element_type.is_prose:  # other types refuse a stray line
+        return ladder
     scopes = [scope for each in records if each.known.get(field.name) for scope in each.scopes(field.base)]
-
-    def is_at_risk(anchor: AnchorDraft) -> bool:
-        takes_any_text = "label" in anchor and field.base.element_type.is_prose
-        return takes_any_text and any(reads_on_if_empty(scope, anchor["label"]) for scope in scopes)
-
-    return [each | {"same_line": True} if is_at_risk(each) else each for each in ladder]
+    return [kept_to_its_line(each, scopes) for each in ladder]
 
 
 def _for_sales_and_co_authors(field: FieldDefinition, ladder: list[AnchorDraft]) -> list[AnchorDraft]:

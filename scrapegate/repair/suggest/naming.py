@@ -17,6 +17,12 @@ _STYLING_CLASS = re.compile(
       | text-(?:[a-z]{2,4}|center|right|white|black|muted|primary|secondary)(?:-.*)?""",
     re.VERBOSE,
 )
+# Classes that come and go with a value or a position.
+STATE_CLASS = re.compile(
+    r"(?:.*[-_])?(?:active|selected|current|open|first|last|odd|even|loaded|in-?stock|out-?of-?stock)"
+    r"|(?:is|has|no|category|tag|product[_-](?:cat|tag|type|brand))-.*|(?:on-?)?sale|featured"
+)
+NAMING_ATTRIBUTE = re.compile(r"itemprop|data-(?:test|qa|cy|e2e|auto|hook)[a-z-]*")
 # Words that name one thing, as fields, schema.org and pages use them.
 _SYNONYMS = [
     frozenset(words.split())

@@ -84,10 +84,8 @@ class OptionFinder:
                 whole = []  # `May 2004` reads as a number, but another page's `3 May 2004` would not
             is_one_of_several = self._type.is_price and match.typed is False and parts and not whole
             found = [*whole, *found, *([NOT_A_FORMER_PRICE] if is_one_of_several else []), *parts]
-        elif self._type.storage is Storage.INTEGER and self._known.text in map(
-            str, range(len(_NUMBER_WORDS))
-        ):
-            found += self._from_number_word(text)
+        elif self._type.storage is Storage.INTEGER:
+            found += number_word_options(text)
         return found
 
     @cached_property
@@ -217,17 +215,17 @@ class OptionFinder:
         if len(marks) == 1 and before.endswith(marks[0]):
             yield f"{'^.+' if '(' in marks[0] else '^.+?'}{_escaped(marks[0])}"
 
-    def _from_number_word(self, text: str) -> list[AnchorDraft]:
-        """A `map` for a number from 0 to 10 that is written as an English word.
 
-        Ratings are often drawn by a class such as `stars-four` or `rating Three`, and then no digit is on the
-        page. The word may stand alone or after any prefix.
-        """
-        found = re.fullmatch(rf"([a-z_-]+[ _-])?{_NUMBER_WORDS[int(self._known.text)]}", text, re.IGNORECASE)
-        if not found:
-            return []
-        match = {"match": rf"{_escaped(found[1])}(\w+)"} if found[1] else {}
-        return [match | {"map": {word: number for number, word in enumerate(_NUMBER_WORDS)}}]
+def number_word_options(text: str) -> list[AnchorDraft]:
+    """A `map` for a number from 0 to 10 that is written as an English word.
+
+    Ratings are often drawn by a class such as `stars-four` or `rating Three`, and then no digit is on the
+    page. The word may stand alone or after any prefix.
+    """
+    if not (found := re.fullmatch(rf"([a-z_-]+[ _-])?(?:{'|'.join(_NUMBER_WORDS)})", text, re.IGNORECASE)):
+        return []
+    match = {"match": rf"{_escaped(found[1])}(\w+)"} if found[1] else {}
+    return [match | {"map": {word: number for number, word in enumerate(_NUMBER_WORDS)}}]
 
 
 def _shapes_of(kind: FieldType) -> tuple[str, ...]:
