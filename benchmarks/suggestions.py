@@ -1,6 +1,6 @@
 """How the anchors that `suggest` drafts from three examples read a site's other pages.
 
-python benchmarks/suggestions.py DATA [--only GROUP] [--without-set-aside] [--further] [--show]
+python benchmarks/suggestions.py DATA [--only GROUP] [--leave-out-set-aside] [--further] [--show]
 
 Each figure is of the printed YAML, loaded as a source file and read by `scrapegate.extract`.
 """
@@ -185,7 +185,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", action="append", choices=["real", "copies", "templates", "recipes"])
     parser.add_argument(
-        "--without-set-aside", action="store_true", help="leave out the third that is set aside"
+        "--leave-out-set-aside", action="store_true", help="leave out the third that is set aside"
     )
     parser.add_argument("--further", action="store_true", help=f"also give {FURTHER} pages with no values")
     parser.add_argument("--show", action="store_true", help="print each suggestion")
@@ -198,7 +198,7 @@ if __name__ == "__main__":
         measure("real sites", real_sites(given.data), 5, *options)
     if "templates" in groups:
         measure("book shops' templates", book_shops.shops(), 5, *options)
-    for aside in [False] if given.without_set_aside else [False, True]:
+    for aside in [False] if given.leave_out_set_aside else [False, True]:
         if "copies" in groups:
             measure(f"copied shops{', set aside' * aside}", copied_shops(given.data, aside), 1, *options)
         if "recipes" in groups:

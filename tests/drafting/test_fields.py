@@ -218,6 +218,13 @@ def test_a_rating_that_only_a_class_states_is_a_number(tmp_path: Path) -> None:
     assert [row["rating"] for row in rows(find_fields(records[:3]), records, tmp_path)] == [2, 5, 3, 0]
 
 
+def test_a_box_around_a_card_s_name_and_price_is_no_field() -> None:
+    card = '<li><div class="thumbnail"><h6>{}</h6><div>On sale: <span class="price">${}.50</span></div></div></li>'
+    names = ("Jug", "Mug", "A rather long name for a pot", "Another long name for a large pan")
+    cards = cards_of([card.format(name, 10 + at) for at, name in enumerate(names)])
+    assert list(drafted([TrialRecord("", card=each) for each in cards])) == ["name", "price"]
+
+
 def test_job_adverts_extend_their_preset(tmp_path: Path) -> None:
     page = (
         '<h1>{0}</h1><p class="salary">£3{1},000</p><script type="application/ld+json">'

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from scrapegate.drafting.field_names import field_name
 from scrapegate.drafting.fields.sampling import own_text
 from scrapegate.page.document import Document, Scope
-from scrapegate.page.markup import Element
+from scrapegate.page.markup import HEADINGS, Element
 from scrapegate.page.markup.regions import is_around_content, why_outside
 from scrapegate.page.markup.visible import NOT_TEXT, TextFilter
 from scrapegate.repair.suggest.captions import labelled
@@ -135,8 +135,7 @@ def _named(scope: Scope, near: AnchorDraft) -> Iterator[Fact]:
                 break
             if name is None:
                 continue
-            # A box with several labels holds several facts.
-            is_wanted = (name in _WORDS or not near) and "".join(box.itertext()).count(": ") < 2
+            is_wanted = (name in _WORDS or not near) and not _has_several_facts(box)
             if is_wanted and (name, box.get("class")) not in seen and (text := text_filter.text(box).strip()):
                 seen.add((name, box.get("class")))
                 selectors = islice(CssDrafter(scope, name, text).of(box), 3)
@@ -145,6 +144,13 @@ def _named(scope: Scope, near: AnchorDraft) -> Iterator[Fact]:
                     [{"css": css} | near for css in selectors if not css.isalpha() and "+" not in css],
                 )
             break
+
+
+def _has_several_facts(box: Element) -> bool:
+    """Whether it has several labels, or a heading and other text."""
+    text = "".join(box.itertext()).strip()
+    headings = ("".join(each.itertext()).strip() for each in box.iterdescendants(*HEADINGS))
+    return text.count(": ") > 1 or any(heading not in ("", text) for heading in headings)
 
 
 def _name_of(element: Element) -> str | None:
