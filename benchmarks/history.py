@@ -39,7 +39,7 @@ from scrapegate.resources.project import Project
 from scrapegate.resources.store.day_entry import DayEntry, RowsRef
 from scrapegate.resources.store.ledger import Ledger, save_ledger
 from scrapegate.resources.store.objects import digest
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.table.rows import schema
 from scrapegate.table.summary import Extraction
 

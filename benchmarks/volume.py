@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from scrapegate.checks.backtest.volume_only import replay_counts
-from scrapegate.checks.model.verdict import Outcome
+from scrapegate.checks.structs.verdict import Outcome
 from scrapegate.source.thresholds import Thresholds
 
 LOSS, LEAST_LEVEL, HISTORY_DAYS = 0.2, 30, 8

@@ -9,8 +9,8 @@ from scrapegate.errors import UsageError
 from scrapegate.resources.archive import Archive
 from scrapegate.resources.store.ledger import readable_ledgers
 from scrapegate.resources.store.objects import Store
+from scrapegate.source.definition import Source
 from scrapegate.source.discovery import FoundTile, TileList
-from scrapegate.source.model import Source
 from scrapegate.source.tiles import DEFAULT_TILE, check_tile_name
 from scrapegate.wording import command, listed
 

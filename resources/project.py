@@ -14,7 +14,7 @@ from scrapegate.resources.store.objects import StorageError, Store
 from scrapegate.wording import command, listed, printable
 
 if TYPE_CHECKING:
-    from scrapegate.source.model import Source
+    from scrapegate.source.definition import Source
 
 
 @dataclass(frozen=True)

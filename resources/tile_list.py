@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from scrapegate.resources.store.ledger import readable_ledgers
 from scrapegate.resources.store.objects import DamagedObject, Store, segment
+from scrapegate.source.definition import Source
 from scrapegate.source.discovery import FoundTile, TileList
-from scrapegate.source.model import Source
 from scrapegate.source.tile_links import address_of
 
 

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from scrapegate.pipeline_assets.publishing import publish as publish
     from scrapegate.resources.model.client import ModelClient as ModelClient
     from scrapegate.resources.published.frames import published as published
+    from scrapegate.source.definition import Source as Source
     from scrapegate.source.loader import load_source as load_source
-    from scrapegate.source.model import Source as Source
 else:
     # Importing any module of scrapegate runs this file. Importing these here would add a quarter of a second,
     # and pandas, to every command and worker process.

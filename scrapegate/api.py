@@ -9,9 +9,9 @@ from scrapegate.extraction.questions import Ask, no_network
 from scrapegate.extraction.records import read_page
 from scrapegate.extraction.results import FieldResult
 from scrapegate.page.response import Page
+from scrapegate.source.definition import Source
 from scrapegate.source.extending import preset_names
 from scrapegate.source.loader import load_source
-from scrapegate.source.model import Source
 
 
 def extract(

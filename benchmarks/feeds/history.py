@@ -6,7 +6,7 @@ from itertools import groupby
 
 from benchmarks.feeds.feed import FeedProject
 from scrapegate.checks.judging.messages import sentence
-from scrapegate.checks.model.verdict import CheckState
+from scrapegate.checks.structs.verdict import CheckState
 from scrapegate.pipeline_assets.health.rot import LOOKBACK_DAYS, Count, find_rise
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scrapegate.checks.model.arrays import Mask
-from scrapegate.checks.model.check_input import CheckInput
+from scrapegate.checks.structs.arrays import Mask
+from scrapegate.checks.structs.check_input import CheckInput
 
 
 class ChangeCounts(NamedTuple):

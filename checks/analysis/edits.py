@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
-from scrapegate.checks.model.arrays import Indices, Mask, among, mask_of, positions, taken
-from scrapegate.checks.model.baseline import VolumeHistory
-from scrapegate.checks.model.check_input import EXAMPLES, CheckInput, Past
-from scrapegate.checks.model.verdict import (
+from scrapegate.checks.structs.arrays import Indices, Mask, among, mask_of, positions, taken
+from scrapegate.checks.structs.baseline import VolumeHistory
+from scrapegate.checks.structs.check_input import EXAMPLES, CheckInput, Past
+from scrapegate.checks.structs.verdict import (
     EDIT_CHANGES,
     EDIT_LOSES,
     CheckState,

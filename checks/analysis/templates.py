@@ -6,10 +6,10 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scrapegate.checks.model.arrays import among, counts_of, mask_of
-from scrapegate.checks.model.check_input import CheckInput, example_pages
-from scrapegate.checks.model.phrases import advice_text, how_to_approve
-from scrapegate.checks.model.verdict import NEW_TEMPLATE, Approval, WaitingTemplate
+from scrapegate.checks.structs.arrays import among, counts_of, mask_of
+from scrapegate.checks.structs.check_input import CheckInput, example_pages
+from scrapegate.checks.structs.phrases import advice_text, how_to_approve
+from scrapegate.checks.structs.verdict import NEW_TEMPLATE, Approval, WaitingTemplate
 from scrapegate.crawl.summary import SOUND, RowStatus
 from scrapegate.extraction.results import Status
 from scrapegate.page.templates import Layout

@@ -10,9 +10,9 @@ from scrapegate.checks.analysis.edits import rekeyed
 from scrapegate.checks.backtest.replayed import HeldDays, Replayed, replay_reason
 from scrapegate.checks.judging.judge import judge
 from scrapegate.checks.judging.review import accept
-from scrapegate.checks.model.check_input import Past
-from scrapegate.checks.model.verdict import CheckState, Decisions, Outcome, Verdict
-from scrapegate.source.model import Source
+from scrapegate.checks.structs.check_input import Past
+from scrapegate.checks.structs.verdict import CheckState, Decisions, Outcome, Verdict
+from scrapegate.source.definition import Source
 from scrapegate.table.summary import Extraction
 
 

@@ -6,7 +6,7 @@ from datetime import date
 from msgspec import Struct
 
 from scrapegate.checks.judging.messages import summary
-from scrapegate.checks.model.verdict import CRASHED, CheckState, Finding, Outcome
+from scrapegate.checks.structs.verdict import CRASHED, CheckState, Finding, Outcome
 
 LASTING_DAYS = 3
 

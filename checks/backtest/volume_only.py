@@ -5,10 +5,10 @@ from datetime import date
 
 from scrapegate.checks.backtest.replayed import HeldDays, Replayed, replay_reason
 from scrapegate.checks.judging.warnings import mark_ongoing, with_warnings
-from scrapegate.checks.model.assessment import Waivers
-from scrapegate.checks.model.baseline import Baseline
-from scrapegate.checks.model.verdict import Outcome, outcome_of
 from scrapegate.checks.rules.volume.count import CountRule
+from scrapegate.checks.structs.assessment import Waivers
+from scrapegate.checks.structs.baseline import Baseline
+from scrapegate.checks.structs.verdict import Outcome, outcome_of
 from scrapegate.source.thresholds import Thresholds
 
 

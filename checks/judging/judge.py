@@ -15,11 +15,13 @@ from scrapegate.checks.judging.registry import CHECKS
 from scrapegate.checks.judging.waiving import DayDecisions
 from scrapegate.checks.judging.warnings import mark_ongoing, with_warnings
 from scrapegate.checks.measures.measuring import Measurements
-from scrapegate.checks.model.arrays import among, counts_of
-from scrapegate.checks.model.assessment import Assessment
-from scrapegate.checks.model.check_input import CheckInput, Past
-from scrapegate.checks.model.trusted import NO_TRUSTED
-from scrapegate.checks.model.verdict import (
+from scrapegate.checks.rules import CheckContext
+from scrapegate.checks.rules.null_rates import usual_breaks
+from scrapegate.checks.structs.arrays import among, counts_of
+from scrapegate.checks.structs.assessment import Assessment
+from scrapegate.checks.structs.check_input import CheckInput, Past
+from scrapegate.checks.structs.trusted import NO_TRUSTED
+from scrapegate.checks.structs.verdict import (
     CRASHED,
     NEW_TEMPLATE,
     CheckResult,
@@ -34,10 +36,8 @@ from scrapegate.checks.model.verdict import (
     Verdict,
     outcome_of,
 )
-from scrapegate.checks.rules import CheckContext
-from scrapegate.checks.rules.null_rates import usual_breaks
 from scrapegate.crawl.summary import RowStatus
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.table.rows import before_filter
 from scrapegate.table.summary import Extraction
 from scrapegate.wording import counted

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from scrapegate.checks.judging.registry import CHECKS
 from scrapegate.checks.measures.wording import PHRASES, measure_sentence
-from scrapegate.checks.model.phrases import quoted_value
-from scrapegate.checks.model.verdict import (
+from scrapegate.checks.structs.phrases import quoted_value
+from scrapegate.checks.structs.verdict import (
     CRASHED,
     EDITS,
     UNANSWERED,

@@ -6,8 +6,10 @@ from itertools import zip_longest
 
 from scrapegate.checks.judging.messages import decision_sentence, evidence, main_findings, sentence, summary
 from scrapegate.checks.judging.steps import next_step
-from scrapegate.checks.model.phrases import Advice, advice_text
-from scrapegate.checks.model.verdict import (
+from scrapegate.checks.rules.null_rates import ROW_LOSS
+from scrapegate.checks.rules.templates import as_one
+from scrapegate.checks.structs.phrases import Advice, advice_text
+from scrapegate.checks.structs.verdict import (
     EDIT_LOSES,
     EDITS,
     NEW_TEMPLATE,
@@ -18,8 +20,6 @@ from scrapegate.checks.model.verdict import (
     NextStep,
     Verdict,
 )
-from scrapegate.checks.rules.null_rates import ROW_LOSS
-from scrapegate.checks.rules.templates import as_one
 from scrapegate.wording import listed
 
 MOST_PAGES = 4

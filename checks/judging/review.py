@@ -3,7 +3,7 @@
 from datetime import date, datetime
 
 from scrapegate.checks.judging.messages import sentence
-from scrapegate.checks.model.verdict import (
+from scrapegate.checks.structs.verdict import (
     AWAITS_APPROVAL,
     CRASHED,
     Acceptance,

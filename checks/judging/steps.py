@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from scrapegate.checks.model.phrases import Advice, call, how_to_accept, how_to_approve, how_to_verify
-from scrapegate.checks.model.verdict import (
+from scrapegate.checks.rules.completeness import lacks_pages
+from scrapegate.checks.structs.phrases import Advice, call, how_to_accept, how_to_approve, how_to_verify
+from scrapegate.checks.structs.verdict import (
     CRASHED,
     EDITS,
     PARTIAL_CRAWL,
@@ -16,7 +17,6 @@ from scrapegate.checks.model.verdict import (
     TileDay,
     Verdict,
 )
-from scrapegate.checks.rules.completeness import lacks_pages
 
 # A remedy comes before those that would be in vain without it.
 _ORDER = (

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 from scrapegate.checks.judging.registry import CHECKS
 from scrapegate.checks.judging.review import rows_after_fall
 from scrapegate.checks.measures.table import ALL
-from scrapegate.checks.model.assessment import Waivers
-from scrapegate.checks.model.check_input import CheckInput
-from scrapegate.checks.model.verdict import (
+from scrapegate.checks.rules.values.freshness import FROZEN
+from scrapegate.checks.structs.assessment import Waivers
+from scrapegate.checks.structs.check_input import CheckInput
+from scrapegate.checks.structs.verdict import (
     AWAITS_APPROVAL,
     CRASHED,
     EDITS,
@@ -26,7 +27,6 @@ from scrapegate.checks.model.verdict import (
     ReviewedFinding,
     Signature,
 )
-from scrapegate.checks.rules.values.freshness import FROZEN
 from scrapegate.crawl.summary import DAMAGED
 
 _MAY_RECUR = {measure.name for measure in ALL}.union(*(check.may_recur for check in CHECKS.values()))

@@ -6,8 +6,8 @@ from datetime import date
 from msgspec.structs import replace
 
 from scrapegate.checks.measures.growth import HISTORY_DAYS
-from scrapegate.checks.model.baseline import Baseline
-from scrapegate.checks.model.verdict import SMALL_INCREMENT, CheckState, Finding
+from scrapegate.checks.structs.baseline import Baseline
+from scrapegate.checks.structs.verdict import SMALL_INCREMENT, CheckState, Finding
 
 # A finding has worsened when it has doubled, and grown by at least this.
 LEAST_WORSE = 0.02

@@ -6,7 +6,7 @@ from scrapegate.checks.measures.measure import for_type
 from scrapegate.checks.measures.pairing import Pairing
 from scrapegate.checks.measures.pairs import Pairs
 from scrapegate.checks.measures.value_changes import EXTREME, VALUE_CHANGES
-from scrapegate.checks.model.arrays import Mask, Texts, logs
+from scrapegate.checks.structs.arrays import Mask, Texts, logs
 
 # A number may have returned if the logarithm of its ratio to the trusted value is within this.
 NEAR = 0.15

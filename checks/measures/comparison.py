@@ -22,10 +22,10 @@ from scrapegate.checks.measures.value_changes import (
     VALUE_CHANGES,
     ValueChange,
 )
-from scrapegate.checks.model.arrays import Indices, Mask, among, logs, mask_of
-from scrapegate.checks.model.assessment import Waivers
-from scrapegate.checks.model.check_input import EXAMPLES, CheckInput
-from scrapegate.checks.model.verdict import Finding, FindingFigures, KeyExample, finding_id
+from scrapegate.checks.structs.arrays import Indices, Mask, among, logs, mask_of
+from scrapegate.checks.structs.assessment import Waivers
+from scrapegate.checks.structs.check_input import EXAMPLES, CheckInput
+from scrapegate.checks.structs.verdict import Finding, FindingFigures, KeyExample, finding_id
 from scrapegate.extraction.results import Status
 from scrapegate.table.rows import with_unit
 

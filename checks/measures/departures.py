@@ -13,11 +13,11 @@ import pyarrow as pa
 from scrapegate.checks.measures.growth import WEEK
 from scrapegate.checks.measures.measure import Measure, any_type
 from scrapegate.checks.measures.observation import Observation, Specifics
-from scrapegate.checks.model.arrays import Mask, among, counts_of, mask_of, positions
-from scrapegate.checks.model.assessment import Waivers
-from scrapegate.checks.model.check_input import EXAMPLES, CheckInput
-from scrapegate.checks.model.trusted import TRUSTED, unexpired
-from scrapegate.checks.model.verdict import FindingFigures, KeyExample
+from scrapegate.checks.structs.arrays import Mask, among, counts_of, mask_of, positions
+from scrapegate.checks.structs.assessment import Waivers
+from scrapegate.checks.structs.check_input import EXAMPLES, CheckInput
+from scrapegate.checks.structs.trusted import TRUSTED, unexpired
+from scrapegate.checks.structs.verdict import FindingFigures, KeyExample
 from scrapegate.values.types import FieldType, Storage
 
 _of_volume = partial(Measure, history=2, check="volume", setting="max_fall")

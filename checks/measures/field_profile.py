@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
-from scrapegate.checks.model.arrays import Indices, Mask, Numbers, counts_of, numbers_of
-from scrapegate.checks.model.assessment import Waivers
-from scrapegate.checks.model.baseline import MeasureHistory
-from scrapegate.checks.model.check_input import CheckInput
+from scrapegate.checks.structs.arrays import Indices, Mask, Numbers, counts_of, numbers_of
+from scrapegate.checks.structs.assessment import Waivers
+from scrapegate.checks.structs.baseline import MeasureHistory
+from scrapegate.checks.structs.check_input import CheckInput
 
 # Fewer numbers than this have no meaningful range.
 LEAST_NUMBERS = 5

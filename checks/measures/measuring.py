@@ -13,11 +13,11 @@ from scrapegate.checks.measures.measure import Measure
 from scrapegate.checks.measures.observation import Observation, with_observations
 from scrapegate.checks.measures.shares import first_day_findings, observe_shares
 from scrapegate.checks.measures.trusted_update import updated_trusted_rows
-from scrapegate.checks.model.arrays import Mask
-from scrapegate.checks.model.assessment import Waivers
-from scrapegate.checks.model.baseline import Baseline, MeasureHistory
-from scrapegate.checks.model.check_input import CheckInput
-from scrapegate.checks.model.verdict import Finding
+from scrapegate.checks.structs.arrays import Mask
+from scrapegate.checks.structs.assessment import Waivers
+from scrapegate.checks.structs.baseline import Baseline, MeasureHistory
+from scrapegate.checks.structs.check_input import CheckInput
+from scrapegate.checks.structs.verdict import Finding
 
 
 class _MeasuredField(NamedTuple):

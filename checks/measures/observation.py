@@ -17,11 +17,11 @@ from scrapegate.checks.measures.growth import (
     find_breach,
 )
 from scrapegate.checks.measures.measure import Measure
-from scrapegate.checks.model.arrays import Numbers
-from scrapegate.checks.model.assessment import Waivers
-from scrapegate.checks.model.baseline import MeasureHistory, Series
-from scrapegate.checks.model.check_input import CheckInput
-from scrapegate.checks.model.verdict import (
+from scrapegate.checks.structs.arrays import Numbers
+from scrapegate.checks.structs.assessment import Waivers
+from scrapegate.checks.structs.baseline import MeasureHistory, Series
+from scrapegate.checks.structs.check_input import CheckInput
+from scrapegate.checks.structs.verdict import (
     CheckState,
     Finding,
     FindingFigures,

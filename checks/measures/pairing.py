@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scrapegate.checks.model.arrays import (
+from scrapegate.checks.structs.arrays import (
     Indices,
     Mask,
     Numbers,
@@ -18,8 +18,8 @@ from scrapegate.checks.model.arrays import (
     present,
     taken,
 )
-from scrapegate.checks.model.baseline import MeasureHistory
-from scrapegate.checks.model.check_input import CheckInput
+from scrapegate.checks.structs.baseline import MeasureHistory
+from scrapegate.checks.structs.check_input import CheckInput
 from scrapegate.table.rows import where
 
 # A number is extreme if it lies beyond the field's range by this factor.

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from scrapegate.checks.measures.pairing import Pairing
-from scrapegate.checks.model.arrays import Mask, Numbers, Texts, numbers_of, present
+from scrapegate.checks.structs.arrays import Mask, Numbers, Texts, numbers_of, present
 
 
 @dataclass

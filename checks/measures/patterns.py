@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from scrapegate.checks.measures.measure import Measure, any_type, choices, numbers, other_numbers, prices
 from scrapegate.checks.measures.pairs import Pairs
 from scrapegate.checks.measures.value_changes import TENTH, fell, is_discount
-from scrapegate.checks.model.arrays import Indices, Mask, among, counts_of
+from scrapegate.checks.structs.arrays import Indices, Mask, among, counts_of
 from scrapegate.values.types import FieldType
 
 # Two factors are the same within this, which leaves room for rounding.

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scrapegate.checks.measures.pairing import Pairing
-from scrapegate.checks.model.arrays import Indices, Mask, mask_of
+from scrapegate.checks.structs.arrays import Indices, Mask, mask_of
 
 # Values that are equal by chance are as often equal at these distances, which therefore serve as a control.
 CONTROL_GAPS = (2, 3)

@@ -18,9 +18,9 @@ from scrapegate.checks.measures.field_profile import FieldProfile
 from scrapegate.checks.measures.garbled_text import GARBLED, MARKUP
 from scrapegate.checks.measures.measure import Measure, any_type, for_type, numbers, prices, texts
 from scrapegate.checks.measures.observation import Observation, Specifics, factor_figure, of_share
-from scrapegate.checks.model.arrays import Mask, among, mask_of
-from scrapegate.checks.model.check_input import EXAMPLES
-from scrapegate.checks.model.verdict import CheckState, Finding, FindingFigures, KeyExample, NextStep
+from scrapegate.checks.structs.arrays import Mask, among, mask_of
+from scrapegate.checks.structs.check_input import EXAMPLES
+from scrapegate.checks.structs.verdict import CheckState, Finding, FindingFigures, KeyExample, NextStep
 from scrapegate.extraction.results import Agreement, Status
 from scrapegate.table.rows import with_unit
 from scrapegate.values.types import FieldType

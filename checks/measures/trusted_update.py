@@ -8,9 +8,9 @@ import pyarrow as pa
 from scrapegate.checks.measures.comparison import Comparison
 from scrapegate.checks.measures.pairing import Pairing
 from scrapegate.checks.measures.value_changes import EXTREME, SCALE
-from scrapegate.checks.model.arrays import among, mask_of, positions, taken
-from scrapegate.checks.model.assessment import Waivers
-from scrapegate.checks.model.trusted import DEPARTED_DAYS, NO_TRUSTED, RETURN_DAYS, TRUSTED, unexpired
+from scrapegate.checks.structs.arrays import among, mask_of, positions, taken
+from scrapegate.checks.structs.assessment import Waivers
+from scrapegate.checks.structs.trusted import DEPARTED_DAYS, NO_TRUSTED, RETURN_DAYS, TRUSTED, unexpired
 
 
 def updated_trusted_rows(comparison: Comparison, waivers: Waivers) -> pa.Table:

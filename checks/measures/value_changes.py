@@ -23,7 +23,7 @@ from scrapegate.checks.measures.measure import (
 )
 from scrapegate.checks.measures.pairing import is_extreme
 from scrapegate.checks.measures.pairs import Pairs
-from scrapegate.checks.model.arrays import Mask, Numbers, numbers_of, present
+from scrapegate.checks.structs.arrays import Mask, Numbers, numbers_of, present
 from scrapegate.values.currencies import currency_named
 from scrapegate.values.types import FieldType, Storage
 

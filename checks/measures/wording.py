@@ -3,8 +3,8 @@
 The phrases are kept apart from the measures, so that `status` can word a verdict without loading NumPy and Arrow.
 """
 
-from scrapegate.checks.model.phrases import count_among, percent, quoted_value
-from scrapegate.checks.model.verdict import Finding
+from scrapegate.checks.structs.phrases import count_among, percent, quoted_value
+from scrapegate.checks.structs.verdict import Finding
 from scrapegate.wording import counted
 
 # By measure. Each completes "price ...", or "12 of 70 items ..." for a measure of keys.

@@ -10,14 +10,14 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from scrapegate.checks.model.assessment import Assessment
-from scrapegate.checks.model.verdict import Finding
+from scrapegate.checks.structs.assessment import Assessment
+from scrapegate.checks.structs.verdict import Finding
 
 if TYPE_CHECKING:
     from scrapegate.checks.analysis.change_counts import ChangeCounts
     from scrapegate.checks.analysis.edits import Edit
     from scrapegate.checks.analysis.templates import DayTemplates
-    from scrapegate.checks.model.check_input import CheckInput
+    from scrapegate.checks.structs.check_input import CheckInput
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
-from scrapegate.checks.model.assessment import Assessment, Waivers
-from scrapegate.checks.model.baseline import Baseline
-from scrapegate.checks.model.phrases import percent
-from scrapegate.checks.model.verdict import PARTIAL_CRAWL, CheckState, Finding, NextStep
 from scrapegate.checks.rules import Check, CheckContext
+from scrapegate.checks.structs.assessment import Assessment, Waivers
+from scrapegate.checks.structs.baseline import Baseline
+from scrapegate.checks.structs.phrases import percent
+from scrapegate.checks.structs.verdict import PARTIAL_CRAWL, CheckState, Finding, NextStep
 from scrapegate.crawl.summary import DAMAGED, Completeness
 
 STALE_HOURS = 48

@@ -3,8 +3,8 @@
 Its findings come from the measure `disagree`, in `measures.shares`.
 """
 
-from scrapegate.checks.model.assessment import Assessment
 from scrapegate.checks.rules import Check, CheckContext
+from scrapegate.checks.structs.assessment import Assessment
 from scrapegate.wording import counted
 
 

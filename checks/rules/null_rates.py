@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from scrapegate.checks.model.assessment import Assessment, Waivers
-from scrapegate.checks.model.baseline import Baseline
-from scrapegate.checks.model.phrases import count_among
-from scrapegate.checks.model.verdict import UNANSWERED, CheckState, Finding, FindingFigures, NextStep
 from scrapegate.checks.rules import Check, CheckContext
+from scrapegate.checks.structs.assessment import Assessment, Waivers
+from scrapegate.checks.structs.baseline import Baseline
+from scrapegate.checks.structs.phrases import count_among
+from scrapegate.checks.structs.verdict import UNANSWERED, CheckState, Finding, FindingFigures, NextStep
 from scrapegate.crawl.summary import NO_ITEMS, REJECTED, Completeness, RowStatus
 from scrapegate.extraction.results import Status
 from scrapegate.source.items import in_no_item
@@ -25,7 +25,7 @@ from scrapegate.source.sql import UNDECIDED_WHERE
 from scrapegate.wording import counted
 
 if TYPE_CHECKING:
-    from scrapegate.checks.model.check_input import CheckInput
+    from scrapegate.checks.structs.check_input import CheckInput
 
 # The finding's stored name.
 ROW_LOSS = "thinning"

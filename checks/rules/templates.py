@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from scrapegate.checks.model.assessment import Assessment, Waivers
-from scrapegate.checks.model.baseline import Baseline
-from scrapegate.checks.model.phrases import count_among
-from scrapegate.checks.model.verdict import AWAITS_APPROVAL, NEW_TEMPLATE, CheckState, Finding, NextStep
 from scrapegate.checks.rules import Check, CheckContext
+from scrapegate.checks.structs.assessment import Assessment, Waivers
+from scrapegate.checks.structs.baseline import Baseline
+from scrapegate.checks.structs.phrases import count_among
+from scrapegate.checks.structs.verdict import AWAITS_APPROVAL, NEW_TEMPLATE, CheckState, Finding, NextStep
 from scrapegate.wording import counted
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 Its findings come from the measures `lower_tier` and `one_side`, in `measures.shares`.
 """
 
-from scrapegate.checks.model.assessment import Assessment
 from scrapegate.checks.rules import Check, CheckContext
+from scrapegate.checks.structs.assessment import Assessment
 
 
 def assess(context: CheckContext) -> Assessment:

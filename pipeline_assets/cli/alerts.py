@@ -11,7 +11,7 @@ from scrapegate.pipeline_assets.health.alerts.tracker import AlertTracker, track
 from scrapegate.resources.alerts.sending import Message, send
 from scrapegate.resources.alerts.targets import PROJECT_VARIABLE, Target
 from scrapegate.resources.project import Project
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 alerts = typer.Typer(
     no_args_is_help=True, help="Look for missed runs and stale data, or try the alert targets."

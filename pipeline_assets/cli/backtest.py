@@ -12,15 +12,15 @@ from w3lib.encoding import read_bom
 from scrapegate.checks.backtest.counts import read_counts
 from scrapegate.checks.backtest.replayed import Replayed
 from scrapegate.checks.backtest.volume_only import replay_counts
-from scrapegate.checks.model.thresholds import thresholds_of
-from scrapegate.checks.model.verdict import Outcome
+from scrapegate.checks.structs.thresholds import thresholds_of
+from scrapegate.checks.structs.verdict import Outcome
 from scrapegate.config.paths import local_path
 from scrapegate.errors import SourceConfigError, UsageError
 from scrapegate.pipeline_assets.cli.output import AsJson, print_json, print_table, say, warn
 from scrapegate.pipeline_assets.stored.decisions import load_decisions
 from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.resources.project import Project
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.source.thresholds import Thresholds
 from scrapegate.wording import counted
 

@@ -10,7 +10,7 @@ from scrapegate.pipeline_assets.cli.options import AnySource, load_sources
 from scrapegate.pipeline_assets.cli.output import AsJson, print_json, say, warn
 from scrapegate.pipeline_assets.health.assessing import delivery_health
 from scrapegate.resources.project import Project
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 
 def deliver(

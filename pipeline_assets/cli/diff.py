@@ -13,7 +13,7 @@ from scrapegate.pipeline_assets.cli.output import AsJson, print_json
 from scrapegate.pipeline_assets.repair.page_diff import PageDiff, PagePair, compare_pages, saved_versions
 from scrapegate.resources.parsing.saved_pages import find_source
 from scrapegate.resources.project import Project, chosen_tiles
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 
 def diff(

@@ -11,7 +11,7 @@ from scrapegate.pipeline_assets.cli.progress import progress_bars
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.operations.dry_run import DayPreview, Difference, FieldEdit, dry_run
 from scrapegate.resources.project import Project
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.wording import counted, quoted
 
 

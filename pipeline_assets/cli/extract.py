@@ -14,7 +14,7 @@ from scrapegate.page.response import Page
 from scrapegate.pipeline_assets.cli.output import AsJson, print_json, print_table, say, warn
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.values.types import field_type
 from scrapegate.wording import counted, truncated
 

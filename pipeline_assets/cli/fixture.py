@@ -24,7 +24,7 @@ from scrapegate.pipeline_assets.repair.new_incident import add_incident
 from scrapegate.resources.fixtures.incidents import incident_folders, run_incident
 from scrapegate.resources.parsing.saved_pages import find_source, read_body
 from scrapegate.resources.project import Project
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 fixture = typer.Typer(no_args_is_help=True, help="Keep pages that once went wrong, and test them offline.")
 

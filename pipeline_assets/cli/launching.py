@@ -6,7 +6,7 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from scrapegate.checks.judging.reasons import first_step
-from scrapegate.checks.model.phrases import advice_text
+from scrapegate.checks.structs.phrases import advice_text
 from scrapegate.config.credentials import without_credentials
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.errors import ScrapegateError
@@ -15,7 +15,7 @@ from scrapegate.pipeline_assets.cli.progress import progress_bars
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.resources.project import Project
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.wording import counted
 
 if TYPE_CHECKING:

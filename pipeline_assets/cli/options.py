@@ -7,7 +7,7 @@ import typer
 
 from scrapegate.pipeline_assets.cli.output import warn
 from scrapegate.resources.project import Project
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 
 def _day(text: str) -> date:

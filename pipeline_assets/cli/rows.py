@@ -13,7 +13,7 @@ from scrapegate.resources import clock
 from scrapegate.resources.given_tiles import tile_for_rows, with_tile
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.ledger import load_ledger
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.source.tiles import DEFAULT_TILE
 from scrapegate.wording import listed
 

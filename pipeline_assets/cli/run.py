@@ -19,8 +19,8 @@ from scrapegate.pipeline_assets.health.tile import DELIVERY
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project, chosen_tiles
 from scrapegate.resources.store.ledger import ledger_keys
+from scrapegate.source.definition import Source
 from scrapegate.source.discovery import DISCOVERY
-from scrapegate.source.model import Source
 from scrapegate.wording import one_line
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum
 
-from scrapegate.checks.model.phrases import advice_text
+from scrapegate.checks.structs.phrases import advice_text
 from scrapegate.pipeline_assets.cli.launching import colour_of
 from scrapegate.pipeline_assets.cli.output import line_width, print_tile_table, say, shortened, wrapped
 from scrapegate.pipeline_assets.health.groups import CauseGroup, group_by_cause

@@ -24,7 +24,7 @@ from scrapegate.pipeline_assets.repair.source_edit import SourceEdit
 from scrapegate.repair.suggest.examples import parse_examples
 from scrapegate.resources.parsing.saved_pages import find_source
 from scrapegate.resources.project import Project
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 
 def suggest(

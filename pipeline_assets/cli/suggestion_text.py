@@ -16,8 +16,8 @@ from scrapegate.repair.suggest.model_examples import ModelExamples
 from scrapegate.repair.suggest.suggestion import AnchorEntry, AnchorScore, Suggestion
 from scrapegate.repair.suggest.trials import TrialCounts
 from scrapegate.resources.project import Project
+from scrapegate.source.definition import Source
 from scrapegate.source.extending import INHERITED, PRESETS
-from scrapegate.source.model import Source
 from scrapegate.wording import quoted
 
 _TILES_SHOWN = 5

@@ -19,7 +19,7 @@ from scrapegate.pipeline_assets.stages.result import describe_error
 from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import StorageError
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
 
 from scrapegate.checks.judging.reasons import reasons
 from scrapegate.checks.judging.registry import CHECKS
-from scrapegate.checks.model.verdict import CheckResult, CheckState
+from scrapegate.checks.structs.verdict import CheckResult, CheckState
 from scrapegate.pipeline_assets.defs import hold_metadata, metadata, plans
 from scrapegate.pipeline_assets.defs.partitions import partition_key
 from scrapegate.pipeline_assets.defs.step import Step

@@ -7,7 +7,7 @@ import dagster as dg
 import yaml
 
 from scrapegate.checks.judging.reasons import MOST_PAGES, Reason, first_step
-from scrapegate.checks.model.verdict import CheckState, NextStep
+from scrapegate.checks.structs.verdict import CheckState, NextStep
 from scrapegate.pipeline_assets.defs import metadata, previews
 from scrapegate.pipeline_assets.defs.names import DECISION_OPS, Names
 from scrapegate.pipeline_assets.health.state import TileState

@@ -13,7 +13,7 @@ from urllib.parse import quote
 import dagster as dg
 
 from scrapegate.checks.judging.reasons import Reason
-from scrapegate.checks.model.verdict import CheckResult, FieldFigures, Verdict
+from scrapegate.checks.structs.verdict import CheckResult, FieldFigures, Verdict
 from scrapegate.crawl.summary import REJECTED, RowStatus
 from scrapegate.pipeline_assets.defs import previews
 from scrapegate.pipeline_assets.defs.names import Names

@@ -17,7 +17,7 @@ from scrapegate.pipeline_assets.defs.names import Names
 from scrapegate.pipeline_assets.defs.partitions import first_day, partitions_for
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import digest
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 
 class Outline(msgspec.Struct, frozen=True):

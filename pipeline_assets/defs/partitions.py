@@ -9,8 +9,8 @@ import dagster as dg
 from scrapegate.resources import clock
 from scrapegate.resources.archive import Archive
 from scrapegate.resources.project import Project
+from scrapegate.source.definition import Source
 from scrapegate.source.discovery import TileList
-from scrapegate.source.model import Source
 
 # What Dagster advises for one asset.
 MAX_PARTITIONS = 100_000

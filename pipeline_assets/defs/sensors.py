@@ -14,7 +14,7 @@ from scrapegate.pipeline_assets.health.alerts.tracker import AlertTracker, track
 from scrapegate.pipeline_assets.stages.run import Stage
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 _CHECK_SECONDS = 300
 _DEAD_RUNS_SECONDS = 30

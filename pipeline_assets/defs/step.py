@@ -14,7 +14,7 @@ from scrapegate.pipeline_assets.defs.resource import ScrapegateResource
 from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.pipeline_assets.stages.progress import Progress
 from scrapegate.resources.project import Project
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 _LOG_EVERY_SECONDS = 15
 

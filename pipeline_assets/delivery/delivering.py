@@ -17,8 +17,8 @@ from scrapegate.resources.store.objects import Store, segment
 from scrapegate.resources.warehouse.credentials import Credentials, credentials_of, masked
 from scrapegate.resources.warehouse.failure import FailedDelivery, failure_key, record_start
 from scrapegate.resources.warehouse.table import Sent, WarehouseTable
+from scrapegate.source.definition import Source
 from scrapegate.source.deliver import Deliver
-from scrapegate.source.model import Source
 from scrapegate.wording import counted, one_line, truncated
 
 _LONGEST_ERROR = 600

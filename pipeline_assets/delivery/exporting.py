@@ -24,8 +24,8 @@ from scrapegate.resources.published.export_file import ExportFile, write_export_
 from scrapegate.resources.published.reader import StoreReader, open_reader
 from scrapegate.resources.published.records import RecordsTable
 from scrapegate.resources.store.objects import Store
+from scrapegate.source.definition import Source
 from scrapegate.source.discovery import DISCOVERY
-from scrapegate.source.model import Source
 
 
 class ExportFormat(StrEnum):

@@ -10,7 +10,7 @@ from scrapegate.resources.project import Project
 from scrapegate.resources.published import file
 from scrapegate.resources.store.ledger import ledger_keys
 from scrapegate.resources.store.objects import Store, digest
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 # Raise this when a table's columns or the file's comments change, so that older files are built afresh.
 LAYOUT = 9

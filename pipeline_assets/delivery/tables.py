@@ -17,7 +17,7 @@ from scrapegate.resources.published.records import RecordsTable
 from scrapegate.resources.store.day_entry import DayEntry, Publication
 from scrapegate.resources.store.ledger import Ledger
 from scrapegate.resources.store.objects import Store
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 # Says whether to read a tile's day.
 DayFilter = Callable[[str, date], bool]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date
 
 from scrapegate.checks.judging.reasons import reasons
-from scrapegate.checks.model.verdict import AWAITS_APPROVAL, CheckState
+from scrapegate.checks.structs.verdict import AWAITS_APPROVAL, CheckState
 from scrapegate.crawl.summary import NO_ITEMS
 from scrapegate.pipeline_assets.health import reasons as why
 from scrapegate.pipeline_assets.health.clock import clock_is_behind
@@ -20,8 +20,8 @@ from scrapegate.resources.project import Project
 from scrapegate.resources.store.ledger import Ledger, ledger_key, tile_segment
 from scrapegate.resources.store.objects import DamagedObject, Store
 from scrapegate.resources.warehouse.failure import load_failure
+from scrapegate.source.definition import Source
 from scrapegate.source.discovery import DISCOVERY
-from scrapegate.source.model import Source
 
 
 def tile_health(

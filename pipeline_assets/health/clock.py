@@ -9,7 +9,7 @@ from scrapegate.errors import ScrapegateError
 from scrapegate.resources import clock
 from scrapegate.resources.store.ledger import Ledger
 from scrapegate.resources.store.objects import DamagedObject, Store, segment
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.wording import command
 
 # A source that has been idle for longer than this more likely has a wrong clock.

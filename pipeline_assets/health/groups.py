@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from scrapegate.checks.judging.reasons import Reason, first_step
-from scrapegate.checks.model.phrases import Advice, call, how_to_accept
-from scrapegate.checks.model.verdict import NextStep
+from scrapegate.checks.structs.phrases import Advice, call, how_to_accept
+from scrapegate.checks.structs.verdict import NextStep
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.health.reasons import UNLINKED, VANISHED
 from scrapegate.pipeline_assets.health.source import SourceHealth

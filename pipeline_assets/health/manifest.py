@@ -8,7 +8,7 @@ from msgspec import json
 
 from scrapegate.checks.judging.messages import summary
 from scrapegate.checks.judging.reasons import Reason, reason, reasons_text
-from scrapegate.checks.model.verdict import FieldFigures, Finding, Verdict
+from scrapegate.checks.structs.verdict import FieldFigures, Finding, Verdict
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.extraction.results import Status
 from scrapegate.pipeline_assets.health.state import day_state
@@ -16,7 +16,7 @@ from scrapegate.pipeline_assets.stored.manifest import Manifest
 from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.resources.store.day_entry import DayEntry
 from scrapegate.resources.store.ledger import Ledger
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 MODEL_COUNTS = ("calls", "prompt_tokens", "completion_tokens", "reused", "unanswered")
 

@@ -3,14 +3,14 @@
 from datetime import date, datetime
 
 from scrapegate.checks.judging.reasons import Reason
-from scrapegate.checks.model.phrases import Advice, call, how_to_verify, percent
-from scrapegate.checks.model.verdict import CheckState, NextStep
+from scrapegate.checks.structs.phrases import Advice, call, how_to_verify, percent
+from scrapegate.checks.structs.verdict import CheckState, NextStep
 from scrapegate.crawl.summary import FOOTER, NO_ITEMS, Completeness, RowStatus
 from scrapegate.pipeline_assets.health.schedule import is_stale, last_due
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.stored.manifest import Manifest
 from scrapegate.resources.store.ledger import Ledger
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.wording import counted
 
 # Published rows are short when more than this share of the site's items, and more than one, are not among them.

@@ -12,12 +12,12 @@ from statistics import median, median_low
 from typing import NamedTuple
 
 from scrapegate.checks.judging.reasons import Reason
-from scrapegate.checks.model.phrases import Advice, call, percent
-from scrapegate.checks.model.verdict import CheckState, FieldFigures
+from scrapegate.checks.structs.phrases import Advice, call, percent
+from scrapegate.checks.structs.verdict import CheckState, FieldFigures
 from scrapegate.extraction.results import Status
 from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.resources.store.objects import DamagedObject
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 LOOKBACK_DAYS = 90
 # The usual share is that of the best stretch of this many published days.

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from zoneinfo import ZoneInfo
 
 from scrapegate.resources import clock
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 # A source with no schedule has a rhythm once it has run on more days than a trial by hand takes. Its last runs show it.
 _FEWEST_RUNS, _LAST_RUNS = 5, 10

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from scrapegate.checks.judging.reasons import Reason
-from scrapegate.checks.model.phrases import Advice, call, how_to_verify
-from scrapegate.checks.model.verdict import CheckState
+from scrapegate.checks.structs.phrases import Advice, call, how_to_verify
+from scrapegate.checks.structs.verdict import CheckState
 from scrapegate.errors import ScrapegateError, SourceConfigError
 from scrapegate.pipeline_assets.health.assessing import (
     delivery_health,
@@ -21,7 +21,7 @@ from scrapegate.pipeline_assets.stored.tile import TileStore, readable_tiles
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.ledger import Ledger, ledger_key, ledger_keys
 from scrapegate.resources.store.objects import Store
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 
 @dataclass

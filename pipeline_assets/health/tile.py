@@ -7,8 +7,8 @@ from typing import Any
 
 from scrapegate.checks.judging.reasons import Reason, first_step, reasons
 from scrapegate.checks.judging.steps import can_be_accepted
-from scrapegate.checks.model.phrases import Advice, advice_text
-from scrapegate.checks.model.verdict import CheckState, Muted, NextStep, Verdict
+from scrapegate.checks.structs.phrases import Advice, advice_text
+from scrapegate.checks.structs.verdict import CheckState, Muted, NextStep, Verdict
 from scrapegate.pipeline_assets.health import reasons as why
 from scrapegate.pipeline_assets.health.manifest import describe_checks
 from scrapegate.pipeline_assets.health.rot import Rot

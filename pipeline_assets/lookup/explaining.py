@@ -16,7 +16,7 @@ from scrapegate.resources.project import Project, chosen_tiles
 from scrapegate.resources.published.reader import StoredTable
 from scrapegate.resources.store.ledger import load_ledger
 from scrapegate.resources.store.objects import Store
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 
 def explain_key(

@@ -17,7 +17,7 @@ from scrapegate.resources.archive.replay import page_of
 from scrapegate.resources.published.queries import CHANGES
 from scrapegate.resources.published.reader import BATCH, StoredTable, StoreReader, open_reader
 from scrapegate.resources.store.objects import Store
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.wording import command
 
 _NEAR_MATCHES, _EXAMPLE_KEYS = 5, 3

@@ -7,7 +7,7 @@ from datetime import date
 import msgspec
 
 from scrapegate.errors import UsageError
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.source.url_key import URL_KEY, url_key
 from scrapegate.values.parsing import parse_value
 from scrapegate.values.value import Ambiguous, Malformed, ParseContext

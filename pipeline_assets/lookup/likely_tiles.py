@@ -13,7 +13,7 @@ from scrapegate.resources.project import Project
 from scrapegate.resources.published.database import attached, literal_list
 from scrapegate.resources.published.file import ledger_digests_in
 from scrapegate.resources.store.ledger import ledger_key
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.sql.text import literal
 
 

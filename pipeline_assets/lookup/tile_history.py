@@ -3,7 +3,7 @@
 from datetime import date
 
 from scrapegate.checks.judging.reasons import reasons
-from scrapegate.checks.model.verdict import CheckState
+from scrapegate.checks.structs.verdict import CheckState
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.pipeline_assets.delivery.tables import change_tables
 from scrapegate.pipeline_assets.health.manifest import describe_checks

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from scrapegate.checks.analysis.edits import under_key
 from scrapegate.checks.judging.reasons import Reason, reasons
 from scrapegate.checks.judging.review import accept, acceptable_findings, raised_findings, required_reason
-from scrapegate.checks.model.verdict import NEW_TEMPLATE, Acceptance, CheckState, Verdict
+from scrapegate.checks.structs.verdict import NEW_TEMPLATE, Acceptance, CheckState, Verdict
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.health.assessing import source_health
@@ -25,7 +25,7 @@ from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.resources import clock
 from scrapegate.resources.project import Project, chosen_tiles
 from scrapegate.resources.store.day_entry import VerdictRef
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.table.causes import Cause
 from scrapegate.table.changes import absent, compare
 from scrapegate.table.rows import VALUE_PARTS, stack, with_status

@@ -23,7 +23,7 @@ from scrapegate.resources.project import Project
 from scrapegate.resources.store.day_entry import DayEntry, RowsRef
 from scrapegate.resources.store.ledger import save_ledger
 from scrapegate.resources.store.objects import DraftStore, Store
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.table.causes import Cause
 from scrapegate.table.changes import absent, compare
 from scrapegate.table.rows import VALUE_PARTS, with_status

@@ -17,8 +17,8 @@ from scrapegate.resources.archive import Archive
 from scrapegate.resources.locks.project_locks import tile_lock
 from scrapegate.resources.project import Project
 from scrapegate.resources.warc import CrawlStart, import_warc
+from scrapegate.source.definition import Source
 from scrapegate.source.discovery import DISCOVERY
-from scrapegate.source.model import Source
 
 
 class DayImport(msgspec.Struct):

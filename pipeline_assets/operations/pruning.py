@@ -29,8 +29,8 @@ from scrapegate.resources.store.ledger import (
     spare_key,
 )
 from scrapegate.resources.store.objects import DamagedObject, segment
+from scrapegate.source.definition import Source
 from scrapegate.source.discovery import DISCOVERY
-from scrapegate.source.model import Source
 
 
 class PruneResult(Struct):

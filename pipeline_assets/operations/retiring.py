@@ -17,8 +17,8 @@ from scrapegate.resources.store.day_entry import Retirement
 from scrapegate.resources.store.ledger import ledger_keys, save_ledger
 from scrapegate.resources.store.objects import digest
 from scrapegate.resources.tile_list import load_tile_list, save_tile_list
+from scrapegate.source.definition import Source
 from scrapegate.source.discovery import DISCOVERY, TileList
-from scrapegate.source.model import Source
 from scrapegate.table.causes import Cause
 from scrapegate.table.changes import compare
 from scrapegate.table.rows import VALUE_PARTS, stack

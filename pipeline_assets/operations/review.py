@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 
 from scrapegate.checks.judging.review import approve, required_reason
-from scrapegate.checks.model.verdict import EditAcceptance
+from scrapegate.checks.structs.verdict import EditAcceptance
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.operations.accepting import (
     DaysToJudge,
@@ -26,7 +26,7 @@ from scrapegate.resources.archive import Archive
 from scrapegate.resources.project import Project, chosen_tiles
 from scrapegate.resources.store.day_entry import RowsRef
 from scrapegate.resources.store.objects import DamagedObject
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 
 def accept_day(

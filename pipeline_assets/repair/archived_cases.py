@@ -24,9 +24,9 @@ from scrapegate.repair.suggest.listings import ListingSuggestion, suggest_items,
 from scrapegate.repair.suggest.matching import PublishedRecord, PublishedRecords
 from scrapegate.repair.suggest.trials import TrialRecord
 from scrapegate.resources.archive import Archive
+from scrapegate.source.definition import Source
 from scrapegate.source.items import Items
 from scrapegate.source.listing import Listing
-from scrapegate.source.model import Source
 from scrapegate.source.url_key import URL_KEY, url_key
 
 _LISTING_PAGES_TRIED = 3

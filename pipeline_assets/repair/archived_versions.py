@@ -8,7 +8,7 @@ from scrapegate.pipeline_assets.lookup.keys import describe_place, is_url
 from scrapegate.pipeline_assets.repair.page_diff import PagePair, PageVersion
 from scrapegate.resources.store.ledger import Ledger
 from scrapegate.resources.store.objects import Store
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 
 def archived_versions(

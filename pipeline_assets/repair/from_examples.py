@@ -23,7 +23,7 @@ from scrapegate.resources.archive import Archive
 from scrapegate.resources.fixtures.incidents import incident_folders, load_incident
 from scrapegate.resources.parsing.saved_pages import find_source, read_body
 from scrapegate.resources.project import Project
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 _ARCHIVED_TILES = 3
 

@@ -13,7 +13,7 @@ from scrapegate.repair.suggest.model_examples import ModelExamples, ask_for_exam
 from scrapegate.repair.suggest.trials import TrialRecord, fields_of
 from scrapegate.resources.parsing.saved_pages import ask_for
 from scrapegate.resources.project import Project
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 # For each field. Archived answers cost nothing, so more of those are used.
 _PAID_ANSWERS, _ARCHIVED_ANSWERS = 12, 40

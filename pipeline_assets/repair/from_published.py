@@ -6,7 +6,7 @@ from datetime import date
 from functools import cache
 from itertools import islice, product
 
-from scrapegate.checks.model.verdict import CheckState
+from scrapegate.checks.structs.verdict import CheckState
 from scrapegate.config.did_you_mean import choose_from
 from scrapegate.errors import UsageError
 from scrapegate.extraction.results import Status
@@ -22,7 +22,7 @@ from scrapegate.repair.suggest.suggestion import Suggestion, SuggestionBuilder, 
 from scrapegate.repair.suggest.trials import TrialRecord, fields_of
 from scrapegate.resources.archive import Archive
 from scrapegate.resources.project import Project, chosen_tiles
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 _RECORDS_SCANNED = 200
 # A model's archived answers are taken from this many tiles.

@@ -8,7 +8,7 @@ from scrapegate.crawl.summary import SOUND
 from scrapegate.extraction.results import Status
 from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.repair.suggest.matching import PublishedRecord, PublishedRecords
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.source.url_key import URL_KEY, url_key
 from scrapegate.values.value import Value, value_of
 

@@ -17,7 +17,7 @@ from scrapegate.resources.fixtures.listings import ExpectedListing
 from scrapegate.resources.fixtures.redaction import redacted
 from scrapegate.resources.parsing.saved_pages import ask_for
 from scrapegate.resources.project import Project
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.values.parsing import list_of, parse_value
 from scrapegate.values.value import Ambiguous, Malformed, ParseContext
 

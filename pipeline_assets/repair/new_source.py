@@ -31,7 +31,7 @@ from scrapegate.resources.model.client import ModelClient
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import Store
 from scrapegate.source.consistency import SOURCE_NAME
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.table.assemble import wants_reading
 
 _DETAIL_FIXTURES, _RECORDS_EXPECTED = 3, 5

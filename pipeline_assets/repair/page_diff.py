@@ -15,7 +15,7 @@ from scrapegate.repair.diff.outline import outline
 from scrapegate.resources import clock
 from scrapegate.resources.parsing.saved_pages import ask_for, read_body
 from scrapegate.resources.project import Project
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 _NO_CALLS = "No run has asked it about this text, and `diff` makes no call."
 

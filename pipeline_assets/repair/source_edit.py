@@ -19,9 +19,9 @@ from scrapegate.repair.suggest.suggestion import AnchorEntry, Suggestion
 from scrapegate.repair.suggest.trials import FieldDefinition, Trial, fields_of
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.disk import move_into_place
+from scrapegate.source.definition import Source
 from scrapegate.source.extending import PRESETS, extended, files_read, with_inherited
 from scrapegate.source.loader import source_from
-from scrapegate.source.model import Source
 
 
 class SourceEdit:

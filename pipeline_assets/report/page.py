@@ -14,7 +14,7 @@ import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from scrapegate.checks.model.phrases import call, how_to_approve, percent
+from scrapegate.checks.structs.phrases import call, how_to_approve, percent
 from scrapegate.config.credentials import without_credentials
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth

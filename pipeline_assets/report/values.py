@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from scrapegate.checks.model.verdict import Finding
+from scrapegate.checks.structs.verdict import Finding
 from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.table.rows import VALUE_PARTS, field_names, with_unit
 from scrapegate.values.types import FieldType, field_type

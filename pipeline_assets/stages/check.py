@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from scrapegate.checks.analysis.templates import quarantined
 from scrapegate.checks.judging.judge import judge
-from scrapegate.checks.model.verdict import Outcome
+from scrapegate.checks.structs.verdict import Outcome
 from scrapegate.crawl.summary import REJECTED, RowStatus
 from scrapegate.pipeline_assets.stages.context import TileContext
 from scrapegate.pipeline_assets.stages.extract import DayRows

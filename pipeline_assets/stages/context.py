@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from scrapegate.checks.model.verdict import Decisions
+from scrapegate.checks.structs.verdict import Decisions
 from scrapegate.crawl.given_rows import GivenRows
 from scrapegate.extraction.questions import ModelUsage
 from scrapegate.pipeline_assets.health.clock import ClockError, clock_is_behind, is_recent, refuse_leap
@@ -30,7 +30,7 @@ from scrapegate.resources.store.ledger import Ledger, ledger_at, ledger_key, rea
 from scrapegate.resources.store.objects import DamagedObject, Store, digest
 from scrapegate.resources.store.tables import Tables
 from scrapegate.resources.store.versions import code_version
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.source.tiles import Tile
 
 if TYPE_CHECKING:

@@ -19,8 +19,8 @@ from scrapegate.resources import clock
 from scrapegate.resources.http.allowed_hosts import AllowedHosts, host_of, origin_of, parse_url
 from scrapegate.resources.locks.project_locks import tile_lock
 from scrapegate.resources.tile_list import load_tile_list, save_tile_list
+from scrapegate.source.definition import Source
 from scrapegate.source.discovery import DISCOVERY, TileList
-from scrapegate.source.model import Source
 
 
 def discover_tiles(work: SourceContext, day: date) -> None:

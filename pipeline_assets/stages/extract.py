@@ -28,7 +28,7 @@ from scrapegate.resources.archive.schema import time_of
 from scrapegate.resources.store.day_entry import RowsRef
 from scrapegate.resources.store.objects import DamagedObject, digest
 from scrapegate.resources.store.versions import code_version, extractor_version
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.table.assemble import Assembler, wants_reading
 from scrapegate.table.changes import absent
 from scrapegate.table.probes import Probe, probe_of, usual_fields

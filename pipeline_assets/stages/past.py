@@ -12,8 +12,8 @@ from scrapegate.checks.analysis.edits import Edit, rebased, rekeyed, under_key, 
 from scrapegate.checks.backtest.replay import relearned
 from scrapegate.checks.judging.judge import judge
 from scrapegate.checks.measures.growth import STRETCH_DAYS
-from scrapegate.checks.model.check_input import Past
-from scrapegate.checks.model.verdict import Outcome, Signature
+from scrapegate.checks.structs.check_input import Past
+from scrapegate.checks.structs.verdict import Outcome, Signature
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.pipeline_assets.stages.context import TileContext
 from scrapegate.pipeline_assets.stages.extract import (

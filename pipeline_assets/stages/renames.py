@@ -29,7 +29,7 @@ from scrapegate.resources.store.ledger import (
     save_ledger,
 )
 from scrapegate.resources.store.objects import DamagedObject, Store, digest
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.wording import command
 
 # Any day will do for a URL with `{day}` in it, so long as both tiles are given the same.

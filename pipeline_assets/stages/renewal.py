@@ -8,7 +8,7 @@ from scrapegate.resources.store.day_entry import DayEntry
 from scrapegate.resources.store.ledger import Ledger, ledger_key
 from scrapegate.resources.store.objects import DamagedObject, StorageError
 from scrapegate.resources.store.tables import Tables
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 # The next run or re-parse of the tile reads each day that has this error, whichever days it was asked for.
 UNREAD = "The tile's ledger was lost. Re-parse this day."

@@ -15,7 +15,7 @@ from scrapegate.pipeline_assets.stages.extract import DayRows, stored_rows
 from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.resources.archive import Archive, Attempt
 from scrapegate.resources.store.objects import DamagedObject, Store
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 
 @dataclass

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from scrapegate.checks.model.verdict import Acceptance, Approval, Decisions, EditAcceptance
+from scrapegate.checks.structs.verdict import Acceptance, Approval, Decisions, EditAcceptance
 from scrapegate.resources.store.objects import DamagedObject, Store, digest, segment
 from scrapegate.resources.store.versions import extractor_version
 

@@ -3,8 +3,8 @@
 from msgspec import Struct, field, json
 from msgspec.structs import replace
 
-from scrapegate.checks.model.baseline import Baseline
-from scrapegate.checks.model.verdict import FieldFigures, Verdict
+from scrapegate.checks.structs.baseline import Baseline
+from scrapegate.checks.structs.verdict import FieldFigures, Verdict
 from scrapegate.config.credentials import with_keys_masked
 from scrapegate.crawl.summary import CrawlSummary
 from scrapegate.extraction.questions import ModelUsage

@@ -6,7 +6,7 @@ from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from scrapegate.checks.model.verdict import FieldFigures, Verdict
+from scrapegate.checks.structs.verdict import FieldFigures, Verdict
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.pipeline_assets.stored.manifest import Manifest, ManifestFields
 from scrapegate.resources.store.day_entry import RowsRef, VerdictRef

@@ -16,7 +16,7 @@ from scrapegate.crawl.captures import FetchOutcome
 from scrapegate.errors import UsageError
 from scrapegate.resources.http.responses import FetchError, describe_status
 from scrapegate.resources.http.secrets import Secrets, variable
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 _PROXY_URL = re.compile(r"(?:(\w+)://)?(?:(\S*)@)?([\w.-]+|\[[\da-fA-F:.]+\])(?::(\d{1,5}))?/?")
 _DEFAULT_PORTS = {"http": 1080, "https": 443}

@@ -24,9 +24,9 @@ from scrapegate.config.credentials import (
 )
 from scrapegate.config.secrets import Secret, SecretSet
 from scrapegate.errors import UsageError
+from scrapegate.source.definition import Source
 from scrapegate.source.fetching import Http
 from scrapegate.source.login import Login, named_values
-from scrapegate.source.model import Source
 from scrapegate.source.pagination import Cursor
 
 # A parameter, or a key of a mapping as `repr` writes it, whose value is a variable.

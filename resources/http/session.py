@@ -21,7 +21,7 @@ from scrapegate.resources.http.stalls import Stalls
 from scrapegate.resources.http.transport import Connections, Transport
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import segment
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 if TYPE_CHECKING:
     from scrapegate.resources.http.browser import Browser

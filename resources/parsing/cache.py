@@ -15,9 +15,9 @@ from scrapegate.extraction.results import Reading
 from scrapegate.resources.parsing.workers import ParseResult, Workers
 from scrapegate.resources.store.objects import Store, digest, segment
 from scrapegate.resources.store.versions import extractor_version
+from scrapegate.source.definition import Source
 from scrapegate.source.items import TableRows
 from scrapegate.source.listing import Listing
-from scrapegate.source.model import Source
 
 _DETAIL = msgspec.msgpack.Decoder(Reading)
 _LISTING = msgspec.msgpack.Decoder(ListingReading)

@@ -12,9 +12,9 @@ from scrapegate.extraction.questions import Ask, no_network
 from scrapegate.page.files.document import MAX_FILE_BYTES, may_be_a_file
 from scrapegate.page.markup.body import MAX_PAGE_BYTES
 from scrapegate.resources.project import Project
+from scrapegate.source.definition import Source
 from scrapegate.source.extending import preset_names
 from scrapegate.source.loader import load_source
-from scrapegate.source.model import Source
 
 
 def find_source(project: Project, given: str, folder: Path = Path()) -> Source:

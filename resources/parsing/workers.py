@@ -25,7 +25,7 @@ from scrapegate.extraction.results import Reading
 from scrapegate.resources.archive import Archive
 from scrapegate.resources.archive.replay import page_of
 from scrapegate.resources.store.objects import Store
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 # A page's reading as MessagePack, or else a message that says how the archived page is damaged.
 ParseResult = bytes | str

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.resources.published.reader import RowScan, StoreReader
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.sql.text import MOST_DIGITS, SQL_TYPES, cast
 from scrapegate.values.types import FieldType, Storage, field_type
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from scrapegate.resources.published.columns import IS_RECORD, FieldColumn, field_columns, with_sql_types
 from scrapegate.resources.published.database import union_all
 from scrapegate.resources.published.reader import RowScan, StoredTable, StoreReader
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 _ROW_COLUMNS = {"_tile": "VARCHAR", "_day": "DATE", "_url": "VARCHAR"}
 

@@ -32,8 +32,8 @@ from scrapegate.resources.warc.exporting import (
 from scrapegate.resources.warc.messages import request_body, response_of
 from scrapegate.resources.warc.records import WarcRecord, read_records
 from scrapegate.resources.warc.revisits import Exchange, Originals, RecordNames, parse_date, with_body_of
+from scrapegate.source.definition import Source
 from scrapegate.source.incremental import parse_watermark
-from scrapegate.source.model import Source
 
 _USER_INFO = re.compile(r"(?<=://)[^/?#]*@")
 _PAIR = re.compile(r'(?<![\w-])([\w-]{1,60})(=|"\s*:\s*")([^&"#?]+)')

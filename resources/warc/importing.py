@@ -29,7 +29,7 @@ from scrapegate.resources.http.responses import (
 from scrapegate.resources.warc.exchanges import Exchanges
 from scrapegate.resources.warc.exporting import CrawlStart
 from scrapegate.resources.warc.revisits import Exchange
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 # Returns the encoded plan of each tile to import on a day. It is given the day, a test of whether the files
 # have a response to a request on that day, and the watermarks that the files state for that day.

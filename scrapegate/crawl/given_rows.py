@@ -13,7 +13,7 @@ from scrapegate.crawl.summary import Completeness, CrawlSummary, ListingPage
 from scrapegate.extraction.given_file import GivenFile
 from scrapegate.extraction.given_items import given_items
 from scrapegate.page.response import ROWS_SCHEME, Request
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.wording import counted
 
 

@@ -10,8 +10,8 @@ from scrapegate.crawl.captures import Capture, Fetcher, FetchOutcome
 from scrapegate.crawl.concurrency import map_concurrently
 from scrapegate.page.document import Document
 from scrapegate.page.response import Request
+from scrapegate.source.definition import Source
 from scrapegate.source.discovery import Discover
-from scrapegate.source.model import Source
 from scrapegate.source.page_links import likely_next_link, page_links
 from scrapegate.source.tile_links import address_of, without_visit
 from scrapegate.source.tiles import MAX_TILES

@@ -13,9 +13,9 @@ from scrapegate.crawl.watermarks import since_value
 from scrapegate.errors import UsageError
 from scrapegate.page.response import Request
 from scrapegate.source.crawl import origin_of, url_templates
+from scrapegate.source.definition import Source
 from scrapegate.source.incremental import Incremental
 from scrapegate.source.listing import Listing
-from scrapegate.source.model import Source
 from scrapegate.source.pagination import Position
 from scrapegate.source.placeholders import Scalar, Values, fill_url, with_secrets
 from scrapegate.source.since import since_in

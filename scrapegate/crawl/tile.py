@@ -15,8 +15,8 @@ from scrapegate.crawl.probes import fetch_probes
 from scrapegate.crawl.sitemaps import crawl_sitemaps
 from scrapegate.crawl.splitting import SplitCrawl
 from scrapegate.crawl.summary import Completeness, CrawlSummary
+from scrapegate.source.definition import Source
 from scrapegate.source.listing import Listing
-from scrapegate.source.model import Source
 from scrapegate.source.pagination import Position
 from scrapegate.wording import counted
 

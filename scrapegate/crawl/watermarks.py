@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.extraction.results import Item
+from scrapegate.source.definition import Source
 from scrapegate.source.incremental import Watermark, parse_watermark
-from scrapegate.source.model import Source
 
 if TYPE_CHECKING:
     import pyarrow as pa

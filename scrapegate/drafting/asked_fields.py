@@ -16,9 +16,9 @@ from scrapegate.extraction.results import Status
 from scrapegate.repair.suggest.examples import ExampleValue
 from scrapegate.repair.suggest.model_examples import ModelExamples, ask_for_examples
 from scrapegate.repair.suggest.trials import FieldDefinition, TrialRecord, fields_of
+from scrapegate.source.definition import Source
 from scrapegate.source.extending import INHERITED
 from scrapegate.source.loader import load_source
-from scrapegate.source.model import Source
 from scrapegate.table.assemble import wants_reading
 
 _RECORDS_ASKED = 8

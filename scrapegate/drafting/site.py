@@ -15,8 +15,8 @@ from scrapegate.crawl.tile import crawl_queries
 from scrapegate.extraction.listing import ListingReading, read_listing
 from scrapegate.page.document import Document
 from scrapegate.page.response import Page, Request
+from scrapegate.source.definition import Source
 from scrapegate.source.listing import Listing
-from scrapegate.source.model import Source
 
 # Neither counts robots.txt, redirects or retries.
 MAX_REQUESTS = 50

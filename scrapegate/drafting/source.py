@@ -28,7 +28,7 @@ from scrapegate.page.document import Document, Scope
 from scrapegate.repair.suggest.examples import ExampleValue
 from scrapegate.repair.suggest.naming import letters_and_digits
 from scrapegate.repair.suggest.trials import TrialRecord
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.source.page_links import page_links
 from scrapegate.wording import counted
 

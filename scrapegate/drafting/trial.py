@@ -16,8 +16,8 @@ from scrapegate.drafting.site import Site
 from scrapegate.drafting.text import source_text
 from scrapegate.errors import SourceConfigError
 from scrapegate.extraction.reading import read_detail
+from scrapegate.source.definition import Source
 from scrapegate.source.loader import load_source
-from scrapegate.source.model import Source
 from scrapegate.source.url_key import URL_KEY
 from scrapegate.table.assemble import Assembler, wants_reading
 from scrapegate.table.rows import with_status, with_unit

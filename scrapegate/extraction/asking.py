@@ -16,8 +16,8 @@ from scrapegate.extraction.surroundings import find_in_scope
 from scrapegate.page.document import Scope
 from scrapegate.page.passage import Passage
 from scrapegate.page.response import Page
+from scrapegate.source.definition import Source
 from scrapegate.source.fields import FieldSpec
-from scrapegate.source.model import Source
 from scrapegate.source.model_settings import ModelSettings
 
 # A page or an item, and the fields that are wanted from it.

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from scrapegate.extraction.derived import derive
 from scrapegate.extraction.evaluating import Computed, Gap, evaluate, shown_inputs
 from scrapegate.extraction.results import FieldResult, FieldResults, Status
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.source.sql import ORIGIN, UNDECIDED_WHERE, WHERE
 from scrapegate.sql.expressions import Expression
 from scrapegate.sql.text import identifier

@@ -8,8 +8,8 @@ from typing import Any
 
 from scrapegate.extraction.evaluating import Computed, Gap, evaluate, shown_inputs
 from scrapegate.extraction.results import FieldResult, FieldResults, Status
+from scrapegate.source.definition import Source
 from scrapegate.source.fields import FieldSpec
-from scrapegate.source.model import Source
 from scrapegate.sql.expressions import Expression
 from scrapegate.sql.units import Unit, currency_of, symbol
 from scrapegate.values.currencies import decimals_of

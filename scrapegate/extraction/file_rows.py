@@ -18,9 +18,9 @@ from scrapegate.page.files.headers import WantedTable
 from scrapegate.page.files.table import Table, filled
 from scrapegate.page.markup.tables import Header
 from scrapegate.page.response import Page
+from scrapegate.source.definition import Source
 from scrapegate.source.fields import FieldSpec
 from scrapegate.source.items import Items, TableRows
-from scrapegate.source.model import Source
 
 
 def parse_for(source: Source, page: Page, items: Items | None) -> Document:

@@ -22,8 +22,8 @@ from scrapegate.page.json_rows import as_json
 from scrapegate.page.jsonpath import JsonNode, compile_path, elements
 from scrapegate.page.markup.jsontext import parse_json
 from scrapegate.page.markup.tables import Header
+from scrapegate.source.definition import Source
 from scrapegate.source.fields import FieldSpec
-from scrapegate.source.model import Source
 from scrapegate.values.spec import ValueSpec
 from scrapegate.values.text import words_of
 from scrapegate.values.types import Storage

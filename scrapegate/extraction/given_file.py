@@ -19,7 +19,7 @@ from scrapegate.page.json_rows import JsonRow, json_array, json_lines, parquet_r
 from scrapegate.page.markup.body import as_utf8
 from scrapegate.page.markup.tables import Header
 from scrapegate.page.response import Page
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 MAX_GIVEN_BYTES = 2 * MAX_FILE_BYTES  # JSON repeats the names in every row
 _JSON_NAME = re.compile(r"\.(?:json|jsonl|jl|jsonlines|ndjson)(?:\.gz)?$", re.IGNORECASE)

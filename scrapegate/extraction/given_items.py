@@ -16,7 +16,7 @@ from scrapegate.page.files.table import Table
 from scrapegate.page.json_rows import JsonRow
 from scrapegate.page.jsonpath import JsonNode
 from scrapegate.page.markup.tables import Header
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 _BATCH_ROWS = 10_000
 

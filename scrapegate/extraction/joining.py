@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from scrapegate.extraction.results import Agreement, FieldResult, Item, Status
 from scrapegate.extraction.sides import agreed
 from scrapegate.extraction.titles import is_cut_from
+from scrapegate.source.definition import Source
 from scrapegate.source.fields import FieldSpec
-from scrapegate.source.model import Source
 from scrapegate.values.currencies import shared_sign_in
 from scrapegate.values.parsing import parse_value, same
 from scrapegate.values.value import Ambiguous, Malformed, ParseContext, Value

@@ -21,9 +21,9 @@ from scrapegate.page.envelope import Envelope, envelope_of, more_follows, report
 from scrapegate.page.jsonpath import JsonNode, compile_path, take
 from scrapegate.page.markup.limits import MAX_ITEMS, check_item_count
 from scrapegate.page.response import Page
+from scrapegate.source.definition import Source
 from scrapegate.source.fields import FieldSpec
 from scrapegate.source.listing import Listing, Sitemap
-from scrapegate.source.model import Source
 from scrapegate.source.page_links import page_links, values_at
 from scrapegate.source.pagination import NextPageHints
 from scrapegate.source.placeholders import disarm, fill_url, names_in_url

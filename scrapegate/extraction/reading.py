@@ -14,8 +14,8 @@ from scrapegate.page.files.document import Row, TableDocument
 from scrapegate.page.fingerprint import Fingerprint
 from scrapegate.page.response import Page
 from scrapegate.page.templates import fingerprint
+from scrapegate.source.definition import Source
 from scrapegate.source.items import Items
-from scrapegate.source.model import Source
 
 
 def read_detail(source: Source, page: Page, *, with_fingerprint: bool = True) -> Reading:

@@ -22,7 +22,7 @@ from scrapegate.page.files.document import may_be_a_file
 from scrapegate.page.fingerprint import Fingerprint
 from scrapegate.page.markup.body import parse
 from scrapegate.page.response import Page
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 PageKind = Literal["listing", "detail"]
 

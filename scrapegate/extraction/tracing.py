@@ -15,9 +15,9 @@ from scrapegate.extraction.sides import matches_for, normalise
 from scrapegate.page.document import Scope
 from scrapegate.page.markup.visible import describe
 from scrapegate.page.response import Page
+from scrapegate.source.definition import Source
 from scrapegate.source.fields import FieldSpec
 from scrapegate.source.items import Items
-from scrapegate.source.model import Source
 from scrapegate.values.spec import ValueSpec
 
 

@@ -8,9 +8,9 @@ from scrapegate.anchors.columns import ColumnAnchor
 from scrapegate.config.did_you_mean import choose_from
 from scrapegate.config.mistakes import Mistake
 from scrapegate.source.crawl import crawl_mistakes, url_templates
+from scrapegate.source.definition import Source
 from scrapegate.source.items import may_have_columns
 from scrapegate.source.listing import Listing
-from scrapegate.source.model import Source
 from scrapegate.source.url_key import URL_KEY, why_no_url_key
 
 SOURCE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")

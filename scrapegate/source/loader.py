@@ -7,8 +7,8 @@ from pydantic import ValidationError
 from scrapegate.config.mistakes import explain, report
 from scrapegate.config.yaml_tree import YamlNode
 from scrapegate.source.consistency import inconsistencies, missing_for_a_run
+from scrapegate.source.definition import Source
 from scrapegate.source.extending import PRESETS, preset_names, read_extended
-from scrapegate.source.model import Source
 
 
 def load_source(path_or_preset: str | Path, *, runnable: bool = False) -> Source:

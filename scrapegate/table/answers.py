@@ -13,7 +13,7 @@ from scrapegate.extraction.questions import Ask
 from scrapegate.extraction.results import FieldResults
 from scrapegate.page.document import Scope
 from scrapegate.page.response import Page
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 
 class RowAsker:

@@ -16,7 +16,7 @@ from scrapegate.extraction.joining import join
 from scrapegate.extraction.results import FieldResult, FieldResults, Item, Reading, Status
 from scrapegate.page.response import ROWS_SCHEME
 from scrapegate.page.templates import Templates
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.source.sql import UNDECIDED_WHERE
 from scrapegate.source.url_key import URL_KEY, url_key
 from scrapegate.table.duplicates import Duplicates

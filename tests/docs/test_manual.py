@@ -6,7 +6,7 @@ from typing import get_args
 import pytest
 
 import scrapegate.resources.fixtures.incidents
-import scrapegate.source.model  # noqa: F401 - these two define every section
+import scrapegate.source.definition  # noqa: F401 - these two define every section
 from benchmarks.faults.trial import SCENARIOS
 from scrapegate.anchors.base import Anchor
 from scrapegate.checks.judging.registry import CHECKS

@@ -7,7 +7,7 @@ import openpyxl
 import yaml
 
 from scrapegate import extract_items
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 FIELDS = "{sku: {type: text}, name: {type: text}, unit_price: {type: money, currency: EUR}, stock: {type: integer}}"
 CSV = 'SKU,Name,Unit price,Stock\n00123,Café crème,24.50,3\nB2,"Boot, tall",1299.00,0\nB3,Hat,9.99,\n'

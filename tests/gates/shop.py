@@ -13,12 +13,12 @@ import pyarrow as pa
 from scrapegate.checks.judging.judge import judge
 from scrapegate.checks.judging.reasons import reason
 from scrapegate.checks.judging.review import accept, approve
-from scrapegate.checks.model.check_input import Past
-from scrapegate.checks.model.verdict import CheckState, Decisions, Outcome, Verdict
+from scrapegate.checks.structs.check_input import Past
+from scrapegate.checks.structs.verdict import CheckState, Decisions, Outcome, Verdict
 from scrapegate.crawl.summary import Completeness, CrawlSummary, ListingPage
 from scrapegate.page.fingerprint import Fingerprint
+from scrapegate.source.definition import Source
 from scrapegate.source.field_info import FieldInfo
-from scrapegate.source.model import Source
 from scrapegate.table.rows import schema
 from scrapegate.table.summary import Extraction
 

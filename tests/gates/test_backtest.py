@@ -5,7 +5,7 @@ import pytest
 
 from scrapegate.checks.backtest.counts import read_counts
 from scrapegate.checks.backtest.replay import replay_history
-from scrapegate.checks.model.verdict import Decisions
+from scrapegate.checks.structs.verdict import Decisions
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.cli.main import main
 from tests.gates.shop import Shop, altered, times

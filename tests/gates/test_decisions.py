@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 from pydantic import ValidationError
 
-from scrapegate.checks.model.verdict import CheckState, Outcome, TileDay
+from scrapegate.checks.structs.verdict import CheckState, Outcome, TileDay
 from scrapegate.crawl.summary import Completeness
 from scrapegate.errors import UsageError
 from scrapegate.source.thresholds import Mute, Thresholds

@@ -2,7 +2,7 @@
 
 import pytest
 
-from scrapegate.checks.model.verdict import CheckState, Outcome
+from scrapegate.checks.structs.verdict import CheckState, Outcome
 from tests.gates.shop import Shop, altered, reasons, result, warm
 
 

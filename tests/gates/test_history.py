@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from scrapegate.checks.judging.registry import CHECKS
-from scrapegate.checks.model.verdict import CheckState, Outcome
+from scrapegate.checks.structs.verdict import CheckState, Outcome
 from scrapegate.crawl.summary import Completeness
 from tests.gates.shop import Shop, altered, reasons, result, said, times, warm
 

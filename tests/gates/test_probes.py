@@ -7,8 +7,8 @@ from random import Random
 import pytest
 
 from scrapegate.checks.judging.reasons import reason
-from scrapegate.checks.model.baseline import WatchedItem
-from scrapegate.checks.model.probes import MAX_WATCHED, _thinned
+from scrapegate.checks.structs.baseline import WatchedItem
+from scrapegate.checks.structs.probes import MAX_WATCHED, _thinned
 from scrapegate.crawl.probes import choose_probes
 from tests.pipeline.harness import day, open_world
 from tests.server import Reply

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from scrapegate.checks.model.verdict import CheckState, Outcome
+from scrapegate.checks.structs.verdict import CheckState, Outcome
 from tests.gates.shop import Shop, altered, reasons, result, said, times, warm
 
 

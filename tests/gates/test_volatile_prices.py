@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from scrapegate.checks.model.verdict import Outcome
+from scrapegate.checks.structs.verdict import Outcome
 from tests.gates.shop import Shop, altered, reasons, times
 
 

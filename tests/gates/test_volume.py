@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import pytest
 
 from scrapegate.checks.backtest.volume_only import replay_counts
-from scrapegate.checks.model.verdict import CheckState, Outcome
+from scrapegate.checks.structs.verdict import CheckState, Outcome
 from scrapegate.source.thresholds import Thresholds
 from tests.gates.shop import Shop, reasons, result, said, warm
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from scrapegate.checks.model.phrases import advice_text
+from scrapegate.checks.structs.phrases import advice_text
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.operations.review import approve_template
 from scrapegate.pipeline_assets.stages.run import GATE_STAGES

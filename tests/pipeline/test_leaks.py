@@ -14,7 +14,7 @@ import zstandard
 from scrapegate.crawl import stored_plan
 from scrapegate.resources.archive import Archive
 from scrapegate.resources.store import tables
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from tests.pipeline.harness import day
 from tests.server import Reply
 

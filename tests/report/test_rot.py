@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from scrapegate.checks.model.verdict import FieldFigures
+from scrapegate.checks.structs.verdict import FieldFigures
 from scrapegate.pipeline_assets.health.rot import Count, find_rise, find_rots
 from tests.pipeline.harness import day, product_page
 

@@ -4,12 +4,12 @@ Most of its findings come from the measures. `freshness` looks for a frozen or a
 reports a price that is no record's own, and `analysis.edits` finds what an edit does.
 """
 
-from scrapegate.checks.model.assessment import Assessment
-from scrapegate.checks.model.phrases import count_among
-from scrapegate.checks.model.verdict import EDIT_CHANGES, EDIT_LOSES, Finding
 from scrapegate.checks.rules import Check, CheckContext
 from scrapegate.checks.rules.values.freshness import FROZEN, OLD_COPY, SENTENCES, assess_freshness
 from scrapegate.checks.rules.values.site_wide import SITE_WIDE, site_wide_findings, site_wide_sentence
+from scrapegate.checks.structs.assessment import Assessment
+from scrapegate.checks.structs.phrases import count_among
+from scrapegate.checks.structs.verdict import EDIT_CHANGES, EDIT_LOSES, Finding
 from scrapegate.wording import counted
 
 

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from scrapegate.checks.measures.growth import HEADROOM
-from scrapegate.checks.model.assessment import Assessment, Waivers
-from scrapegate.checks.model.baseline import Activity, Baseline
-from scrapegate.checks.model.phrases import quoted_value
-from scrapegate.checks.model.verdict import CheckState, Finding, FindingFigures, NextStep
+from scrapegate.checks.structs.assessment import Assessment, Waivers
+from scrapegate.checks.structs.baseline import Activity, Baseline
+from scrapegate.checks.structs.phrases import quoted_value
+from scrapegate.checks.structs.verdict import CheckState, Finding, FindingFigures, NextStep
 from scrapegate.wording import counted
 
 if TYPE_CHECKING:
     from scrapegate.checks.analysis.change_counts import ChangeCounts
-    from scrapegate.checks.model.check_input import CheckInput
+    from scrapegate.checks.structs.check_input import CheckInput
 
 FROZEN, OLD_COPY, UPDATED_MISSING = "frozen", "old_copy", "updated_missing"
 

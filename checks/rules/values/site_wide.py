@@ -1,7 +1,7 @@
 """A price that nearly all records share, and that stands outside their pages' main content, is the site's."""
 
-from scrapegate.checks.model.phrases import count_among, quoted_value
-from scrapegate.checks.model.verdict import CheckState, Finding, NextStep
+from scrapegate.checks.structs.phrases import count_among, quoted_value
+from scrapegate.checks.structs.verdict import CheckState, Finding, NextStep
 from scrapegate.table.summary import Extraction
 
 SITE_WIDE = "site_wide"

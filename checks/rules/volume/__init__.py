@@ -11,13 +11,13 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from scrapegate.checks.measures.growth import WEEK
-from scrapegate.checks.model.assessment import Assessment, Waivers
-from scrapegate.checks.model.baseline import Baseline
-from scrapegate.checks.model.phrases import percent
-from scrapegate.checks.model.verdict import SAME_SIZE, SMALL_INCREMENT, UNLISTED, Finding
 from scrapegate.checks.rules import Check, CheckContext
 from scrapegate.checks.rules.volume.count import CountRule
 from scrapegate.checks.rules.volume.unlisted import highest_level, unlisted, unlisted_sentence
+from scrapegate.checks.structs.assessment import Assessment, Waivers
+from scrapegate.checks.structs.baseline import Baseline
+from scrapegate.checks.structs.phrases import percent
+from scrapegate.checks.structs.verdict import SAME_SIZE, SMALL_INCREMENT, UNLISTED, Finding
 from scrapegate.wording import counted
 
 

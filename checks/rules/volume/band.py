@@ -10,7 +10,7 @@ from math import ceil, exp, expm1, floor, hypot, log1p, sqrt
 from statistics import median
 from typing import NamedTuple
 
-from scrapegate.checks.model.baseline import DailyCount
+from scrapegate.checks.structs.baseline import DailyCount
 from scrapegate.source.thresholds import Thresholds
 
 COUNT_WINDOW = 56

@@ -10,10 +10,10 @@ from statistics import median
 
 from msgspec.structs import replace
 
-from scrapegate.checks.model.assessment import Assessment, ExpectedRows, Waivers
-from scrapegate.checks.model.baseline import Baseline, DailyCount, VolumeHistory
-from scrapegate.checks.model.verdict import SMALL_INCREMENT, CheckState, Finding, FindingFigures, NextStep
 from scrapegate.checks.rules.volume.band import COUNT_WINDOW, NOISY, Band, band_for
+from scrapegate.checks.structs.assessment import Assessment, ExpectedRows, Waivers
+from scrapegate.checks.structs.baseline import Baseline, DailyCount, VolumeHistory
+from scrapegate.checks.structs.verdict import SMALL_INCREMENT, CheckState, Finding, FindingFigures, NextStep
 from scrapegate.source.thresholds import Thresholds
 from scrapegate.wording import counted
 

@@ -5,13 +5,13 @@ from math import expm1, log1p
 from statistics import median
 from typing import TYPE_CHECKING
 
-from scrapegate.checks.model.phrases import percent
-from scrapegate.checks.model.verdict import UNLISTED, CheckState, Finding, KeyExample, NextStep
 from scrapegate.checks.rules.volume.band import Band
+from scrapegate.checks.structs.phrases import percent
+from scrapegate.checks.structs.verdict import UNLISTED, CheckState, Finding, KeyExample, NextStep
 from scrapegate.wording import counted
 
 if TYPE_CHECKING:
-    from scrapegate.checks.model.check_input import CheckInput
+    from scrapegate.checks.structs.check_input import CheckInput
 
 # One or two items may always drop off a listing.
 LEAST_MISSING = 3

@@ -4,7 +4,7 @@ from datetime import date, datetime
 from itertools import islice, takewhile
 
 from scrapegate.checks.judging.reasons import first_step
-from scrapegate.checks.model.phrases import advice_text
+from scrapegate.checks.structs.phrases import advice_text
 from scrapegate.errors import SourceConfigError
 from scrapegate.pipeline_assets.health.alerts.messages import clipped, span
 from scrapegate.pipeline_assets.health.alerts.state import Alert, AlertKind, AlertState, SourceRun, tile_key
@@ -17,7 +17,7 @@ from scrapegate.pipeline_assets.stored.tile import TileStore, all_tiles
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.ledger import Ledger
 from scrapegate.resources.store.objects import StorageError, Store, digest
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.wording import command, counted
 
 _GAP_DAYS_COUNTED = 366

@@ -33,7 +33,7 @@ from scrapegate.resources.http.secrets import Secrets
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import StorageError
 from scrapegate.source.alerts import salvage_alerts
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 
 # While one of these is open, the source's other alerts cannot be brought up to date.
 _SOURCE_IS_DOWN = (AlertKind.BROKEN, AlertKind.UNREADABLE)

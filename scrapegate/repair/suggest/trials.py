@@ -14,9 +14,9 @@ from scrapegate.extraction.deciding import read_field
 from scrapegate.extraction.joining import join
 from scrapegate.extraction.results import Agreement, FieldResult, Item, Status
 from scrapegate.page.document import Scope
+from scrapegate.source.definition import Source
 from scrapegate.source.extending import PRESETS, read_apart, read_extended
 from scrapegate.source.fields import FieldSpec, with_own_column
-from scrapegate.source.model import Source
 from scrapegate.values.parsing import same
 from scrapegate.values.value import Value
 

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from scrapegate.checks.model.verdict import FindingFigures
+from scrapegate.checks.structs.verdict import FindingFigures
 from scrapegate.wording import command, counted, quoted
 
 # A sentence in parts, which alternate between prose and a command. The first and the last are prose.

@@ -8,15 +8,15 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scrapegate.checks.model.arrays import Indices, among, counts_of, positions
-from scrapegate.checks.model.baseline import Baseline
-from scrapegate.checks.model.detail_items import ItemPages
-from scrapegate.checks.model.probes import ProbeResults
-from scrapegate.checks.model.thresholds import thresholds_of
-from scrapegate.checks.model.trusted import by_field
-from scrapegate.checks.model.verdict import UNLISTED, FieldFigures, Hold
+from scrapegate.checks.structs.arrays import Indices, among, counts_of, positions
+from scrapegate.checks.structs.baseline import Baseline
+from scrapegate.checks.structs.detail_items import ItemPages
+from scrapegate.checks.structs.probes import ProbeResults
+from scrapegate.checks.structs.thresholds import thresholds_of
+from scrapegate.checks.structs.trusted import by_field
+from scrapegate.checks.structs.verdict import UNLISTED, FieldFigures, Hold
 from scrapegate.crawl.summary import FOOTER, NO_ITEMS, SOUND, RowStatus
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.source.thresholds import Thresholds
 from scrapegate.table.rows import before_filter, stack, where, with_status
 from scrapegate.table.summary import Extraction

@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
-from scrapegate.checks.model.arrays import Mask, among, mask_of, positions
-from scrapegate.checks.model.baseline import ProbeHistory, WatchedItem
+from scrapegate.checks.structs.arrays import Mask, among, mask_of, positions
+from scrapegate.checks.structs.baseline import ProbeHistory, WatchedItem
 from scrapegate.crawl.captures import FetchOutcome
 from scrapegate.crawl.summary import SOUND
 from scrapegate.table.probes import UNDECIDED, Probe, gist

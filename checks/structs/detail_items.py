@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scrapegate.checks.model.arrays import Numbers, among, counts_of, positions
+from scrapegate.checks.structs.arrays import Numbers, among, counts_of, positions
 from scrapegate.crawl.summary import NO_ITEMS, UNREADABLE_PAGE, RowStatus
 from scrapegate.table.rows import before_filter, pages_of
 

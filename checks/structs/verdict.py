@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from scrapegate.checks.model.baseline import Baseline
+from scrapegate.checks.structs.baseline import Baseline
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.page.fingerprint import Fingerprint
 

@@ -1,6 +1,6 @@
 """Which thresholds apply to a tile."""
 
-from scrapegate.source.model import Source
+from scrapegate.source.definition import Source
 from scrapegate.source.thresholds import Thresholds
 
 

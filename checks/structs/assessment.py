@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from scrapegate.checks.model.baseline import Baseline
-from scrapegate.checks.model.verdict import Finding
+from scrapegate.checks.structs.baseline import Baseline
+from scrapegate.checks.structs.verdict import Finding
 
 
 class Waivers(NamedTuple):
