@@ -30,7 +30,7 @@ else:
         "Result": "pipeline_assets.publishing",
         "ScrapegateError": "errors",
         "Scope": "page.document",
-        "Source": "source.model",
+        "Source": "source.definition",
         "SourceConfigError": "errors",
         "Status": "extraction.results",
         "UnreadablePage": "errors",
