@@ -39,5 +39,6 @@ def test_a_write_that_does_not_fit_is_a_clear_error(trials, limit):
     trial.check_next_run()
 
 
+@pytest.mark.slow
 def test_simultaneous_first_runs_of_one_tile_end_as_one_does(trials):
     trials["first run"].run_at_once(["run"], ["run", "--tile", "boots"])

@@ -163,6 +163,7 @@ def most_at_once(hits):
     return max(sum(other.arrived <= hit.arrived < other.answered for other in hits) for hit in hits)
 
 
+@pytest.mark.slow
 def test_two_processes_keep_to_one_hosts_rate_concurrency_and_retry_after(serve, homes, pytestconfig):
     refusals = []
 

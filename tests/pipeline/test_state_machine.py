@@ -277,7 +277,7 @@ class Life(RuleBasedStateMachine):
         self.stack.close()
 
 
-TestLife = Life.TestCase
+TestLife = pytest.mark.slow(Life.TestCase)
 TestLife.settings = settings(
     max_examples=int(os.environ.get("SCRAPEGATE_TEST_LIVES", 12)),
     stateful_step_count=20,
