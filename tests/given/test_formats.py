@@ -30,7 +30,7 @@ FILES = {
     "notepad.jsonl": b"\xef\xbb\xbf" + lines(ROWS).replace(b"\n", b"\r\n\r\n"),
     "powershell.jsonl": lines(ROWS).decode().encode("utf-16"),
     "array.json": json.dumps(ROWS, indent=2).encode(),
-    "packed.jsonl.gz": gzip.compress(lines(ROWS)),
+    "packed.jsonl.gz": gzip.compress(lines(ROWS), mtime=0),
     "misnamed.csv": lines(ROWS),
     "plain.csv": CSV.encode(),
     "packed.csv.gz": gzip.compress(CSV.encode()),
