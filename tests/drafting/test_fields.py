@@ -1,28 +1,20 @@
-"""Fields are drafted from some of a site's records, and the written file is tried on all of them."""
+"""A shop's fields are drafted from some of its records, and the written file is tried on all of them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import pytest
-import yaml
 
-from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.fields.markup_fields import find_fields
 from scrapegate.drafting.fields.sampling import telling_cards
 from scrapegate.errors import UsageError
-from scrapegate.extraction.deciding import read_field
-from scrapegate.extraction.joining import join
-from scrapegate.extraction.results import Item
-from scrapegate.page.document import Document, Scope
-from scrapegate.page.response import Page
 from scrapegate.repair.suggest.examples import parse_examples
 from scrapegate.repair.suggest.trials import TrialRecord
-from scrapegate.source.loader import load_source
 from tests.drafting import themes
+from tests.drafting.records import cards_of, document, drafted, rows, shop_pages
 from tests.drafting.themes import ORDINARY, UNUSUAL, Product, Theme
 
 CATALOGUE = ORDINARY + UNUSUAL
@@ -37,18 +29,6 @@ THEMES = {
 }
 
 
-def document(markup: str, lang: str = "en", url: str = "https://shop.example/") -> Document:
-    return Document(Page(f'<html lang="{lang}"><meta charset="utf-8">{markup}'.encode(), url=url))
-
-
-def cards_of(markups: Sequence[str], lang: str = "en") -> list[Scope]:
-    listing = document(f"<ul>{''.join(markups)}</ul>", lang)
-    cards = [Scope(listing, element) for element in listing.query("body > ul > li")]
-    for card in cards:
-        card.link = next(iter(card.links("a")), None)
-    return cards
-
-
 def records_of(theme: Theme, products: Sequence[Product], sides: str = "both") -> list[TrialRecord]:
     cards = cards_of([theme.card(each) for each in products], theme.lang)
     return [
@@ -59,23 +39,6 @@ def records_of(theme: Theme, products: Sequence[Product], sides: str = "both") -
         )
         for each, card in zip(products, cards, strict=True)
     ]
-
-
-def rows(draft: Draft, records: Sequence[TrialRecord], folder: Path) -> list[dict[str, Any]]:
-    """The records as the file reads them, once it has been written and loaded."""
-    path = folder / "shop.yaml"
-    path.write_text(yaml.safe_dump(draft.settings, sort_keys=False), encoding="utf-8")
-    source = load_source(path)
-
-    def item(scope: Scope | None, other: str) -> Item | None:
-        if scope is None:
-            return None
-        scope.document.locale, scope.document.locale_is_guessed = source.locale, False
-        specs = source.read_fields.items()
-        return Item({name: read_field(scope, spec) for name, spec in specs if spec.read_from != other})
-
-    joined = (join(source, item(each.card, "detail"), item(each.page, "listing"))[0] for each in records)
-    return [{name: result.value for name, result in fields.items()} for fields in joined]
 
 
 def misread(
@@ -93,11 +56,6 @@ def misread(
 def sampled(records: list[TrialRecord], count: int = 6) -> list[TrialRecord]:
     opened = telling_cards([each.card for each in records if each.card], count)
     return [replace(each, page=each.page if at in opened else None) for at, each in enumerate(records)]
-
-
-def drafted(records: Sequence[TrialRecord], *examples: str) -> dict[str, Any]:
-    fields: dict[str, Any] = find_fields(records, parse_examples(examples)).settings["fields"]
-    return fields
 
 
 @pytest.mark.slow
@@ -129,10 +87,6 @@ def test_a_sale_in_unknown_markup_gives_no_price_and_not_the_old_one(tmp_path: P
     draft = find_fields(records_of(THEMES["tables"], ORDINARY[:3]))
     found = rows(draft, records_of(THEMES["tables"], UNUSUAL), tmp_path)
     assert misread(found, UNUSUAL) == {"Cast iron pot": ("Cast iron pot", None)}
-
-
-def shop_pages(*bodies: str) -> list[TrialRecord]:
-    return [TrialRecord(f"page {at}", document(body)) for at, body in enumerate(bodies)]
 
 
 def test_cards_of_each_shape_are_opened() -> None:
@@ -168,76 +122,6 @@ def test_products_that_share_a_price_keep_it(name: str, sides: str, tmp_path: Pa
         records_of(THEMES[name], [each._replace(price="5.00") for each in ORDINARY[:3]], sides)
     )
     assert misread(rows(draft, records_of(THEMES[name], ORDINARY, sides), tmp_path), ORDINARY) == {}
-
-
-def test_what_every_page_has_is_no_field() -> None:
-    page = (
-        "<h1>{0}</h1><dl><dt>Length</dt><dd>{1} km</dd><dt>Country</dt><dd>Wales</dd><dt>Guide</dt><dd>Ann</dd></dl>"
-        '<p>Our book of walks costs</p><p class="book">£9.99</p><aside><b>Phone:</b> 01{1}</aside>'
-    )
-    fields = drafted(
-        shop_pages(*(page.format(name, len(name)) for name in ("Ridge walk", "Lake loop", "Moor")))
-    )
-    assert fields.keys() - {"country"} == {"title", "length"}
-    assert fields["length"] == {"type": "quantity", "anchors": [{"label": "Length"}]}
-
-
-def test_cards_of_posts_have_named_fields_and_no_price(tmp_path: Path) -> None:
-    card = (
-        '<li><h3><a href="/{0}">Part {0} is out</a></h3><time datetime="2026-01-0{0}">today</time>'
-        '<span class="post-card__author">Ann {0}</span><span class="score">4.{0}0</span>'
-        '<a class="tag" href="/t">news</a><a class="tag" href="/t">t{0}</a><a class="btn">More {0}</a></li>'
-    )
-    records = [TrialRecord("", card=each) for each in cards_of([card.format(at) for at in (1, 2, 3)])]
-    assert rows(find_fields(records), records, tmp_path)[0] == {
-        "title": "Part 1 is out",
-        "date": date(2026, 1, 1),
-        "author": "Ann 1",
-        "score": Decimal("4.10"),
-        "tags": ["news", "t1"],
-        "url": "https://shop.example/1",
-    }
-
-
-def test_a_fact_that_is_stated_twice_is_anchored_twice() -> None:
-    page = '<meta name="author" content="{0}"><h1>By the {0}</h1><p><span class="author">{0}</span></p>'
-    fields = drafted(shop_pages(*map(page.format, ("Ann Lee", "Bo Chen", "Cy Diaz"))))
-    assert fields["author"]["anchors"] == [{"meta": "author"}, {"css": ".author", "near": "heading"}]
-
-
-def test_a_label_that_is_empty_on_a_later_page_does_not_read_the_next_line(tmp_path: Path) -> None:
-    page = "<h1>Book {0}</h1><p><b>Author:</b> {1}<br>A story of the year 190{0}</p>"
-    records = shop_pages(*(page.format(*each) for each in enumerate(("Ann Lee", "Bo Chen", "Cy Diaz", ""))))
-    found = rows(find_fields(records[:3]), records, tmp_path)
-    assert [row["author"] for row in found] == ["Ann Lee", "Bo Chen", "Cy Diaz", None]
-
-
-def test_a_rating_that_only_a_class_states_is_a_number(tmp_path: Path) -> None:
-    page = '<h1>Book {0}</h1><p class="star-rating {0}"></p>'
-    records = shop_pages(*map(page.format, ("Two", "Five", "Three", "Zero")))
-    assert [row["rating"] for row in rows(find_fields(records[:3]), records, tmp_path)] == [2, 5, 3, 0]
-
-
-def test_a_box_around_a_card_s_name_and_price_is_no_field() -> None:
-    card = '<li><div class="thumbnail"><h6>{}</h6><div>On sale: <span class="price">${}.50</span></div></div></li>'
-    names = ("Jug", "Mug", "A rather long name for a pot", "Another long name for a large pan")
-    cards = cards_of([card.format(name, 10 + at) for at, name in enumerate(names)])
-    assert list(drafted([TrialRecord("", card=each) for each in cards])) == ["name", "price"]
-
-
-def test_job_adverts_extend_their_preset(tmp_path: Path) -> None:
-    page = (
-        '<h1>{0}</h1><p class="salary">£3{1},000</p><script type="application/ld+json">'
-        '{{"@type": "JobPosting", "title": "{0}", "datePosted": "2026-01-0{1}"}}</script>'
-    )
-    records = shop_pages(page.format("Cook", 1), page.format("Baker", 2))
-    draft = find_fields(records)
-    assert draft.settings["extends"] == "job_posting"
-    assert rows(draft, records, tmp_path)[0] == {
-        "title": "Cook",
-        "date_posted": date(2026, 1, 1),
-        "salary": 31000,
-    }
 
 
 @pytest.mark.parametrize(
