@@ -103,9 +103,7 @@ def _add_answers(
 ) -> None:
     """For the fields that a model carries. Values that other anchors read are better examples, if they lead to any."""
     repaired = {
-        each.field
-        for each in advice.suggestions
-        if each.yaml and each.after and 2 * each.after.right > each.after.known
+        each.field for each in advice.suggestions if each.yaml and each.after and each.after.is_mostly_right
     }
     for each in advice.searched:
         if each.published_day:

@@ -122,7 +122,7 @@ def _doubt(suggestion: Suggestion, from_examples: bool) -> str:
     for each in suggestion.proposals:
         if each.caution and each.anchor in suggestion.added:
             return f"{inline_yaml(each.anchor)} {each.caution}"
-    if not after or 2 * after.right <= after.known:
+    if not (after and after.is_mostly_right):
         return "it reads no more than half of the known values right"
     if from_examples and after.wrong:
         return "it misreads an example"

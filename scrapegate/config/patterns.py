@@ -58,3 +58,8 @@ def _in_time(pattern: str, search: Callable[[float], T]) -> T:
             if thread_time() - start >= MAX_CPU_SECONDS:
                 raise SlowPattern(pattern) from None
             seconds *= 2
+
+
+def escaped(text: str) -> str:
+    """A regex for exactly this text. Unlike with `re.escape`, spaces and hyphens stay readable."""
+    return regex.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)

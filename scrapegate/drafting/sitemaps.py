@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
+from scrapegate.config.patterns import escaped
 from scrapegate.crawl.captures import FetchOutcome
 from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.site import Site
@@ -77,7 +78,7 @@ def _choose(site: Site, url: str, is_wanted: IsWanted, depth: int) -> tuple[list
     kinds: dict[str, list[str]] = defaultdict(list)
     for each in found.sitemaps:
         # One kind's files differ in their numbers, and the first may have none.
-        kinds[re.sub(r"\d+|(?<!\d)(?=\\\.xml)", r"\\d*", _escaped(urlsplit(each).path))].append(disarm(each))
+        kinds[re.sub(r"\d+|(?<!\d)(?=\\\.xml)", r"\\d*", escaped(urlsplit(each).path))].append(disarm(each))
     ranked = sorted(kinds, key=lambda kind: (_rank(kind), kind.count("/")))
     opened: dict[str, tuple[list[str], list[str], list[str]]] = {}
     failure = NoList(f"Found no list at {url} , only further sitemaps. Give one of those instead.")
@@ -112,10 +113,6 @@ def _rank(path: str) -> int:
     return 2 if _NO_ITEMS.search(path) else 0 if _PRODUCTS.search(path) else 1
 
 
-def _escaped(path: str) -> str:
-    return re.escape(path).replace(r"\-", "-")
-
-
 def _match(site: Site, pages: list[str], is_wanted: IsWanted, is_one_kind: bool) -> tuple[str, list[str]]:
     """The pattern of the pages in the likeliest folders, and the other folders."""
     paths = {url: tuple(filter(None, urlsplit(url).path.split("/"))) for url in pages}
@@ -139,7 +136,7 @@ def _match(site: Site, pages: list[str], is_wanted: IsWanted, is_one_kind: bool)
         tried = {each: _is_product(site, folders[each][-1]) for each in ranked[:_FOLDERS_TRIED]}
         if sum(tried.values()) > tried[best] >= merit(best)[0]:
             others = [each for each, is_product in tried.items() if not is_product]
-            barred = [_escaped(each[1:]) for each in others if each != "/"]
+            barred = [escaped(each[1:]) for each in others if each != "/"]
             barred += [] if tried.get("/") else ["[^/]*/?$"]
             return f"{_HOST}/(?!{'|'.join(barred) or '$'})", others
     kept = folders[best]
@@ -153,8 +150,8 @@ def _match(site: Site, pages: list[str], is_wanted: IsWanted, is_one_kind: bool)
     if best == "/" and others:
         rest = "[^/]+/?$"
     if 0 < 2 * sum(bool(re.search(_LISTINGS, url)) for url in kept) < len(kept):
-        return f"{_HOST}(?!.*(?:{_LISTINGS})){_escaped(best)}{rest}", others
-    return _HOST + _escaped(best) + rest, others
+        return f"{_HOST}(?!.*(?:{_LISTINGS})){escaped(best)}{rest}", others
+    return _HOST + escaped(best) + rest, others
 
 
 def _is_product(site: Site, url: str) -> bool:

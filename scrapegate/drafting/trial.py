@@ -128,6 +128,4 @@ class DraftTrial:
             if name != NO_FIELDS.settings["key"]
         }
         has_pages = bool(self.source.listing and self.source.listing.has_detail_pages)
-        # A link that is listed twice is one item, but a card that is shown twice is two rows.
-        rows = dict.fromkeys(zip(*map(self.texts, types), strict=True))
-        return find_key(dict(zip(types, zip(*rows, strict=True), strict=False)), types, has_pages=has_pages)
+        return find_key({name: self.texts(name) for name in types}, types, has_pages=has_pages)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from scrapegate.anchors.columns import grid_of
+from scrapegate.config.patterns import escaped
 from scrapegate.drafting.data.columns import DataColumn
 from scrapegate.drafting.data.tables import as_header, cell_texts, header_of
 from scrapegate.drafting.keys import counts_rows
@@ -80,14 +81,14 @@ def _texts(
     """Without footnote marks, and without the caption of a button that most of the cells end with."""
     filled, text_filter = [cell for cell in cells if cell is not None], TextFilter(row.document.styles)
     captions = Counter(clean(text_filter.text(each)) for cell in filled for each in cell.xpath(_CONTROLS))
-    endings = [re.escape(text) for text, count in captions.items() if text and 2 * count > len(filled)]
+    endings = [escaped(text) for text, count in captions.items() if text and 2 * count > len(filled)]
     if any(re.search(f".{_FOOTNOTE}$", text or "") for text in texts) and any(
         cell.find(".//sup") is not None for cell in filled
     ):
         endings.append(_FOOTNOTE)
     if not endings:
         return DataColumn(label, label, anchor, texts)
-    pattern = f"^(.*?)(?: ?{'| ?'.join(endings)})*$".replace("\\ ", " ")
+    pattern = f"^(.*?)(?: ?{'| ?'.join(endings)})*$"
     bare = [text and re.sub(pattern, r"\1", text) for text in texts]
     return DataColumn(label, label, anchor | {"match": pattern}, bare)
 

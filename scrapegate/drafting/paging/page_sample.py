@@ -13,7 +13,7 @@ from scrapegate.source.listing import Listing
 from scrapegate.source.page_links import page_links
 from scrapegate.source.pagination import PageContext, Position
 
-MAX_REQUESTS = 6
+_MAX_FURTHER_PAGES = 6
 
 # The `Link` header that a page came with.
 LinkHeaderOf = Callable[[Document], str]
@@ -40,7 +40,7 @@ class PageSample:
 
     @property
     def may_fetch(self) -> bool:
-        return len(self.fetched) <= MAX_REQUESTS
+        return len(self.fetched) <= _MAX_FURTHER_PAGES
 
     def fetch(self, url: str) -> Document | None:
         if url not in self.fetched and self.may_fetch:

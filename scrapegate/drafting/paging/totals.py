@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter
 
 from scrapegate.anchors import Anchors
+from scrapegate.config.patterns import escaped
 from scrapegate.crawl.endings import TOLERANCE
 from scrapegate.drafting.draft import Draft
 from scrapegate.drafting.paging.api_paging import values_around
@@ -191,10 +192,10 @@ def _regexes(before: str, written: str, after: str) -> list[str]:
     gap, word = re.findall(r"^(\+? ?)([^\W\d]*)", after)[0]
     if noun := _NOUN.match(word):
         word = f"{word}?" if word == f"{noun[0]}s" else noun[0]
-    by_word = [f"{number}{_escape(gap)}{word}"] if word else []
+    by_word = [f"{number}{escaped(gap)}{word}"] if word else []
     by_place = [] if re.search(r"\d", after) else [rf"{number}\D*$"]
-    by_label = [_escape(label[0]) + number] if label else []
-    by_opening = [re.sub(r"\d+", r"\\S+", _escape(before)) + number] if label else []
+    by_label = [escaped(label[0]) + number] if label else []
+    by_opening = [re.sub(r"\d+", r"\\S+", escaped(before)) + number] if label else []
     return (by_word + by_place if noun else by_place + by_word) + by_label + by_opening
 
 
@@ -227,7 +228,3 @@ def _is_named_a_count(element: Element) -> bool:
 
 def _value(text: str) -> int:
     return int(re.sub(r"\D", "", text))
-
-
-def _escape(text: str) -> str:
-    return re.escape(text).replace("\\ ", " ")

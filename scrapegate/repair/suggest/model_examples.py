@@ -71,7 +71,7 @@ class ModelExamples(Struct):
         overlooked = Trial(self.field, anchors, empty).counts.wrong
         return (
             self._support(anchors) > 1
-            and 2 * counts.right > counts.known
+            and counts.is_mostly_right
             and max(counts.wrong - overlooked, overlooked) <= max(1, _ERROR_SHARE * counts.known)
             and Trial(self.field, anchors, self.others).counts.right == len(self.others)
         )

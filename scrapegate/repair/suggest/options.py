@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from scrapegate.anchors import Match
 from scrapegate.anchors.base import captures
+from scrapegate.config.patterns import escaped
 from scrapegate.extraction.candidates import text_of
 from scrapegate.extraction.results import Status
 from scrapegate.extraction.sides import normalise
@@ -172,11 +173,11 @@ class OptionFinder:
         if word := _WORD_BEFORE.search(before):
             edge = r"\b" if word[1].isascii() else ""
             if label := _LABEL_BEFORE.search(before):
-                worded.append((label[0], ": ", f"{edge}{_escaped(label[0])}({shape})"))
-            worded.append((word[1], word[2], f"{edge}{_escaped(word[0])}({shape})"))
+                worded.append((label[0], ": ", f"{edge}{escaped(label[0])}({shape})"))
+            worded.append((word[1], word[2], f"{edge}{escaped(word[0])}({shape})"))
         # A count is followed by what it counts, but a price by whatever comes next.
         if (word := _WORD_AFTER.match(after)) and (word[2].islower() or not self._type.is_price):
-            worded.append((word[2], word[1].replace(":", ","), f"({shape}){_escaped(word[0])}"))
+            worded.append((word[2], word[1].replace(":", ","), f"({shape}){escaped(word[0])}"))
         worded.sort(key=lambda each: -affinity(self._field.name, each[0]))
         regexes = [regex for word, joint, regex in worded if self._is_caption(word, joint)]
         if not re.search(r"\d", before):
@@ -184,7 +185,7 @@ class OptionFinder:
         # A capitalised word may be a name, so it is the last resort.
         regexes = regexes or [regex for _, joint, regex in worded if joint == " "]
         dash = re.search(r"\d( ?[–—/|-] ?|, )$", before)
-        return [*regexes, rf"\d{_escaped(dash[1])}({shape})"] if dash else regexes
+        return [*regexes, rf"\d{escaped(dash[1])}({shape})"] if dash else regexes
 
     def _is_caption(self, word: str, joint: str) -> bool:
         """Whether a word beside the value says what the value is, and so is no value itself."""
@@ -210,10 +211,10 @@ class OptionFinder:
             yield "^"
         word = _WORD_BEFORE.search(before)
         if word and self._is_caption(word[1], word[2]):
-            yield f"^{_escaped(before)}" if word.start() == 0 else rf"\b{_escaped(word[0])}"
+            yield f"^{escaped(before)}" if word.start() == 0 else rf"\b{escaped(word[0])}"
         marks = re.findall(_SEPARATOR, before)
         if len(marks) == 1 and before.endswith(marks[0]):
-            yield f"{'^.+' if '(' in marks[0] else '^.+?'}{_escaped(marks[0])}"
+            yield f"{'^.+' if '(' in marks[0] else '^.+?'}{escaped(marks[0])}"
 
 
 def number_word_options(text: str) -> list[AnchorDraft]:
@@ -224,7 +225,7 @@ def number_word_options(text: str) -> list[AnchorDraft]:
     """
     if not (found := re.fullmatch(rf"([a-z_-]+[ _-])?(?:{'|'.join(_NUMBER_WORDS)})", text, re.IGNORECASE)):
         return []
-    match = {"match": rf"{_escaped(found[1])}(\w+)"} if found[1] else {}
+    match = {"match": rf"{escaped(found[1])}(\w+)"} if found[1] else {}
     return [match | {"map": {word: number for number, word in enumerate(_NUMBER_WORDS)}}]
 
 
@@ -234,22 +235,18 @@ def _shapes_of(kind: FieldType) -> tuple[str, ...]:
     return _MEASUREMENT_SHAPES if kind.is_measurement else _SHAPES.get(kind.storage, ())
 
 
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
-
-
 def _ends_of_text(after: str) -> list[str]:
     """A group for a text, with what ends it. The likelier to take all of a text that has a separator is first."""
     if after in ("", ".", ")", "]"):
-        return [f"(.+){_escaped(after)}$"]
+        return [f"(.+){escaped(after)}$"]
     if number := re.match(rf"({_SEPARATOR}| )\d+( [a-z]+)?", after):
         digits = r"\d{4}" if re.search(_YEAR, number[0]) else rf"\d+{number[2] or ''}"
-        return [f"(.+?){_escaped(number[1])}{digits}"]
+        return [f"(.+?){escaped(number[1])}{digits}"]
     if caption := re.match(rf"(?:{_SEPARATOR}| )[^\W\d]+:", after):
-        return [f"(.+?){_escaped(caption[0])}"]
+        return [f"(.+?){escaped(caption[0])}"]
     if not (mark := re.match(f"{_SEPARATOR}| by ", after)):
         return []
-    end, repeats = _escaped(mark[0]), after.count(mark[0])
+    end, repeats = escaped(mark[0]), after.count(mark[0])
     shortest, longest = f"(.+?){end}", f"(.+){end}" if repeats == 1 else f"(.+)(?:{end}.+){{{repeats}}}"
     if re.fullmatch(r" \([^()]*\)", after):  # a remark, which another record may lack
         return [r"(.+?)(?: \([^()]*\))?$", longest]

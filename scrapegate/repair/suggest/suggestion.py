@@ -49,7 +49,7 @@ class Suggestion(Struct):
     @property
     def reads_well(self) -> bool:
         """Whether there is a change to make, or most known values are read without one."""
-        return bool(self.yaml) or (self.after is not None and 2 * self.after.right > self.after.known)
+        return bool(self.yaml) or (self.after is not None and self.after.is_mostly_right)
 
 
 class SuggestionBuilder:

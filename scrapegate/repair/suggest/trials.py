@@ -133,6 +133,10 @@ class TrialCounts(Struct):
     def known(self) -> int:
         return self.right + self.wrong + self.missing
 
+    @property
+    def is_mostly_right(self) -> bool:
+        return 2 * self.right > self.known
+
 
 class Trial:
     """Reads records with some anchors as a field's whole ladder, and keeps the counts."""
