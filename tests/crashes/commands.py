@@ -106,7 +106,7 @@ class Command:
         return found
 
     def has_workers(self):
-        return any(b"scrapegate.resources.parsing.workers" in words for words in self.children().values())
+        return any(b"scrapegate.resources.parsing.pool" in words for words in self.children().values())
 
     def kill(self):
         self._orphans = self.children()
