@@ -3,12 +3,18 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+
+from scrapegate.pipeline_assets.delivery.published_file import refresh
+from scrapegate.pipeline_assets.stages.context import SourceContext
+from scrapegate.pipeline_assets.stages.run import run_stages
+from scrapegate.resources.project import Project
 
 HERE = Path(__file__).resolve().parent
 SCRAPEGATE = [sys.executable, "-m", "scrapegate"]
@@ -35,16 +41,40 @@ class Cost(NamedTuple):
         return f"{self.wall_seconds:7.1f} s {self.cpu_seconds:7.1f} s CPU {self.peak_megabytes:6.0f} MB"
 
 
-def write_source(home, url, size, tiles=1, name="shop"):
+@contextmanager
+def project_folder(keep=None):
+    """A temporary folder, or the one to `keep`."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(keep or folder).resolve()
+
+
+def save_source(home, name, text):
     path = home / "sources" / f"{name}.yaml"
     path.parent.mkdir(parents=True, exist_ok=True)
-    crawl = CRAWL.format(url=url, tiles=", ".join(f'"{number}"' for number in range(tiles)))
-    path.write_text(crawl + (HERE / f"{size}.yaml").read_text())
+    path.write_text(text)
     return path
 
 
-def measure(command, home, day="2026-11-01", output=subprocess.DEVNULL):
-    """Fails unless the command ends well, so that a hold cannot pass for speed."""
+def write_source(home, url, size, tiles=1, name="shop"):
+    crawl = CRAWL.format(url=url, tiles=", ".join(f'"{number}"' for number in range(tiles)))
+    return save_source(home, name, crawl + (HERE / f"{size}.yaml").read_text())
+
+
+def live_through(home, days, after_each=lambda: None):
+    """Takes the source `shop` through the real stages on each day, without Dagster."""
+    project = Project(home)
+    source = project.source("shop")
+    for day in days:
+        os.environ["SCRAPEGATE_NOW"] = f"{day}T03:00:00Z"
+        with SourceContext(project, source, project.store) as work:
+            results = list(run_stages(work, list(source.tiles), [day], requested_on=day))
+        assert all(result.published for result in results), f"{day} was not published"
+        after_each()
+    refresh(project, source)
+
+
+def measure(command, home, day="2026-11-01", output=subprocess.DEVNULL, status=0):
+    """Fails unless the command ends with that exit `status`, so that a hold cannot pass for speed."""
     environment = {name: value for name, value in os.environ.items() if name != "DAGSTER_HOME"}
     environment |= {"SCRAPEGATE_HOME": str(home), "SCRAPEGATE_NOW": f"{day}T03:00:00Z"}
     started, before, peak = time.perf_counter(), os.times(), 0
@@ -53,10 +83,10 @@ def measure(command, home, day="2026-11-01", output=subprocess.DEVNULL):
             with suppress(psutil.Error):
                 peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(True)]))
             with suppress(psutil.TimeoutExpired):
-                status = process.wait(0.1)
+                ended = process.wait(0.1)
                 break
-    if status:
-        raise SystemExit(f"{' '.join(map(str, command))} ended with status {status}")
+    if ended != status:
+        raise SystemExit(f"{' '.join(map(str, command))} ended with status {ended}")
     after = os.times()
     cpu = after.children_user + after.children_system - before.children_user - before.children_system
     return Cost(time.perf_counter() - started, cpu, peak / 1e6)

@@ -4,19 +4,13 @@ python benchmarks/speed/scale.py DATA_FOLDER [tiles] [history] [pages] [sources]
 """
 
 import argparse
-import os
 import sys
 import tempfile
 from datetime import date, timedelta
 from pathlib import Path
 
-from measuring import FOLDERS, SCRAPEGATE, measure, write_source
+from measuring import FOLDERS, SCRAPEGATE, live_through, measure, write_source
 from shop import serving
-
-from scrapegate.pipeline_assets.delivery.published_file import refresh
-from scrapegate.pipeline_assets.stages.context import SourceContext
-from scrapegate.pipeline_assets.stages.run import run_stages
-from scrapegate.resources.project import Project
 
 RUN = [*SCRAPEGATE, "run"]
 ROWS_A_TILE = 10
@@ -36,25 +30,12 @@ def tiles(pages, home):
                 )
 
 
-def _live_through(home, days):
-    """The real stages on each day, without Dagster."""
-    project = Project(home)
-    source = project.source("shop")
-    for day in days:
-        os.environ["SCRAPEGATE_NOW"] = f"{day}T03:00:00Z"
-        with SourceContext(project, source, project.store) as work:
-            assert all(
-                result.published for result in run_stages(work, list(source.tiles), [day], requested_on=day)
-            )
-    refresh(project, source)
-
-
 def history(pages, home, count=20):
     with serving(pages, ROWS_A_TILE) as url:
         for length in (30, 365):
             days = [FIRST_DAY + timedelta(number) for number in range(length + 2)]
             write_source(folder := home / str(length), url, "small", count)
-            _live_through(folder, days[:length])
+            live_through(folder, days[:length])
             measure(RUN, folder, days[-2])
             print(f"run of {count} tiles after {length:3} days{measure(RUN, folder, days[-1])}", flush=True)
 
