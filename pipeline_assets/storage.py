@@ -15,7 +15,7 @@ from dagster._core.storage.sqlite_storage import DagsterSqliteStorage
 from dagster._serdes import ConfigurableClassData
 from sqlalchemy import Connection, Engine, create_engine, event
 
-_OPEN_SHARDS = 4
+_OPEN_SHARDS = 16
 _BUSY_TIMEOUT_SECONDS = 60
 
 

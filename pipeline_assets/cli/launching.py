@@ -118,14 +118,15 @@ def launch_and_print(
     with progress_bars() as progress:
         progress("Tiles", 0, len(tiles))
         # Dagster takes a second to import, and `status` shares this module.
-        from scrapegate.pipeline_assets.defs.launch import launch
+        from scrapegate.pipeline_assets.defs.launch import CommandRuns
         from scrapegate.pipeline_assets.defs.step import Terminal
         from scrapegate.pipeline_assets.demo.project import is_demo
         from scrapegate.pipeline_assets.stages.result import describe_error
 
         try:
             terminal = Terminal(source, progress, on_result, warn, on_delivery, rows)
-            launch(project, terminal, purpose, tiles, min(days), max(days), is_demo(project.home))
+            with CommandRuns(project, is_demo(project.home)) as runs:
+                runs.launch(terminal, purpose, tiles, min(days), max(days))
         except ScrapegateError as error:
             warn(error)
             statuses.append(error.exit_status)

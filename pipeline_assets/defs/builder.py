@@ -43,7 +43,15 @@ def project_definitions(project: Project) -> dg.Definitions:
     )
 
 
-def source_definitions(
+def source_job(
+    project: Project, names: Names, outline: Outline, purpose: str, terminal: Terminal
+) -> dg.JobDefinition:
+    """One job, without the cost of defining the project's other sources."""
+    parts = _source_definitions(project, names, outline, terminal), _project_resource(names, project)
+    return dg.Definitions.merge(*parts).resolve_job_def(names.of_source(outline.name, purpose))
+
+
+def _source_definitions(
     project: Project, names: Names, outline: Outline, terminal: Terminal
 ) -> dg.Definitions:
     """The source's assets, jobs and schedule."""
@@ -58,7 +66,7 @@ def source_definitions(
         )
 
 
-def project_resource(names: Names, project: Project) -> dg.Definitions:
+def _project_resource(names: Names, project: Project) -> dg.Definitions:
     return dg.Definitions(resources={names.resource_key: ScrapegateResource(home=str(project.home))})
 
 
@@ -67,7 +75,7 @@ def _definitions(project: Project, names: Names) -> dg.Definitions:
     outlines, parts = {each.name: each for each in load_outlines(project)}, []
     for name, outline in outlines.items():
         try:
-            parts += [source_definitions(project, names, outline, Terminal())] if outline.has_loaded else []
+            parts += [_source_definitions(project, names, outline, Terminal())] if outline.has_loaded else []
         except Exception as error:
             outlines[name] = Outline(
                 name, error=f"Dagster refuses the source {name}: {describe_error(error)}"
@@ -84,4 +92,4 @@ def _definitions(project: Project, names: Names) -> dg.Definitions:
             if names.embedded
         },
     )
-    return dg.Definitions.merge(*parts, shared, project_resource(names, project))
+    return dg.Definitions.merge(*parts, shared, _project_resource(names, project))

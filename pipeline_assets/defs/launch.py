@@ -2,9 +2,10 @@
 
 import logging
 import shutil
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import date
 from pathlib import Path
 from uuid import uuid4
@@ -20,11 +21,11 @@ from yaml.reader import ReaderError
 from scrapegate.config.credentials import without_credentials
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.defs.alerting import alert_on_error
-from scrapegate.pipeline_assets.defs.builder import project_resource, source_definitions
+from scrapegate.pipeline_assets.defs.builder import source_job
 from scrapegate.pipeline_assets.defs.database_setup import prepare_databases
-from scrapegate.pipeline_assets.defs.instance import dagster_home
+from scrapegate.pipeline_assets.defs.instance import dagster_folder
 from scrapegate.pipeline_assets.defs.liveness import fail_dead_runs, lock_name, starting_tags
-from scrapegate.pipeline_assets.defs.location import load_location
+from scrapegate.pipeline_assets.defs.location import Location, load_location
 from scrapegate.pipeline_assets.defs.names import LAUNCH_TAG, MORE_TO_COME_TAG, REQUESTED_TAG
 from scrapegate.pipeline_assets.defs.outlines import outline_of
 from scrapegate.pipeline_assets.defs.partitions import range_tags, show_tiles
@@ -68,14 +69,20 @@ def _load_instance(home: Path) -> dg.DagsterInstance:
 def open_instance(
     project: Project, warn: Callable[[str], object] = logging.warning
 ) -> Iterator[dg.DagsterInstance]:
-    home = dagster_home(project)
-    try:
+    with _database_errors(project, warn):
         prepare_databases(project, warn)
         # Dagster creates the tables of a user's own instance as it loads.
         with local_lock(project, "dagster"):
-            instance = _load_instance(home)
+            instance = _load_instance(dagster_folder(project))
         with instance:
             yield instance
+
+
+@contextmanager
+def _database_errors(project: Project, warn: Callable[[str], object]) -> Iterator[None]:
+    home = dagster_folder(project)
+    try:
+        yield
     except OperationalError as error:
         free = shutil.disk_usage(home).free // 1024
         raise StorageError(
@@ -91,48 +98,54 @@ def open_instance(
         ) from error
 
 
-def launch(
-    project: Project,
-    terminal: Terminal,
-    purpose: str,
-    tiles: Sequence[str],
-    first: date,
-    last: date,
-    demo: bool,
-) -> None:
-    """Runs the source's job for `purpose`. A held or crashed tile is only a result. Any other failure is raised."""
-    source = terminal.source
-    assert source
-    requested = {REQUESTED_TAG: last.isoformat(), LAUNCH_TAG: str(uuid4())} if purpose == "run" else {}
-    command = SourceRun(str(uuid4()), tuple(tiles or source.tiles), first, last, fetches=purpose == "run")
-    with (
-        alert_on_error(project, source, command, terminal.on_warning),
-        open_instance(project, terminal.on_warning) as instance,
-        warnings.catch_warnings(action="ignore", category=dg.PreviewWarning),
-    ):
-        location = load_location(instance, project, demo)
-        names = location.names
-        job = dg.Definitions.merge(
-            source_definitions(project, names, outline_of(source, first), terminal),
-            project_resource(names, project),
-        ).resolve_job_def(names.of_source(source.name, purpose))
-        fail_dead_runs(project, instance, commands_only=True)
-        shown = names.tile_partitions(source.name)
-        every_tile = (
-            show_tiles(instance, shown, source.tile_list) if source.has_stored_tiles else source.tiles
-        )
-        ranges = list(range_tags(every_tile, tiles, first, last, _PARTITIONS_A_RUN)) if tiles else [{}]
-        for tags in [*(each | {MORE_TO_COME_TAG: "true"} for each in ranges[:-1]), *ranges[-1:]]:
-            run_id = str(uuid4())
-            with run_lock(project, lock_name(run_id)):
-                run = instance.create_run_for_job(
-                    job,
-                    run_id=run_id,
-                    run_config=_QUIET,
-                    tags={**job.run_tags, **tags, **requested, **starting_tags(project, run_id)},
-                    remote_job_origin=location.origin(job.name),
-                )
-                _execute(job, run, instance)
+class CommandRuns(ExitStack):
+    """Launches one command's runs, from any number of threads. They share the instance, which the first one opens."""
+
+    def __init__(self, project: Project, demo: bool) -> None:
+        super().__init__()
+        self._project, self._demo = project, demo
+        self._opened: tuple[dg.DagsterInstance, Location] | None = None
+        # Preparing a run is all computation, so taking turns lets the first start sooner.
+        self._turn = threading.Lock()
+        self.enter_context(warnings.catch_warnings(action="ignore", category=dg.PreviewWarning))
+
+    def launch(self, terminal: Terminal, purpose: str, tiles: Sequence[str], first: date, last: date) -> None:
+        """Runs the source's job for `purpose`. A held or crashed tile is only a result. Other failures are raised."""
+        project, source = self._project, terminal.source
+        assert source
+        requested = {REQUESTED_TAG: last.isoformat(), LAUNCH_TAG: str(uuid4())} if purpose == "run" else {}
+        command = SourceRun(str(uuid4()), tuple(tiles or source.tiles), first, last, fetches=purpose == "run")
+        with (
+            alert_on_error(project, source, command, terminal.on_warning),
+            _database_errors(project, terminal.on_warning),
+        ):
+            with self._turn:
+                instance, location = self._open(terminal.on_warning)
+                job = source_job(project, location.names, outline_of(source, first), purpose, terminal)
+            shown = location.names.tile_partitions(source.name)
+            every_tile = (
+                show_tiles(instance, shown, source.tile_list) if source.has_stored_tiles else source.tiles
+            )
+            ranges = list(range_tags(every_tile, tiles, first, last, _PARTITIONS_A_RUN)) if tiles else [{}]
+            for tags in [*(each | {MORE_TO_COME_TAG: "true"} for each in ranges[:-1]), *ranges[-1:]]:
+                run_id = str(uuid4())
+                with run_lock(project, lock_name(run_id)):
+                    with self._turn:
+                        run = instance.create_run_for_job(
+                            job,
+                            run_id=run_id,
+                            run_config=_QUIET,
+                            tags={**job.run_tags, **tags, **requested, **starting_tags(project, run_id)},
+                            remote_job_origin=location.origin(job.name),
+                        )
+                    _execute(job, run, instance)
+
+    def _open(self, warn: Callable[[str], object]) -> tuple[dg.DagsterInstance, Location]:
+        if not self._opened:
+            instance = self.enter_context(open_instance(self._project, warn))
+            fail_dead_runs(self._project, instance, commands_only=True)
+            self._opened = instance, load_location(instance, self._project, self._demo)
+        return self._opened
 
 
 def _execute(job: dg.JobDefinition, run: dg.DagsterRun, instance: dg.DagsterInstance) -> None:
