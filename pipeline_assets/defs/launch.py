@@ -98,6 +98,12 @@ def _database_errors(project: Project, warn: Callable[[str], object]) -> Iterato
         ) from error
 
 
+def share_between_threads(instance: dg.DagsterInstance) -> None:
+    """Dagster configures Python's logging afresh for each run, which deadlocks with another thread that is logging."""
+    handlers = instance.get_yaml_python_handlers()
+    instance.get_yaml_python_handlers = lambda: handlers  # type: ignore[method-assign]
+
+
 class CommandRuns(ExitStack):
     """Launches one command's runs, from any number of threads. They share the instance, which the first one opens."""
 
@@ -143,6 +149,7 @@ class CommandRuns(ExitStack):
     def _open(self, warn: Callable[[str], object]) -> tuple[dg.DagsterInstance, Location]:
         if not self._opened:
             instance = self.enter_context(open_instance(self._project, warn))
+            share_between_threads(instance)
             fail_dead_runs(self._project, instance, commands_only=True)
             self._opened = instance, load_location(instance, self._project, self._demo)
         return self._opened
