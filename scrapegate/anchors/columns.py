@@ -49,7 +49,7 @@ class ColumnAnchor(Anchor):
                 each for table in tables for at in range(len(table.rows)) for each in self._in_file(table, at)
             )
         if scope.data is not None:
-            return map(Match.of_schema if scope.graph else _json_match, self._in_object(scope.data))
+            return map(Match.of_schema if scope.graph else _json_match, self.in_object(scope.data))
         return () if scope.element is None else self._in_markup(scope.element, scope)
 
     def _in_file(self, table: Table, index: int) -> list[Match]:
@@ -66,7 +66,11 @@ class ColumnAnchor(Anchor):
                 matches.append(Match(value, typed=typed))
         return matches
 
-    def _in_object(self, node: JsonNode) -> Iterable[JsonNode]:
+    def unaltered(self, values: list[object]) -> list[object]:
+        """A file's values, with None for each that `find` may not give as it is."""
+        return values
+
+    def in_object(self, node: JsonNode) -> Iterable[JsonNode]:
         if not isinstance(members := node.value, dict):
             return ()
         keys = [name for name in self.target if name in members] or [

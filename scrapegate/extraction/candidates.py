@@ -95,9 +95,7 @@ def _inside(match: Match, path: str) -> list[Match]:
 def _make_scalar(match: Match) -> Match:
     raw = match.raw
     if isinstance(raw, str):
-        # Cleaning could turn a URL into another one.
-        is_url = raw.startswith(("http", "/")) and raw.isprintable() and " " not in raw
-        match.raw = raw if is_url else clean(raw)
+        match.raw = tidied(raw)
     elif raw is None or raw in ({}, []):
         match.raw, match.skipped = "", BLANK
     elif isinstance(raw, dict):
@@ -107,6 +105,11 @@ def _make_scalar(match: Match) -> Match:
         match.raw = type(raw).__name__
         match.problem = f"it is a {match.raw} and no single value"
     return match
+
+
+def tidied(text: str) -> str:
+    """The text cleaned, unless it is a URL, which that could turn into another one."""
+    return text if text.startswith(("http", "/")) and text.isprintable() and " " not in text else clean(text)
 
 
 def text_of(raw: object) -> str:

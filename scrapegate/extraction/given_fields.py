@@ -60,6 +60,18 @@ class _Cell(ColumnAnchor):
                 match.raw = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(offset).isoformat()
         return matches
 
+    def unaltered(self, values: list[object]) -> list[object]:
+        return [None if self._may_restore(value) else value for value in values]
+
+    def _may_restore(self, value: object) -> bool:
+        if isinstance(value, str):
+            return value.startswith(("[", "'")) or (self.floated and bool(_FLOATED.fullmatch(value)))
+        return (
+            any(map(self._may_restore, value))
+            if isinstance(value, list)
+            else self.whole and isinstance(value, Decimal)
+        )
+
     def _restored(self, match: Match) -> Iterator[Match]:
         if self.floated and isinstance(match.raw, str) and _FLOATED.fullmatch(match.raw):
             match = replace(match, raw=Decimal(match.raw), typed=True)

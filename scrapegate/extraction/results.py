@@ -1,9 +1,12 @@
 """What reading a page gives: a result for each field of each item."""
 
+from collections.abc import Sequence
 from enum import StrEnum
+from itertools import count
 from typing import Any
 
 from msgspec import Struct, json
+from msgspec.structs import replace
 
 from scrapegate.page.fingerprint import Fingerprint
 from scrapegate.values.types import field_type
@@ -53,6 +56,11 @@ class FieldResult(Struct, frozen=True, array_like=True, gc=False):
         """A `str`, `int`, `Decimal`, `bool`, `date`, `datetime` or `timedelta`, or a list of one of them."""
         return None if self.text is None else field_type(self.type).to_python(self.text)
 
+    @property
+    def form(self) -> "FieldResult":
+        """What the results of many rows share: all but the value and its raw text."""
+        return replace(self, text=None, hash=None, raw=None)
+
     def as_json(self) -> dict[str, Any]:
         """The result as `extract --json` prints it, with decimals as strings and dates in ISO 8601."""
         kind = field_type(self.type)
@@ -73,6 +81,61 @@ class FieldResult(Struct, frozen=True, array_like=True, gc=False):
             "raw": self.raw,
             "hash": self.hash,
         }
+
+
+class FieldColumn(Struct, array_like=True, gc=False):
+    """One field's results in many rows. Each list but `forms` has an entry for each row. Two may be the same list."""
+
+    texts: list[str | None]
+    hashes: list[str | None]
+    raws: list[str | None]
+    # Results without those three parts, which most rows share, and each row's index among them.
+    forms: list[FieldResult]
+    form_of: list[int]
+
+    @classmethod
+    def of(cls, results: Sequence[FieldResult]) -> "FieldColumn":
+        forms: dict[FieldResult, int] = {}
+        form_of = [forms.setdefault(each.form, len(forms)) for each in results]
+        texts, hashes = [each.text for each in results], [each.hash for each in results]
+        return cls(texts, hashes, [each.raw for each in results], list(forms), form_of)
+
+    def results(self) -> list[FieldResult]:
+        return [
+            replace(self.forms[form], text=text, hash=hash, raw=raw)
+            for text, hash, raw, form in zip(self.texts, self.hashes, self.raws, self.form_of, strict=True)
+        ]
+
+    def take(self, rows: Sequence[int]) -> "FieldColumn":
+        texts = [self.texts[row] for row in rows]
+        raws = texts if self.raws is self.texts else [self.raws[row] for row in rows]
+        hashes, form_of = [self.hashes[row] for row in rows], [self.form_of[row] for row in rows]
+        return FieldColumn(texts, hashes, raws, list(self.forms), form_of)
+
+    def extend(self, other: "FieldColumn") -> None:
+        if self.raws is self.texts and other.raws is not other.texts:
+            self.raws = list(self.texts)
+        if self.raws is not self.texts:
+            self.raws += other.raws
+        self.texts += other.texts
+        self.hashes += other.hashes
+        forms = dict(zip(self.forms, count()))
+        self.forms += [form for form in dict.fromkeys(other.forms) if form not in forms]
+        places = list(map(dict(zip(self.forms, count())).__getitem__, other.forms))
+        self.form_of += map(places.__getitem__, other.form_of)
+
+    def put(self, rows: list[int], other: "FieldColumn") -> None:
+        self.texts, self.raws, start = list(self.texts), list(self.raws), len(self.forms)
+        self.forms += other.forms
+        for row, text, hash, raw, form in zip(
+            rows, other.texts, other.hashes, other.raws, other.form_of, strict=True
+        ):
+            self.texts[row], self.hashes[row], self.raws[row], self.form_of[row] = (
+                text,
+                hash,
+                raw,
+                start + form,
+            )
 
 
 # One record's fields, by name.

@@ -13,8 +13,10 @@ from scrapegate.wording import quoted
 
 # How many of each make a second.
 EPOCH_FORMATS = {"unix": 1, "unix_ms": 1000}
+# Year 1 and year 9999 are how programs write `never`.
+YEARS = range(1000, 3000)
 
-_ISO = re.compile(
+ISO = re.compile(
     r"(?:[0-9]{4}-[0-9]{2}-[0-9]{2}|(?:19|20)[0-9]{6})"
     r"([T ][0-9]{2}:?[0-9]{2}(?::?[0-9]{2}(?:[.,][0-9]+)?(?:-[0-9:]{2,5})?)?(?:Z|\+[0-9:]{2,5})?"
     r"|T[0-9]{2}:[0-9]{2}-[0-9:]{2,5})?"
@@ -54,8 +56,7 @@ def _read(
         raise type(error)(f"{quoted(text)}: {error}") from None
     except (ValueError, ArithmeticError, OSError) as error:
         raise Malformed(f"{quoted(text)} is no date: {error}") from None
-    # Year 1 and year 9999 are how programs write `never`.
-    if not 1000 <= moment.year < 3000:
+    if moment.year not in YEARS:
         raise Malformed(f"{quoted(text)} is not between the years 1000 and 2999")
     return moment, timed
 
@@ -63,7 +64,7 @@ def _read(
 def _moment(
     text: str, date_format: str | None, context: ParseContext, with_time: bool
 ) -> tuple[datetime, bool]:
-    iso = _ISO.fullmatch(text)
+    iso = ISO.fullmatch(text)
     # A format says how the page shows dates. The structured data may still be ISO 8601.
     if date_format and not (iso and context.typed and "-" in text):
         return _by_format(text, date_format, context), False

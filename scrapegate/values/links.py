@@ -8,7 +8,7 @@ from ada_url import join_url
 
 # A start that the links of a page share, such as `../../`, then a path and query that need no parser. Parsing
 # every link makes a listing of 200 items a third slower to read.
-_PLAIN = re.compile(
+PLAIN_LINK = re.compile(
     r"(https?://[\w.:-]++/|/|(?:\.\./)++|)"
     r"((?:(?!%2[eE])[\w%~-][\w%~.,+=-]*+(?:/|(?=\?|\Z)))++(?:\?[\w%~.,=&+-]++)?)",
     re.ASCII,
@@ -30,7 +30,7 @@ def resolve(base: str, link: str, encoding: str = "utf-8") -> str:
     The site's own spelling, such as `/café`, is kept wherever `as_sent` turns it into the same request. Text that
     is no URL either raises ValueError, or comes back for `as_sent` to refuse.
     """
-    if plain := _PLAIN.fullmatch(link):
+    if plain := PLAIN_LINK.fullmatch(link):
         return _folder(base, plain[1]) + plain[2]
     if not encoding.startswith("utf") and (parts := _QUERY.match(link)):
         link = parts[1] + _NOT_ASCII.sub(lambda run: _escaped(run[0], encoding), parts[2]) + parts[3]

@@ -33,18 +33,25 @@ def parse_value(raw: str | int | float | Decimal | bool, spec: ValueSpec, contex
     elif isinstance(raw, float):
         raw = Decimal(str(raw))
     value = kind.parse(raw, spec.parse_options, context)
-    try:
-        if spec.shape and not fits_whole(spec.shape, value.text):
-            raise Malformed(f"{quoted(value.text)} does not have the shape {spec.shape}")
-    except SlowPattern as error:
-        raise Malformed(str(error)) from None
-    if spec.min or spec.max:
-        (low, high), found = spec.bounds, comparable(value.text, kind)
-        if low is not None and found < low:
-            raise Malformed(f"{value.text} is below min, {spec.min}")
-        if high is not None and found > high:
-            raise Malformed(f"{value.text} is above max, {spec.max}")
+    if why := misfit(value.text, spec):
+        raise Malformed(why)
     return value
+
+
+def misfit(text: str, spec: ValueSpec) -> str:
+    """Why a canonical text breaks the field's `shape`, `min` or `max`. Empty if it does not."""
+    try:
+        if spec.shape and not fits_whole(spec.shape, text):
+            return f"{quoted(text)} does not have the shape {spec.shape}"
+    except SlowPattern as error:
+        return str(error)
+    if spec.min or spec.max:
+        (low, high), found = spec.bounds, comparable(text, spec.element_type)
+        if low is not None and found < low:
+            return f"{text} is below min, {spec.min}"
+        if high is not None and found > high:
+            return f"{text} is above max, {spec.max}"
+    return ""
 
 
 def same(a: Value, b: Value, spec: ValueSpec) -> Value | None:

@@ -12,6 +12,7 @@ _PLACEHOLDER = re.compile(
     r"|not (?:applicable|specified|provided)|\{\{[^{}]*\}\}|\$\{[^{}]*\}|(?-i:null|NULL|NaN)",
     re.IGNORECASE,
 )
+_PLACEHOLDER_LINE = re.compile(rf"\n(?:{_PLACEHOLDER.pattern})\n", re.IGNORECASE)
 # `+`, `#` and `%` are kept, since `S20+` is another model than `S20`.
 _PUNCTUATION = re.compile(r"[!\"$&-*,-/:-@\[-`{-~¡¦©«®´·»¿\u2010-\u2027\u2032-\u203a™、。「-】]+")
 # WordPress shows `10x20 12"...` as `10×20 12″…`, but not in its structured data.
@@ -29,6 +30,11 @@ def clean(text: str) -> str:
 def is_blank(text: str) -> bool:
     """Whether a cleaned text is empty or only holds the place of a value."""
     return _PLACEHOLDER.fullmatch(text) is not None
+
+
+def has_blanks(texts: list[str]) -> bool:
+    """False only if none of these cleaned texts is a placeholder. It is faster than asking of each."""
+    return _PLACEHOLDER_LINE.search("\n".join(["", *filter(None, texts), ""])) is not None
 
 
 def words_of(text: str) -> str:

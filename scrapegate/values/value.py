@@ -8,6 +8,9 @@ from msgspec import Struct
 
 from scrapegate.values import links
 
+# A copy of it is a quarter faster than a new hash.
+_NO_BYTES = blake2b(digest_size=8)
+
 
 class Malformed(ValueError):
     """The text is no value of this type. The message is the field's note."""
@@ -71,5 +74,10 @@ def value_of(
     text: str, unit: str | None = None, *, normal: str = "", timed: bool = False, sign: str | None = None
 ) -> Value:
     """Builds a value. Give `normal` to be hashed in place of `text`, where equal values can differ in text."""
-    identity = f"{normal or text}\0{unit or ''}".encode(errors="replace")
-    return Value(text, unit, blake2b(identity, digest_size=8).hexdigest(), timed, sign)
+    return Value(text, unit, hash_of(normal or text, unit), timed, sign)
+
+
+def hash_of(normal: str, unit: str | None = None) -> str:
+    digest = _NO_BYTES.copy()
+    digest.update(f"{normal}\0{unit or ''}".encode("utf-8", "replace"))
+    return digest.hexdigest()

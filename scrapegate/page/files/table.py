@@ -95,6 +95,15 @@ class Table:
             return f"{cell}T00:00:00", True
         return cell.isoformat() if isinstance(cell, date | time) else cell, True
 
+    def values(self, cells: list[object], indexes: list[int], column: int) -> list[object]:
+        """What `value` makes of these cells of a column. Most texts stay as they are."""
+        return [
+            cell
+            if type(cell) is str and cell == cell.strip() and "#" not in cell and "E+" not in cell
+            else self.value(index, column)[0]
+            for cell, index in zip(cells, indexes, strict=True)
+        ]
+
     def _text(self, text: str, column: int) -> tuple[object, bool | None]:
         if text[:1] == "#" and FAILED_FORMULA.fullmatch(text):
             return BadCell(text, f"the cell has {text}, from a formula that failed"), False
