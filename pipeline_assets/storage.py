@@ -1,79 +1,52 @@
-"""A project's default Dagster instance: Dagster's own SQLite files, with their connections kept open.
+"""A project's default Dagster instance: Dagster's own SQLite files, opened once and written in batches.
 
 Users' dagster.yaml files name `Instance` in this module, so neither can be renamed without a step in `defs.instance`.
+It overrides private members, which is one reason why Dagster is pinned.
 """
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
 from dagster._core.instance import InstanceRef
-from dagster._core.storage.event_log import SqliteEventLogStorage
+from dagster._core.storage.runs import SqliteRunStorage
+from dagster._core.storage.schedules import SqliteScheduleStorage
 from dagster._core.storage.sqlite_storage import DagsterSqliteStorage
 from dagster._serdes import ConfigurableClassData
-from sqlalchemy import Connection, Engine, create_engine, event
+from sqlalchemy import Connection
 
-_OPEN_SHARDS = 16
-_BUSY_TIMEOUT_SECONDS = 60
+from scrapegate.pipeline_assets.defs.databases import EVENTS, RUNS, SCHEDULES, SHARED
+from scrapegate.pipeline_assets.defs.event_log import PooledEventLog, pooled_engine
 
 
-class PooledEventLog(SqliteEventLogStorage):
-    """Dagster's event log, with one engine for each file where Dagster makes one for each statement.
+class PooledRuns(SqliteRunStorage):
+    """With one engine, where Dagster makes one for each statement and so compiles each statement again."""
 
-    This overrides private members, which is one reason why Dagster is pinned. Dagster has no setting for it, and
-    without it a run of 100 small tiles takes nearly twice the CPU time: each of a tile's seventeen events then
-    compiles its statements again, and reopens and checkpoints the file.
-    """
-
-    def __init__(self, base_dir: str) -> None:
-        self._engines: dict[str, Engine] = {}
-        super().__init__(base_dir)
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"sqlite:///{path}")
+        self._engine = pooled_engine(path)
 
     @contextmanager
-    def _connect(self, shard: str) -> Iterator[Connection]:
-        with self._db_lock:
-            # Taken out and put back, so that the least recently used comes first.
-            engine = self._engines.pop(shard) if shard in self._engines else self._open(shard)
-            self._engines[shard] = engine
-            if len(self._engines) > _OPEN_SHARDS:
-                self._engines.pop(next(iter(self._engines))).dispose()
-            with engine.begin() as connection:
-                yield connection
-
-    def _open(self, shard: str) -> Engine:
-        engine = create_engine(
-            self.conn_string_for_shard(shard), connect_args={"timeout": _BUSY_TIMEOUT_SECONDS}
-        )
-        # The files are in WAL mode, where this is safe from corruption and spares a disk flush for each event.
-        event.listen(
-            engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = NORMAL")
-        )
-        if shard not in self._initialized_dbs:
-            self._initdb(engine)
-            self._initialized_dbs.add(shard)
-        return engine
-
-    def store_event(self, event: dg.EventLogEntry) -> None:
-        super().store_event(event)
-        # A run's page follows its log by watching this file, but an open connection writes only to the `-wal`.
-        os.utime(self.path_for_shard(event.run_id))
+    def connect(self) -> Iterator[Connection]:
+        with self._engine.begin() as connection:
+            yield connection
 
     def dispose(self) -> None:
-        while self._engines:
-            self._engines.popitem()[1].dispose()
-        super().dispose()
-
-    def wipe(self) -> None:
-        self.dispose()
-        super().wipe()
+        self._engine.dispose()
 
 
 class PooledStorage(DagsterSqliteStorage):
     def __init__(self, base_dir: str, inst_data: ConfigurableClassData | None = None) -> None:
-        super().__init__(base_dir, inst_data)
-        self._event_log_storage = PooledEventLog(self._event_log_storage._base_dir)
+        home = Path(base_dir).absolute()
+        self.base_dir, self._inst_data = base_dir, inst_data
+        # That creates the files, but takes as long when they are there: it loads every migration, for each file.
+        if not all((home / name).exists() for name in SHARED):
+            super().__init__(base_dir, inst_data)
+        self._run_storage = PooledRuns(home / RUNS)
+        self._event_log_storage = PooledEventLog(str((home / EVENTS).parent))
+        self._schedule_storage = SqliteScheduleStorage(f"sqlite:///{home / SCHEDULES}")
 
     @classmethod
     def from_config_value(cls, inst_data: Any, config_value: Any) -> "PooledStorage":

@@ -82,6 +82,9 @@ def show_gravest_results(step: Step, whole: SourceHealth) -> None:
         is_shown = isinstance(last, dg.AssetCheckEvaluation) and last.passed and state not in _SEVERITIES
         for evaluation in () if is_shown else evaluations(step, tile, [check]):
             if evaluation != last:
+                plans.remove_checks_outside_run(
+                    instance, evaluation.asset_key, str(evaluation.partition), [check]
+                )
                 plans.report_check_outside_run(instance, evaluation)
 
 

@@ -116,8 +116,10 @@ class RunEvents:
             plans.report_outside_run(instance, event)
         if what.stage is not Stage.MANIFEST:
             return
-        plans.remove_checks_outside_run(instance, event.asset_key, partition, self.checks)
-        for evaluation in evaluations(self.step, what.health):
+        results = evaluations(self.step, what.health)
+        replaced = {*self.checks, *(each.check_name for each in results)}
+        plans.remove_checks_outside_run(instance, event.asset_key, partition, replaced)
+        for evaluation in results:
             if what.asked and evaluation.check_name in self.checks:
                 yield evaluation
             else:

@@ -39,8 +39,7 @@ def report_outside_run(instance: dg.DagsterInstance, event: dg.AssetMaterializat
 
 
 def report_check_outside_run(instance: dg.DagsterInstance, result: dg.AssetCheckEvaluation) -> None:
-    """Dagster's table has room for one such result for each partition, so this replaces the last."""
-    remove_checks_outside_run(instance, result.asset_key, str(result.partition), [result.check_name])
+    """Dagster's table has room for one such result for each partition, so `remove_checks_outside_run` first."""
     # Another run has just reported the same.
     with suppress(IntegrityError):
         instance.report_runless_asset_event(result)
