@@ -86,8 +86,8 @@ def _in_holder(anchor: Anchor, item: Scope, find: Finder) -> list[Match]:
 
 def _in_parent(anchor: Anchor, item: Scope, find: Finder) -> list[Match]:
     """The matches in the nearest ancestor that has any. Of several headings, the last before the item counts."""
-    assert item.element is not None
-    branch = item.element
+    if (branch := item.element) is None:  # a file's row
+        return []
     for ancestor in item.element.iterancestors():
         region = _region(item, ancestor)
         shared = region.once(
