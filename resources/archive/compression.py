@@ -1,8 +1,8 @@
 """Compresses each page against an earlier page of its site, with which it shares most of its markup."""
 
 import threading
+from collections import deque
 from contextlib import suppress
-from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
@@ -40,6 +40,24 @@ def _compressor(dictionary: bytes, large: bool) -> zstandard.ZstdCompressor:
     return zstandard.ZstdCompressor(dict_data=data, compression_params=_FOR_LARGE)
 
 
+# A zstd compressor is costly to make, takes megabytes, and serves one thread at a time. So all of a process's
+# attempts share the few that were used last, each known by its dictionary's name and whether it is for large pages.
+_idle: deque[tuple[tuple[str, bool], zstandard.ZstdCompressor]] = deque(maxlen=16)
+_taking = threading.Lock()
+
+
+def _frame(body: bytes, dictionary: _Dictionary) -> bytes:
+    kind = dictionary.name, len(body) > _LARGE_BYTES
+    with _taking:
+        if found := next((each for each in reversed(_idle) if each[0] == kind), None):
+            _idle.remove(found)
+    compressor = found[1] if found else _compressor(dictionary.page, kind[1])
+    frame = compressor.compress(body)
+    with _taking:
+        _idle.append((kind, compressor))
+    return frame
+
+
 class Compressor:
     """Safe to share between threads. A dictionary is in the store before any frame depends on it."""
 
@@ -52,7 +70,6 @@ class Compressor:
                 self._current = _Dictionary(inherited, Bodies(keys).dictionary_page(inherited))
         self._previous_page = b""
         self._page_numbers = count()
-        self._local = threading.local()
 
     @property
     def dictionary(self) -> str:
@@ -61,14 +78,14 @@ class Compressor:
     def compress(self, body: bytes) -> tuple[bytes, str]:
         """A zstd frame, and the name of the dictionary that it needs."""
         dictionary = self._current
-        frame = self._frame(body, dictionary)
+        frame = _frame(body, dictionary)
         if self._needs_new_dictionary(body, len(frame)):
             # This page becomes the dictionary, so its own frame shrinks to almost nothing.
             dictionary = _Dictionary(dictionary_name(body), body)
             self._keys.store.put(self._keys.dictionary_key(dictionary.name), compress(body))
             self._keys.store.flush()
             self._current = dictionary
-            frame = self._frame(body, dictionary)
+            frame = _frame(body, dictionary)
         return frame, dictionary.name
 
     def _needs_new_dictionary(self, body: bytes, compressed_size: int) -> bool:
@@ -80,10 +97,3 @@ class Compressor:
             return False
         alternative = _compressor(previous, len(body) > _LARGE_BYTES).compress(body)
         return len(alternative) < _REPLACE_BELOW_RATIO * compressed_size
-
-    def _frame(self, body: bytes, dictionary: _Dictionary) -> bytes:
-        # A zstd compressor is costly to make and is not thread-safe, so each thread keeps its own.
-        if not hasattr(self._local, "compressor"):
-            self._local.compressor = lru_cache(2)(_compressor)
-        frame: bytes = self._local.compressor(dictionary.page, len(body) > _LARGE_BYTES).compress(body)
-        return frame

@@ -17,6 +17,10 @@ from scrapegate.resources.archive.schema import Attempt
 from scrapegate.resources.store.objects import StorageError, compress
 
 PART_BYTES = 8 * 1024 * 1024
+# Workers can read only sealed parts, so an attempt's first part is small, and each is twice the last. A part that
+# fills slowly stays small too, since hundreds of polite crawls may each have one in memory.
+_SMALL_PART_BYTES = 1024 * 1024
+_SLOW_PART_SECONDS = 60.0
 _LOCAL_COMMIT_SECONDS = 0.1
 _REMOTE_COMMIT_SECONDS = 1.0
 
@@ -35,7 +39,7 @@ class Journal:
         self._open_part(0)
 
     def _open_part(self, number: int) -> None:
-        self.parts = number
+        self.parts, self._opened_at = number, time.monotonic()
         self._part = part_name(self._attempt.id, number)
         self._lines, self._frames = bytearray(), bytearray()
         self._piece_count = self._lines_committed = self._frames_committed = 0
@@ -72,7 +76,9 @@ class Journal:
             raise self._failure
         with self._buffer_lock:
             self._lines += line + b"\n"
-            full = len(self._frames) >= PART_BYTES or len(self._lines) >= PART_BYTES
+            is_slow = time.monotonic() - self._opened_at > _SLOW_PART_SECONDS
+            limit = min(PART_BYTES, _SMALL_PART_BYTES << (0 if is_slow else self.parts))
+            full = max(len(self._frames), len(self._lines)) >= limit
             if not self._timer:
                 wait = self._committed_at + self._interval - time.monotonic()
                 self._timer = threading.Timer(wait, self._commit_from_timer)

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -69,6 +70,15 @@ def test_a_body_can_be_read_with_zstd_alone(site):
         zstandard.ZstdDecompressor(zstandard.ZstdCompressionDict(page)).decompress(frame)
         == product(29).encode()
     )
+
+
+@pytest.mark.parametrize(("slow_after_seconds", "pages_a_pack"), [(60, [2, 4, 8, 2]), (0, [2] * 8)])
+def test_parts_grow_unless_they_fill_slowly(site, monkeypatch, slow_after_seconds, pages_a_pack):
+    monkeypatch.setattr("scrapegate.resources.archive.journal._SMALL_PART_BYTES", 10_000)
+    monkeypatch.setattr("scrapegate.resources.archive.journal._SLOW_PART_SECONDS", slow_after_seconds)
+    _, shop = site(lambda hit: Reply(random.Random(hit.path).randbytes(5000)))
+    captures = shop.fetch(*PATHS[:16])
+    assert list(Counter(each.body.pack for each in captures).values()) == pages_a_pack
 
 
 def test_attempts_keep_their_order_when_the_clock_goes_back(site, monkeypatch):
