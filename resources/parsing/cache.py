@@ -73,7 +73,9 @@ class ReadingCache:
         self._codecs = {kind: _codec(first) for kind, first in self._saved.dictionaries.items()}
         self._used: set[bytes] = set()
         self._changed = False
-        self._pending_batches: deque[tuple[list[Capture], Future[list[ParseResult]]]] = deque()
+        # The pages that workers are reading ahead, by name.
+        self._pending_batches: deque[tuple[dict[bytes, Capture], Future[list[ParseResult]]]] = deque()
+        self._pending: set[bytes] = set()
         # How many pages were parsed because the cache lacked them.
         self.parsed = 0
 
@@ -89,45 +91,44 @@ class ReadingCache:
 
     def read_ahead(self, captures: Sequence[Capture]) -> None:
         """Lets workers start on detail pages that `details` will be asked for."""
-        self._collect(wait=False)
-        batch = [
-            each
-            for each in captures
-            if not self._is_large_file(each) and self._get(self._name(each), each) is None
-        ]
-        if batch and self._workers.should_use_workers(batch):
-            self._pending_batches.append((batch, self._workers.submit(batch)))
+        self._collect()
+        batch = {name: each for each in captures if not self._is_known(name := self._name(each), each)}
+        if batch and self._workers.should_use_workers(pages := list(batch.values())):
+            self._pending_batches.append((batch, self._workers.submit(pages)))
+            self._pending.update(batch)
 
-    def _collect(self, wait: bool) -> None:
-        """Caches the batches that workers have read ahead: those that are done, or with `wait` all of them."""
-        while self._pending_batches and (wait or self._pending_batches[0][1].done()):
+    def _is_known(self, name: bytes, capture: Capture) -> bool:
+        """Whether no worker need be given the page."""
+        return name in self._pending or self._is_large_file(capture) or self._get(name, capture) is not None
+
+    def _collect(self, until: bytes = b"") -> None:
+        """Caches the batches that workers have read ahead: those that are done, and any up to the page `until`."""
+        while self._pending_batches and (until in self._pending or self._pending_batches[0][1].done()):
             batch, results = self._pending_batches.popleft()
+            self._pending.difference_update(batch)
             if results.exception():
                 continue  # The error comes again, and is reported, when `details` asks for these pages.
-            for capture, result in zip(batch, results.result(), strict=True):
+            for (name, capture), result in zip(batch.items(), results.result(), strict=True):
                 if isinstance(result, bytes):
-                    self._put(self._name(capture), capture, result, _DETAIL.decode(result).timed)
+                    self._put(name, capture, result, _DETAIL.decode(result).timed)
 
     def details(self, captures: Sequence[Capture]) -> Iterator[Reading | str]:
         """For each capture in order, its reading, or why the archive cannot give the page."""
-        self._collect(wait=True)
         names = [self._name(capture) for capture in captures]
-        known = [
-            self._is_large_file(each) or self._get(name, each) is not None
-            for name, each in zip(names, captures, strict=True)
-        ]
+        known = list(map(self._is_known, names, captures))
         results = self._workers.read([each for each, seen in zip(captures, known, strict=True) if not seen])
         for name, capture, seen in zip(names, captures, known, strict=True):
             if self._is_large_file(capture):
                 yield self._workers.read_here(capture)
                 continue
+            self._collect(until=name)
             cached = self._get(name, capture) if seen else None
-            result = next(results) if cached is None else cached
+            result = cached or next(self._workers.read([capture]) if seen else results)
             if isinstance(result, str):
                 yield result
                 continue
             reading = _DETAIL.decode(result)
-            if not seen:
+            if not cached:
                 self._put(name, capture, result, reading.timed)
             yield reading
 

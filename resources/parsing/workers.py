@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack
 from functools import cached_property, lru_cache, partial
+from itertools import chain, islice
 from typing import TypeVar
 
 import msgspec
@@ -18,6 +19,7 @@ from scrapegate.resources.archive.replay import page_of
 from scrapegate.resources.parsing.pool import shared_pool
 from scrapegate.resources.store.objects import Store
 from scrapegate.source.definition import Source
+from scrapegate.wording import counted
 
 T = TypeVar("T")
 
@@ -86,28 +88,46 @@ class Workers(ExitStack):
         )
 
     def in_order(self, started: Iterable[Future[T]]) -> Iterator[T]:
-        """The result of each job. It draws on `started` only enough to keep the workers busy."""
-        pending: deque[Future[T]] = deque()
-        for future in started:
-            pending.append(future)
-            if len(pending) > 8 * self._pool.size:
+        """The result of each job. It draws on `started` at once, but only enough to keep the workers busy."""
+        started = iter(started)
+        pending = deque(islice(started, 8 * self._pool.size))
+
+        def results() -> Iterator[T]:
+            while pending:
+                pending.extend(islice(started, 1))
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+
+        return results()
 
     def submit(self, batch: Sequence[Capture]) -> Future[list[ParseResult]]:
         job = partial(_parse_batch, msgspec.msgpack.encode(batch))
-        return self.start(job, f"{len(batch)} pages, from {batch[0].url} on")
+        return self.start(job, f"{counted(len(batch), 'page')}, from {batch[0].url} on")
 
     def read_here(self, capture: Capture) -> Reading | str:
         return _read(self._source, self._archive, capture)
 
     def read(self, captures: Sequence[Capture]) -> Iterator[ParseResult]:
         """The result for each capture, in order."""
+        early = [self._pool.started_early.pop((self._source.definition, each), None) for each in captures]
+        results = self._read_now([each for each, started in zip(captures, early, strict=True) if not started])
+        return (started[0].result()[started[1]] if started else next(results) for started in early)
+
+    def start_early(self, captures: Sequence[Capture]) -> None:
+        """Starts on pages that `read` is likely to be asked for, here or in another `Workers` of the source."""
+        for batch in self._batches(captures) if self.should_use_workers(captures) else ():
+            job = self.submit(batch)
+            for place, capture in enumerate(batch):
+                self._pool.started_early[self._source.definition, capture] = job, place
+
+    def _read_now(self, captures: Sequence[Capture]) -> Iterator[ParseResult]:
         if not self.should_use_workers(captures):
-            yield from (_parse(self._source, self._archive, capture) for capture in captures)
-            return
-        size = max(1, min(BATCH_PAGES, len(captures) // (2 * self._pool.size)))
-        batches = (captures[start : start + size] for start in range(0, len(captures), size))
-        for results in self.in_order(map(self.submit, batches)):
-            yield from results
+            return (_parse(self._source, self._archive, capture) for capture in captures)
+        return chain.from_iterable(self.in_order(map(self.submit, self._batches(captures))))
+
+    def _batches(self, captures: Sequence[Capture]) -> Iterator[Sequence[Capture]]:
+        """They shrink towards the end, so that the workers finish together."""
+        start = 0
+        while left := len(captures) - start:
+            size = max(1, min(BATCH_PAGES, left // (2 * self._pool.size)))
+            yield captures[start : start + size]
+            start += size
