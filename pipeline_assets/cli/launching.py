@@ -1,9 +1,14 @@
 """Launches Dagster runs for a command, prints each tile's result as it comes, and works out the exit status."""
 
+import os
+import signal
 import sys
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from datetime import date
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
 from scrapegate.checks.judging.reasons import first_step
 from scrapegate.checks.structs.phrases import advice_text
@@ -11,15 +16,17 @@ from scrapegate.config.credentials import without_credentials
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.errors import ScrapegateError
 from scrapegate.pipeline_assets.cli.output import HELD, even_if_unread, print_json, say, warn, wrapped
-from scrapegate.pipeline_assets.cli.progress import progress_bars
+from scrapegate.pipeline_assets.cli.progress import source_bars
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth
+from scrapegate.pipeline_assets.stages.progress import TILES, Progress
 from scrapegate.resources.project import Project
 from scrapegate.source.definition import Source
 from scrapegate.wording import counted
 
 if TYPE_CHECKING:
     from scrapegate.crawl.given_rows import GivenRows
+    from scrapegate.pipeline_assets.defs.launch import CommandRuns
 
 _JSON_KEYS = (
     "source", "tile", "day", "verdict", "published_day", "failed", "warnings", "rows", "filtered", "lost",
@@ -27,6 +34,10 @@ _JSON_KEYS = (
 )  # fmt: skip
 # In a log, a sentence stays on one line, where it can be searched for.
 _LOG_WIDTH = 160
+# After an interrupt, each source gets this long to stop its crawls, record its run and send its alert.
+_GRACE_SECONDS = 10
+# Keeps the lines of one tile together.
+_printing = threading.Lock()
 
 
 def gravest(statuses: Iterable[int]) -> int:
@@ -92,46 +103,85 @@ def print_result(health: TileHealth, as_json: bool) -> int:
     return exit_status(health.verdict)
 
 
-def launch_and_print(
-    project: Project,
-    source: Source,
-    purpose: str,
-    tiles: Sequence[str],
-    days: Sequence[date],
-    as_json: bool = False,
-    rows: "GivenRows | None" = None,
-) -> int:
-    """Runs `tiles` from the first of `days` to the last, and returns the exit status.
+class Launch(NamedTuple):
+    """A source's `tiles`, from the first of `days` to the last. With none, the run discovers them and takes all."""
 
-    With no `tiles`, the run discovers them and takes them all.
-    """
+    source: Source
+    tiles: Sequence[str]
+    days: Sequence[date]
+    rows: "GivenRows | None" = None
+
+
+def launch_and_print(
+    project: Project, purpose: str, launches: Sequence[Launch], as_json: bool = False
+) -> int:
+    """Returns the exit status. Sources that are crawled go side by side, and the others one after another."""
+    if not launches:
+        return 0
+    with _ending_on_interrupt(), source_bars([each.source.name for each in launches]) as progress:
+        for each in launches:
+            progress[each.source.name](TILES, 0, len(each.tiles) or 1)
+        # Dagster takes a second to import, and `status` shares this module.
+        from scrapegate.pipeline_assets.defs.launch import CommandRuns
+        from scrapegate.pipeline_assets.demo.project import is_demo
+        from scrapegate.pipeline_assets.stages.memory import hosts_at_once
+        from scrapegate.resources.parsing.pool import shared_pool
+        from scrapegate.resources.threads import side_by_side
+
+        with CommandRuns(project, is_demo(project.home)) as runs, shared_pool():
+            jobs = [_launch(runs, purpose, each, progress[each.source.name], as_json) for each in launches]
+            if purpose != "run" or len(jobs) == 1:
+                return gravest(chain(*jobs))
+            with closing(side_by_side(jobs, hosts_at_once(), _GRACE_SECONDS)) as statuses:
+                return gravest(filter(None, statuses))
+
+
+@contextmanager
+def _ending_on_interrupt() -> Iterator[None]:
+    """SIGTERM is taken as Ctrl-C. Work that does not stop in time is killed, or Python would wait for it."""
+    from scrapegate.resources.threads import has_abandoned_jobs, interrupting_on
+
+    try:
+        with interrupting_on(signal.SIGTERM):
+            yield
+    except KeyboardInterrupt:
+        if has_abandoned_jobs():
+            os._exit(128 + signal.SIGINT)
+        raise
+
+
+def _launch(
+    runs: "CommandRuns", purpose: str, launch: Launch, progress: Progress, as_json: bool
+) -> Generator[int, None, None]:
+    """Yields the exit status that the source calls for."""
+    from scrapegate.pipeline_assets.defs.step import Terminal
+    from scrapegate.pipeline_assets.stages.result import describe_error
+
+    source, tiles, days, rows = launch
     statuses = []
 
     def on_result(health: TileHealth) -> None:
-        statuses.append(print_result(health, as_json))
+        with _printing:
+            statuses.append(print_result(health, as_json))
+
+    def on_warning(sentence: object) -> None:
+        with _printing:
+            warn(sentence)
 
     def on_delivery(sentence: str) -> None:
         if not as_json:
-            with even_if_unread():
+            with _printing, even_if_unread():
                 say(sentence)
 
-    with progress_bars() as progress:
-        progress("Tiles", 0, len(tiles))
-        # Dagster takes a second to import, and `status` shares this module.
-        from scrapegate.pipeline_assets.defs.launch import CommandRuns
-        from scrapegate.pipeline_assets.defs.step import Terminal
-        from scrapegate.pipeline_assets.demo.project import is_demo
-        from scrapegate.pipeline_assets.stages.result import describe_error
-
-        try:
-            terminal = Terminal(source, progress, on_result, warn, on_delivery, rows)
-            with CommandRuns(project, is_demo(project.home)) as runs:
-                runs.launch(terminal, purpose, tiles, min(days), max(days))
-        except ScrapegateError as error:
-            warn(error)
-            statuses.append(error.exit_status)
-        except Exception as error:
-            # Whatever stopped this source, the command's other sources still run.
-            warn(f"The run of {source.name} crashed: {without_credentials(describe_error(error))}")
-            statuses.append(1)
-    return gravest(statuses)
+    try:
+        terminal = Terminal(source, progress, on_result, on_warning, on_delivery, rows)
+        runs.launch(terminal, purpose, tiles, min(days), max(days))
+    except ScrapegateError as error:
+        on_warning(error)
+        statuses.append(error.exit_status)
+    except Exception as error:
+        # Whatever stopped this source, the command's other sources still run.
+        on_warning(f"The run of {source.name} crashed: {without_credentials(describe_error(error))}")
+        statuses.append(1)
+    progress(TILES, len(tiles), len(tiles))
+    yield gravest(statuses)

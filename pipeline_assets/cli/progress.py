@@ -1,21 +1,43 @@
 """Progress bars for long work. They go to standard error, and only to a terminal."""
 
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Protocol
 
 from scrapegate.pipeline_assets.cli.output import plain
-from scrapegate.pipeline_assets.stages.progress import Progress
+from scrapegate.pipeline_assets.stages.progress import TILES, Progress
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+
+class _ShowBar(Protocol):
+    def __call__(self, bar: Hashable, label: str, done: int, total: int, visible: bool) -> None: ...
 
 
 @contextmanager
-def progress_bars() -> Iterator[Progress]:
-    """Yields `show(doing, done, total)`. Reports whose `doing` starts with the same word share a bar."""
+def _bars() -> Iterator[_ShowBar]:
     if not sys.stderr.isatty():
-        yield lambda doing, done, total: None
+        yield lambda bar, label, done, total, visible: None
         return
     from rich import progress
+    from rich.columns import Columns
     from rich.console import Console
+    from rich.text import Text
+
+    class Bars(progress.Progress):
+        def get_renderables(self) -> Iterable["RenderableType"]:
+            """More bars than the terminal has lines become columns of counts."""
+            tasks = [each for each in self.tasks if each.visible]
+            if len(tasks) < console.height:
+                return super().get_renderables()
+            counts = (
+                f"{each.description.partition(': ')[0]} {each.completed}/{each.total}" for each in tasks
+            )
+            return [Columns(map(Text, counts), padding=(0, 2))]
 
     columns = (
         progress.TextColumn("{task.description}", markup=False),
@@ -23,17 +45,62 @@ def progress_bars() -> Iterator[Progress]:
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
     )
-    tasks: dict[str, progress.TaskID] = {}
-    with progress.Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    console = Console(stderr=True)
+    tasks: dict[Hashable, progress.TaskID] = {}
+    with Bars(
+        *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty(), refresh_per_second=4
     ) as bars:
 
-        def show(doing: str, done: int, total: int) -> None:
-            kind = doing.partition(" ")[0]
-            if kind not in tasks:
-                tasks[kind] = bars.add_task("")
-            bars.update(
-                tasks[kind], description=plain(doing), completed=done, total=total, visible=done < total
-            )
+        def show(bar: Hashable, label: str, done: int, total: int, visible: bool) -> None:
+            if bar not in tasks:
+                tasks[bar] = bars.add_task(plain(label), visible=False)
+            bars.update(tasks[bar], description=plain(label), completed=done, total=total, visible=visible)
 
         yield show
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """Yields `show(doing, done, total)`. A thread's reports whose `doing` starts with the same word share a bar."""
+    with _bars() as show:
+        yield partial(_show_work, show)
+
+
+def _show_work(show: _ShowBar, doing: str, done: int, total: int) -> None:
+    bar = doing if doing == TILES else (threading.get_ident(), doing.partition(" ")[0])
+    show(bar, doing, done, total, done < total)
+
+
+@contextmanager
+def source_bars(names: Sequence[str]) -> Iterator[dict[str, Progress]]:
+    """The `Progress` of each source of a command. One source gets all its bars, and several get a line each."""
+    with _bars() as show:
+        yield {
+            name: _SourceLine(show, name) if len(set(names)) > 1 else partial(_show_work, show)
+            for name in names
+        }
+
+
+class _SourceLine:
+    """Sums up what each of a source's threads is doing, from the start of the command until its tiles have ended."""
+
+    def __init__(self, show: _ShowBar, name: str) -> None:
+        self._show, self._name, self._lock = show, name, threading.Lock()
+        self._tiles = 0, 1
+        self._work: dict[int, tuple[str, int, int]] = {}
+        show(name, f"{name}: waiting", 0, 1, True)
+
+    def __call__(self, doing: str, done: int, total: int) -> None:
+        with self._lock:
+            if doing == TILES:
+                self._tiles = done, total
+                self._work.pop(threading.get_ident(), None)
+            else:
+                self._work[threading.get_ident()] = doing, done, total
+            (ended, tiles), work = self._tiles, list(self._work.values())
+            labels, dones, totals = zip(*work or [("waiting", ended, tiles)], strict=True)
+            parts = [labels[0] if len(labels) == 1 else f"{len(labels)} hosts"]
+            parts += [f"{ended:,} of {tiles:,} tiles done"] if tiles > 1 else []
+            self._show(
+                self._name, f"{self._name}: {', '.join(parts)}", sum(dones), sum(totals), ended < tiles
+            )

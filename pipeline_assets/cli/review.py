@@ -10,7 +10,7 @@ import typer
 
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.cli.deliver import deliver_and_print
-from scrapegate.pipeline_assets.cli.launching import gravest, launch_and_print
+from scrapegate.pipeline_assets.cli.launching import Launch, gravest, launch_and_print
 from scrapegate.pipeline_assets.cli.options import SourceName, Who, day_option, load_sources
 from scrapegate.pipeline_assets.cli.output import (
     HELD,
@@ -82,11 +82,8 @@ def accept(
         if causes and not (yes or as_json) and sys.stdin.isatty() and sys.stdout.isatty():
             typer.confirm(f"Publish {counted(len(plan.days), 'tile')}?", abort=True)
         to_judge = record_acceptance(project, plan, who or getpass.getuser(), why)
-        statuses += [
-            launch_and_print(project, each, "judge", *reviewed, as_json)
-            for each in sources
-            for reviewed in to_judge.get(each.name, ())
-        ]
+        launches = [Launch(each, *reviewed) for each in sources for reviewed in to_judge.get(each.name, ())]
+        statuses.append(launch_and_print(project, "judge", launches, as_json))
     raise typer.Exit(gravest(statuses))
 
 
@@ -153,4 +150,4 @@ def approve(
             for template in templates:
                 say(f"{source}: template {template} is approved, and no record waits for it.")
         raise typer.Exit(deliver_and_print(project, loaded, as_json))
-    raise typer.Exit(launch_and_print(project, loaded, "judge", *reviewed, as_json))
+    raise typer.Exit(launch_and_print(project, "judge", [Launch(loaded, *reviewed)], as_json))

@@ -10,7 +10,7 @@ from scrapegate.crawl.plan import nothing_to_crawl
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.cli.alerts import load_and_alert
 from scrapegate.pipeline_assets.cli.deliver import deliver_and_print
-from scrapegate.pipeline_assets.cli.launching import gravest, launch_and_print, print_result
+from scrapegate.pipeline_assets.cli.launching import Launch, gravest, launch_and_print, print_result
 from scrapegate.pipeline_assets.cli.options import AnySource, SomeTiles, SourceName, Who, day_option
 from scrapegate.pipeline_assets.cli.output import HELD, AsJson, warn
 from scrapegate.pipeline_assets.health.groups import with_cause
@@ -56,7 +56,7 @@ def run(
 
         loaded, tile, given = given_rows(project, sources[0], rows, tiles[0] if tiles else None, incomplete)
         today = [clock.today(loaded.timezone)]
-        raise typer.Exit(launch_and_print(project, loaded, "run", [tile], today, as_json, given))
+        raise typer.Exit(launch_and_print(project, "run", [Launch(loaded, [tile], today, given)], as_json))
     found = with_cause(project_health(project, source), cause) if cause else []
     caused = {(each.name, tile.tile) for each in found for tile in each.tiles}
     if undelivered := [each for each in sources if (each.name, DELIVERY) in caused]:
@@ -85,14 +85,13 @@ def run(
         plans = [(each, chosen_tiles(each, tiles)) for each in sources]
     if cause:
         plans = [(each, [tile for tile in chosen if (each.name, tile) in caused]) for each, chosen in plans]
-    statuses = []
+    launches = []
     for each, chosen in plans:
         discovers = each.discover and not tiles and (not cause or (each.name, DISCOVERY) in caused)
         if chosen or discovers:
             today = [clock.day_of(requested_at, each.timezone)]
-            statuses.append(
-                launch_and_print(project, each, "run", [] if discovers else chosen, today, as_json)
-            )
+            launches.append(Launch(each, [] if discovers else chosen, today))
+    statuses = [launch_and_print(project, "run", launches, as_json)]
     for name in project.gone_sources():
         if source in (None, name):
             statuses += [print_result(each, as_json) for each in gone_source_health(project.store, name)]
@@ -180,4 +179,4 @@ def reparse(
         raise typer.Exit(gravest([status, HELD if vanished else 0]))
     if accept is not None:
         accept_edit(project, loaded, who or getpass.getuser(), accept)
-    raise typer.Exit(launch_and_print(project, loaded, "reparse", chosen, days, as_json))
+    raise typer.Exit(launch_and_print(project, "reparse", [Launch(loaded, chosen, days)], as_json))

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Collection, Generator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -17,6 +18,7 @@ from scrapegate.pipeline_assets.defs.hold_metadata import links_to_holds
 from scrapegate.pipeline_assets.defs.liveness import lock_name
 from scrapegate.pipeline_assets.defs.names import CELERY_TASK_TAG, Names
 from scrapegate.pipeline_assets.defs.partitions import partition_key, show_tiles
+from scrapegate.pipeline_assets.defs.refreshing import RefreshTimer
 from scrapegate.pipeline_assets.defs.resource import connect_to_draft, count_records
 from scrapegate.pipeline_assets.defs.retries import first_try, forbid_retry, launch_of, requested_on
 from scrapegate.pipeline_assets.defs.step import Step, Terminal, plain_failures
@@ -28,8 +30,9 @@ from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth
 from scrapegate.pipeline_assets.stages.context import SourceContext
 from scrapegate.pipeline_assets.stages.discover import discover_tiles, unknown_tiles
+from scrapegate.pipeline_assets.stages.memory import turn_to_compute
 from scrapegate.pipeline_assets.stages.result import DayResult, health_after
-from scrapegate.pipeline_assets.stages.run import NO_RECORDS, Stage, repair_source, run_stages
+from scrapegate.pipeline_assets.stages.run import NO_RECORDS, Stage, repair_source, run_tiles
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import DamagedObject
 from scrapegate.wording import listed, printable
@@ -121,17 +124,19 @@ def _run(
     tiles = _tiles_in_file(step, work) if stages or work.checks else []
     # Checks that are run on their own need the verdict, just as the manifest does.
     needed = {*stages, *([Stage.MANIFEST] if work.checks else [])}
-    with alert_at_end(step, work.days, tiles, Stage.RAW_PAGES in stages and today in work.days) as results:
+    fetches, timer = Stage.RAW_PAGES in stages and today in work.days, RefreshTimer()
+    with alert_at_end(step, work.days, tiles, fetches) as results:
         with shared:
-            for result in run_stages(shared, tiles, work.days, needed, today, work.rereads_held):
-                results.append(health := health_after(project.store, source, result))
-                yield from events.add(result, health)
-                _log(context.log, result, health)
-                # A tile that has lost its link is shown once, below, with the one step that it needs.
-                if not (result.fetched and source.tile_list.vanished_on(result.tile)) or result.error:
-                    step.terminal.on_result(health)
-                # Dagster keeps the variables of the frame that first makes an event, so `del` would not free these.
-                result.day_rows = result.judged = None
+            for result in run_tiles(shared, tiles, work.days, needed, today, work.rereads_held):
+                if result:
+                    results.append((yield from _report(step, events, result)))
+                    timer.tile_ended()
+                more_to_come = len(shared.unfinished) > bool(result)
+                if fetches and Stage.PUBLISHED in stages and more_to_come and timer.is_due(busy=bool(result)):
+                    # Whatever is wrong comes again at the end, when it can be repaired or reported.
+                    with timer.refreshing(), suppress(ScrapegateError, OSError):
+                        yield from events.finish(_refresh(step))
+                        events = RunEvents(step, events.colours, events.checks)
         if Stage.RECORDS in stages and Stage.PUBLISHED in stages and is_last:
             for health in [*vanished_tiles(project.store, source), *discovery_health(source)]:
                 results.append(health)
@@ -140,6 +145,18 @@ def _run(
         yield from events.finish(refresh_file(step) if Stage.PUBLISHED in stages else None)
         undelivered = (yield from run_delivery(step)) if work.delivers and source.deliver else []
     return results + undelivered
+
+
+def _report(step: Step, events: RunEvents, result: DayResult) -> Generator[Event, None, TileHealth]:
+    health = health_after(step.project.store, step.source, result)
+    yield from events.add(result, health)
+    _log(step.context.log, result, health)
+    # A tile that has lost its link is shown once, at the end, with the one step that it needs.
+    if not (result.fetched and step.source.tile_list.vanished_on(result.tile)) or result.error:
+        step.terminal.on_result(health)
+    # Dagster keeps the variables of the frame that first makes an event, so `del` would not free these.
+    result.day_rows = result.judged = None
+    return health
 
 
 def _tiles_in_file(step: Step, work: Work) -> list[str]:
@@ -164,17 +181,22 @@ def refresh_file(step: Step) -> int | None:
     That reads days which the run did not, so any damaged one is repaired first.
     """
     project, source = step.project, step.source
-    # Nobody reads a worker's copy. In a cluster, `scrapegate rebuild` makes the file where it is wanted.
-    if CELERY_TASK_TAG in step.context.run.tags:
-        return None
     try:
-        refresh(project, source, connect_to_draft)
+        return _refresh(step)
     except DamagedObject:
         with SourceContext(project, source, project.store) as shared:
             for result in repair_source(shared):
                 _log(step.context.log, result, health_after(project.store, source, result))
-        refresh(project, source, connect_to_draft)
-    return count_records(project.published_file(source.name))
+        return _refresh(step)
+
+
+def _refresh(step: Step) -> int | None:
+    # Nobody reads a worker's copy. In a cluster, `scrapegate rebuild` makes the file where it is wanted.
+    if CELERY_TASK_TAG in step.context.run.tags:
+        return None
+    with turn_to_compute():
+        refresh(step.project, step.source, connect_to_draft)
+        return count_records(step.project.published_file(step.source.name))
 
 
 def _place(health: TileHealth) -> str:

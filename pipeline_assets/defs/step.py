@@ -44,13 +44,13 @@ class Step:
         return self.names.asset_key(self.source.name, asset)
 
     def progress(self) -> Progress:
-        """The command's progress bars, or else a line in the run's log now and then."""
-        due = time.monotonic() + _LOG_EVERY_SECONDS
+        """The command's progress bars, or else a line in the run's log now and then for each thing that takes long."""
+        due: dict[str, float] = {}
 
         def to_log(doing: str, done: int, total: int) -> None:
-            nonlocal due
-            if time.monotonic() > due:
-                due = time.monotonic() + _LOG_EVERY_SECONDS
+            now = time.monotonic()
+            if now > due.setdefault(doing, now + _LOG_EVERY_SECONDS):
+                due[doing] = now + _LOG_EVERY_SECONDS
                 self.context.log.info(f"{doing}: {done:,} of {total:,}")
 
         return self.terminal.progress or to_log

@@ -2,19 +2,22 @@
 
 import asyncio
 import gc
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pyarrow as pa
 
 from scrapegate.checks.structs.verdict import Decisions
 from scrapegate.crawl.given_rows import GivenRows
+from scrapegate.crawl.plan import own_hosts
 from scrapegate.extraction.questions import ModelUsage
 from scrapegate.pipeline_assets.health.clock import ClockError, clock_is_behind, is_recent, refuse_leap
+from scrapegate.pipeline_assets.stages.memory import Share, turn_to_compute
 from scrapegate.pipeline_assets.stages.progress import Progress, no_progress
 from scrapegate.pipeline_assets.stages.renewal import renewed_ledger
 from scrapegate.pipeline_assets.stored.decisions import load_decisions
@@ -30,12 +33,15 @@ from scrapegate.resources.store.ledger import Ledger, ledger_at, ledger_key, rea
 from scrapegate.resources.store.objects import DamagedObject, Store, digest
 from scrapegate.resources.store.tables import Tables
 from scrapegate.resources.store.versions import code_version
+from scrapegate.resources.threads import check_interrupt, run_interruptibly, running_in_thread
 from scrapegate.source.definition import Source
 from scrapegate.source.tiles import Tile
 
 if TYPE_CHECKING:
     from scrapegate.resources.http.session import Session
     from scrapegate.resources.model.client import ModelClient
+
+T = TypeVar("T")
 
 _WORTH_RECLAIMING_BYTES = 50_000_000
 
@@ -46,6 +52,11 @@ def reclaim_memory() -> None:
     if pool.bytes_allocated() > _WORTH_RECLAIMING_BYTES:
         gc.collect()
         pool.release_unused()
+
+
+def _last_rows(ledger: Ledger) -> int:
+    last = ledger.published_until()
+    return last[1].verdict_ref.rows_before_filter if last else 0
 
 
 @dataclass
@@ -62,29 +73,58 @@ class SourceContext(ExitStack):
     rows: GivenRows | None = None
     # Names the schedule's tick, backfill or command that the run is part of.
     launch: str = ""
-    # The tiles that the run will take after the current one.
-    tiles_to_come: Sequence[str] = ()
     # Why the run may make no call to the source's model, if it may not.
     no_calls: str = ""
+    # The run's tiles that are at work or yet to begin.
+    unfinished: set[str] = field(default_factory=set, init=False)
+    # While several hosts are crawled, the session's loop runs in a thread of its own.
+    session_loop: asyncio.AbstractEventLoop | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         super().__init__()
+        # Tiles ask the model one at a time, since its `concurrency` and its count of calls are the run's.
+        self.model_lock = threading.Lock()
 
     @cached_property
     def archive(self) -> Archive:
         return Archive(self.store, self.source.name)
 
     @cached_property
-    def loop(self) -> asyncio.Runner:
-        return self.enter_context(asyncio.Runner())
+    def _loop(self) -> asyncio.Runner:
+        self.callback(self._close_loop)
+        return asyncio.Runner()
+
+    def _close_loop(self) -> None:
+        # A loop that still runs has been abandoned with its thread.
+        if not self._loop.get_loop().is_running():
+            with self._loop as loop:
+                if session := vars(self).get("session"):
+                    loop.run(session.__aexit__())
+
+    def crawl(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        """Runs a crawl, live or replayed. Beside others it gets its own loop, so its parsing holds none of them up."""
+        with asyncio.Runner() if self.session_loop else nullcontext(self._loop) as loop:
+            return run_interruptibly(loop, coroutine)
 
     @cached_property
     def session(self) -> "Session":
         from scrapegate.resources.http.session import Session
 
-        session = self.loop.run(Session(self.project, self.launch).__aenter__())
-        self.callback(lambda: self.loop.run(session.__aexit__()))
-        return session
+        return self._loop.run(Session(self.project, self.launch).__aenter__())
+
+    @cached_property
+    def own_hosts(self) -> set[str]:
+        return own_hosts(self.source)
+
+    @contextmanager
+    def shared_by_threads(self, several: bool) -> Iterator[None]:
+        """Starts what the threads would race to start."""
+        _ = self.session, self.workers, self.source.asked_fields and self.model
+        with running_in_thread(self._loop.get_loop()) if several else nullcontext() as self.session_loop:
+            try:
+                yield
+            finally:
+                self.session_loop = None
 
     @cached_property
     def workers(self) -> Workers:
@@ -113,18 +153,17 @@ class SourceContext(ExitStack):
         ledgers = list(readable_ledgers(self.store, self.source.name)[0].values())
         return [each for each in ledgers if is_recent(self.source, each)][:1] or ledgers
 
-    def spare_requests(self) -> int:
-        """What is left of `max_requests`, beyond what the tiles to come are likely to need."""
+    def spare_requests(self, tile: str) -> int:
+        """What is left of `max_requests`, beyond what the other unfinished tiles are likely to need."""
         left = self.source.politeness.max_requests - self.session.requests_made(self.source)
         # A request for each item, and room for the listing's pages and for growth.
-        needed = sum(1.25 * self._last_rows.get(name, 0) + 1 for name in self.tiles_to_come)
+        needed = sum(1.25 * self._last_rows.get(name, 0) + 1 for name in self.unfinished - {tile})
         return max(0, int(left - needed))
 
     @cached_property
     def _last_rows(self) -> dict[str, int]:
         ledgers, _ = readable_ledgers(self.store, self.source.name)
-        last = {name: ledger.published_until() for name, ledger in ledgers.items()}
-        return {name: each[1].verdict_ref.rows_before_filter for name, each in last.items() if each}
+        return {name: _last_rows(ledger) for name, ledger in ledgers.items()}
 
     @contextmanager
     def tile(self, name: str, renew_lost: bool = False) -> Iterator["TileContext"]:
@@ -133,7 +172,7 @@ class SourceContext(ExitStack):
         So is one that is missing though the tile has run before.
         """
         source, tables = self.source, Tables(self.store, self.source.name, name)
-        with tile_lock(self.project, source.name, name):
+        with tile_lock(self.project, source.name, name), Share(source) as memory:
             try:
                 ledger = ledger_at(self.store, ledger_key(source.name, name))
                 is_lost = ledger is None and lacks_ledger(tables)
@@ -143,7 +182,7 @@ class SourceContext(ExitStack):
                 is_lost = True
             if is_lost:
                 ledger = renewed_ledger(self.archive, source, tables)
-            yield TileContext(self.store, ledger or Ledger(source.name, name), self, source)
+            yield TileContext(self.store, ledger or Ledger(source.name, name), self, source, memory)
 
 
 @dataclass
@@ -152,6 +191,7 @@ class TileContext(TileStore):
 
     shared: SourceContext
     source: Source
+    memory: Share
     # The cost of each reading that has asked the model.
     model_usage: list[ModelUsage] = field(default_factory=list, init=False)
     _last_manifest: tuple[tuple[date, str], Manifest] | None = field(default=None, init=False)
@@ -187,6 +227,14 @@ class TileContext(TileStore):
         sections += [spec.checks for spec in source.fields.values()]
         written = [section.model_dump_json(exclude_defaults=True) for section in sections]
         return digest(source.definition, written, code_version("scrapegate.checks"))
+
+    @contextmanager
+    def computing(self) -> Iterator[None]:
+        """Waits for the memory and the turn to read or judge a day."""
+        self.memory.wait_to_judge(_last_rows(self.ledger))
+        with self.shared.model_lock if self.source.asked_fields else turn_to_compute():
+            check_interrupt()
+            yield
 
     def progress(self, doing: str) -> Callable[[int, int], None]:
         return lambda done, total: self.shared.progress(f"{doing} {self.name}", done, total)

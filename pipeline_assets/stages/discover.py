@@ -13,7 +13,6 @@ from scrapegate.crawl.discovery import updated_list, with_earlier
 from scrapegate.crawl.menu import Menu
 from scrapegate.crawl.plan import Plan, own_hosts
 from scrapegate.pipeline_assets.stages.context import SourceContext
-from scrapegate.pipeline_assets.stages.fetch import default_interrupt_handler
 from scrapegate.pipeline_assets.stored.renames import refuse_unfinished_rename
 from scrapegate.resources import clock
 from scrapegate.resources.http.allowed_hosts import AllowedHosts, host_of, origin_of, parse_url
@@ -35,10 +34,9 @@ def discover_tiles(work: SourceContext, day: date) -> None:
         session = work.session
         writer = work.archive.begin(DISCOVERY, day, discovery_plan(source, day))
         try:
-            with default_interrupt_handler():
-                fetcher = partial(session.fetcher, source, writer, own_hosts(source))
-                known = load_tile_list(work.store, source)
-                found = _read_menu(work, known, fetcher(), fetcher(for_probes=True), day)
+            fetcher = partial(session.fetcher, source, writer, own_hosts(source))
+            known = load_tile_list(work.store, source)
+            found = _read_menu(work, known, fetcher(), fetcher(for_probes=True), day)
         except BaseException:
             writer.commit()
             raise
@@ -94,7 +92,7 @@ def _read_menu(
         return parsed is not None and hosts.allows(host_of(origin_of(parsed)))
 
     menu = Menu(source, source.discover, fetcher, prober, is_allowed)
-    return work.loop.run(updated_list(known, menu, day))
+    return work.crawl(updated_list(known, menu, day))
 
 
 def _save(work: SourceContext, found: TileList) -> None:

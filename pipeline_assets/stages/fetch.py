@@ -1,10 +1,7 @@
 """`raw_pages`: a tile's crawl, live into a new attempt or replayed from an archived one."""
 
-import signal
-import threading
 from collections import deque
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from datetime import date
 from functools import partial
 
@@ -12,10 +9,11 @@ import msgspec
 from msgspec.structs import replace
 
 from scrapegate.crawl.captures import Capture, FetchOutcome
-from scrapegate.crawl.plan import Plan, own_hosts, plan_for
+from scrapegate.crawl.plan import Plan, plan_for
 from scrapegate.crawl.stored_plan import plan_of
 from scrapegate.crawl.tile import Crawl, crawl_tile, replay_tile, with_probes
 from scrapegate.pipeline_assets.stages.context import TileContext
+from scrapegate.pipeline_assets.stages.lanes import TileFetcher
 from scrapegate.pipeline_assets.stages.probing import urls_to_probe
 from scrapegate.resources.archive import Attempt
 from scrapegate.resources.parsing.workers import BATCH_PAGES
@@ -41,7 +39,7 @@ def fetch_day(tile: TileContext, day: date, read_ahead: bool) -> Crawl:
     if latest:
         with suppress(DamagedObject):  # The checks report it.
             plan = replace(plan, usual_ends=tile.manifest(latest[0], latest[1].verdict_ref).crawl.usual_ends)
-    session = shared.session
+    _ = shared.session  # It cannot start inside a crawl.
     writer = shared.archive.begin(tile.name, day, msgspec.json.encode(replace(plan, run=shared.run)))
 
     arrived: deque[Capture] = deque()
@@ -55,18 +53,16 @@ def fetch_day(tile: TileContext, day: date, read_ahead: bool) -> Crawl:
             tile.readings.read_ahead([each for each in batch if each.body and writer.is_sealed(each.body)])
 
     async def fetch() -> tuple[Crawl, Plan]:
-        hosts, plan = own_hosts(source), plan_of(writer.plan)
-        fetcher = session.fetcher(source, writer, hosts)
+        plan, fetcher = plan_of(writer.plan), TileFetcher(tile, writer)
         read = partial(tile.readings.listing, fetcher)
         crawl = await crawl_tile(
             source, plan, fetcher, read, tile.progress("Fetching"), on_detail if read_ahead else None
         )
         plan = replace(plan, probes=urls_to_probe(tile, day, crawl))
-        return await with_probes(crawl, plan, session.fetcher(source, writer, hosts, for_probes=True)), plan
+        return await with_probes(crawl, plan, TileFetcher(tile, writer, for_probes=True)), plan
 
     try:
-        with default_interrupt_handler():
-            crawl, plan = shared.loop.run(fetch())
+        crawl, plan = shared.crawl(fetch())
     except BaseException:
         writer.commit()
         raise
@@ -74,24 +70,8 @@ def fetch_day(tile: TileContext, day: date, read_ahead: bool) -> Crawl:
     return crawl
 
 
-@contextmanager
-def default_interrupt_handler() -> Iterator[None]:
-    """Uses Python's own Ctrl-C handler, with which asyncio cancels the crawl and raises `KeyboardInterrupt`.
-
-    Dagster's handler raises an error in whatever code is running, and a socket's callback would take that
-    error for a lost connection.
-    """
-    with ExitStack() as restore:
-        if threading.current_thread() is threading.main_thread() and callable(
-            signal.getsignal(signal.SIGINT)
-        ):
-            previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-            restore.callback(signal.signal, signal.SIGINT, previous)
-        yield
-
-
 def replay_attempt(tile: TileContext, attempt: Attempt) -> Crawl:
     """Crawls the attempt's archived pages, with no request to the site."""
     fetcher = tile.shared.archive.replay(attempt)
     read = partial(tile.readings.listing, fetcher)
-    return tile.shared.loop.run(replay_tile(tile.source, plan_of(attempt.plan), fetcher, read))
+    return tile.shared.crawl(replay_tile(tile.source, plan_of(attempt.plan), fetcher, read))

@@ -35,7 +35,7 @@ def urls_to_probe(tile: TileContext, day: date, crawl: Crawl) -> tuple[str, ...]
     watched = _unlisted([each.url for each in baseline.probes.watched], listed)
     if not (departed or watched):
         return ()
-    limit = min(source.politeness.max_probes, tile.shared.spare_requests())
+    limit = min(source.politeness.max_probes, tile.shared.spare_requests(tile.name))
     return choose_probes(departed, watched, limit, day)
 
 

@@ -1,11 +1,12 @@
 """Takes tiles and days through the chosen stages. Whatever is chosen, publishing demands the verdict."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import date
 from enum import StrEnum
 
 from scrapegate.crawl.plan import nothing_to_crawl
+from scrapegate.crawl.tile import Crawl
 from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.health.state import day_state
 from scrapegate.pipeline_assets.stages.check import judge_day
@@ -13,6 +14,8 @@ from scrapegate.pipeline_assets.stages.context import SourceContext, TileContext
 from scrapegate.pipeline_assets.stages.extract import current_rows_ref, extract_day, stored_rows
 from scrapegate.pipeline_assets.stages.fetch import fetch_day, was_fetched
 from scrapegate.pipeline_assets.stages.given_rows import archive_rows
+from scrapegate.pipeline_assets.stages.lanes import in_lanes
+from scrapegate.pipeline_assets.stages.progress import TILES
 from scrapegate.pipeline_assets.stages.publish import publish_day, publish_first_run
 from scrapegate.pipeline_assets.stages.renames import follow_renames
 from scrapegate.pipeline_assets.stages.renewal import UNREAD
@@ -21,6 +24,7 @@ from scrapegate.pipeline_assets.stages.result import DayResult, describe_error
 from scrapegate.pipeline_assets.stored.tile import readable_tiles
 from scrapegate.resources import clock
 from scrapegate.resources.store.objects import DamagedObject, StorageError
+from scrapegate.resources.threads import check_interrupt, is_in_job
 
 
 class Stage(StrEnum):
@@ -47,7 +51,21 @@ def run_stages(
     requested_on: date | None = None,
     rereads_held: bool = False,
 ) -> Iterator[DayResult]:
-    """Yields a result for each tile and day. Only the day `requested_on` is fetched.
+    """The results of `run_tiles`."""
+    return filter(None, run_tiles(work, tiles, days, stages, requested_on, rereads_held))
+
+
+def run_tiles(
+    work: SourceContext,
+    tiles: Sequence[str],
+    days: Iterable[date],
+    stages: Collection[Stage],
+    requested_on: date | None,
+    rereads_held: bool,
+) -> Iterator[DayResult | None]:
+    """Yields a result for each tile and day as it ends, and None now and then while all tiles are at work.
+
+    Only the day `requested_on` is fetched. Hosts are then crawled side by side, and one host's tiles in order.
 
     With `rereads_held`, a held day that is to be published is first read again if the source file has changed.
 
@@ -55,20 +73,30 @@ def run_stages(
     A `UsageError`, such as a secret that is not set, would be the same for every tile and ends the run.
     """
     asked = set(days)
-    follow_renames(work.project, work.source)
-    for done, name in enumerate(tiles):
-        work.progress("Tiles", done, len(tiles))
-        work.tiles_to_come = tiles[done + 1 :]
+    fetches = Stage.RAW_PAGES in stages and requested_on in asked
+
+    def run_tile(name: str) -> Iterator[DayResult]:
         try:
             with work.tile(name, renew_lost=set(stages) == REPARSE_STAGES) as tile:
-                if Stage.RAW_PAGES in stages and requested_on in asked:
+                if fetches:
                     work.check_clock(tile.ledger)
                 yield from _run_tile(tile, asked, stages, requested_on, rereads_held)
         except UsageError:
             raise
         except Exception as error:
             yield DayResult(name, max(asked), error=error)
-    work.progress("Tiles", len(tiles), len(tiles))
+        work.unfinished.discard(name)
+        work.progress(TILES, len(tiles) - len(work.unfinished), len(tiles))
+
+    follow_renames(work.project, work.source)
+    work.unfinished = set(tiles)
+    work.progress(TILES, 0, len(tiles))
+    if fetches and work.source.listing and (len(tiles) > 1 or is_in_job()):
+        # However the caller ends, the lanes stop before what they share does.
+        yield from work.enter_context(closing(in_lanes(work, tiles, run_tile)))
+    else:
+        for name in tiles:
+            yield from run_tile(name)
 
 
 def repair_source(work: SourceContext) -> Iterator[DayResult]:
@@ -107,13 +135,16 @@ def _run_tile(
             if Stage.PUBLISHED in stages:
                 _repair(tile, day, fetch)
             if result.rejudged:
-                _judge_and_publish(tile, result, publish=True)
+                with tile.computing():
+                    _judge_and_publish(tile, result, publish=True)
             else:
                 rereads = rereads_held and Stage.PUBLISHED in stages and _has_outdated_hold(tile, day)
                 _run_day(tile, result, {*stages, Stage.RECORDS} if rereads else stages, fetch)
         except UsageError:
             raise
         except Exception as error:
+            # What an interrupted run has closed meanwhile is no fault of the tile's.
+            check_interrupt()
             result.error = error
         _commit(tile, result)
         yield result
@@ -149,36 +180,47 @@ def _repair(tile: TileContext, day: date, fetch: bool) -> None:
 
 def _run_day(tile: TileContext, result: DayResult, stages: Collection[Stage], fetch: bool) -> None:
     day, crawl = result.day, None
-    if Stage.RAW_PAGES in stages or Stage.RECORDS in stages:
-        if fetch and not was_fetched(tile, day):
-            if tile.shared.rows:
-                archive_rows(tile, day, tile.shared.rows)
-            else:
-                crawl = fetch_day(tile, day, read_ahead=Stage.RECORDS in stages)
-            result.fetched = True
-            tile.ledger.come_back(day)
-        if not (attempts := tile.shared.archive.attempts(tile.name, day)):
-            if (entry := tile.ledger.days.get(day)) and entry.newest_attempt:
-                raise tile.shared.archive.missing(tile.name, day, entry.newest_attempt)
-            result.gap = _no_pages(tile, day)
-            return
-        result.attempt = attempts[-1]
-        if Stage.RECORDS in stages:
-            result.day_rows = extract_day(tile, day, attempts, crawl)
-        # The checks and publishing need the memory that these hold.
-        crawl, result.pages_parsed = None, tile.save_readings()
-        reclaim_memory()
-    if not GATE_STAGES.isdisjoint(stages):
-        entry = tile.ledger.days.get(day)
-        if entry is None or entry.rows_ref is None:
-            could_be_read = day == clock.today(tile.source.timezone) or tile.shared.archive.attempts(
-                tile.name, day
-            )
-            result.gap = NO_RECORDS if could_be_read else _no_pages(tile, day)
-            return
-        if Stage.PUBLISHED in stages:
-            entry.offer()
-        _judge_and_publish(tile, result, publish=Stage.PUBLISHED in stages)
+    if fetch and not was_fetched(tile, day):
+        if tile.shared.rows:
+            archive_rows(tile, day, tile.shared.rows)
+        else:
+            crawl = fetch_day(tile, day, read_ahead=Stage.RECORDS in stages)
+        result.fetched = True
+        tile.ledger.come_back(day)
+    with tile.computing():
+        if Stage.RAW_PAGES in stages or Stage.RECORDS in stages:
+            _read_day(tile, result, crawl, extract=Stage.RECORDS in stages)
+            # The checks and publishing need the memory that these hold.
+            crawl, result.pages_parsed = None, tile.save_readings()
+            reclaim_memory()
+        if not result.gap and not GATE_STAGES.isdisjoint(stages):
+            _gate_day(tile, result, publish=Stage.PUBLISHED in stages)
+
+
+def _read_day(tile: TileContext, result: DayResult, crawl: Crawl | None, extract: bool) -> None:
+    day = result.day
+    if not (attempts := tile.shared.archive.attempts(tile.name, day)):
+        if (entry := tile.ledger.days.get(day)) and entry.newest_attempt:
+            raise tile.shared.archive.missing(tile.name, day, entry.newest_attempt)
+        result.gap = _no_pages(tile, day)
+        return
+    result.attempt = attempts[-1]
+    if extract:
+        result.day_rows = extract_day(tile, day, attempts, crawl)
+
+
+def _gate_day(tile: TileContext, result: DayResult, publish: bool) -> None:
+    day = result.day
+    entry = tile.ledger.days.get(day)
+    if entry is None or entry.rows_ref is None:
+        could_be_read = day == clock.today(tile.source.timezone) or tile.shared.archive.attempts(
+            tile.name, day
+        )
+        result.gap = NO_RECORDS if could_be_read else _no_pages(tile, day)
+        return
+    if publish:
+        entry.offer()
+    _judge_and_publish(tile, result, publish)
 
 
 def _no_pages(tile: TileContext, day: date) -> str:

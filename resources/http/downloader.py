@@ -35,6 +35,7 @@ from scrapegate.resources.http.responses import (
 )
 from scrapegate.resources.http.retries import RetryPolicy, may_have_arrived
 from scrapegate.resources.http.robots import Robots
+from scrapegate.resources.http.stalls import Stalls
 from scrapegate.resources.http.transport import LoginRequests, PreparedRequest
 
 # Bodies from this size on are decoded, hashed and compressed in a thread, so that other requests can go on.
@@ -57,11 +58,12 @@ class Downloader:
         client: SourceClient,
         allowed_hosts: AllowedHosts,
         writer: AttemptWriter,
+        stalls: Stalls,
         for_probes: bool = False,
     ) -> None:
-        self.client, self.writer, self._is_lenient = client, writer, for_probes
+        self.client, self.writer, self.stalls, self._is_lenient = client, writer, stalls, for_probes
         self._host_named, self._allowed_hosts = host_named, allowed_hosts
-        self._retry_policy = RetryPolicy(0 if for_probes else client.http.retries, client.stalls)
+        self._retry_policy = RetryPolicy(0 if for_probes else client.http.retries, stalls)
 
     @cached_property
     def lenient(self) -> "Downloader":
@@ -184,7 +186,7 @@ class Downloader:
         """The last response, both in memory and as archived. The responses before it are archived too."""
         host, retries_done = self._host_named(host_of(origin_of(prepared.url))), 0
         while True:
-            raw = await host.send(self.client, prepared, retries_done)
+            raw = await host.send(self.client, prepared, retries_done, self.stalls)
             result = raw if isinstance(raw, FetchError) else (raw, await self._archive(prepared, raw))
             delay = self._retry_policy.delay_before_retry(raw, retries_done)
             is_login = prepared.login and prepared.login.has_credentials(prepared.request)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # The crawl gives up after this many pages in a row have ended for one of these reasons.
 GIVE_UP_AFTER = 25
 _GIVE_UP_REASONS = ("challenge", "timeout", "unreachable", "proxy")
-# While the source is over its limit of `Stalls`, a tile gives up once it has had this many of its own.
+# While the host is over its limit of `Stalls`, a tile gives up once it has had this many of its own.
 _STALLS_IN_A_TILE = 3
 
 
@@ -63,7 +63,7 @@ class LiveFetcher:
 
     def _reason_to_give_up(self, capture: Capture, seconds: float) -> str:
         self._failures_in_a_row = self._failures_in_a_row + 1 if capture.reason in _GIVE_UP_REASONS else 0
-        stalls = self._downloader.client.stalls
+        stalls = self._downloader.stalls
         if stalls.count(capture.outcome is FetchOutcome.FAILED, seconds):
             self._stalled_pages += 1
             if stalls.exceeded and self._stalled_pages >= _STALLS_IN_A_TILE:

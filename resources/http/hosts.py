@@ -27,7 +27,6 @@ class SourceClient:
     encoding: str | None
     secrets: Secrets
     transport: Transport
-    stalls: Stalls
     requests: int = 0
 
 
@@ -42,7 +41,7 @@ class Host:
         self._limiter = limiter
 
     async def send(
-        self, client: SourceClient, prepared: PreparedRequest, retries_done: int
+        self, client: SourceClient, prepared: PreparedRequest, retries_done: int, stalls: Stalls
     ) -> RawResponse | FetchError:
         """Waits for the rate limit, and sends the request once.
 
@@ -71,8 +70,8 @@ class Host:
                     await client.transport.read_body(response, stream, UNREAD_BODY_SECONDS)
                 else:
                     started = time.monotonic()
-                    await client.transport.read_body(response, stream, client.stalls.body_seconds)
-                    client.stalls.count_body(response.body_error == "timeout", time.monotonic() - started)
+                    await client.transport.read_body(response, stream, stalls.body_seconds)
+                    stalls.count_body(response.body_error == "timeout", time.monotonic() - started)
             return response
         finally:
             await self._limiter.release(slot)

@@ -1,5 +1,6 @@
 """What the tiles and sources of one run share."""
 
+import threading
 from contextlib import AsyncExitStack
 from functools import cache
 from typing import TYPE_CHECKING, Self
@@ -37,7 +38,8 @@ class Session:
         self._host_named = cache(self._open_host)
         self._clients: dict[str, SourceClient] = {}
         self._browser: Browser | None = None
-        self._exits = AsyncExitStack()
+        self._stalls: dict[tuple[str, frozenset[str]], Stalls] = {}
+        self._exits, self._lock = AsyncExitStack(), threading.Lock()
 
     async def __aenter__(self) -> Self:
         enter = self._exits.enter_async_context
@@ -63,31 +65,43 @@ class Session:
         return self._clients[source.name].requests if source.name in self._clients else 0
 
     def fetcher(
-        self, source: Source, writer: AttemptWriter, hosts: set[str], for_probes: bool = False
+        self,
+        source: Source,
+        writer: AttemptWriter,
+        hosts: set[str],
+        for_probes: bool = False,
+        tile_hosts: frozenset[str] = frozenset(),
     ) -> Fetcher:
         """A fetcher for one tile, which archives into `writer`. `hosts` are those of the source's own URLs.
 
+        Any thread may ask for one, but it fetches in the session's event loop.
         Probes are not retried, and a refused one does not stop the host: some sites answer 403 for a withdrawn item.
         Raises `UsageError` if a secret is not set, or if the source needs a browser and there is none.
         """
+        with self._lock:
+            self._prepare_for(source)
+        stalls = self._stalls.setdefault((source.name, tile_hosts), Stalls(source.http))
+        login = source.http.login
+        allowed = AllowedHosts({*hosts, login.host} if login else hosts, source.http.hosts)
+        downloader = Downloader(
+            self._host_named, self._clients[source.name], allowed, writer, stalls, for_probes
+        )
+        browser = self._browser if source.render == "browser" else None
+        return LiveFetcher(downloader, browser, self._logins.get(source.name))
+
+    def _prepare_for(self, source: Source) -> None:
         if source.name not in self._clients:
             secrets = Secrets(source)
             transport = Transport(self._connections, source.http, secrets, Proxies(source, secrets))
             self._clients[source.name] = SourceClient(
-                source.politeness, source.http, source.encoding, secrets, transport, Stalls(source.http)
+                source.politeness, source.http, source.encoding, secrets, transport
             )
-        if login := source.http.login:
-            hosts = {*hosts, login.host}
-            if source.name not in self._logins:
-                refusals = Refusals(self._project, source.name, self._launch)
-                self._logins[source.name] = LoginSession(login, self._clients[source.name], refusals)
+        if (login := source.http.login) and source.name not in self._logins:
+            refusals = Refusals(self._project, source.name, self._launch)
+            self._logins[source.name] = LoginSession(login, self._clients[source.name], refusals)
         if source.render == "browser" and not self._browser:
             # Imported here because Playwright is an optional dependency.
             from scrapegate.resources.http.browser import Browser
 
             self._browser = Browser()
             self._exits.push_async_callback(self._browser.close)
-        allowed = AllowedHosts(hosts, source.http.hosts)
-        downloader = Downloader(self._host_named, self._clients[source.name], allowed, writer, for_probes)
-        browser = self._browser if source.render == "browser" else None
-        return LiveFetcher(downloader, browser, self._logins.get(source.name))

@@ -12,7 +12,7 @@ MIN_BODY_SECONDS = 5.0
 
 
 class Stalls:
-    """The time that one source's run has wasted on pages that failed slowly, over all of its tiles.
+    """The time that one source's run has wasted on pages that failed slowly, over the tiles of one host.
 
     Each other page earns some time back, so a site that stalls on no more pages than a tile may lose never
     exceeds the limit, however large it is.

@@ -92,8 +92,9 @@ class Leases:
             renewed = pipeline.execute()
         return [
             lock.name
-            for lock, was_renewed in zip(locks_by_token.values(), renewed, strict=True)
-            if not was_renewed
+            for (token, lock), was_renewed in zip(locks_by_token.items(), renewed, strict=True)
+            # Another thread may have released its lock meanwhile.
+            if not was_renewed and token in self._locks_by_token
         ]
 
     def _keep_renewing(self) -> None:

@@ -48,7 +48,8 @@ def tile_lock(project: Project, source: str, tile: str) -> Iterator[None]:
 @contextmanager
 def tile_locks(project: Project, source: str, tiles: Collection[str]) -> Iterator[None]:
     """The locks of all these tiles, taken in sorted order so that two callers cannot wait for each other."""
-    _allow_open_files(len(tiles))
+    # Each lock is an open file, and a grid can have more tiles than the usual limit.
+    allow_open_files(len(tiles) + 1024)
     with ExitStack() as locks:
         for tile in sorted(tiles):
             locks.enter_context(tile_lock(project, source, tile))
@@ -106,13 +107,14 @@ def is_running(project: Project, run: str) -> bool:
     return False
 
 
-def _allow_open_files(more: int) -> None:
-    """Each lock is an open file, and a grid can have more tiles than the usual limit."""
+def allow_open_files(count: int) -> int:
+    """Raises this process's limit to `count`, as far as it may. Returns how many of them it can open."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError):
-        resource.setrlimit(
-            resource.RLIMIT_NOFILE, (soft + more if hard < 0 else min(soft + more, hard), hard)
-        )
+    if 0 <= soft < count:
+        with suppress(ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (count if hard < 0 else min(count, hard), hard))
+        return resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return count
 
 
 def _check_lock_location(project: Project, location: str) -> None:

@@ -18,6 +18,7 @@ from scrapegate.resources.http.retries import backoff_seconds
 from scrapegate.resources.model.answers import KeptAnswers
 from scrapegate.resources.model.endpoint import CallFailed, Endpoint
 from scrapegate.resources.store.objects import digest
+from scrapegate.resources.threads import result_of
 from scrapegate.source.model_settings import ModelSettings
 
 _RETRIES = 2
@@ -42,7 +43,8 @@ class ModelClient:
     def __call__(self, queries: Sequence[Query]) -> list[Answers]:
         with ThreadPoolExecutor(self._settings.concurrency) as threads:
             try:
-                answers = list(threads.map(self._answer, queries))
+                futures = [threads.submit(self._answer, query) for query in queries]
+                answers = [result_of(each) for each in futures]
             except BaseException:
                 self._stop("The run was interrupted. Run it again.")
                 raise

@@ -19,6 +19,7 @@ from scrapegate.source.listing import Listing
 from scrapegate.source.pagination import Position
 from scrapegate.source.placeholders import Scalar, Values, fill_url, with_secrets
 from scrapegate.source.since import since_in
+from scrapegate.source.tiles import Tile
 from scrapegate.wording import command
 
 
@@ -147,12 +148,20 @@ def first_requests(plan: Plan, folder: Path = Path(), listing: Listing | None = 
 
 def own_hosts(source: Source) -> set[str]:
     """The `host:port` of each URL that the source file spells out. A discovered link cannot add to them."""
+    return _hosts(source, source.written_tiles, [source.discover.url] if source.discover else [])
+
+
+def hosts_of_tile(source: Source, name: str) -> frozenset[str]:
+    """The `host:port` of each URL that the source file gives the tile."""
+    return frozenset(_hosts(source, {name: source.tiles[name]}, []))
+
+
+def _hosts(source: Source, tiles: Mapping[str, Tile], other_urls: list[str]) -> set[str]:
     listing = listing_of(source)
-    templates = [*url_templates(listing, source.incremental), listing.detail_url or ""]
-    templates += [source.discover.url] if source.discover else []
+    templates = [*url_templates(listing, source.incremental), listing.detail_url or "", *other_urls]
     hosts = set()
     for origin in set(map(origin_of, templates)):
-        for name, tile in source.written_tiles.items():
+        for name, tile in tiles.items():
             parts = urlsplit(fill_url(origin, {"tile": name, **tile.values}).partition("{")[0])
             if parts.hostname:
                 hosts.add(f"{parts.hostname}:{parts.port or (443 if parts.scheme == 'https' else 80)}")

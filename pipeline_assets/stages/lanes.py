@@ -1,0 +1,65 @@
+"""Crawls a source's hosts side by side. A lane is the tiles of one host, which one thread takes in order."""
+
+import asyncio
+from collections.abc import Callable, Generator, Iterator, Sequence
+from typing import TypeVar
+
+from scrapegate.crawl.captures import Capture
+from scrapegate.crawl.plan import hosts_of_tile
+from scrapegate.page.response import Page, Request
+from scrapegate.pipeline_assets.stages.context import SourceContext, TileContext
+from scrapegate.pipeline_assets.stages.memory import hosts_at_once, place_for_host
+from scrapegate.resources.archive import AttemptWriter
+from scrapegate.resources.threads import TICK_SECONDS, check_interrupt, side_by_side
+
+T = TypeVar("T")
+
+# After an interrupt, a tile that is being judged gets this long to end.
+_GRACE_SECONDS = 1.5
+
+
+def in_lanes(
+    work: SourceContext, tiles: Sequence[str], run_tile: Callable[[str], Iterator[T]]
+) -> Generator[T | None, None, None]:
+    """Yields what `run_tile` yields for each tile, as it comes, and None while nothing does."""
+    lanes: dict[frozenset[str], list[str]] = {}
+    for name in tiles:
+        lanes.setdefault(hosts_of_tile(work.source, name), []).append(name)
+
+    def run_lane(names: list[str]) -> Generator[T, None, None]:
+        with place_for_host(work.source):
+            for name in names:
+                check_interrupt()
+                yield from run_tile(name)
+
+    limit = hosts_at_once()
+    with work.shared_by_threads(several=len(lanes) > 1):
+        yield from side_by_side(map(run_lane, lanes.values()), limit, _GRACE_SECONDS)
+
+
+class TileFetcher:
+    """The session's fetcher for one tile. It holds the crawl back while there is no memory for its rows."""
+
+    def __init__(self, tile: TileContext, writer: AttemptWriter, for_probes: bool = False) -> None:
+        source, self._tile = tile.source, tile
+        hosts = hosts_of_tile(source, tile.name)
+        self._fetcher = tile.shared.session.fetcher(source, writer, tile.shared.own_hosts, for_probes, hosts)
+        self.concurrency = self._fetcher.concurrency
+
+    async def fetch(self, request: Request, needs_headers: bool = False) -> Capture:
+        tile, fetching = self._tile, self._fetcher.fetch(request, needs_headers)
+        if loop := tile.shared.session_loop:
+            capture = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(fetching, loop))
+        else:
+            capture = await fetching
+        tile.memory.count(capture)
+        if not tile.memory.may_crawl():
+            progress = tile.progress("Waiting for memory for")
+            while not tile.memory.may_crawl():
+                progress(0, 1)
+                await asyncio.sleep(TICK_SECONDS)
+            progress(1, 1)
+        return capture
+
+    def page(self, capture: Capture) -> Page:
+        return self._fetcher.page(capture)
