@@ -29,20 +29,26 @@ _SEVERITIES = {
 }
 
 
+def targets(step: Step, partitions: Collection[str]) -> dict[str, Target]:
+    """By partition, the last materialisation of its manifest, which the results of its checks refer to."""
+    found: dict[str, Target] = {}
+    while missing := [each for each in partitions if each not in found]:
+        wanted = dg.AssetRecordsFilter(step.asset_key(Stage.MANIFEST), asset_partitions=missing)
+        if not (records := step.context.instance.fetch_materializations(wanted, len(missing)).records):
+            break
+        for each in records:
+            target = Target(storage_id=each.storage_id, run_id=each.run_id, timestamp=each.timestamp)
+            found.setdefault(str(each.partition_key), target)
+    return found
+
+
 def evaluations(
-    step: Step, health: TileHealth, checks: Collection[str] = tuple(CHECKS)
+    step: Step, health: TileHealth, target: Target | None, checks: Collection[str] = tuple(CHECKS)
 ) -> list[dg.AssetCheckEvaluation]:
-    """Those of the tile's day. They refer to the last materialisation of its manifest, so that comes first."""
+    """Those of the tile's day."""
     if health.day is None or health.checks is None:
         return []
     key, partition = step.asset_key(Stage.MANIFEST), partition_key(health.day, health.tile)
-    found = step.context.instance.fetch_materializations(
-        dg.AssetRecordsFilter(key, asset_partitions=[partition]), 1
-    ).records
-    target = next(
-        (Target(storage_id=each.storage_id, run_id=each.run_id, timestamp=each.timestamp) for each in found),
-        None,
-    )
     verdict, all_reasons = health.checks, reasons(health.checks, *reversed(CheckState))
 
     def evaluation(result: CheckResult) -> dg.AssetCheckEvaluation:
@@ -80,11 +86,12 @@ def show_gravest_results(step: Step, whole: SourceHealth) -> None:
         )
         last = record and record.evaluation
         is_shown = isinstance(last, dg.AssetCheckEvaluation) and last.passed and state not in _SEVERITIES
-        for evaluation in () if is_shown else evaluations(step, tile, [check]):
+        if is_shown or not tile.day:
+            continue
+        partition = partition_key(tile.day, tile.tile)
+        for evaluation in evaluations(step, tile, targets(step, [partition]).get(partition), [check]):
             if evaluation != last:
-                plans.remove_checks_outside_run(
-                    instance, evaluation.asset_key, str(evaluation.partition), [check]
-                )
+                plans.remove_checks_outside_run(instance, evaluation.asset_key, [partition], [check])
                 plans.report_check_outside_run(instance, evaluation)
 
 

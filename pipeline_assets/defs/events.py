@@ -5,6 +5,7 @@ events of its own. What the run changed without being asked to is reported outsi
 its own partitions.
 """
 
+import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import date
@@ -14,7 +15,7 @@ from dagster._core.definitions.data_version import DATA_VERSION_TAG
 
 from scrapegate.pipeline_assets.defs import hold_metadata, metadata, plans
 from scrapegate.pipeline_assets.defs.colours import RunColours
-from scrapegate.pipeline_assets.defs.evaluations import evaluations, show_gravest_results
+from scrapegate.pipeline_assets.defs.evaluations import evaluations, show_gravest_results, targets
 from scrapegate.pipeline_assets.defs.partitions import partition_key
 from scrapegate.pipeline_assets.defs.step import Step
 from scrapegate.pipeline_assets.health.assessing import source_health
@@ -24,6 +25,7 @@ from scrapegate.pipeline_assets.stages.result import DayResult
 from scrapegate.pipeline_assets.stages.run import Stage
 
 Event = dg.AssetMaterialization | dg.AssetObservation | dg.AssetCheckEvaluation
+_MANIFESTS_AT_ONCE, _MANIFEST_SECONDS = 50, 1.0
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class _Materialisation:
     # The id of the verdict, for the stages that have one.
     version: str = ""
 
+    @property
+    def partition(self) -> dg.MultiPartitionKey:
+        return partition_key(self.day, self.health.tile)
+
 
 @dataclass
 class RunEvents:
@@ -48,6 +54,9 @@ class RunEvents:
     checks: Collection[str]
     _published: list[_Materialisation] = field(default_factory=list)
     _gravest_manifest: _Materialisation | None = None
+    # The other manifests that have not been sent, and from when the next is sent at once.
+    _manifests: list[_Materialisation] = field(default_factory=list)
+    _due: float = 0.0
 
     def add(self, result: DayResult, health: TileHealth) -> Iterator[Event]:
         judged, partition = result.judged, partition_key(result.day, result.tile)
@@ -84,7 +93,9 @@ class RunEvents:
         if self._gravest_manifest:
             whole = SourceHealth(source.name, source, source_health(step.project.store, source))
             all_tiles = metadata.whole_source(step.names, whole)
-            yield from self._send(self._gravest_manifest, all_tiles)
+            yield from self._send_manifests()
+            self._manifests = [self._gravest_manifest]
+            yield from self._send_manifests(all_tiles)
             show_gravest_results(step, whole)
             # An all-clear on `published` would outlast a run that held every tile.
             if any(each.verdict.is_failure for each in whole.live_tiles):
@@ -98,11 +109,34 @@ class RunEvents:
         self._gravest_manifest, *milder = sorted(
             found, key=lambda each: (-each.day.toordinal(), each.health.verdict.rank)
         )
-        for each in milder:
-            yield from self._send(each)
+        self._manifests += milder
+        if time.monotonic() > self._due or len(self._manifests) >= _MANIFESTS_AT_ONCE:
+            yield from self._send_manifests()
+
+    def _send_manifests(self, of_source: metadata.Metadata | None = None) -> Iterator[Event]:
+        """Sends those that wait, and then their checks. That takes queries, so days that come quickly share them."""
+        step, waiting = self.step, {each.partition: each for each in self._manifests}
+        if not waiting:
+            return
+        self._manifests, self._due = [], time.monotonic() + _MANIFEST_SECONDS
+        for each in waiting.values():
+            yield from self._send(each, of_source)
+        instance, found = step.context.instance, targets(step, waiting)
+        results = [
+            (each.asked, result)
+            for partition, each in waiting.items()
+            for result in evaluations(step, each.health, found.get(partition))
+        ]
+        replaced = {*self.checks, *(result.check_name for _, result in results)}
+        plans.remove_checks_outside_run(instance, step.asset_key(Stage.MANIFEST), waiting, replaced)
+        for asked, result in results:
+            if asked and result.check_name in self.checks:
+                yield result
+            else:
+                plans.report_check_outside_run(instance, result)
 
     def _send(self, what: _Materialisation, of_source: metadata.Metadata | None = None) -> Iterator[Event]:
-        instance, partition = self.step.context.instance, partition_key(what.day, what.health.tile)
+        instance, partition = self.step.context.instance, what.partition
         event = dg.AssetMaterialization(
             self.step.asset_key(what.stage),
             partition=partition,
@@ -114,13 +148,3 @@ class RunEvents:
             yield event
         else:
             plans.report_outside_run(instance, event)
-        if what.stage is not Stage.MANIFEST:
-            return
-        results = evaluations(self.step, what.health)
-        replaced = {*self.checks, *(each.check_name for each in results)}
-        plans.remove_checks_outside_run(instance, event.asset_key, partition, replaced)
-        for evaluation in results:
-            if what.asked and evaluation.check_name in self.checks:
-                yield evaluation
-            else:
-                plans.report_check_outside_run(instance, evaluation)

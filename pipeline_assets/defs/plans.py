@@ -46,7 +46,7 @@ def report_check_outside_run(instance: dg.DagsterInstance, result: dg.AssetCheck
 
 
 def remove_checks_outside_run(
-    instance: dg.DagsterInstance, key: dg.AssetKey, partition: str, checks: Collection[str]
+    instance: dg.DagsterInstance, key: dg.AssetKey, partitions: Collection[str], checks: Collection[str]
 ) -> None:
     """A run's result is dated from its plan, so one that was reported while the run waited would hide it."""
     executions = AssetCheckExecutionsTable.c
@@ -54,7 +54,7 @@ def remove_checks_outside_run(
         executions.asset_key == key.to_string(),
         executions.check_name.in_(checks),
         executions.run_id == _NO_RUN,
-        executions.partition == str(partition),
+        executions.partition.in_([str(each) for each in partitions]),
     )
     _execute(instance, statement)
 

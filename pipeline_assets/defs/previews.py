@@ -33,7 +33,10 @@ def table(rows: Sequence[Mapping[str, Any]]) -> dg.TableMetadataValue | None:
 
 def records(rows: pa.Table, keys: Sequence[str] = ()) -> dg.TableMetadataValue | None:
     """The first few records, or those that have one of `keys`."""
-    found = with_status(_columns(rows, "_key"), RowStatus.RECORD)
+    # Filtering copies the table, and its first rows nearly always have enough.
+    start = rows.slice(0, _PREVIEW_ROWS)
+    is_enough = not keys and start["_fate"].to_pylist() == [RowStatus.RECORD] * len(start)
+    found = _columns(start) if is_enough else with_status(_columns(rows, "_key"), RowStatus.RECORD)
     if keys and len(chosen := found.filter(pc.is_in(found["_key"], pa.array(keys, pa.string())))):
         found = chosen
     return table([_values(row) for row in found.slice(0, _PREVIEW_ROWS).to_pylist()])
