@@ -17,7 +17,9 @@ T = TypeVar("T")
 TICK_SECONDS = 0.25
 
 
-class _Thread(threading.Thread):
+class JobThread(threading.Thread):
+    """Setting `stop` interrupts its work, and that of the threads which it starts."""
+
     def __init__(self, work: Callable[[], None], stop: threading.Event) -> None:
         super().__init__(target=work, daemon=True)
         # Its own, and those of the threads that started it.
@@ -26,7 +28,7 @@ class _Thread(threading.Thread):
 
 def _stops() -> tuple[threading.Event, ...]:
     thread = threading.current_thread()
-    return thread.stops if isinstance(thread, _Thread) else ()
+    return thread.stops if isinstance(thread, JobThread) else ()
 
 
 def is_in_job() -> bool:
@@ -35,7 +37,7 @@ def is_in_job() -> bool:
 
 def has_abandoned_jobs() -> bool:
     """Ask once every `side_by_side` has ended."""
-    return any(isinstance(each, _Thread) for each in threading.enumerate())
+    return any(isinstance(each, JobThread) for each in threading.enumerate())
 
 
 def _is_interrupted() -> bool:
@@ -87,10 +89,10 @@ def side_by_side(
         except IndexError:
             return None
 
-    threads: list[_Thread] = []
+    threads: list[JobThread] = []
     try:
         for _ in range(min(limit, len(waiting))):
-            (thread := _Thread(work, stop)).start()
+            (thread := JobThread(work, stop)).start()
             threads.append(thread)
         at_work = len(threads)
         while at_work:
