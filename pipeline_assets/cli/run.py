@@ -144,6 +144,7 @@ def reparse(
     """Read archived days through today's source file, with no request."""
     from scrapegate.pipeline_assets.operations.review import accept_edit, archived_days
     from scrapegate.pipeline_assets.stages.renames import follow_renames
+    from scrapegate.resources.parsing.head_start import head_start
 
     project = Project.current()
     loaded = project.source(source)
@@ -179,4 +180,5 @@ def reparse(
         raise typer.Exit(gravest([status, HELD if vanished else 0]))
     if accept is not None:
         accept_edit(project, loaded, who or getpass.getuser(), accept)
-    raise typer.Exit(launch_and_print(project, "reparse", [Launch(loaded, chosen, days)], as_json))
+    with head_start(project.store, loaded, chosen[0], days[0]):
+        raise typer.Exit(launch_and_print(project, "reparse", [Launch(loaded, chosen, days)], as_json))
