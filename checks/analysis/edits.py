@@ -1,7 +1,6 @@
 """Finds what an edit of the source file does to published values, and adapts the tile's past to the edit."""
 
 import dataclasses
-from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -25,7 +24,17 @@ from scrapegate.checks.structs.verdict import (
 )
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.source.url_key import URL_KEY
-from scrapegate.table.rows import VALUE_PARTS, field_names, key_of, pages_of, stack, with_status, with_unit
+from scrapegate.table.columnar import differs
+from scrapegate.table.rows import (
+    VALUE_PARTS,
+    field_names,
+    key_of,
+    pages_of,
+    stack,
+    with_parts,
+    with_status,
+    with_unit,
+)
 
 
 def under_key(rows: pa.Table, key: tuple[str, ...], reread: pa.Table | None = None) -> pa.Table:
@@ -42,15 +51,19 @@ def under_key(rows: pa.Table, key: tuple[str, ...], reread: pa.Table | None = No
             if reread and same
             else rows
         )
-    parts = ((pages_of(rows) if name == URL_KEY else rows[name]).to_pylist() for name in columns)
-    keys = list(map(key_of, zip(*parts, strict=True)))
-    counts = Counter(keys)
-    unique = pa.array([each if counts[each] == 1 else None for each in keys], pa.string())
+    keys, *others = (pages_of(rows) if name == URL_KEY else rows[name] for name in columns)
+    if others:
+        texts = zip(*(each.to_pylist() for each in (keys, *others)), strict=True)
+        keys = pa.chunked_array([list(map(key_of, texts))], pa.string())
+    if keys.equals(rows["_key"]):
+        return rows
+    values, counts = pc.value_counts(keys).flatten()
+    unique = pc.if_else(pc.is_in(keys, values.filter(pc.equal(counts, 1))), keys, None)
     return rows.set_column(rows.schema.get_field_index("_key"), "_key", pc.coalesce(unique, rows["_key"]))
 
 
 def _same(one: pa.ChunkedArray, other: pa.ChunkedArray) -> Mask:
-    return mask_of(pc.equal(one.fill_null(""), other.fill_null("")))
+    return ~mask_of(differs(one, other))
 
 
 def _reads_old_pages(reread: pa.Table, published: pa.Table, today: pa.Table) -> bool:
@@ -95,10 +108,10 @@ class Edit:
             yield self._finding(EDIT_LOSES, None, gone, new, at)
         for name in field_names(old.column_names):
             before, after = old[f"{name}.hash"], taken(new, f"{name}.hash", at)
-            now = taken(day.records, f"{name}.hash", today)
-            differs = ~gone & mask_of(before.is_valid()) & ~_same(before, after)
-            has = mask_of(after.is_valid())
-            changed, lost, listed = differs & has, differs & ~has, today >= 0
+            if not (edited := ~gone & mask_of(before.is_valid()) & ~_same(before, after)).any():
+                continue
+            now, has = taken(day.records, f"{name}.hash", today), mask_of(after.is_valid())
+            changed, lost, listed = edited & has, edited & ~has, today >= 0
             if changed.any() and (changed & _same(now, after)).sum() >= (changed & _same(now, before)).sum():
                 yield self._finding(EDIT_CHANGES, name, changed, new, at)
             found_today = mask_of(now.is_valid())
@@ -156,7 +169,8 @@ def rebased(past: Past, reread: pa.Table, today: pa.Table, accepted: bool) -> Pa
     left = left[: 0 if accepted else max(0, len(old) - len(reread))]
     rows = pa.concat_tables([each.select(["_key", "_url"]) for each in (reread, left)])
     then, now, present = (positions(rows["_key"], each["_key"]) for each in (old, reread, today))
-    changed = []
+    both = stack([with_parts(each, VALUE_PARTS) for each in (reread, old)])
+    changed, columns = [], {name: rows[name] for name in rows.schema.names}
     for name in field_names(reread.column_names):
         before, after = taken(old, f"{name}.hash", then), taken(reread, f"{name}.hash", now)
         had, has = mask_of(before.is_valid()), mask_of(after.is_valid())
@@ -165,16 +179,15 @@ def rebased(past: Past, reread: pa.Table, today: pa.Table, accepted: bool) -> Pa
         fresh = (now >= 0) & (~had | ((accepted | ~comparable) & has) | (accepted & dropped))
         if (fresh & had & ~_same(before, after)).any():
             changed.append(name)
-        for column in (f"{name}.{part}" for part in VALUE_PARTS):
-            rows = rows.append_column(
-                column, pc.if_else(fresh, taken(reread, column, now), taken(old, column, then))
-            )
+        chosen = np.where(fresh, now, np.where(then < 0, -1, len(reread) + then))
+        own = both.select([f"{name}.{part}" for part in VALUE_PARTS])
+        columns |= zip(own.schema.names, own.take(pa.array(chosen, mask=chosen < 0)).columns, strict=True)
 
     past = without_fields(past, changed if accepted else ())
     volume, factor = past.baseline.volume, len(rows) / len(old) if len(old) else 1.0
     counts = tuple(replace(count, scale=round(count.scale * factor, 6)) for count in volume.counts)
     baseline = replace(past.baseline, volume=VolumeHistory(counts, volume.reference * factor))
-    return dataclasses.replace(past, baseline=baseline, records=rows)
+    return dataclasses.replace(past, baseline=baseline, records=pa.table(columns))
 
 
 def without_fields(past: Past, fields: Collection[str]) -> Past:

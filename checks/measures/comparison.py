@@ -1,11 +1,11 @@
 """Counts the value changes and the patterns of one field."""
 
 import dataclasses
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
-from scrapegate.checks.measures.classification import Classification
+from scrapegate.checks.measures.classification import Classification, is_one_of
 from scrapegate.checks.measures.measure import Measure, for_type
 from scrapegate.checks.measures.observation import Observation, Specifics, factor_figure, large_part, of_share
 from scrapegate.checks.measures.pairing import Pairing
@@ -54,7 +54,7 @@ def compare(day: CheckInput, field: str) -> "Comparison":
 
 class Comparison:
     def __init__(self, pairing: Pairing, slack: float) -> None:
-        self.pairing, self._slack = pairing, slack
+        self.pairing = pairing
         self._day, self._field = day, field = pairing.day, pairing.field
         self._paired, self._had_value = int(pairing.paired.sum()), int(pairing.had.sum())
         # By measure, which of the tracked records show it.
@@ -62,6 +62,7 @@ class Comparison:
         changes = [each for each in for_type(VALUE_CHANGES, pairing.type) if each.floor is not None]
         patterns = for_type(PATTERNS, pairing.type)
         if pairing.tracked.size:
+            self.classified = Classification(pairing, slack)
             self._had_value += self.classified.only_trusted
             observed = [*map(self._observe_change, changes), *map(self._observe_pattern, patterns)]
             self.observations = list(map(self._with_recovery, observed)) if day.past.holding else observed
@@ -73,10 +74,6 @@ class Comparison:
                 if finding_id(each.name, field) in day.past.holding
                 or day.baseline.series(field, each.name).excused
             ]
-
-    @cached_property
-    def classified(self) -> Classification:
-        return Classification(self.pairing, self._slack)
 
     @property
     def _changed_today(self) -> Mask:
@@ -100,8 +97,11 @@ class Comparison:
 
     def _observe_change(self, measure: ValueChange) -> Observation:
         classified = self.classified
-        showing = self.showing[measure.name] = classified.now == measure.name
-        begun, ended = classified.begun & showing, classified.ended & (classified.before == measure.name)
+        showing = self.showing[measure.name] = is_one_of(classified.now, measure.name)
+        begun, ended = (
+            classified.begun & showing,
+            classified.ended & is_one_of(classified.before, measure.name),
+        )
         count, history = self._count(measure, begun), None
         if measure is LOST and self.pairing.had.sum() < SPARSE_SHARE * self._paired:
             # A sparse field's values come and go, so only the losses beyond the gains count.
@@ -139,9 +139,9 @@ class Comparison:
     def _changes_for(self, measure: Pattern) -> Indices:
         """The tracked records among which a pattern is looked for."""
         now, returned = self.classified.now, self.classified.returned
-        changed = now != SALE.name
+        changed = ~is_one_of(now, SALE.name)
         if measure.slow_floor:
-            changed &= (now != "") & ((now != COPIED.name) | measure.from_neighbours)
+            changed &= (now != 0) & (~is_one_of(now, COPIED.name) | measure.from_neighbours)
         else:
             changed &= self._changed_today
             # A return is no change. But with few choices most changes are returns, so there they count with others.
@@ -169,7 +169,7 @@ class Comparison:
             held[pairing.tracked] & (hold.slow | self._changed_today),
             self.classified.vs_reference,
         )
-        wrong = changed & np.isin(self.classified.now, self._still_wrong_changes(measure))
+        wrong = changed & is_one_of(self.classified.now, *self._still_wrong_changes(measure))
         unrecovered = wrong.sum() > STILL_WRONG_SHARE * size
         if hold.factor and abs(np.log(hold.factor)) > np.log(TENTH) and pairs.numeric and not unrecovered:
             # Daily changes may bring wrong numbers just under a measure's factor, but hardly most of them halfway back.
@@ -197,7 +197,7 @@ class Comparison:
             return ()
         if any(each.from_neighbours for each in PATTERNS if each.name == finding.measure):
             # Only for a value that was far off can later days tell its recovery from a daily change.
-            showing = showing & ~np.isin(self.classified.now, ("", COPIED.name))
+            showing = showing & ~is_one_of(self.classified.now, "", COPIED.name)
         at = self.pairing.tracked[showing & (finding.slow | self._changed_today)]
         return tuple(self._day.records["_key"].take(at[:: 1 + len(at) // MOST_HELD_KEYS]).to_pylist())
 
@@ -214,12 +214,16 @@ class Comparison:
         at = self.pairing.tracked[first]
         keys, urls = (self._day.records[name].take(at).to_pylist() for name in ("_key", "_url"))
         before, after = (
-            map(with_unit, text[first], unit[first]) if pairs.numeric else text[first]
+            map(with_unit, text.take(first).to_pylist(), unit.take(first).to_pylist())
+            if pairs.numeric
+            else text.take(first).to_pylist()
             for text, unit in ((pairs.old, pairs.old_unit), (pairs.new, pairs.new_unit))
         )
         figures: FindingFigures = {}
         if first.size and not pairs.has[showing].any():
-            figures["status"] = " or ".join(sorted(set(self.pairing.today("status")[showing])))
+            figures["status"] = " or ".join(
+                sorted(self.pairing.today("status").filter(showing).unique().to_pylist())
+            )
         if pairs.numeric:
             ratios = pairs.ratio[showing & (pairs.ratio > 0) & np.isfinite(pairs.ratio)]
             if ratios.size:

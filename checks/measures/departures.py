@@ -13,11 +13,12 @@ import pyarrow as pa
 from scrapegate.checks.measures.growth import WEEK
 from scrapegate.checks.measures.measure import Measure, any_type
 from scrapegate.checks.measures.observation import Observation, Specifics
-from scrapegate.checks.structs.arrays import Mask, among, counts_of, mask_of, positions
+from scrapegate.checks.structs.arrays import Mask, among, counts_of, mask_of
 from scrapegate.checks.structs.assessment import Waivers
 from scrapegate.checks.structs.check_input import EXAMPLES, CheckInput
 from scrapegate.checks.structs.trusted import TRUSTED, unexpired
 from scrapegate.checks.structs.verdict import FindingFigures, KeyExample
+from scrapegate.table.columnar import is_in
 from scrapegate.values.types import FieldType, Storage
 
 _of_volume = partial(Measure, history=2, check="volume", setting="max_fall")
@@ -51,12 +52,14 @@ class Departures:
     def _gone(self) -> Mask:
         """Which of the last published records are not listed today."""
         assert self._last is not None
-        return positions(self._last["_key"], self._day.rows["_key"]) < 0
+        gone = self._day.has_departed.copy()
+        gone[gone] = ~mask_of(is_in(self._last["_key"].filter(gone), self._day.rows["_key"]))
+        return gone
 
     @cached_property
     def _back(self) -> Mask:
         """Which of the trusted table's keys are listed again."""
-        return positions(self._trusted_rows["_key"], self._day.rows["_key"]) >= 0
+        return mask_of(is_in(self._trusted_rows["_key"], self._day.rows["_key"]))
 
     @cached_property
     def observations(self) -> list[Observation]:

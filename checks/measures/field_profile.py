@@ -4,9 +4,11 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec.structs import replace
 
-from scrapegate.checks.structs.arrays import Indices, Mask, Numbers, counts_of, numbers_of
+from scrapegate.checks.measures.garbled_text import GARBLED, MARKUP
+from scrapegate.checks.structs.arrays import Indices, Mask, Numbers, counts_of, mask_of, numbers_of
 from scrapegate.checks.structs.assessment import Waivers
 from scrapegate.checks.structs.baseline import MeasureHistory
 from scrapegate.checks.structs.check_input import CheckInput
@@ -25,6 +27,12 @@ class FieldProfile:
         self.is_first_day = field not in day.baseline.histories
         self.history = day.baseline.histories.get(field, MeasureHistory())
         self.figures, self.texts = day.field_figures[field], day.records[f"{field}.text"]
+        # Which records have text that no site means to show. Markup does not count on the first day, since a field
+        # may be meant to have it.
+        pattern = GARBLED if self.is_first_day else f"{GARBLED}|{MARKUP}"
+        self.is_unreadable: Mask = self.type.is_textual and mask_of(
+            pc.match_substring_regex(self.texts, pattern)
+        )
 
     def part(self, name: str) -> pa.ChunkedArray:
         """One of the field's columns, such as `status`, for the records and the quarantined rows."""

@@ -18,6 +18,7 @@ from scrapegate.checks.structs.assessment import Waivers
 from scrapegate.checks.structs.baseline import Baseline, MeasureHistory
 from scrapegate.checks.structs.check_input import CheckInput
 from scrapegate.checks.structs.verdict import Finding
+from scrapegate.table.columnar import for_each_field
 
 
 class _MeasuredField(NamedTuple):
@@ -34,14 +35,13 @@ class Measurements:
 
     @cached_property
     def _fields(self) -> dict[str, _MeasuredField]:
-        fields = {}
-        for name in self._day.extraction.fields:
-            comparison = compare(self._day, name)
-            profile = FieldProfile(self._day, name, ~comparison.pairing.paired)
-            fields[name] = _MeasuredField(
-                comparison, profile, comparison.observations + observe_shares(profile)
-            )
-        return fields
+        names = self._day.extraction.fields
+        return dict(zip(names, for_each_field(self._measure, names, len(self._day.records)), strict=True))
+
+    def _measure(self, field: str) -> _MeasuredField:
+        comparison = compare(self._day, field)
+        profile = FieldProfile(self._day, field, ~comparison.pairing.paired)
+        return _MeasuredField(comparison, profile, comparison.observations + observe_shares(profile))
 
     @cached_property
     def _judged(self) -> dict[str, _MeasuredField]:

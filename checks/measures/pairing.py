@@ -10,8 +10,8 @@ from scrapegate.checks.structs.arrays import (
     Indices,
     Mask,
     Numbers,
-    Texts,
     among,
+    counts_of,
     mask_of,
     numbers_of,
     positions,
@@ -20,6 +20,7 @@ from scrapegate.checks.structs.arrays import (
 )
 from scrapegate.checks.structs.baseline import MeasureHistory
 from scrapegate.checks.structs.check_input import CheckInput
+from scrapegate.table.columnar import differs
 from scrapegate.table.rows import where
 
 # A number is extreme if it lies beyond the field's range by this factor.
@@ -28,10 +29,6 @@ EXTREME_FACTOR = 5
 
 def is_extreme(numbers: Numbers, extent: tuple[float, float]) -> Mask:
     return (numbers > extent[1] * EXTREME_FACTOR) | ((numbers > 0) & (numbers < extent[0] / EXTREME_FACTOR))
-
-
-def _texts(rows: pa.Table, column: str, at: Indices) -> Texts:
-    return np.asarray(taken(rows, column, at).to_numpy(), object)
 
 
 class Pairing:
@@ -49,15 +46,14 @@ class Pairing:
         # value was found, and whether today's is another.
         self.last_positions = np.full(len(records), -1)
         self.had, self.differs = np.zeros((2, len(records)), bool)
-        if f"{field}.type" in known.column_names and day.carried_over:
+        if f"{field}.type" in known.schema.names and day.carried_over:
             last = day.last_positions
-            if pc.unique(types := known[f"{field}.type"]).to_pylist() != [type_name]:
+            if counts_of(types := known[f"{field}.type"])[type_name] < len(known):
                 last = np.where(mask_of(among(types, type_name))[last], last, -1)
             before, today = taken(known, f"{field}.hash", last), records[f"{field}.hash"]
             self.last_positions, self.had = last, np.array(before.is_valid().to_numpy())
             if not before.equals(today):
-                differs = mask_of(pc.not_equal(before, today)) | (self.had != today.is_valid().to_numpy())
-                self.differs = differs & (last >= 0)
+                self.differs = mask_of(differs(before, today)) & (last >= 0)
         # The records whose key has been published before.
         self.paired: Mask = self.last_positions >= 0
 
@@ -68,8 +64,12 @@ class Pairing:
         self.trusted_rows = trusted
         # A key that is listed again is compared with the value that it had when it left.
         if (back := np.flatnonzero((in_trusted >= 0) & ~self.paired)).size:
-            then, now = _texts(trusted, "value", in_trusted[back]), _texts(records, f"{field}.text", back)
-            self.paired[back], self.had[back], self.differs[back] = True, present(then), then != now
+            then, now = taken(trusted, "value", in_trusted[back]), taken(records, f"{field}.text", back)
+            self.paired[back], self.had[back], self.differs[back] = (
+                True,
+                present(then),
+                mask_of(differs(then, now)),
+            )
 
         # For each tracked record: its position among the records, and among `trusted_rows` or else -1.
         self.tracked: Indices = np.flatnonzero(self.differs | (in_trusted >= 0) | self._extreme_new_values())
@@ -86,21 +86,21 @@ class Pairing:
             return False
         return ~self.paired & is_extreme(numbers_of(self.day.records[f"{self.field}.text"]), self.extent)
 
-    def today(self, part: str, field: str | None = None) -> Texts:
+    def today(self, part: str, field: str | None = None) -> pa.ChunkedArray:
         """One part of the tracked records' values, such as `text` or `unit`."""
-        return _texts(self.day.records, f"{field or self.field}.{part}", self.tracked)
+        return taken(self.day.records, f"{field or self.field}.{part}", self.tracked)
 
-    def published(self, part: str, field: str | None = None) -> Texts:
+    def published(self, part: str, field: str | None = None) -> pa.ChunkedArray:
         """One part of the tracked records' last published values."""
         last = self.last_positions[self.tracked]
-        texts = _texts(self.day.past.known, f"{field or self.field}.{part}", last)
+        texts = taken(self.day.past.known, f"{field or self.field}.{part}", last)
         if field is None and (back := (last < 0) & (self.trusted_positions >= 0)).any():
-            texts = np.where(back, self.trusted("value" if part == "text" else part), texts)
+            texts = pc.if_else(back, self.trusted("value" if part == "text" else part), texts)
         return texts
 
-    def trusted(self, column: str) -> Texts:
+    def trusted(self, column: str) -> pa.ChunkedArray:
         """One column of the trusted table, for the tracked records."""
-        return _texts(self.trusted_rows, column, self.trusted_positions)
+        return taken(self.trusted_rows, column, self.trusted_positions)
 
     def columns(self) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
         """The last published value and today's value of every record, tracked or not."""
@@ -108,25 +108,20 @@ class Pairing:
         return taken(self.day.past.known, column, self.last_positions), self.day.records[column]
 
     @cached_property
-    def raw(self) -> Texts:
-        """Today's texts as the page has them."""
-        return self.today("raw")
-
-    @cached_property
-    def siblings(self) -> list[Texts]:
+    def siblings(self) -> list[pa.ChunkedArray]:
         """Today's values of the other fields of this type."""
         return [self.today("text", name) for name in self._sibling_fields]
 
     @cached_property
-    def old_siblings(self) -> list[Texts]:
+    def old_siblings(self) -> list[pa.ChunkedArray]:
         """The last published values of the other fields of this type."""
         return [self.published("text", name) for name in self._sibling_fields]
 
     @cached_property
-    def neighbours(self) -> list[Texts]:
+    def neighbours(self) -> list[pa.ChunkedArray]:
         """The last published values of the rows above the tracked records, and those of the rows below."""
         last = np.concatenate([[-1], self.last_positions, [-1]])
         return [
-            _texts(self.day.past.known, f"{self.field}.text", last[at])
+            taken(self.day.past.known, f"{self.field}.text", last[at])
             for at in (self.tracked, self.tracked + 2)
         ]

@@ -5,19 +5,21 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from scrapegate.checks.measures.pairing import Pairing
-from scrapegate.checks.structs.arrays import Mask, Numbers, Texts, numbers_of, present
+from scrapegate.checks.structs.arrays import Mask, Numbers, mask_of, numbers_of, present
 
 
 @dataclass
 class Pairs:
-    """For each tracked record of a `Pairing`, an earlier value and today's. None stands for no value."""
+    """For each tracked record of a `Pairing`, an earlier value and today's. Null stands for no value."""
 
-    old: Texts
-    old_unit: Texts
-    new: Texts
-    new_unit: Texts
+    old: pa.ChunkedArray
+    old_unit: pa.ChunkedArray
+    new: pa.ChunkedArray
+    new_unit: pa.ChunkedArray
     # For what else is known of the records, such as their other fields.
     pairing: Pairing
     numeric: bool
@@ -35,7 +37,7 @@ class Pairs:
     @cached_property
     def differ(self) -> Mask:
         """Which records have both values, and different ones."""
-        return self.had & self.has & (self.old != self.new)
+        return self.had & self.has & mask_of(pc.not_equal(self.old, self.new))
 
     @cached_property
     def old_numbers(self) -> Numbers:
@@ -56,9 +58,13 @@ class Pairs:
         """Which records now have the old value of the row above them, and which that of the row below."""
         if not self.differ.any():
             return [self.differ, self.differ]
-        return [self.differ & (self.new == each) for each in self.pairing.neighbours]
+        return [self.differ & mask_of(pc.equal(self.new, each)) for each in self.pairing.neighbours]
 
-    def where(self, test: Callable[[str, str], object]) -> Mask:
+    def where(self, test: Callable[[str, str], bool], may_pass: Mask = True) -> Mask:
         """Which pairs of different texts pass `test`, which takes the old text and the new."""
-        pairs = zip(self.old, self.new, strict=True)
-        return np.array([bool(old and new and old != new and test(old, new)) for old, new in pairs], bool)
+        passed = self.differ & may_pass
+        if passed.any():
+            passed[passed] = list(
+                map(test, *(each.filter(passed).to_numpy() for each in (self.old, self.new)))
+            )
+        return passed

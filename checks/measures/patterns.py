@@ -4,7 +4,6 @@ Each function takes `Pairs`, the positions `at` of those that have changed, and 
 It says which pairs make up the pattern. The table is at the end.
 """
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import sqrt
@@ -17,7 +16,7 @@ import pyarrow.compute as pc
 from scrapegate.checks.measures.measure import Measure, any_type, choices, numbers, other_numbers, prices
 from scrapegate.checks.measures.pairs import Pairs
 from scrapegate.checks.measures.value_changes import TENTH, fell, is_discount
-from scrapegate.checks.structs.arrays import Indices, Mask, among, counts_of
+from scrapegate.checks.structs.arrays import Indices, Mask, codes_of
 from scrapegate.values.types import FieldType
 
 # Two factors are the same within this, which leaves room for rounding.
@@ -44,17 +43,23 @@ def _only(pairs: Pairs, at: Indices) -> Mask:
 
 
 def _varied(pairs: Pairs, at: Indices) -> Mask:
-    return _only(pairs, at if len(set(pairs.old[at])) >= VARIETY else at[:0])
+    return _only(pairs, at if at.size and len(pairs.old.take(at).unique()) >= VARIETY else at[:0])
 
 
 def same_value(pairs: Pairs, at: Indices, column: pa.ChunkedArray) -> Mask:
     """Different values became one, such as a placeholder. A value that many other records have does not count."""
     at = at[pairs.had[at] & pairs.has[at]]
-    olds = Counter(new for _, new in set(zip(pairs.old[at], pairs.new[at], strict=True)))
-    counts = Counter(new for new in pairs.new[at] if olds[new] >= VARIETY)
-    in_all = counts_of(column.filter(among(column, *counts))) if counts else counts
-    value = next((value for value, count in counts.most_common() if 2 * count > in_all[value]), None)
-    at = at[pairs.new[at] == value]
+    if len(at) < VARIETY:
+        return _only(pairs, at[:0])
+    news, values = codes_of(pairs.new.take(at))
+    # For each new value, how many records took it. One that is not a placeholder gets a count of zero.
+    counts = np.bincount(news)
+    if counts.max() >= VARIETY:
+        olds, _ = codes_of(pairs.old.take(at))
+        in_all = np.bincount(pc.index_in(column, values).drop_null().to_numpy(), minlength=len(values))
+        variety = np.bincount(pc.unique(news * len(at) + olds).to_numpy() // len(at))
+        counts[(variety < VARIETY) | (2 * counts <= in_all)] = 0
+    at = at[news == counts.argmax()] if counts.max() >= VARIETY else at[:0]
     # Prices that all fall to one are a sale, and prices that were much alike have moved together.
     if (
         pairs.numeric
@@ -94,7 +99,7 @@ def all_moved(pairs: Pairs, at: Indices, _: pa.ChunkedArray) -> Mask:
     """
     at = _commonest_factor(pairs, _moved(pairs, at, 1.015))
     steps = np.abs(pairs.new_numbers[at] - pairs.old_numbers[at]).round(6)
-    return _only(pairs, at if len(set(steps)) >= VARIETY else at[:0])
+    return _only(pairs, at if len(np.unique(steps)) >= VARIETY else at[:0])
 
 
 def shifted(pairs: Pairs, at: Indices, _: pa.ChunkedArray) -> Mask:
@@ -115,7 +120,7 @@ def levelled(pairs: Pairs, at: Indices, column: pa.ChunkedArray) -> Mask:
     It does not count if they all had one value before, too.
     """
     at = at[pairs.had[at] & pairs.has[at]]
-    shared = len(at) == len(column) - column.null_count and len(set(pairs.old[at])) == 1
+    shared = len(at) == len(column) - column.null_count and len(pairs.old.take(at).unique()) == 1
     return _only(pairs, at if at.size and not shared and pc.count_distinct(column).as_py() == 1 else at[:0])
 
 

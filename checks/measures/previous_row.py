@@ -28,8 +28,9 @@ class PreviousRowMatches(NamedTuple):
 
 def previous_row_matches(pairing: Pairing) -> PreviousRowMatches:
     columns = pairing.columns()
+    has_both = mask_of(pc.and_(*(each.is_valid() for each in columns)))
     (then, now, compared), *controls = (
-        _equal_at_distance(columns, pairing.last_positions, gap) for gap in (1, *CONTROL_GAPS)
+        _equal_at_distance(columns, has_both, pairing.last_positions, gap) for gap in (1, *CONTROL_GAPS)
     )
     control_then = fmean(each.sum() * compared / max(1, size) for each, _, size in controls)
     control_now = fmean(each.sum() * compared / max(1, size) for _, each, size in controls)
@@ -40,14 +41,14 @@ def previous_row_matches(pairing: Pairing) -> PreviousRowMatches:
 
 
 def _equal_at_distance(
-    columns: tuple[pa.ChunkedArray, pa.ChunkedArray], last: Indices, gap: int
+    columns: tuple[pa.ChunkedArray, pa.ChunkedArray], has_both: Mask, last: Indices, gap: int
 ) -> tuple[Mask, Mask, int]:
     """Which records had the value of the row `gap` rows up, which have it now, and how many were compared.
 
     Two rows are compared only if they were as far apart on the last published day, so a new sort order adds nothing.
     """
     then, now = (pc.equal(each[gap:], each[: max(0, len(last) - gap)]) for each in columns)
-    compared = mask_of(pc.and_(then.is_valid(), now.is_valid())) & (last[gap:] - last[:-gap] == gap)
+    compared = has_both[gap:] & has_both[:-gap] & (last[gap:] - last[:-gap] == gap)
     equal = np.zeros((2, len(last)), bool)
     equal[:, gap:] = mask_of(then) & compared, mask_of(now) & compared
     return equal[0], equal[1], int(compared.sum())

@@ -15,7 +15,6 @@ import pyarrow.compute as pc
 
 from scrapegate.anchors.model import ModelAnchor
 from scrapegate.checks.measures.field_profile import FieldProfile
-from scrapegate.checks.measures.garbled_text import GARBLED, MARKUP
 from scrapegate.checks.measures.measure import Measure, any_type, for_type, numbers, prices, texts
 from scrapegate.checks.measures.observation import Observation, Specifics, factor_figure, of_share
 from scrapegate.checks.structs.arrays import Mask, among, mask_of
@@ -159,9 +158,7 @@ def new_unit(field: FieldProfile) -> MatchingRows | None:
 
 
 def unreadable(field: FieldProfile) -> MatchingRows:
-    """Markup does not count on the first day, since a field may be meant to have it."""
-    pattern = GARBLED if field.is_first_day else f"{GARBLED}|{MARKUP}"
-    return _records(field, mask_of(pc.match_substring_regex(field.texts, pattern)))
+    return _records(field, field.is_unreadable)
 
 
 def outlier(field: FieldProfile) -> MatchingRows | None:

@@ -5,6 +5,7 @@ from datetime import timedelta
 import numpy as np
 import pyarrow as pa
 
+from scrapegate.checks.measures.classification import NAMES, is_one_of
 from scrapegate.checks.measures.comparison import Comparison
 from scrapegate.checks.measures.pairing import Pairing
 from scrapegate.checks.measures.value_changes import EXTREME, SCALE
@@ -22,7 +23,9 @@ def updated_trusted_rows(comparison: Comparison, waivers: Waivers) -> pa.Table:
         table = pa.concat_tables([table, _of_departed_keys(pairing)])
     if not len(earlier):
         return table
-    unlisted = earlier.filter(~np.isin(np.arange(len(earlier)), pairing.trusted_positions))
+    is_unlisted = np.ones(len(earlier), bool)
+    is_unlisted[pairing.trusted_positions[pairing.trusted_positions >= 0]] = False
+    unlisted = earlier.filter(is_unlisted) if is_unlisted.any() else NO_TRUSTED
     if len(unlisted) and not day.extraction.incremental:
         no_urls = pa.nulls(len(unlisted), pa.string())
         unlisted = unlisted.set_column(TRUSTED.get_field_index("url"), "url", no_urls)
@@ -40,7 +43,7 @@ def _of_tracked_records(comparison: Comparison, waivers: Waivers, muted: bool) -
     # During a mute, any change may be part of the fault.
     kept = (classified.begun | (pairing.trusted_positions >= 0) | muted) & ~classified.returned
     # After an accepted change of scale, a return to the old scale would be the fault.
-    kept &= ~(accepted & np.isin(classified.now, (SCALE.name, EXTREME.name)))
+    kept &= ~(accepted & is_one_of(classified.now, SCALE.name, EXTREME.name))
     if not kept.any():
         return NO_TRUSTED
     since = taken(pairing.trusted_rows, "since", np.where(classified.begun, -1, pairing.trusted_positions))
@@ -48,7 +51,7 @@ def _of_tracked_records(comparison: Comparison, waivers: Waivers, muted: bool) -
         "_key": records["_key"].take(pairing.tracked),
         "field": pa.repeat(pairing.field, size),
         "type": pa.repeat(pairing.type.name, size),
-        "measure": np.where(accepted, "", classified.now),
+        "measure": NAMES.take(np.where(accepted, 0, classified.now)),
         "suspect": suspect & ~accepted,
         "since": since.fill_null(pairing.day.extraction.day),
         "trusted": pairs.old,
@@ -57,18 +60,17 @@ def _of_tracked_records(comparison: Comparison, waivers: Waivers, muted: bool) -
         "unit": pairs.new_unit,
         "url": records["_url"].take(pairing.tracked),
     }
-    return pa.table(columns, TRUSTED).filter(kept)
+    table = pa.table(columns, TRUSTED)
+    return table if kept.all() else table.filter(kept)
 
 
 def _of_departed_keys(pairing: Pairing) -> pa.Table:
     """A row for each value whose key has left the listing today, unless the key has a row already."""
     day, field, last = pairing.day, pairing.field, pairing.day.past.records
-    if last is None or f"{field}.text" not in last.column_names:
+    if last is None or f"{field}.text" not in last.schema.names:
         return NO_TRUSTED
-    gone = np.ones(len(day.past.known), bool)
-    gone[day.last_positions[day.last_positions >= 0]] = False
     same_type = mask_of(among(last[f"{field}.type"], pairing.type.name))
-    rows = last.select(["_key", f"{field}.text", f"{field}.unit"]).filter(gone[: len(last)] & same_type)
+    rows = last.select(["_key", f"{field}.text", f"{field}.unit"]).filter(day.has_departed & same_type)
     keys, texts, units = rows.filter(positions(rows["_key"], pairing.trusted_rows["_key"]) < 0).columns
     # The date is set back, so that the rows expire after DEPARTED_DAYS.
     since = day.extraction.day - timedelta(RETURN_DAYS - DEPARTED_DAYS)

@@ -10,6 +10,7 @@ from functools import partial
 from typing import ClassVar
 
 import numpy as np
+import pyarrow.compute as pc
 
 from scrapegate.checks.measures.garbled_text import GARBLED, MARKUP
 from scrapegate.checks.measures.measure import (
@@ -23,7 +24,8 @@ from scrapegate.checks.measures.measure import (
 )
 from scrapegate.checks.measures.pairing import is_extreme
 from scrapegate.checks.measures.pairs import Pairs
-from scrapegate.checks.structs.arrays import Mask, Numbers, numbers_of, present
+from scrapegate.checks.structs.arrays import Mask, Numbers, mask_of, numbers_of, present
+from scrapegate.table.columnar import MANY_ROWS, differs
 from scrapegate.values.currencies import currency_named
 from scrapegate.values.types import FieldType, Storage
 
@@ -31,6 +33,8 @@ from scrapegate.values.types import FieldType, Storage
 TENTH = 1.09
 
 _UNREADABLE = re.compile(GARBLED), re.compile(MARKUP)
+# For RE2, in which `\w` is only ASCII, and `$` does not match before a last line break.
+_MAY_BE_UNREADABLE = rf"{GARBLED}|{MARKUP}|\$\{{|\n"
 _SHARED_SIGN = re.compile(r"[$£¥]|\bkr\b")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _WORD = re.compile(r"\w+")
@@ -111,14 +115,15 @@ def round_cut(pairs: Pairs) -> Mask:
 
 def other_unit(pairs: Pairs) -> Mask:
     """The currency or unit is another one. Merely losing it does not count."""
-    had = pairs.has & present(pairs.old_unit) & (pairs.old_unit != pairs.new_unit)
+    had = pairs.has & present(pairs.old_unit) & mask_of(differs(pairs.old_unit, pairs.new_unit))
     other = had & present(pairs.new_unit)
     if (bare := np.flatnonzero(had & ~other)).size:
         # A bare `$` names no currency, but it is certainly not the euro.
-        for index, raw in zip(bare, pairs.pairing.raw[bare], strict=True):
+        raws, units = (each.take(bare).to_pylist() for each in (pairs.pairing.today("raw"), pairs.old_unit))
+        for index, raw, unit in zip(bare, raws, units, strict=True):
             sign = _SHARED_SIGN.search(raw or "")
             currency = currency_named(sign[0], None) if sign else None
-            other[index] = currency is not None and not currency.allows(pairs.old_unit[index])
+            other[index] = currency is not None and not currency.allows(unit)
     return np.asarray(other)
 
 
@@ -130,7 +135,12 @@ def garbled(pairs: Pairs) -> Mask:
             return True
         return not old.isascii() and new in (_NOT_ASCII.sub(to, old) for to in ("?", "??", ""))
 
-    return pairs.where(test)
+    if len(pairs.new) < MANY_ROWS:
+        return pairs.where(test)
+    lost_accents = pc.and_not(pc.string_is_ascii(pairs.new), pc.string_is_ascii(pairs.old))
+    return pairs.where(
+        test, mask_of(pc.or_(lost_accents, pc.match_substring_regex(pairs.new, _MAY_BE_UNREADABLE)))
+    )
 
 
 def truncated(pairs: Pairs) -> Mask:
@@ -157,7 +167,8 @@ def rewritten(pairs: Pairs) -> Mask:
 
 def swapped(pairs: Pairs) -> Mask:
     """The value is what another field of the record had."""
-    return pairs.differ & np.any([pairs.new == each for each in pairs.pairing.old_siblings], axis=0)
+    same = [mask_of(pc.equal(pairs.new, each)) for each in pairs.pairing.old_siblings]
+    return pairs.differ & np.any(same, axis=0)
 
 
 def copied(pairs: Pairs) -> Mask:
@@ -166,7 +177,7 @@ def copied(pairs: Pairs) -> Mask:
 
 
 def backdated(pairs: Pairs) -> Mask:
-    return pairs.where(lambda old, new: new < old)
+    return pairs.differ & mask_of(pc.less(pairs.new, pairs.old))
 
 
 def _with_unit(kind: FieldType) -> bool:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scrapegate.checks.structs.arrays import Indices, among, counts_of, positions
+from scrapegate.checks.structs.arrays import Indices, Mask, among, counts_of, positions
 from scrapegate.checks.structs.baseline import Baseline
 from scrapegate.checks.structs.detail_items import ItemPages
 from scrapegate.checks.structs.probes import ProbeResults
@@ -18,7 +19,7 @@ from scrapegate.checks.structs.verdict import UNLISTED, FieldFigures, Hold
 from scrapegate.crawl.summary import FOOTER, NO_ITEMS, SOUND, RowStatus
 from scrapegate.source.definition import Source
 from scrapegate.source.thresholds import Thresholds
-from scrapegate.table.rows import before_filter, stack, where, with_status
+from scrapegate.table.rows import VALUE_PARTS, before_filter, stack, where, with_parts, with_status
 from scrapegate.table.summary import Extraction
 from scrapegate.values.types import FieldType, field_type
 
@@ -111,8 +112,8 @@ class CheckInput:
     @cached_property
     def _items(self) -> pa.Table:
         """The rows, less footers and those of pages with no `detail_items`. Most products may have no reviews."""
-        others = among(self.rows["_reason"], NO_ITEMS, FOOTER)
-        return where(self.rows, pc.invert(others)) if pc.any(others).as_py() else self.rows
+        rows = with_parts(self.rows, ("status", "text", "unit", "tier", "agreement"))
+        return where(rows, pc.invert(among(rows["_reason"], NO_ITEMS, FOOTER)))
 
     @cached_property
     def item_pages(self) -> ItemPages | None:
@@ -148,7 +149,7 @@ class CheckInput:
     @cached_property
     def records(self) -> pa.Table:
         """With the rows that `where` filters. What the checks call records is always `before_filter`."""
-        return before_filter(self.rows)
+        return before_filter(with_parts(self.rows, (*VALUE_PARTS, "anchor", "raw")))
 
     @cached_property
     def read(self) -> pa.Table:
@@ -166,10 +167,15 @@ class CheckInput:
         return int((self.last_positions >= 0).sum())
 
     @cached_property
+    def has_departed(self) -> Mask:
+        """Which of the last published day's records are not among today's."""
+        departed = np.ones(len(self.past.known), bool)
+        departed[self.last_positions[self.last_positions >= 0]] = False
+        return departed[: len(self.past.records or ())]
+
+    @cached_property
     def departed(self) -> int:
-        """How many of the last published day's records are not among today's."""
-        last = len(self.past.records or ())
-        return last - int(((self.last_positions >= 0) & (self.last_positions < last)).sum())
+        return int(self.has_departed.sum())
 
     @cached_property
     def is_catalogue(self) -> bool:

@@ -83,14 +83,13 @@ def store_corrections(tile: TileContext, day: date, old: Publication, new: Judge
     if old.attempt != new.verdict_ref.rows_ref.attempt or old.verdict_ref.table == new.verdict_ref.table:
         return ""
     before = tile.records(day, old.verdict_ref, VALUE_PARTS)
-    after = with_status(new.rows, RowStatus.RECORD)
-    missing = absent(before, after)
+    missing = absent(before, new.values)
     removed = absent(missing, unread(absent(missing, filtered_keys(new.rows)), new.rows))
     stamp = {"tile": tile.name, "day": day, "cause": Cause.REPARSE.value, "run_at": clock.now()}
     id = digest(
         "corrections", tile.ledger.days[day].corrections, old.verdict_ref.table, new.verdict_ref.table
     )
-    return _store(tile, day, id, compare(before, after, removed, stamp))
+    return _store(tile, day, id, compare(before, new.values, removed, stamp))
 
 
 def _earlier_attempts(tile: TileContext, day: date, attempt: str) -> list[str]:
@@ -136,7 +135,8 @@ def _store_run(
 ) -> tuple[DayChanges, _Known]:
     """Stores one run's events and carried rows, and returns them with what is known after that run."""
     accumulates, verdict_ref = tile.source.incremental is not None, judged.verdict_ref
-    records, key = with_status(judged.rows, RowStatus.RECORD), judged.manifest.verdict.baseline.key
+    records = with_status(judged.rows, RowStatus.RECORD) if accumulates else judged.values
+    key = judged.manifest.verdict.baseline.key
     known = nothing = records.slice(0, 0)
     if before.rows is not None and (accumulates or not before.retired):
         known = before.rows if key == before.key else under_key(before.rows, key)

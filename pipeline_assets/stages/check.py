@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 import pyarrow as pa
 from msgspec.structs import replace
@@ -17,7 +18,7 @@ from scrapegate.pipeline_assets.stored.manifest import Manifest
 from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.resources.store.day_entry import VerdictRef
 from scrapegate.resources.store.objects import digest
-from scrapegate.table.rows import with_status
+from scrapegate.table.rows import VALUE_PARTS, with_parts, with_status
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class Judged:
     @property
     def passed(self) -> bool:
         return self.manifest.verdict.outcome is not Outcome.HELD
+
+    @cached_property
+    def values(self) -> pa.Table:
+        """The records, without their evidence."""
+        return with_status(with_parts(self.rows, VALUE_PARTS), RowStatus.RECORD)
 
 
 def stored_verdict(tile: TileStore, day: date, ref: VerdictRef) -> Judged:

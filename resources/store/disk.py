@@ -52,6 +52,9 @@ class Disk:
         # The folders whose own names are known to be on the disk.
         self._named: set[Path] = set()
 
+    def read(self, key: str) -> bytes:
+        return (self._root / key).read_bytes()
+
     def write(self, key: str, data: bytes) -> None:
         """Atomic. The file is sure to outlast a power cut after the next `flush`."""
         path = self._root / key

@@ -211,7 +211,7 @@ class Store:
 
     def get(self, key: str) -> bytes | None:
         with suppress(FileNotFoundError), self._naming("read", key):
-            return obstore.get(self._objects, key).bytes().to_bytes()
+            return self._disk.read(key) if self._disk else obstore.get(self._objects, key).bytes().to_bytes()
         return None
 
     def get_range(self, key: str, start: int, length: int) -> bytes | None:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, TypeVar
 
+import msgspec
+
 from scrapegate.config.credentials import MAY_HOLD_KEY, with_keys_masked
 from scrapegate.resources.store.day_entry import DayEntry, Publication, RowsRef, VerdictRef
 from scrapegate.resources.store.objects import DamagedObject, Store, decompress, segment
@@ -45,6 +47,8 @@ def _encoded(table: "pa.Table") -> bytes:
         compression="zstd",
         store_schema=False,
         write_statistics=False,
+        # Values that hardly repeat are smaller, and quicker to write, without a dictionary.
+        dictionary_pagesize_limit=1 << 16,
         use_compliant_nested_type=False,
     ) as writer:
         writer.write_table(table, row_group_size=50_000)
@@ -150,11 +154,10 @@ class Tables:
 
     def read(self, day: date, id: str, parts: Collection[str] | None = None) -> "pa.Table":
         """With `parts`, only those columns of each field are read, beside the columns of the row."""
+        from scrapegate.table.rows import part_columns
+
         file = self.parquet(day, id)
-        columns = None
-        if parts is not None:
-            names = file.schema_arrow.names
-            columns = [name for name in names if "." not in name or name.partition(".")[2] in parts]
+        columns = None if parts is None else part_columns(file.schema_arrow.names, parts)
         return file.read(columns, use_threads=file.metadata.num_rows > 10_000)
 
     def file(self, day: date, id: str) -> bytes:
@@ -166,14 +169,14 @@ class Tables:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        return pq.ParquetFile(pa.BufferReader(self.file(day, id)))
+        return pq.ParquetFile(pa.BufferReader(self.file(day, id)), pre_buffer=False)
 
     def save(self, day: date, id: str, document: object) -> None:
         self.store.save(self.document_key(day, id), document)
 
     def load(self, day: date, id: str, kind: type[T]) -> T:
         key = self.document_key(day, id)
-        document = self.store.load(key, kind)
-        if document is None:
-            raise self.store.damaged(key)
-        return document
+        try:
+            return msgspec.json.decode(self.checked(key), type=kind)
+        except ValueError as error:
+            raise self.store.damaged(key, error) from error

@@ -5,6 +5,7 @@ time that DuckDB needs to connect and plan a join.
 """
 
 from collections import Counter, defaultdict
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -12,7 +13,8 @@ import pyarrow.compute as pc
 
 from scrapegate.crawl.summary import FOOTER, NO_ITEMS, REJECTED, UNREADABLE_PAGE, RowStatus
 from scrapegate.table.causes import Cause
-from scrapegate.table.rows import field_names, pages_of, where, with_status
+from scrapegate.table.columnar import differs, for_each_field, is_in
+from scrapegate.table.rows import field_names, pages_of, where, with_parts, with_status
 
 # By column of a `changed` event, the part of the field that it shows.
 _SIDES = {
@@ -25,11 +27,12 @@ CHANGES = pa.schema(
     | dict.fromkeys(["key", "event", "cause", "field", *_SIDES, "url"], pa.string())
     | {"run_at": pa.timestamp("us")}  # UTC
 )
+_NO_CHANGES = CHANGES.empty_table()
 
 
 def absent(known: pa.Table, records: pa.Table) -> pa.Table:
     """The rows of `known` whose key is not among `records`."""
-    return where(known, pc.invert(pc.is_in(known["_key"], records["_key"].combine_chunks())))
+    return where(known, pc.invert(is_in(known["_key"], records["_key"])))
 
 
 def unread(missing: pa.Table, rows: pa.Table) -> pa.Table:
@@ -37,16 +40,19 @@ def unread(missing: pa.Table, rows: pa.Table) -> pa.Table:
 
     A record is recognised by its key, by its detail page, or by its other values.
     """
-    rejected = with_status(rows, *REJECTED)
+    if not len(missing):
+        return missing
+    rejected = with_status(with_parts(rows, ("status", "hash")), *REJECTED)
     # A footer may be an item that was taken for one, but then it has that item's key.
     is_footer = pc.is_in(rejected["_reason"], pa.array([FOOTER]))
-    rejected = rejected.filter(pc.or_(pc.invert(is_footer), pc.is_valid(rejected["_key"])))
-    if not len(rejected) or not len(missing):
+    rejected = where(rejected, pc.or_(pc.invert(is_footer), pc.is_valid(rejected["_key"])))
+    if not len(rejected):
         return missing.slice(0, 0)
     own_page = _has_own_page(rejected)
     by_key = pc.is_in(missing["_key"], rejected["_key"].combine_chunks())
     # A variant that was read with its key speaks only for itself, if its page has others that are records.
-    beside_records = pc.is_in(rejected["_url"], with_status(rows, RowStatus.RECORD)["_url"].combine_chunks())
+    pages = with_status(rows.select(["_fate", "_url"]), RowStatus.RECORD)["_url"]
+    beside_records = pc.is_in(rejected["_url"], pages.combine_chunks())
     for_its_page = pc.and_not(own_page, pc.and_(beside_records, pc.is_valid(rejected["_key"])))
     # These rows stand for a whole page, even in a list of URLs, where each page is its own listing.
     unfetched = pc.not_equal(rejected["_fate"], RowStatus.QUARANTINED.value)
@@ -54,7 +60,7 @@ def unread(missing: pa.Table, rows: pa.Table) -> pa.Table:
     for_its_page = pc.or_(for_its_page, pc.or_(unfetched, itemless))
     by_page = pc.is_in(pages_of(missing), pages_of(rejected.filter(for_its_page)).combine_chunks())
     by_values = _resembling(missing, rejected.filter(pc.and_not(pc.is_null(rejected["_key"]), own_page)))
-    return missing.filter(pc.or_(pc.or_(by_key, by_page), by_values))
+    return where(missing, pc.or_(pc.or_(by_key, by_page), by_values))
 
 
 def filtered_keys(rows: pa.Table) -> pa.Table:
@@ -65,6 +71,8 @@ def filtered_keys(rows: pa.Table) -> pa.Table:
 
 def blame_filter(events: pa.Table, filtered: pa.Table) -> pa.Table:
     """`events`, in which `where` is the cause that one of the `filtered` keys was added or removed."""
+    if not len(filtered):
+        return events
     crossed = pc.and_(pc.is_in(events["key"], filtered["_key"].combine_chunks()), pc.is_null(events["field"]))
     cause = pc.if_else(crossed, Cause.FILTER.value, events["cause"])
     return events.set_column(events.schema.get_field_index("cause"), "cause", cause)
@@ -93,7 +101,7 @@ def _resembling(missing: pa.Table, keyless: pa.Table) -> pa.Array:
 def compare(old: pa.Table, new: pa.Table, removed: pa.Table, shared_columns: dict[str, Any]) -> pa.Table:
     """Events from `old` to `new` records. `shared_columns` gives their `tile`, `day`, `cause` and `run_at`."""
     position = pc.index_in(new["_key"], old["_key"].combine_chunks())
-    added = absent(new, old)
+    added = where(with_parts(new, ("status", "definition")), pc.is_null(position))
     events = [
         _events(
             added, shared_columns | {"event": "added"} | _cause_if_rekeyed(added, removed, shared_columns)
@@ -102,10 +110,10 @@ def compare(old: pa.Table, new: pa.Table, removed: pa.Table, shared_columns: dic
             removed, shared_columns | {"event": "removed"} | _cause_if_rekeyed(removed, added, shared_columns)
         ),
     ]
-    for name in field_names(new.column_names):
-        if f"{name}.status" in old.column_names:
-            events.append(_field_events(name, old, new, position, shared_columns))
-    return pa.concat_tables([CHANGES.empty_table(), *(each for each in events if each)])
+    earlier = field_names(old.schema.names)
+    fields = (name for name in field_names(new.schema.names) if name in earlier)
+    events += for_each_field(partial(_field_events, old, new, position, shared_columns), fields, len(new))
+    return pa.concat_tables([_NO_CHANGES, *(each for each in events if each)])
 
 
 def _cause_if_rekeyed(rows: pa.Table, others: pa.Table, shared_columns: dict[str, Any]) -> dict[str, Any]:
@@ -123,30 +131,26 @@ def _definitions(rows: pa.Table) -> set[str]:
     return {each for column in columns for each in pc.unique(column).drop_null().to_pylist()}
 
 
-def _differs(before: pa.Table, after: pa.Table, column: str) -> pa.ChunkedArray:
-    return pc.not_equal(before[column].fill_null(""), after[column].fill_null(""))
-
-
 def _field_events(
-    name: str, old: pa.Table, new: pa.Table, position: pa.ChunkedArray, shared_columns: dict[str, Any]
+    old: pa.Table, new: pa.Table, position: pa.ChunkedArray, shared_columns: dict[str, Any], name: str
 ) -> pa.Table | None:
     """The `changed` events of one field. `position` says where each row of `new` is in `old`."""
-    before = old.select([f"{name}.hash", f"{name}.status"]).take(position)
-    # A null status marks a new key, or a row that was carried from a day without this field.
-    changed = pc.and_(_differs(before, new, f"{name}.hash"), pc.is_valid(before[f"{name}.status"]))
+    # A new key is not compared, nor is a row that was carried from a day without this field.
+    compared = old[f"{name}.status"].is_valid().take(position)
+    changed = pc.and_(differs(old[f"{name}.hash"].take(position), new[f"{name}.hash"]), compared)
     if not pc.any(changed).as_py():
         return None
     own = [f"{name}.{part}" for part in ("text", "unit", "status", "definition")]
     before, after = (
         old.select(own).take(position.filter(changed)),
-        new.select(["_key", "_url", *own]).filter(changed),
+        where(new.select(["_key", "_url", *own]), changed),
     )
     columns = {
         column: (before if column.startswith("old") else after)[f"{name}.{part}"]
         for column, part in _SIDES.items()
     }
     if shared_columns["cause"] == Cause.SITE:
-        redefined = _differs(before, after, f"{name}.definition")
+        redefined = differs(before[f"{name}.definition"], after[f"{name}.definition"])
         blocked = pc.or_(*(pc.equal(side[f"{name}.status"], "blocked") for side in (before, after)))
         cause = pc.if_else(redefined, Cause.SOURCE_FILE.value, Cause.SITE.value)
         columns["cause"] = pc.if_else(blocked, Cause.BLOCKED.value, cause)

@@ -4,7 +4,7 @@ Columns that start with `_` describe the row. Each field has one column for each
 named `<field>.<part>`. Values are canonical text, so that a stored day outlives a change of type.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from scrapegate.crawl.summary import SOUND, RowStatus
 from scrapegate.source.url_key import url_key
+from scrapegate.table.columnar import MANY_ROWS, is_uniform
 
 ROW_COLUMNS = {
     "_tile": pa.string(),
@@ -88,8 +89,23 @@ def schema(fields: list[str]) -> pa.Schema:
 
 
 def where(rows: pa.Table, wanted: pa.ChunkedArray) -> pa.Table:
-    """Like `filter`, with no copy if all are wanted, as they mostly are."""
-    return rows if pc.all(wanted).as_py() else rows.filter(wanted)
+    """Like `filter`, with no copy if all are wanted, as they mostly are, nor of a column that has one value."""
+    count = pc.sum(wanted, min_count=0).as_py()
+    if count in (0, len(rows)):
+        return rows[:count]
+    if count < MANY_ROWS:
+        return rows.filter(wanted)
+    columns = [column[:count] if is_uniform(column) else column.filter(wanted) for column in rows.columns]
+    return pa.table(columns, rows.schema)
+
+
+def part_columns(columns: list[str], parts: Collection[str]) -> list[str]:
+    """The columns of the row, and these `parts` of each field."""
+    return [name for name in columns if "." not in name or name.partition(".")[2] in parts]
+
+
+def with_parts(rows: pa.Table, parts: Collection[str]) -> pa.Table:
+    return rows.select(part_columns(rows.schema.names, parts))
 
 
 def with_status(rows: pa.Table, *statuses: RowStatus) -> pa.Table:
