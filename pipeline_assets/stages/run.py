@@ -1,7 +1,8 @@
 """Takes tiles and days through the chosen stages. Whatever is chosen, publishing demands the verdict."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
+from copy import copy
 from datetime import date
 from enum import StrEnum
 
@@ -23,7 +24,10 @@ from scrapegate.pipeline_assets.stages.repair import damaged_files, damaged_hist
 from scrapegate.pipeline_assets.stages.result import DayResult, describe_error
 from scrapegate.pipeline_assets.stored.tile import readable_tiles
 from scrapegate.resources import clock
+from scrapegate.resources.store.day_entry import DayEntry
+from scrapegate.resources.store.ledger import Ledger
 from scrapegate.resources.store.objects import DamagedObject, StorageError
+from scrapegate.resources.store.working_tables import WorkingTables
 from scrapegate.resources.threads import check_interrupt, is_in_job
 
 
@@ -118,6 +122,7 @@ def _run_tile(
     if Stage.RECORDS in stages:
         asked = asked | {day for day, entry in tile.ledger.days.items() if entry.error == UNREAD}
     progress, done = tile.progress("Days of"), 0
+    tile.tables = tables = WorkingTables(tile.store, tile.source.name, tile.name)
     for day in _days_due(tile, asked) if Stage.PUBLISHED in stages else sorted(asked):
         if len(asked) > 1:
             progress(done, len(asked))
@@ -132,14 +137,15 @@ def _run_tile(
             and bool(tile.source.listing or tile.shared.rows)
         )
         try:
-            if Stage.PUBLISHED in stages:
-                _repair(tile, day, fetch)
-            if result.rejudged:
-                with tile.computing():
-                    _judge_and_publish(tile, result, publish=True)
-            else:
-                rereads = rereads_held and Stage.PUBLISHED in stages and _has_outdated_hold(tile, day)
-                _run_day(tile, result, {*stages, Stage.RECORDS} if rereads else stages, fetch)
+            with _writing(tables, tile.ledger, result):
+                if Stage.PUBLISHED in stages:
+                    _repair(tile, day, fetch)
+                if result.rejudged:
+                    with tile.computing():
+                        _judge_and_publish(tile, result, publish=True)
+                else:
+                    rereads = rereads_held and Stage.PUBLISHED in stages and _has_outdated_hold(tile, day)
+                    _run_day(tile, result, {*stages, Stage.RECORDS} if rereads else stages, fetch)
         except UsageError:
             raise
         except Exception as error:
@@ -149,6 +155,21 @@ def _run_tile(
         _commit(tile, result)
         yield result
         reclaim_memory()
+
+
+@contextmanager
+def _writing(tables: WorkingTables, ledger: Ledger, result: DayResult) -> Iterator[None]:
+    """Ends once the day's files are written. If one cannot be, the day is put back, so that the ledger names none."""
+    before = copy(ledger.days.get(result.day, DayEntry()))
+    try:
+        yield
+    finally:
+        try:
+            tables.finish_day()
+        except Exception:
+            ledger.days[result.day] = before
+            result.day_rows, result.judged, result.published = None, None, False
+            raise
 
 
 def _days_due(tile: TileContext, asked: set[date]) -> Iterator[date]:
