@@ -5,8 +5,9 @@ import signal
 import sys
 import threading
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import date
+from importlib import import_module
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -132,6 +133,8 @@ def launch_and_print(
             jobs = [_launch(runs, purpose, each, progress[each.source.name], as_json) for each in launches]
             if purpose != "run" or len(jobs) == 1:
                 return gravest(chain(*jobs))
+            # The first source would otherwise lose its lead while it imports this.
+            import_module("scrapegate.resources.http.session")
             with closing(side_by_side(jobs, hosts_at_once(), _GRACE_SECONDS)) as statuses:
                 return gravest(filter(None, statuses))
 
@@ -155,6 +158,7 @@ def _launch(
 ) -> Generator[int, None, None]:
     """Yields the exit status that the source calls for."""
     from scrapegate.pipeline_assets.defs.step import Terminal
+    from scrapegate.pipeline_assets.stages.memory import turn_to_compute
     from scrapegate.pipeline_assets.stages.result import describe_error
 
     source, tiles, days, rows = launch
@@ -173,9 +177,16 @@ def _launch(
             with _printing, even_if_unread():
                 say(sentence)
 
+    def on_progress(doing: str, done: int, total: int) -> None:
+        starting.close()
+        progress(doing, done, total)
+
     try:
-        terminal = Terminal(source, progress, on_result, on_warning, on_delivery, rows)
-        runs.launch(terminal, purpose, tiles, min(days), max(days))
+        # Sources that start in turn also end in turn, and each does its computing while the others wait for sites.
+        with ExitStack() as starting:
+            starting.enter_context(turn_to_compute())
+            terminal = Terminal(source, on_progress, on_result, on_warning, on_delivery, rows)
+            runs.launch(terminal, purpose, tiles, min(days), max(days))
     except ScrapegateError as error:
         on_warning(error)
         statuses.append(error.exit_status)

@@ -30,6 +30,7 @@ def discover_tiles(work: SourceContext, day: date) -> None:
     if not (source := work.source).discover:
         return
     refuse_unfinished_rename(work.store, source.name)
+    work.progress("Discovering tiles", 0, 1)
     with tile_lock(work.project, source.name, DISCOVERY):
         session = work.session
         writer = work.archive.begin(DISCOVERY, day, discovery_plan(source, day))
@@ -42,6 +43,7 @@ def discover_tiles(work: SourceContext, day: date) -> None:
             raise
         writer.finish()
         _save(work, found)
+    work.progress("Discovering tiles", 1, 1)
 
 
 def replay_discovery(work: SourceContext, day: date | None = None) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import os
 import socket
 import ssl
+import time
 from functools import cache
 from ipaddress import IPv6Address, ip_address, ip_network
 from pathlib import Path
@@ -73,10 +74,14 @@ async def private_address_error(host: str, proxy: Proxy) -> FetchError | None:
     return FetchError(FetchOutcome.FAILED, "off_site", detail)
 
 
-class _Response(aiohttp.ClientResponse):
-    """aiohttp limits only the number and length of header lines, which together would allow 256 MB."""
+class SentResponse(aiohttp.ClientResponse):
+    """Notes when its request left, and limits its headers.
+
+    aiohttp limits only the number and length of header lines, which together would allow 256 MB.
+    """
 
     async def start(self, connection: Connection) -> aiohttp.ClientResponse:
+        self.sent_at = time.monotonic()
         protocol = connection.protocol
         assert protocol is not None
         receive, bytes_left = protocol.data_received, _MAX_BYTES_UNTIL_START
@@ -120,7 +125,7 @@ def connect(public_only: bool = False) -> aiohttp.ClientSession:
             socket_factory=_public_socket if public_only else None,
         ),
         cookie_jar=aiohttp.DummyCookieJar(),
-        response_class=_Response,
+        response_class=SentResponse,
         trust_env=False,
         auto_decompress=False,
         read_bufsize=1024 * 1024,

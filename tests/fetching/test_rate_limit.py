@@ -5,6 +5,7 @@ import sys
 import time
 import uuid
 from email.utils import formatdate
+from functools import partial
 from itertools import groupby, pairwise
 from shutil import which
 from types import SimpleNamespace
@@ -14,6 +15,7 @@ from redis import Redis
 
 from scrapegate.resources.http.rate_limit import rules
 from scrapegate.resources.http.rate_limit.file_backend import FileBackend
+from scrapegate.resources.http.rate_limit.limiter import RateLimiter
 from scrapegate.resources.http.rate_limit.redis_backend import RedisBackend
 from scrapegate.resources.http.rate_limit.rules import HostState, Requester, Wait
 from scrapegate.resources.http.session import Session
@@ -116,6 +118,19 @@ def test_busy_processes_share_the_rate_equally_on_a_simulated_clock():
     assert all(0.5 <= later - earlier < 0.51 for (_, earlier), (_, later) in pairwise(sent))
 
 
+def test_the_next_request_is_spaced_from_when_a_late_one_left(new_backend):
+    async def wait_after_a_late_request():
+        backend = new_backend()
+        await backend.release(await backend.try_acquire(0, 1))
+        await backend.change(lambda state, *_: state._replace(last_request_at=state.last_request_at - 100))
+        await RateLimiter(backend).sent_late(seconds_ago=10)
+        wait = await backend.try_acquire(100, 1)
+        await backend.close()
+        return wait
+
+    assert 80 < asyncio.run(wait_after_a_late_request()).seconds <= 90
+
+
 def test_a_dead_processes_reservation_lapses():
     state = HostState(last_request_at=100, last_request_by=1)
     state, _ = rules.try_start(state, Requester(2), 100, 1, has_free_slot=True)
@@ -148,7 +163,7 @@ def test_a_request_is_timed_by_the_servers_clock_even_if_the_callers_lags(redis_
     async def waits():
         backend = RedisBackend(redis_url, uuid.uuid4().hex)
         # A pause that is over already only sets the caller's clock, which then lags by 50 seconds.
-        await backend.pause(-100)
+        await backend.change(partial(rules.paused, seconds=-100))
         late = SimpleNamespace(monotonic=lambda: time.monotonic() - 50)
         monkeypatch.setattr("scrapegate.resources.http.rate_limit.redis_backend.time", late)
         await backend.release(await backend.try_acquire(100, 1))

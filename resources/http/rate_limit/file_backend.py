@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from scrapegate.resources.http.rate_limit import rules
-from scrapegate.resources.http.rate_limit.rules import STATE_BYTES, HostState, Requester, Wait
+from scrapegate.resources.http.rate_limit.rules import STATE_BYTES, Change, HostState, Requester, Wait
 from scrapegate.resources.store.objects import StorageError
 
 
@@ -39,9 +39,9 @@ class FileBackend:
         fcntl.flock(self._slot_files[slot], fcntl.LOCK_UN)
         self._held.remove(slot)
 
-    async def pause(self, seconds: float) -> None:
+    async def change(self, rule: Change) -> None:
         with self._locked_state() as state:
-            self._write(rules.paused(state, self._requester, time.time(), seconds))
+            self._write(rule(state, self._requester, time.time()))
 
     async def close(self) -> None:
         for descriptor in (self._state_file, *self._slot_files):

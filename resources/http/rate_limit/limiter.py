@@ -2,9 +2,10 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 from typing import Protocol
 
-from scrapegate.resources.http.rate_limit.rules import Wait
+from scrapegate.resources.http.rate_limit.rules import Change, Wait, paused, sent
 
 
 class RateLimitBackend(Protocol):
@@ -15,7 +16,7 @@ class RateLimitBackend(Protocol):
 
     async def release(self, slot: int) -> None: ...
 
-    async def pause(self, seconds: float) -> None: ...
+    async def change(self, rule: Change) -> None: ...
 
     async def close(self) -> None: ...
 
@@ -65,7 +66,11 @@ class RateLimiter:
 
     async def pause(self, seconds: float) -> None:
         """Holds back the requests of every process, including those of later runs."""
-        await self._backend.pause(seconds)
+        await self._backend.change(partial(paused, seconds=seconds))
+
+    async def sent_late(self, seconds_ago: float) -> None:
+        """A new connection or a busy process has delayed a request, and the next must not follow too closely."""
+        await self._backend.change(partial(sent, seconds_ago=seconds_ago))
 
     def stop(self, reason: str) -> None:
         """Refuses every further request in this run. `reason` says what the host did."""

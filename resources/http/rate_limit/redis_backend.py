@@ -8,7 +8,7 @@ from itertools import count
 from redis.asyncio import Redis
 
 from scrapegate.resources.http.rate_limit import rules
-from scrapegate.resources.http.rate_limit.rules import HostState, Requester, Wait
+from scrapegate.resources.http.rate_limit.rules import Change, HostState, Requester, Wait
 from scrapegate.resources.locks.leases import LEASE_SECONDS, RENEW_EVERY_SECONDS, redis_errors
 from scrapegate.resources.locks.redis_url import checked_redis_url
 from scrapegate.resources.store.objects import StorageError
@@ -82,10 +82,10 @@ class RedisBackend:
         with redis_errors():
             await self._redis.zrem(self._slots_key, self._lease(slot))
 
-    async def pause(self, seconds: float) -> None:
+    async def change(self, rule: Change) -> None:
         now = await self._server_time()
         while True:
-            state = rules.paused(HostState.decode(self._stored_state), self._requester, now, seconds)
+            state = rule(HostState.decode(self._stored_state), self._requester, now)
             if await self._compare_and_set(state, now):
                 return
 

@@ -2,6 +2,7 @@
 
 import secrets
 import struct
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 from scrapegate.resources import clock
@@ -96,6 +97,15 @@ def try_start(
         reserved_until=now + wait.seconds + _RESERVATION_GRACE_SECONDS,
     )
     return reserved, wait
+
+
+# Takes the state, the process that changes it and the time, and gives the new state.
+Change = Callable[[HostState, Requester, float], HostState]
+
+
+def sent(state: HostState, requester: Requester, now: float, seconds_ago: float) -> HostState:
+    """The state after a request left later than it was let start. The next one is spaced from then."""
+    return state._replace(last_request_at=max(state.last_request_at, now - seconds_ago))
 
 
 def paused(state: HostState, requester: Requester, now: float, seconds: float) -> HostState:
