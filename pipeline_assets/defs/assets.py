@@ -12,7 +12,7 @@ from scrapegate.pipeline_assets.defs import metadata
 from scrapegate.pipeline_assets.defs.delivering import delivered_spec, is_asked_for
 from scrapegate.pipeline_assets.defs.events import Event
 from scrapegate.pipeline_assets.defs.execution import Work, execute
-from scrapegate.pipeline_assets.defs.names import DELIVERED, SOURCE_FILE, Names
+from scrapegate.pipeline_assets.defs.names import DELIVERED, SCHEDULE_TAG, SOURCE_FILE, Names
 from scrapegate.pipeline_assets.defs.outlines import Outline
 from scrapegate.pipeline_assets.defs.partitions import PARTITIONS_A_RUN, days_and_tiles, names_partitions
 from scrapegate.pipeline_assets.defs.retries import requested_on
@@ -87,7 +87,7 @@ def source_assets(names: Names, outline: Outline, terminal: Terminal) -> dg.Asse
             if outline.delivers
             else keys[Stage.PUBLISHED] in selected,
             rereads_held=context.job_name != names.of_source(outline.name, "judge"),
-            scheduled=outline.tiles if "dagster/schedule_name" in run.tags else (),
+            scheduled=outline.tiles if SCHEDULE_TAG in run.tags else (),
             takes_new=outline.discovers and (is_whole or not names_partitions(run.tags)),
         )
         done = yield from execute(context.op_execution_context, names, project, outline.name, work, terminal)

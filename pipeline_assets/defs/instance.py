@@ -10,7 +10,24 @@ from scrapegate.config.paths import local_path
 from scrapegate.errors import UsageError
 from scrapegate.resources.project import Project
 
-_SETTINGS = """\
+_OLD_QUEUE = """\
+concurrency:
+  runs:
+    max_concurrent_runs: 4
+"""
+_QUEUE = """\
+# Scheduled runs share one process, within SCRAPEGATE_MEMORY_MB. Any other run is a process of its own.
+run_launcher:
+  module: scrapegate.pipeline_assets.scheduling
+  class: Launcher
+concurrency:
+  runs:
+    max_concurrent_runs: 100
+    tag_concurrency_limits:
+      - {key: dagster/backfill, limit: 4}
+      - {key: dagster/sensor_name, limit: 2}
+"""
+_SETTINGS = f"""\
 # Written once by scrapegate, and yours to edit.
 telemetry:
   enabled: false
@@ -19,10 +36,7 @@ nux:
 instance_class:
   module: scrapegate.pipeline_assets.storage
   class: Instance
-concurrency:
-  runs:
-    max_concurrent_runs: 4
-run_monitoring:
+{_QUEUE}run_monitoring:
   enabled: true
   start_timeout_seconds: 600
 """
@@ -70,6 +84,8 @@ def dagster_home(project: Project) -> Path:
     settings = home / "dagster.yaml"
     if settings.exists():
         _upgrade(settings)
+        if is_projects_own(project, home):
+            _widen_queue(settings)
     else:
         home.mkdir(parents=True, exist_ok=True)
         # A user's own folder may serve code locations that do not have scrapegate.
@@ -108,6 +124,16 @@ def _upgrade(settings: Path) -> None:
         raise UsageError(
             f"{settings} names a module that has moved, and could not be updated: {error.strerror}. Change {edits}."
         ) from error
+
+
+def _widen_queue(settings: Path) -> None:
+    """Replaces the limit that earlier versions wrote, unless the user has changed it or how runs are launched."""
+    before = settings.read_bytes()
+    old = re.compile(rb"^%s(?=run_monitoring:)" % re.escape(_OLD_QUEUE.encode()), re.MULTILINE)
+    if old.search(before) and not re.search(rb"^run_(launcher|coordinator)\b", before, re.MULTILINE):
+        # The old limit still works.
+        with suppress(OSError):
+            _replace(settings.resolve(), old.sub(_QUEUE.encode(), before))
 
 
 def _replace(path: Path, content: bytes) -> None:

@@ -11,6 +11,8 @@ from scrapegate.resources.store.objects import digest
 
 # On the runs of a source's jobs.
 SOURCE_TAG = "scrapegate/source"
+# Dagster's, on the runs of a schedule.
+SCHEDULE_TAG = "dagster/schedule_name"
 # The day on which a run that fetches was asked for.
 REQUESTED_TAG = "scrapegate/requested_on"
 # The UI does not show tags that start like this.

@@ -12,19 +12,17 @@ import subprocess
 import sys
 from collections import Counter
 from contextlib import redirect_stdout, suppress
-from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 import pytest
 from dagster._core.definitions.run_request import InstigatorType
-from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteRepositoryOrigin
-from dagster._core.scheduler.instigation import InstigatorState, InstigatorStatus, ScheduleInstigatorData
+from dagster._core.scheduler.instigation import InstigatorStatus
 from playwright.sync_api import expect
 
 from scrapegate.pipeline_assets.cli.main import main
 from scrapegate.pipeline_assets.defs.launch import open_instance
 from scrapegate.pipeline_assets.stages.run import Stage
-from tests.defs.ui import LOCATION, Ui, browser_page, running_ui, wait_for
+from tests.defs.ui import Ui, browser_page, leave_due, running_ui, wait_for
 from tests.pipeline.harness import day, open_world
 
 pytestmark = [
@@ -69,17 +67,6 @@ def ui(world, tmp_path_factory):
         leave_due(world, instance, "shop", InstigatorStatus.STOPPED)
         with running_ui(world.project, tmp_path_factory.mktemp("site")) as url, browser_page(url) as page:
             yield Ui(page, instance)
-
-
-def leave_due(world, instance, source, state):
-    """As a daemon would have left the source's daily schedule, had it stopped just before it was due."""
-    due, path = datetime.now(UTC) - timedelta(minutes=1), world.path.with_stem(source)
-    cron = f"{due.minute} {due.hour} * * *"
-    path.write_text(path.read_text().replace("0 3 * * *", cron))
-    repository = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(LOCATION), "__repository__")
-    origin = repository.get_instigator_origin(f"{source}_schedule")
-    data = ScheduleInstigatorData(cron, due.timestamp() - 120)
-    instance.add_instigator_state(InstigatorState(origin, InstigatorType.SCHEDULE, state, data))
 
 
 def status(*arguments):

@@ -9,7 +9,11 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 
+from dagster._core.definitions.run_request import InstigatorType
+from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteRepositoryOrigin
+from dagster._core.scheduler.instigation import InstigatorState, ScheduleInstigatorData
 from playwright.sync_api import expect, sync_playwright
 
 from scrapegate.pipeline_assets.defs.instance import dagster_home
@@ -46,6 +50,17 @@ def wait_for(condition):
         assert time.monotonic() < deadline
         time.sleep(0.25)
     return found
+
+
+def leave_due(world, instance, source, state):
+    """As a daemon would have left the source's daily schedule, had it stopped just before it was due."""
+    due, path = datetime.now(UTC) - timedelta(minutes=1), world.path.with_stem(source)
+    cron = f"{due.minute} {due.hour} * * *"
+    path.write_text(path.read_text().replace("0 3 * * *", cron))
+    repository = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(LOCATION), "__repository__")
+    origin = repository.get_instigator_origin(f"{source}_schedule")
+    data = ScheduleInstigatorData(cron, due.timestamp() - 120)
+    instance.add_instigator_state(InstigatorState(origin, InstigatorType.SCHEDULE, state, data))
 
 
 def listening(port):

@@ -70,3 +70,41 @@ def test_a_file_that_cannot_be_written_stays_whole_and_the_error_names_the_edit(
     ended = world.cli("run")
     assert ended.status == 2 and f"Change {OLD_STORAGE.decode()} to {NEW_STORAGE.decode()}." in ended.err
     assert settings.read_bytes() == EDITED and list(settings.parent.iterdir()) == [settings]
+
+
+WRITTEN = """\
+# Written once by scrapegate, and yours to edit.
+telemetry:
+  enabled: false
+concurrency:
+  runs:
+    max_concurrent_runs: 4
+run_monitoring:
+  enabled: true
+  start_timeout_seconds: 900
+"""
+
+
+def test_the_queue_that_an_earlier_version_wrote_is_widened_once(world, settings):
+    current = yaml.safe_load(settings.read_text())
+    settings.write_text(WRITTEN)
+    dagster_home(world.project)
+    widened = {name: current[name] for name in ("run_launcher", "concurrency")}
+    assert yaml.safe_load(settings.read_text()) == yaml.safe_load(WRITTEN) | widened
+    settings.write_text(narrowed := settings.read_text().replace("runs: 100", "runs: 4"))
+    dagster_home(world.project)
+    assert settings.read_text() == narrowed
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("runs: 4", "runs: 40"),
+        ("runs: 4\n", "runs: 4\n    tag_concurrency_limits: []\n"),
+        ("900\n", "900\nrun_launcher: {module: ours, class: Launcher}\n"),
+    ],
+)
+def test_a_queue_or_launcher_that_the_user_has_chosen_stays(world, settings, edit):
+    settings.write_text(own := WRITTEN.replace(*edit))
+    dagster_home(world.project)
+    assert settings.read_text() == own
