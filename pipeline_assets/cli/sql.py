@@ -12,7 +12,6 @@ from scrapegate.pipeline_assets.cli.options import AnySource, SourceName, load_s
 from scrapegate.pipeline_assets.cli.output import AsJson, print_json, print_table, say, warn
 from scrapegate.pipeline_assets.delivery.published_file import refresh
 from scrapegate.pipeline_assets.delivery.querying import run_query
-from scrapegate.pipeline_assets.delivery.tables import SourceTables
 from scrapegate.resources.project import Project
 
 _ROWS_SHOWN = 1_000
@@ -29,8 +28,7 @@ def sql(
     evidence_history.
     """
     project = Project.current()
-    tables = SourceTables.open(project.store, project.source(source))
-    with run_query(tables, project.published_file(source), query) as result:
+    with run_query(project, project.source(source), query) as result:
         names, rows = _unique_names([column[0] for column in result.description]), _rows(result)
         if as_json:
             for row in rows:

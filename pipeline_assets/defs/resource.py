@@ -58,9 +58,9 @@ def count_records(path: Path) -> int | None:
 
 
 @contextmanager
-def connect_to_draft(path: Path, settings: dict[str, str]) -> Iterator[duckdb.DuckDBPyConnection]:
-    """Connects to a published file that is still being built, which no other process has open."""
-    resource = DuckDBResource(database=str(path), connection_config=settings)
+def connect_to_draft(settings: dict[str, str]) -> Iterator[duckdb.DuckDBPyConnection]:
+    """The connection through which a published file is built."""
+    resource = DuckDBResource(database=":memory:", connection_config=settings)
     # The resource leaves its connection open after an exception.
     with resource.get_connection() as connection, closing(connection):
         yield connection

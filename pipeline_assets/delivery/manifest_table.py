@@ -1,6 +1,6 @@
 """The published `manifest` table. Its rows come from JSON documents, where the other tables' come from Parquet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -8,11 +8,13 @@ import msgspec
 
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.extraction.results import Status
-from scrapegate.pipeline_assets.health.manifest import MODEL_COUNTS, describe_day
+from scrapegate.pipeline_assets.health.manifest import MODEL_COUNTS, describe_day, expected_days
 from scrapegate.pipeline_assets.stored.tile import TileStore
+from scrapegate.resources.published.batches import BatchedTable
 from scrapegate.resources.published.database import union_all
 from scrapegate.resources.published.reader import StoreReader
 from scrapegate.resources.store.objects import digest
+from scrapegate.source.definition import Source
 from scrapegate.sql.text import identifier, literal
 
 _TEXT, _TEXTS, _COUNT, _DAY = "VARCHAR", "VARCHAR[]", "BIGINT", "DATE"
@@ -84,7 +86,15 @@ class ManifestDay(NamedTuple):
         return digest(self.tile.name, self.day, version)
 
 
-def manifest_query(reader: StoreReader, days: Sequence[ManifestDay]) -> str:
+def manifest_days(source: Source, tile: TileStore, days: Sequence[date]) -> list[ManifestDay]:
+    return [ManifestDay(tile, day) for day in expected_days(source, tile.ledger, days)]
+
+
+def manifest_table(days: Iterable[ManifestDay]) -> BatchedTable[ManifestDay]:
+    return BatchedTable({each.batch: each for each in days}, _query)
+
+
+def _query(reader: StoreReader, days: Sequence[ManifestDay]) -> str:
     """Writes the rows to a scratch file of JSON Lines, and returns the query that reads it."""
     if not days:
         return union_all(_SCHEMA, [])

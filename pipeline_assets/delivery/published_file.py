@@ -1,10 +1,12 @@
 """Keeps `published/<source>.duckdb` up to date. The file is derived from the ledgers, and can be deleted."""
 
-import hashlib
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from scrapegate.pipeline_assets.delivery.tables import SourceTables
+import msgspec
+from duckdb import DuckDBPyConnection
+
+from scrapegate.pipeline_assets.delivery.contents import Contents, ledger_digests, settings_digest
+from scrapegate.pipeline_assets.delivery.updating import update_tables
 from scrapegate.resources.locks.project_locks import local_lock
 from scrapegate.resources.project import Project
 from scrapegate.resources.published import file
@@ -13,28 +15,16 @@ from scrapegate.resources.store.objects import Store, digest
 from scrapegate.source.definition import Source
 
 # Raise this when a table's columns or the file's comments change, so that older files are built afresh.
-LAYOUT = 9
-_PARALLEL_S3_REQUESTS = 32
+LAYOUT = 10
 
 
-def stamp_for(tables: SourceTables) -> str:
-    """A digest of everything that the file's contents depend on."""
-    source = tables.source
-    fields = [(name, info.type) for name, info in source.field_info.items()]
-    return f"{LAYOUT}:{digest(tables.ledgers, tables.tile_names(), fields, source.overlap)}"
+def current_stamp(store: Store, source: Source) -> str:
+    """The stamp of a file that is up to date."""
+    return _stamp(settings_digest(source), ledger_digests(store, ledger_keys(store, source.name)))
 
 
-def ledger_digests(store: Store, source: str) -> dict[str, str]:
-    """By key, a digest of each ledger's stored bytes. It shows which tiles have changed, with no decoding."""
-
-    def digest_of(key: str) -> str:
-        return hashlib.sha256(store.get(key) or b"").hexdigest()[:20]
-
-    keys = ledger_keys(store, source)
-    if store.folder:
-        return {key: digest_of(key) for key in keys}
-    with ThreadPoolExecutor(_PARALLEL_S3_REQUESTS) as pool:
-        return dict(zip(keys, pool.map(digest_of, keys), strict=True))
+def _stamp(settings: str, ledgers: dict[str, str]) -> str:
+    return f"{LAYOUT}:{digest(settings, ledgers)}"
 
 
 def delete_published_file(project: Project, source: str) -> None:
@@ -51,26 +41,27 @@ def refresh(
     """
     path = project.published_file(source.name)
     with local_lock(project, f"published|{source.name}"):
-        # Before the ledgers are read, so that a tile that is saved in between counts as changed later.
-        digests = ledger_digests(project.store, source.name)
-        tables = SourceTables.open(project.store, source)
-        old_stamp, stamp = file.stamp_of(path, verify), stamp_for(tables)
-        if old_stamp == stamp:
-            return False
-
-        def build(from_copy: bool) -> None:
-            with file.rebuilding(path, stamp, digests, from_copy, connect) as reader:
-                reader.fetch(f"CREATE OR REPLACE TABLE records AS {tables.records().select(reader)}")
-                tables.evidence().update(reader, "evidence")
-                tables.quarantine().update(reader, "quarantine")
-                tables.suspects().update(reader, "suspects")
-                tables.changes().update(reader, "changes")
-                tables.manifest().update(reader, "manifest")
-
-        if old_stamp.startswith(f"{LAYOUT}:"):
+        if path.exists() and (not verify or file.stamp_of(path, verify=True)):
             # If the old file turns out to be damaged, the next step does without it.
-            with suppress(file.RebuildError):
-                build(from_copy=True)
-                return True
-        build(from_copy=False)
-        return True
+            with suppress(file.RebuildError), connect(file.SETTINGS) as connection:
+                stamp, contents = file.labels_of(connection, path)
+                if stamp.startswith(f"{LAYOUT}:"):
+                    old = msgspec.json.decode(contents, type=Contents)
+                    if old.overlap == source.overlap:
+                        return _build(connection, project, source, old)
+        with connect(file.SETTINGS) as connection:
+            return _build(connection, project, source, None)
+
+
+def _build(connection: DuckDBPyConnection, project: Project, source: Source, old: Contents | None) -> bool:
+    """Starts from a copy of the file that has the `old` contents, or else from nothing."""
+    store = project.store
+    ledgers = ledger_digests(store, ledger_keys(store, source.name))
+    if old and (old.settings, old.ledgers) == (settings_digest(source), ledgers):
+        return False
+    with file.rebuilding(
+        connection, project.published_file(source.name), from_copy=old is not None
+    ) as reader:
+        new = update_tables(reader, store, source, old or Contents(), ledgers)
+        file.label(reader, _stamp(new.settings, new.ledgers), msgspec.json.encode(new).decode())
+    return True

@@ -3,20 +3,21 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import duckdb
 
 from scrapegate.errors import UsageError
-from scrapegate.pipeline_assets.delivery.published_file import stamp_for
+from scrapegate.pipeline_assets.delivery.published_file import current_stamp
 from scrapegate.pipeline_assets.delivery.tables import DayFilter, SourceTables
+from scrapegate.resources.project import Project
 from scrapegate.resources.published.batches import BatchedTable
 from scrapegate.resources.published.database import attach
 from scrapegate.resources.published.day_filter import days_needed
 from scrapegate.resources.published.file import FILE_TABLES, stamp_in
 from scrapegate.resources.published.reader import StoreReader, open_reader
 from scrapegate.resources.published.records import RecordsTable
+from scrapegate.source.definition import Source
 
 _CURRENT: dict[str, Callable[[SourceTables], RecordsTable | BatchedTable[Any]]] = {
     "records": SourceTables.records,
@@ -35,7 +36,7 @@ TABLES = (*_CURRENT, *_BY_DAY)
 
 
 @contextmanager
-def run_query(tables: SourceTables, published_file: Path, query: str) -> Iterator[duckdb.DuckDBPyConnection]:
+def run_query(project: Project, source: Source, query: str) -> Iterator[duckdb.DuckDBPyConnection]:
     """Yields the query's result, to be fetched.
 
     Each table that the query names becomes a view: of the published file if that is up to date and has
@@ -44,12 +45,17 @@ def run_query(tables: SourceTables, published_file: Path, query: str) -> Iterato
     named = set(re.findall(r"\w+", query.casefold())).intersection(TABLES)
     with open_reader() as reader:
         in_file = named.intersection(FILE_TABLES)
-        if in_file and not _attach_if_current(reader, tables, published_file):
+        if in_file and not _attach_if_current(reader, project, source):
             in_file = set()
+        tables = SourceTables.open(project.store, source) if named - in_file else None
         try:
             _refuse_writes(reader.connection, query)
             for name in named:
-                select = _from_file(name) if name in in_file else _from_store(reader, tables, name, query)
+                select = (
+                    _from_store(reader, tables, name, query)
+                    if tables and name not in in_file
+                    else _from_file(name)
+                )
                 reader.fetch(f"CREATE VIEW {name} AS {select}")
             yield reader.connection.execute(query)
         except duckdb.CatalogException as error:
@@ -58,10 +64,10 @@ def run_query(tables: SourceTables, published_file: Path, query: str) -> Iterato
             raise UsageError(str(error)) from None
 
 
-def _attach_if_current(reader: StoreReader, tables: SourceTables, path: Path) -> bool:
+def _attach_if_current(reader: StoreReader, project: Project, source: Source) -> bool:
     with suppress(FileNotFoundError, duckdb.Error):
-        attach(reader.connection, path, reader.scratch)
-        if stamp_in(reader.connection) == stamp_for(tables):
+        attach(reader.connection, project.published_file(source.name), reader.scratch)
+        if stamp_in(reader.connection) == current_stamp(project.store, source):
             return True
         reader.fetch("DETACH published")
     return False

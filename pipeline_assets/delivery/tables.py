@@ -7,8 +7,8 @@ from functools import partial
 from typing import Self
 
 from scrapegate.crawl.summary import RowStatus
-from scrapegate.pipeline_assets.delivery.manifest_table import ManifestDay, manifest_query
-from scrapegate.pipeline_assets.health.manifest import expected_days
+from scrapegate.pipeline_assets.delivery.manifest_table import ManifestDay, manifest_days, manifest_table
+from scrapegate.pipeline_assets.health.manifest import days_spanned
 from scrapegate.pipeline_assets.stored.tile import TileStore, all_tiles
 from scrapegate.resources.published import queries
 from scrapegate.resources.published.batches import BatchedTable
@@ -45,6 +45,10 @@ class SourceTables:
     @property
     def ledgers(self) -> dict[str, Ledger]:
         return {name: tile.ledger for name, tile in self.tiles.items()}
+
+    def tile(self, name: str) -> TileStore:
+        """One that has never run has an empty ledger."""
+        return self.tiles.get(name) or TileStore(self.store, Ledger(self.source.name, name))
 
     def tile_names(self, day: date | None = None) -> list[str]:
         """The source's tiles now, or on `day`. One that has left the source file counts until it is retired."""
@@ -89,12 +93,9 @@ class SourceTables:
         return _batched(queries.changes, tables)
 
     def manifest(self, wanted: DayFilter = every_day) -> BatchedTable[ManifestDay]:
-        days = (
-            ManifestDay(self.tiles.get(name) or TileStore(self.store, Ledger(self.source.name, name)), day)
-            for name, day, _ in expected_days(self.source, self.ledgers)
-            if wanted(name, day)
-        )
-        return BatchedTable({each.batch: each for each in days}, manifest_query)
+        days, names = days_spanned(self.ledgers.values()), dict.fromkeys([*self.source.tiles, *self.tiles])
+        rows = (each for name in names for each in manifest_days(self.source, self.tile(name), days))
+        return manifest_table(each for each in rows if wanted(each.tile.name, each.day))
 
     def history(self, wanted: DayFilter = every_day) -> RecordsTable:
         """The records that were read on each published day."""

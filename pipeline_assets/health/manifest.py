@@ -1,6 +1,6 @@
 """A day's stored manifest as plain data, for the `manifest` table, exports, `--json` and Dagster's metadata."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any
 
@@ -14,7 +14,6 @@ from scrapegate.extraction.results import Status
 from scrapegate.pipeline_assets.health.state import day_state
 from scrapegate.pipeline_assets.stored.manifest import Manifest
 from scrapegate.pipeline_assets.stored.tile import TileStore
-from scrapegate.resources.store.day_entry import DayEntry
 from scrapegate.resources.store.ledger import Ledger
 from scrapegate.source.definition import Source
 
@@ -139,19 +138,21 @@ def describe_manifest(manifest: Manifest) -> dict[str, Any]:
     }
 
 
-def expected_days(
-    source: Source, ledgers: Mapping[str, Ledger]
-) -> Iterator[tuple[str, date, DayEntry | None]]:
-    """Every tile of the source file on every day from the source's first run to its last, run or not.
+def days_spanned(ledgers: Iterable[Ledger]) -> list[date]:
+    """Every day from a source's first run to its last."""
+    ran = [day.toordinal() for ledger in ledgers for day in ledger.days]
+    return [date.fromordinal(day) for day in range(min(ran), max(ran) + 1)] if ran else []
+
+
+def expected_days(source: Source, ledger: Ledger, days: Sequence[date]) -> list[date]:
+    """Those of `days` that count for a tile, run or not.
 
     A tile that has left the source file keeps the days that it had, and a discovered one starts on the day on which
     it was found. Pruned days are left out.
     """
-    ran = [day.toordinal() for ledger in ledgers.values() for day in ledger.days]
-    span = [date.fromordinal(day) for day in range(min(ran), max(ran) + 1)] if ran else []
-    for tile in dict.fromkeys([*source.tiles, *ledgers]):
-        entries = ledgers[tile].days if tile in ledgers else {}
-        first = source.tile_list.first_day(tile, entries)
-        for day in span if tile in source.tiles else sorted(entries):
-            if day >= first and not (tile in ledgers and ledgers[tile].is_pruned(day)):
-                yield tile, day, entries.get(day)
+    first, is_listed = source.tile_list.first_day(ledger.tile, ledger.days), ledger.tile in source.tiles
+    return [
+        day
+        for day in days
+        if day >= first and (is_listed or day in ledger.days) and not ledger.is_pruned(day)
+    ]

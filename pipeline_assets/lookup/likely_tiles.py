@@ -5,14 +5,15 @@ from datetime import date
 from typing import NamedTuple
 
 import duckdb
+import msgspec
 
-from scrapegate.pipeline_assets.delivery.published_file import ledger_digests
+from scrapegate.pipeline_assets.delivery.contents import Contents, ledger_digests
 from scrapegate.pipeline_assets.lookup.finder import RowSearch
 from scrapegate.pipeline_assets.stored.tile import all_tiles
 from scrapegate.resources.project import Project
 from scrapegate.resources.published.database import attached, literal_list
-from scrapegate.resources.published.file import ledger_digests_in
-from scrapegate.resources.store.ledger import ledger_key
+from scrapegate.resources.published.file import contents_in
+from scrapegate.resources.store.ledger import ledger_key, ledger_keys
 from scrapegate.source.definition import Source
 from scrapegate.sql.text import literal
 
@@ -51,7 +52,8 @@ def likely_tiles(
             sorted(tile for (tile,) in connection.execute(query).fetchall())
             for query in (published_query, unpublished_query)
         )
-        indexed, stored = ledger_digests_in(connection), ledger_digests(project.store, source.name)
+        indexed = msgspec.json.decode(contents_in(connection) or "{}", type=Contents).ledgers
+        stored = ledger_digests(project.store, ledger_keys(project.store, source.name))
         changed = {key for key, digest in stored.items() if indexed.get(key) != digest}
         unindexed = [tile for tile in source.tiles if ledger_key(source.name, tile) in changed]
         return LikelyTiles(published, unpublished, unindexed)

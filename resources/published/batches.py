@@ -1,12 +1,23 @@
 """Tables that are made of batches, so that the published file can be updated without reading all of the store."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from scrapegate.resources.published.database import literal_list
 from scrapegate.resources.published.reader import StoreReader
 
 Input = TypeVar("Input")
+
+
+# DuckDB writes into the blocks of deleted rows only after a checkpoint, which for fewer rows is not worth its time.
+_ROWS_FOR_CHECKPOINT = 20_000
+
+
+def delete(reader: StoreReader, *rows: str) -> None:
+    """Each of `rows` is a table with a WHERE clause."""
+    if sum(reader.fetch(f"DELETE FROM {each}")[0][0] for each in rows) >= _ROWS_FOR_CHECKPOINT:
+        reader.fetch("CHECKPOINT")
 
 
 @dataclass(frozen=True)
@@ -22,11 +33,15 @@ class BatchedTable(Generic[Input]):
         """A query for all the rows, without `_batch`."""
         return f"SELECT * EXCLUDE (_batch) FROM ({self.query(reader, list(self.batches.values()))})"
 
-    def update(self, reader: StoreReader, name: str) -> None:
-        """Makes the DuckDB table `name` hold exactly these batches, reading only those that it lacks."""
+    def update(self, reader: StoreReader, name: str, tiles: Collection[str] | None) -> None:
+        """Makes the DuckDB table `name` hold these batches, reading only those that it lacks.
+
+        Any other batch is deleted, or with `tiles` any other batch of theirs.
+        """
         reader.fetch(f"CREATE TABLE IF NOT EXISTS {name} AS {self.query(reader, [])}")
-        present = {batch for (batch,) in reader.fetch(f"SELECT DISTINCT _batch FROM {name}")}
+        rows = f"{name} WHERE {'true' if tiles is None else f'tile IN {literal_list(tiles)}'}"
+        present = {batch for (batch,) in reader.fetch(f"SELECT DISTINCT _batch FROM {rows}")}
         if outdated := present - self.batches.keys():
-            reader.fetch(f"DELETE FROM {name} WHERE _batch IN (SELECT unnest(?))", list(outdated))
+            delete(reader, f"{rows} AND _batch IN (SELECT unnest({literal_list(outdated)}))")
         if lacking := [each for batch, each in self.batches.items() if batch not in present]:
             reader.fetch(f"INSERT INTO {name} {self.query(reader, lacking)}")

@@ -4,11 +4,13 @@ The columns follow the stored rows and not today's source file, so that an edit 
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from msgspec import Struct
 
 from scrapegate.crawl.summary import RowStatus
-from scrapegate.resources.published.reader import RowScan, StoreReader
+from scrapegate.resources.published.reader import BATCH, RowScan, StoredTable, StoreReader
 from scrapegate.source.definition import Source
 from scrapegate.sql.text import MOST_DIGITS, SQL_TYPES, cast
 from scrapegate.values.types import FieldType, Storage, field_type
@@ -53,11 +55,61 @@ class FieldColumn:
         return cast(self.as_text(scan), self.type, self.element_sql_type)
 
 
-def field_columns(reader: StoreReader, source: Source, scans: Sequence[RowScan]) -> dict[str, FieldColumn]:
-    """By published name. Every value has the SQL type VARCHAR until `with_sql_types` is applied."""
+class FieldUse(Struct, array_like=True):
+    """What some records need of a field's column: their types, and the most digits before and after the point."""
+
+    types: set[str]
+    whole: int = 0
+    scale: int = 0
+
+
+# By field.
+FieldUses = dict[str, FieldUse]
+
+
+def field_uses(reader: StoreReader, tables: Sequence[StoredTable], with_digits: bool) -> dict[str, FieldUses]:
+    """By batch, in the order of `tables`. `with_digits` reads every number, to find a type that holds each exactly."""
+    found: dict[str, FieldUses] = {each.batch: {} for each in tables}
+    for scan in reader.scan_rows(tables):
+        records, fields = f"{scan.from_clause} WHERE {IS_RECORD}", scan.fields
+        columns = ", ".join(scan.column(field, "type") for field in fields)
+        # By field, whether any of its numbers are in lists.
+        numbers: dict[str, bool] = {}
+        for batch, *names in reader.fetch(f"SELECT DISTINCT {BATCH}, {columns} {records}"):
+            for field, name in zip(fields, names, strict=True):
+                found[batch].setdefault(field, FieldUse(set())).types.update([name] if name else [])
+                if name and with_digits and field_type(name).element.is_number:
+                    numbers[field] = numbers.get(field) or field_type(name).is_list
+        digits = ", ".join(
+            _most_digits(scan.column(field, "text"), is_list) for field, is_list in numbers.items()
+        )
+        for batch, *counts in (
+            reader.fetch(f"SELECT {BATCH}, {digits} {records} GROUP BY 1") if numbers else ()
+        ):
+            for field, (whole, scale) in zip(numbers, counts, strict=True):
+                found[batch][field].whole, found[batch][field].scale = whole or 0, scale or 0
+    return found
+
+
+def _most_digits(text: str, is_list: bool) -> str:
+    """The SQL for the most digits before the point and after it."""
+    number = "number" if is_list else text
+    counts = [f"strlen(split_part(ltrim({number}, '-'), '.', 1))", f"strlen(split_part({number}, '.', 2))"]
+    if is_list:
+        numbers = f"regexp_extract_all({text}, '[0-9.]+')"
+        counts = [f"list_max(list_transform({numbers}, lambda number: {each}))" for each in counts]
+    return f"[max({counts[0]}), max({counts[1]})]"
+
+
+def field_columns(source: Source, stored: Iterable[FieldUses]) -> dict[str, FieldColumn]:
+    """The columns for the records of some stored tables, by published name."""
     columns: dict[str, FieldColumn] = {}
-    for field, types in _stored_types(reader, source, scans).items():
-        by_suffix = {"": FieldColumn(field, "text", _common_type(types))}
+    for field, use in _merged(source, stored).items():
+        types = set(map(field_type, use.types))
+        kind = _common_type(types)
+        storage = kind.element.storage
+        sql_type = _decimal_type(use) if storage is Storage.DECIMAL else SQL_TYPES[storage]
+        by_suffix = {"": FieldColumn(field, "text", kind, sql_type)}
         for suffix in sorted({each.element.unit_suffix for each in types if each.element.unit_suffix}):
             by_suffix[f"_{suffix}"] = FieldColumn(field, "unit")
         by_suffix["_status"] = FieldColumn(field, "status")
@@ -69,32 +121,17 @@ def field_columns(reader: StoreReader, source: Source, scans: Sequence[RowScan])
     return columns
 
 
-def with_sql_types(
-    reader: StoreReader, columns: dict[str, FieldColumn], scans: Sequence[RowScan]
-) -> dict[str, FieldColumn]:
-    """`columns` with their SQL types. This reads every decimal, to find a type that holds each one exactly."""
-    typed = {}
-    for name, column in columns.items():
-        storage = column.type.element.storage
-        sql_type = _decimal_type(reader, column, scans) if storage is Storage.DECIMAL else SQL_TYPES[storage]
-        typed[name] = replace(column, element_sql_type=sql_type)
-    return typed
-
-
-def _stored_types(reader: StoreReader, source: Source, scans: Sequence[RowScan]) -> dict[str, set[FieldType]]:
-    """The types with which each field was read, in the order of the source file.
-
-    With no records at all, the fields and types are those of the source file.
-    """
-    found: dict[str, set[FieldType]] = defaultdict(set)
-    for scan in scans:
-        columns = ", ".join(scan.column(field, "type") for field in scan.fields)
-        for names in reader.fetch(f"SELECT DISTINCT {columns} {scan.from_clause} WHERE {IS_RECORD}"):
-            for field, name in zip(scan.fields, names, strict=True):
-                found[field].update([field_type(name)] if name else [])
+def _merged(source: Source, stored: Iterable[FieldUses]) -> FieldUses:
+    """In the order of the source file. With no records at all, the fields and types are those of the source file."""
+    found: FieldUses = defaultdict(lambda: FieldUse(set()))
+    for uses in stored:
+        for field, use in uses.items():
+            most = found[field]
+            most.types |= use.types
+            most.whole, most.scale = max(most.whole, use.whole), max(most.scale, use.scale)
     if not found:
-        return {field: {field_type(info.type)} for field, info in source.field_info.items()}
-    return {field: found[field] for field in [*source.fields, *found] if found[field]}
+        return {field: FieldUse({info.type}) for field, info in source.field_info.items()}
+    return {field: found[field] for field in [*source.fields, *found] if found[field].types}
 
 
 def _common_type(types: set[FieldType]) -> FieldType:
@@ -107,17 +144,9 @@ def _common_type(types: set[FieldType]) -> FieldType:
     return _TEXT if any(each.is_list for each in types) else element
 
 
-def _decimal_type(reader: StoreReader, column: FieldColumn, scans: Sequence[RowScan]) -> str:
+def _decimal_type(use: FieldUse) -> str:
     """The narrowest usual type that rounds no value, or text if there is none."""
-    whole, scale = 0, _USUAL_SCALE
-    for scan in scans:
-        text = column.as_text(scan)
-        number = f"unnest({text}::JSON::VARCHAR[])" if column.type.is_list else text
-        [(before_point, after_point)] = reader.fetch(f"""
-            SELECT max(strlen(split_part(ltrim(number, '-'), '.', 1))), max(strlen(split_part(number, '.', 2)))
-            FROM (SELECT {number} AS number {scan.from_clause} WHERE {IS_RECORD})
-        """)
-        whole, scale = max(whole, before_point or 0), max(scale, after_point or 0)
+    whole, scale = use.whole, max(use.scale, _USUAL_SCALE)
     if whole + scale > MOST_DIGITS:
         return "VARCHAR"
     return f"DECIMAL({_USUAL_DIGITS if whole + scale <= _USUAL_DIGITS else MOST_DIGITS}, {scale})"

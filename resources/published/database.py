@@ -12,6 +12,8 @@ from scrapegate.sql.text import OFFLINE, identifier, literal
 
 # The SQL type of each column of a table, in order.
 Schema = Mapping[str, str]
+# The published file's schema for the tables behind its views.
+INTERNAL = "_scrapegate"
 
 
 def connect() -> duckdb.DuckDBPyConnection:

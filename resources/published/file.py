@@ -1,43 +1,45 @@
 """The published DuckDB file. It is built aside and renamed into place, so no reader blocks or sees half of it."""
 
-import json
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
 import duckdb
 
-from scrapegate.resources.published.database import attached, prepare
+from scrapegate.resources.published.database import INTERNAL, attach, attached, prepare
+from scrapegate.resources.published.evidence import FORMS
 from scrapegate.resources.published.reader import StoreReader
 from scrapegate.resources.store.disk import make_folder, move_into_place
 from scrapegate.resources.store.objects import StorageError
 from scrapegate.sql.text import OFFLINE, literal
 
-Connect = Callable[[Path, dict[str, str]], AbstractContextManager[duckdb.DuckDBPyConnection]]
+# Opens an in-memory database with these settings.
+Connect = Callable[[dict[str, str]], AbstractContextManager[duckdb.DuckDBPyConnection]]
 
 FILE_TABLES = ("records", "quarantine", "manifest", "changes", "evidence", "suspects")
 
-# Older DuckDB clients can open this format.
-_SETTINGS = OFFLINE | {"storage_compatibility_version": "v1.0.0"}
 # By default DuckDB keeps gigabytes of what it writes in memory, beside the run's own. A `memory_limit` would
 # bound that too, but makes the build fail for a source with long texts or a hundred fields.
-_SAVE_MEMORY = """
-    SET threads = 1;
-    SET write_buffer_row_group_count = 1;
-    SET write_buffer_row_group_memory_limit = '32MB';
-    SET enable_external_file_cache = false
-"""
+SETTINGS = OFFLINE | {
+    "threads": "2",
+    "write_buffer_row_group_count": "1",
+    "write_buffer_row_group_memory_limit": "32MB",
+    "enable_external_file_cache": "false",
+    # The file is flushed once, before it gets its name.
+    "fsync_mode": "NONE",
+}
+# Older DuckDB clients can open this format. A draft that is cut short is thrown away, so it needs no log.
+_DRAFT_OPTIONS = "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE no_wal_writes, ROW_GROUP_SIZE 51200"
 
 
 class RebuildError(StorageError):
     """The new file could not be written, and the old one stays."""
 
 
-def connect_directly(
-    path: Path, settings: dict[str, str]
-) -> AbstractContextManager[duckdb.DuckDBPyConnection]:
-    return closing(duckdb.connect(path, config=dict(settings)))
+def connect_directly(settings: dict[str, str]) -> AbstractContextManager[duckdb.DuckDBPyConnection]:
+    return closing(duckdb.connect(config=dict(settings)))
 
 
 def stamp_in(connection: duckdb.DuckDBPyConnection) -> str:
@@ -45,15 +47,30 @@ def stamp_in(connection: duckdb.DuckDBPyConnection) -> str:
     return _comment_on(connection, "manifest")
 
 
-def ledger_digests_in(connection: duckdb.DuckDBPyConnection) -> dict[str, str]:
-    """By key, a digest of each ledger that the attached file was built from. Older files have none."""
-    digests: dict[str, str] = json.loads(_comment_on(connection, "evidence") or "{}")
-    return digests
+def contents_in(connection: duckdb.DuckDBPyConnection) -> str:
+    """What `label` said that the attached file holds. Older files say nothing."""
+    return _comment_on(connection, "forms")
+
+
+def label(reader: StoreReader, stamp: str, contents: str) -> None:
+    reader.fetch(
+        f"COMMENT ON TABLE manifest IS {literal(stamp)}; COMMENT ON TABLE {FORMS} IS {literal(contents)}"
+    )
 
 
 def _comment_on(connection: duckdb.DuckDBPyConnection, table: str) -> str:
-    query = "SELECT comment FROM duckdb_tables() WHERE table_name = ? AND comment IS NOT NULL"
-    return "".join(comment for (comment,) in connection.execute(query, [table]).fetchall())
+    query = f"SELECT comment FROM duckdb_tables() WHERE table_name = '{table}' AND comment IS NOT NULL"
+    return "".join(comment for (comment,) in connection.execute(query).fetchall())
+
+
+def labels_of(connection: duckdb.DuckDBPyConnection, path: Path) -> tuple[str, str]:
+    """The stamp and the contents of the file at `path`. Both are empty if it is missing or damaged."""
+    with suppress(OSError, duckdb.Error), tempfile.TemporaryDirectory() as scratch:
+        attach(connection, path, Path(scratch))
+        labels = stamp_in(connection), contents_in(connection)
+        connection.execute("DETACH published")
+        return labels
+    return "", ""
 
 
 def stamp_of(path: Path, verify: bool = False) -> str:
@@ -62,7 +79,8 @@ def stamp_of(path: Path, verify: bool = False) -> str:
     `verify` reads every value, and so checks every block's checksum.
     """
     with suppress(FileNotFoundError, duckdb.Error), attached(path) as connection:
-        for name in FILE_TABLES if verify else ():
+        tables = """SELECT format('{}."{}"', schema_name, table_name) FROM duckdb_tables()"""
+        for (name,) in connection.execute(tables).fetchall() if verify else ():
             connection.execute(f"SELECT max(hash(COLUMNS(*))) FROM {name}").fetchall()
         return stamp_in(connection)
     return ""
@@ -73,9 +91,7 @@ def building_folder(path: Path) -> Path:
 
 
 @contextmanager
-def rebuilding(
-    path: Path, stamp: str, ledger_digests: Mapping[str, str], from_copy: bool, connect: Connect
-) -> Iterator[StoreReader]:
+def rebuilding(connection: duckdb.DuckDBPyConnection, path: Path, from_copy: bool) -> Iterator[StoreReader]:
     """Yields a reader whose connection writes a new file, which replaces `path` if the block ends well.
 
     The new file starts empty, or with `from_copy` as a copy of the old. The caller holds a lock on `path`.
@@ -88,15 +104,14 @@ def rebuilding(
     try:
         if from_copy:
             shutil.copyfile(path, aside)
-        with connect(aside, _SETTINGS) as connection:
-            prepare(connection).execute(_SAVE_MEMORY).execute("BEGIN")
-            yield StoreReader(connection, folder)
-            connection.execute(f"""
-                COMMENT ON TABLE manifest IS {literal(stamp)};
-                COMMENT ON TABLE evidence IS {literal(json.dumps(ledger_digests))};
-                COMMIT;
-                CHECKPOINT
-            """)
+        prepare(connection).execute(f"""
+            SET temp_directory = {literal(str(folder))};
+            ATTACH {literal(str(aside))} AS draft ({_DRAFT_OPTIONS});
+            USE draft;
+            CREATE SCHEMA IF NOT EXISTS {INTERNAL}
+        """)
+        yield StoreReader(connection, folder)
+        connection.execute("CHECKPOINT draft; USE memory; DETACH draft")
         # Read-only, because a writer's log would be replayed onto the next file and make it unopenable.
         aside.chmod(0o444)
         path.with_name(f"{path.name}.wal").unlink(missing_ok=True)

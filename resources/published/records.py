@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from scrapegate.resources.published.columns import IS_RECORD, FieldColumn, field_columns, with_sql_types
+from scrapegate.resources.published.columns import IS_RECORD, FieldColumn, field_columns, field_uses
 from scrapegate.resources.published.database import union_all
 from scrapegate.resources.published.reader import RowScan, StoredTable, StoreReader
 from scrapegate.source.definition import Source
 
-_ROW_COLUMNS = {"_tile": "VARCHAR", "_day": "DATE", "_url": "VARCHAR"}
+ROW_COLUMNS = {"_tile": "VARCHAR", "_day": "DATE", "_url": "VARCHAR"}
+# With `overlap`, the order in which the rows of a key have a claim to be shown.
+FIRST_OF_KEY = "PARTITION BY _key ORDER BY _day DESC, _tile"
 
 
 @dataclass(frozen=True)
@@ -22,18 +24,16 @@ class RecordsTable:
 
     def select(self, reader: StoreReader) -> str:
         """A query in which each value has its SQL type."""
-        scans = reader.scan_rows(self.tables)
-        columns = with_sql_types(reader, field_columns(reader, self.source, scans), scans)
+        columns = self._columns(reader, with_digits=True)
         return self._query(reader, columns, FieldColumn.as_typed, lambda column: column.sql_type)
 
     def select_texts(self, reader: StoreReader) -> str:
         """A query in which each value is its canonical text."""
-        columns = field_columns(reader, self.source, reader.scan_rows(self.tables))
-        return self._query(reader, columns, FieldColumn.as_text, lambda column: "VARCHAR")
+        return self._query(reader, self._columns(reader), FieldColumn.as_text, lambda column: "VARCHAR")
 
     def own_columns(self, reader: StoreReader) -> list[str]:
         """The columns that hold no scraped text. A unit may be such text, as `servings` is, and a zone may not."""
-        columns = field_columns(reader, self.source, reader.scan_rows(self.tables))
+        columns = self._columns(reader)
         return ["_tile", "_day"] + [
             name
             for name, column in columns.items()
@@ -42,8 +42,11 @@ class RecordsTable:
 
     def select_json(self, reader: StoreReader) -> str:
         """A query in which a value is JSON if it is written without quotes, and otherwise its canonical text."""
-        columns = field_columns(reader, self.source, reader.scan_rows(self.tables))
+        columns = self._columns(reader)
         return self._query(reader, columns, FieldColumn.as_json, lambda column: column.json_sql_type)
+
+    def _columns(self, reader: StoreReader, with_digits: bool = False) -> dict[str, FieldColumn]:
+        return field_columns(self.source, field_uses(reader, self.tables, with_digits).values())
 
     def _query(
         self,
@@ -54,18 +57,18 @@ class RecordsTable:
     ) -> str:
         selects = [
             f"""
-            SELECT {", ".join([*(value_of(column, scan) for column in columns.values()), *_ROW_COLUMNS])}
+            SELECT {", ".join([*(value_of(column, scan) for column in columns.values()), *ROW_COLUMNS])}
             {scan.from_clause} WHERE {IS_RECORD}
             {"AND (filename, file_row_number) NOT IN (FROM repeats)" if self.overlap else ""}
             """
             for scan in reader.scan_rows(self.tables)
         ]
-        query = union_all({name: type_of(column) for name, column in columns.items()} | _ROW_COLUMNS, selects)
+        query = union_all({name: type_of(column) for name, column in columns.items()} | ROW_COLUMNS, selects)
         if not (self.overlap and self.tables):
             return query
         return f"""
             WITH repeats AS (
                 SELECT filename, file_row_number FROM {reader.read_parquet(self.tables)} WHERE {IS_RECORD}
-                QUALIFY row_number() OVER (PARTITION BY _key ORDER BY _day DESC, _tile, file_row_number) > 1
+                QUALIFY row_number() OVER ({FIRST_OF_KEY}, file_row_number) > 1
             ) {query}
         """
