@@ -31,7 +31,7 @@ def parse(path):
 
 def count_templates(roots, fields):
     templates = Templates()
-    return len({templates.assign(fingerprint(root, root.xpath(fields))) for root in roots})
+    return len({templates.assign(fingerprint(root, root.xpath(fields), root.iter("h1"))) for root in roots})
 
 
 def relaid(book):
@@ -56,7 +56,7 @@ def main(data):
             roots = [parse(data / "redesigns" / "pages" / f"{pair[side]}.html.gz") for side in "ab"]
             parsed = time.process_time()
             for root in roots:
-                fingerprint(root, [])
+                fingerprint(root, [], root.iter("h1"))
             seconds.update(parse=parsed - start, fingerprint=time.process_time() - parsed)
             pairs[pair["label"]] += 1
             for name, fields in SOURCES.items():

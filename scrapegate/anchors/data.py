@@ -22,7 +22,7 @@ def meta_tags(scope: Scope) -> dict[str, list[Element]]:
 
     def index() -> dict[str, list[Element]]:
         tags: dict[str, list[Element]] = {}
-        for tag in () if scope.element is None else scope.element.iter("meta"):
+        for tag in scope.tagged("meta"):
             for name in {tag.get("property"), tag.get("name")}:
                 if name:
                     tags.setdefault(name.strip().lower(), []).append(tag)
@@ -126,7 +126,7 @@ def _states(scope: Scope, name: str) -> Iterator[Match]:
     assignment = compiled(
         rf"""{re.escape(variable)}(?<![\w$].{{{len(variable)}}})(?:["']\])?\s*=\s*{_LITERAL}"""
     )
-    for script in () if scope.element is None else scope.element.iter("script"):
+    for script in scope.tagged("script"):
         text = script.text or ""
         try:
             starts = [

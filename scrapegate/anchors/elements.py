@@ -10,7 +10,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from scrapegate.anchors.base import Anchor, Match, Regex, captures, refuse_if_brittle
 from scrapegate.page.document import Scope
 from scrapegate.page.markup import Element
-from scrapegate.page.markup.names import index_names, name_matcher
+from scrapegate.page.markup.names import NameIndex, NameMatcher, name_matcher
 from scrapegate.page.markup.queries import compile_selector
 from scrapegate.page.markup.visible import NOT_TEXT, TextFilter, refuse_nesting
 
@@ -26,6 +26,12 @@ def read_element(element: Element, text_filter: TextFilter) -> Match:
         return Match(text, element)
     unseen = "".join(element.itertext())
     return Match(unseen, element, skipped=text_filter.excludes(element) or "hidden or struck out")
+
+
+def named(scope: Scope, matcher: NameMatcher) -> list[Element]:
+    """The scope's elements with a naming attribute that fits, in the page's order."""
+    top = scope.element
+    return [] if top is None else scope.once(NameIndex, lambda: NameIndex(top)).fitting(matcher)
 
 
 class CssAnchor(Anchor):
@@ -91,23 +97,17 @@ class NamedAnchor(Anchor):
         return self.read(self.elements(scope), scope)
 
     def elements(self, scope: Scope) -> list[Element]:
-        if (top := scope.element) is None:
-            return []
-        return scope.once((NamedAnchor, self.target), lambda: self._outermost(scope, top))
+        return scope.once((NamedAnchor, self.target), lambda: self._outermost(scope))
 
     def read(self, elements: list[Element], scope: Scope) -> list[Match]:
         text_filter = self.text_filter(scope)
         # Presets use this anchor on any site, and a page's `lang` often does not match its number format.
         return [replace(read_element(element, text_filter), typed=None) for element in elements]
 
-    def _outermost(self, scope: Scope, top: Element) -> list[Element]:
-        elements, index = scope.once(index_names, lambda: index_names(top))
-        places = {
-            place for names in filter(name_matcher((self.target,)).fits, index) for place in index[names]
-        }
-        named = [elements[place] for place in sorted(places)]
+    def _outermost(self, scope: Scope) -> list[Element]:
+        every = named(scope, name_matcher((self.target,)))
         # A wrapper of the whole article, such as `has-price`, is named for something inside it.
-        found = dict.fromkeys(element for element in named if next(element.iter("h1"), element) is element)
+        found = dict.fromkeys(element for element in every if next(element.iter("h1"), element) is element)
         return [element for element in found if found.keys().isdisjoint(element.iterancestors())]
 
 

@@ -1,7 +1,7 @@
 """The page's heading: the element that names what the page is about, whether or not it is an `h1`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import Literal
@@ -11,12 +11,12 @@ from pydantic import Field
 
 from scrapegate.anchors.base import Anchor, Match
 from scrapegate.anchors.data import MetaAnchor, meta_tags
-from scrapegate.anchors.elements import read_element
+from scrapegate.anchors.elements import named, read_element
 from scrapegate.anchors.schema import JsonLdAnchor, MicrodataAnchor
 from scrapegate.page.document import Document, Scope
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.headings import could_name_a_subject, says_not_found
-from scrapegate.page.markup.names import index_names, name_matcher
+from scrapegate.page.markup.names import name_matcher
 from scrapegate.page.markup.regions import (
     begins_a_product_s_box,
     boxes_around,
@@ -133,17 +133,17 @@ class _Search:
         self._site = {words_of(name).replace(" ", "") for name in names}
 
     def headings(self) -> list[Element]:
-        first = self._usable(self._root.iter("h1"))
+        first = self._usable(self._document.tagged("h1"))
         first = {each: text for each, text in first.items() if not _A_SHOP.fullmatch(text) or self._names}
-        named = {each: text for each, text in first.items() if self._is_stated(text)}
-        if best := {each: text for each, text in named.items() if not is_around_content(each)}:
+        stated = {each: text for each, text in first.items() if self._is_stated(text)}
+        if best := {each: text for each, text in stated.items() if not is_around_content(each)}:
             return _longest(best)
         in_content = [each for each in islice(first, _MAX_UNCONFIRMED) if not is_around_content(each)]
         # An `h1` that no title confirms may be a banner, such as `Shop`, above the real heading.
         if others := self._stated_elsewhere(has_h1=bool(in_content)):
             return others
-        if named:
-            return _longest(named)
+        if stated:
+            return _longest(stated)
         if in_content:
             return list(filter(_is_of_a_product, in_content)) or in_content
         if found := self._named_as_a_product_s() or self._over_a_buy_box():
@@ -156,8 +156,8 @@ class _Search:
 
     @cached_property
     def _titles(self) -> list[str]:
-        title = next(self._root.iter("title"), None)
-        return [*self._meta("og:title")[:1], *([] if title is None else [clean(title.text or "")])]
+        titles = [clean(title.text or "") for title in self._document.tagged("title")[:1]]
+        return self._meta("og:title")[:1] + titles
 
     def _is_stated(self, text: str) -> bool:
         words = f" {words_of(text)} "
@@ -172,7 +172,7 @@ class _Search:
         leads = (words_of(parts[0]) for parts in split if len(parts) > 1)
         return {lead for lead in leads if lead.replace(" ", "") not in self._site}
 
-    def _usable(self, elements: Iterator[Element]) -> dict[Element, str]:
+    def _usable(self, elements: Iterable[Element]) -> dict[Element, str]:
         """With their texts, those that are visible and are not the site's logo or name."""
         return {
             each: text
@@ -234,10 +234,8 @@ class _Search:
 
     def _named_as_a_product_s(self) -> list[Element]:
         """The element with a name such as `product-title`, if only one has."""
-        elements, index = self._document.once(index_names, lambda: index_names(self._root))
-        places = sorted({place for names in filter(_OF_A_PRODUCT.fits, index) for place in index[names]})
         # A wrapper, such as `product-title-box`, may hold more than the name.
-        inner = (next(elements[place].iter("h1", "h2"), elements[place]) for place in places)
+        inner = (next(each.iter("h1", "h2"), each) for each in named(self._document, _OF_A_PRODUCT))
         found = self._in_content(inner)
         return list(found) if len(set(found.values())) == 1 else []
 

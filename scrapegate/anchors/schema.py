@@ -198,8 +198,7 @@ def _blocks(scope: Scope) -> _Blocks:
     def read() -> _Blocks:
         blocks: list[object] = [] if scope.data is None else [scope.data.value]
         broken = []
-        every = () if scope.element is None else scope.element.iter("script")
-        scripts = [script for script in every if "ld+json" in script.get("type", "").lower()]
+        scripts = [each for each in scope.tagged("script") if "ld+json" in each.get("type", "").lower()]
         for script in scripts:
             try:
                 blocks += parse_block(script.text or "")

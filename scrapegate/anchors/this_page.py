@@ -4,7 +4,6 @@ import re
 import weakref
 from datetime import UTC, date, datetime
 from functools import cached_property, lru_cache
-from itertools import islice
 from typing import NamedTuple, cast
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -78,15 +77,14 @@ class ThisPage:
         self._contents: dict[NameMatcher, str] = {}
         self._numbers: dict[str, bool] = {}
         self.has_parameters = "?" in document.page.url or "#" in document.page.url
-        self._h1 = [] if document.root is None else list(islice(document.root.iter("h1"), 100))
+        self._h1 = document.tagged("h1")[:100]
         # Most things have one of these as their name, and then the page's styles need not be read.
         self._plain_headings = {words_in(each.text or "") for each in self._h1 if not len(each)} - {()}
 
     @cached_property
     def _addresses(self) -> list[_Address]:
         """The page's URL, then its canonical one."""
-        root = self._document.root
-        links = () if root is None else root.iter("link")
+        links = self._document.tagged("link")
         canonical = [link.get("href", "") for link in links if link.get("rel") == "canonical"][:2]
         return [
             _address(url)

@@ -39,6 +39,10 @@ def occurrences(pattern: str, text: str) -> list[regex.Match[str]]:
     return _in_time(pattern, lambda seconds: list(compiled(pattern).finditer(text, timeout=seconds)))
 
 
+def occurs(pattern: str, text: str) -> bool:
+    return _in_time(pattern, lambda seconds: compiled(pattern).search(text, timeout=seconds) is not None)
+
+
 def fits_whole(pattern: str, text: str) -> bool:
     return _in_time(pattern, lambda seconds: compiled(pattern).fullmatch(text, timeout=seconds) is not None)
 

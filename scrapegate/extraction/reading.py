@@ -78,5 +78,5 @@ def _reading(
     if isinstance(document, TableDocument) and (rows := document.footers()):
         footers = as_footers(rows, _read_each(source, rows, skip_from))
     root = document.root if with_fingerprint and document.kind == "html" else None
-    structure = Fingerprint() if root is None else fingerprint(root, document.matched)
+    structure = Fingerprint() if root is None else fingerprint(root, document.matched, document.tagged("h1"))
     return Reading(items, structure, document.problem, document.timed, footers)

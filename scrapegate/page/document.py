@@ -1,8 +1,9 @@
 """A parsed page (`Document`), and the parts of it that anchors search (`Scope`)."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, cast, get_args
 from urllib.parse import urljoin
 
 from lxml import etree
@@ -22,6 +23,9 @@ from scrapegate.values.text import clean
 
 T = TypeVar("T")
 
+# The tags that nearly every reading looks for. One walk of the page finds them all.
+CommonTag = Literal["base", "h1", "link", "meta", "script", "style", "title"]
+_COMMON_TAGS = get_args(CommonTag)
 _XML_BASES = etree.XPath("ancestor-or-self::*/@xml:base", smart_strings=False)
 
 
@@ -64,10 +68,16 @@ class Scope:
         made: T = self._cache[key]
         return made
 
+    def tagged(self, tag: CommonTag) -> Sequence[Element]:
+        """The elements with this tag, in the page's order."""
+        return [] if self.element is None else list(self.element.iter(tag))
+
     def query(self, selector: str, xpath: bool = False) -> list[Any]:
         """The elements, attributes and text nodes that a selector finds, visible or not."""
         if self.element is None:
             return []
+        if selector in _COMMON_TAGS and not xpath:
+            return list(self.tagged(cast(CommonTag, selector)))
         return query(self.element, selector, self.document.kind == "xml", xpath)
 
     def select(self, selector: str) -> list[str]:
@@ -153,9 +163,21 @@ class Document(Scope):
     def json(self) -> object:
         return None if self.data is None else self.data.value
 
+    def tagged(self, tag: CommonTag) -> Sequence[Element]:
+        return self._by_tag.get(tag, ())
+
+    @cached_property
+    def _by_tag(self) -> dict[object, list[Element]]:
+        found: dict[object, list[Element]] = defaultdict(list)
+        for element in () if self.element is None else self.element.iter(*_COMMON_TAGS):
+            found[element.tag].append(element)
+        return found
+
     @cached_property
     def styles(self) -> Styles | None:
-        return Styles(self.element) if self.kind == "html" and self.element is not None else None
+        if self.kind != "html" or self.element is None:
+            return None
+        return Styles(self.element, self.tagged("style"))
 
     @cached_property
     def encoding(self) -> str:
@@ -174,7 +196,7 @@ class Document(Scope):
     @cached_property
     def base_url(self) -> str:
         """The page's URL, or the first `<base href>` of an HTML page."""
-        for base in self.element.iter("base") if self.kind == "html" and self.element is not None else ():
+        for base in self.tagged("base") if self.kind == "html" else ():
             href = base.get("href")
             if href is not None and next(base.iterancestors("template", "svg"), None) is None:
                 return self._rebased(self.page.url, href)

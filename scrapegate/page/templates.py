@@ -51,10 +51,10 @@ _AROUND_CONTENT = frozenset({"header", "footer", "nav", "aside"})
 _NOT_CONTENT = _UNSEEN | _INLINE | _AROUND_CONTENT - {"header"}
 
 
-def fingerprint(root: Element, elements: Iterable[Element]) -> Fingerprint:
-    """The structure of a page, and where in it the `elements` that fields were read from stand."""
+def fingerprint(root: Element, elements: Iterable[Element], h1: Iterable[Element]) -> Fingerprint:
+    """The structure of a page with these `h1`, and where the `elements` that fields were read from stand."""
     landmarks = list(islice(elements, MAX_LANDMARKS))
-    heading = next(filter(_is_in_content, root.iter("h1")), None)
+    heading = next(filter(_is_in_content, h1), None)
     if heading is not None:
         landmarks.insert(0, heading)
     region = _content_region(root, heading)
@@ -114,17 +114,18 @@ def _path_to(element: Element, known: dict[Element, str]) -> str:
 
 
 def _paths_under(top: Element, path: str, depth: int, skipped: frozenset[object]) -> frozenset[str]:
-    paths = []
-    level = [(path, top)]
-    for _ in range(depth):
-        parents, level = level, []
-        for above, parent in parents:
-            # A slice is built in one call, which is much quicker than iterating.
-            for child in parent[:]:
-                if (tag := child.tag) not in skipped:
-                    paths.append(below := f"{above}/{tag!s}")
-                    level.append((below, child))
+    paths: set[str] = set()
+    _add_paths(paths, top, path, depth, skipped)
     return frozenset(paths)
+
+
+def _add_paths(paths: set[str], parent: Element, path: str, depth: int, skipped: frozenset[object]) -> None:
+    # A slice is built in one call, which is much quicker than iterating.
+    for child in parent[:]:
+        if (tag := child.tag) not in skipped:
+            paths.add(below := f"{path}/{tag!s}")
+            if depth > 1 and len(child):
+                _add_paths(paths, child, below, depth - 1, skipped)
 
 
 class Layout:

@@ -24,7 +24,7 @@ def page(main=PRODUCT, banner="", reviews=REVIEW, extra=""):
 def ids(*pages, fields="//*[@class='f']"):
     templates = Templates()
     roots = map(lxml.html.fromstring, pages)
-    return [templates.assign(fingerprint(root, root.xpath(fields))) for root in roots]
+    return [templates.assign(fingerprint(root, root.xpath(fields), root.iter("h1"))) for root in roots]
 
 
 SAME = {
@@ -82,7 +82,9 @@ def test_an_id_does_not_depend_on_which_page_came_first():
 def test_other_anchors_on_the_same_page_are_no_new_template():
     root, templates = lxml.html.fromstring(page()), Templates()
     anchors = ("//*[@class='f']", "//dt | //h2 | //h3", "//nothing")
-    assert len({templates.assign(fingerprint(root, root.xpath(each))) for each in anchors}) == 1
+    assert (
+        len({templates.assign(fingerprint(root, root.xpath(each), root.iter("h1"))) for each in anchors}) == 1
+    )
 
 
 def test_responses_that_are_not_html_share_one_id():

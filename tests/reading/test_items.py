@@ -178,3 +178,11 @@ def test_the_wrong_item_is_told_by_its_key_or_its_required_texts():
         "The link led to the wrong item: as sku, the listing has '7', but the detail page has '8'."
     )
     assert "as name" in joined("<b>Kettle</b>", "<p>SKU: 8</p><b>Toaster</b>")[1]
+
+
+def test_a_card_s_microdata_may_refer_to_an_offer_outside_it():
+    page = """<p class="card" itemscope itemtype="Product" itemref="o"><i><b itemprop="name">A</b></i></p>
+        <p id="o" itemprop="offers" itemscope><i itemprop="seller" itemscope><b itemprop="price">1</b></i>
+        <i><b itemprop="price">5</b></i></p>"""
+    fields = "{name: {anchors: [{microdata: Product.name}]}, price: {anchors: [{microdata: Product.offers.price}]}}"
+    assert rows(".card", fields, page) == [("A", "5")]

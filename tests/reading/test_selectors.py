@@ -3,11 +3,13 @@
 import pickle
 
 import pytest
+from lxml import etree
 from pydantic import TypeAdapter
 
 import scrapegate
 from scrapegate.anchors import Anchors
 from scrapegate.anchors.selector_checks import generated_part, positional_part
+from scrapegate.page.markup.queries import query
 
 
 def load(tmp_path, text):
@@ -139,3 +141,21 @@ def test_anchors_survive_a_dump_and_a_pickle():
     source = scrapegate.load_source("product")
     fields = scrapegate.extract(source, b"<h1>Kettle</h1>")
     assert scrapegate.extract(pickle.loads(pickle.dumps(source)), b"<h1>Kettle</h1>") == fields
+
+
+@pytest.mark.parametrize(
+    "xpath",
+    [
+        '//p[@class="a"]',
+        "//*[@lang]",
+        "//p[contains(@class, 'a')] | //div[not(@id)]",
+        "//p[@class][1]",
+        "//p[@class] [last()]",
+        "(//p[@class])[2]",
+        "//p[not(position() = 1)]",
+        "//p[count(b)]",
+    ],
+)
+def test_a_rewritten_xpath_finds_what_the_written_one_does(xpath):
+    root = etree.HTML("<html lang=en>" + "<div><p class=a><b>1</b><p class=b>2<p class=a>3</div>" * 2)
+    assert query(root, xpath) == root.xpath(xpath) != []

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import starmap
 
 from lxml import etree
+from msgspec.structs import astuple
 
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.label_values import (
@@ -28,22 +28,19 @@ _SEPARATOR = re.compile(r"[|•·;]|,\s|\.\s|\s[/–—-]\s|\n")
 _ABBREVIATED = re.compile(r"\s*\w{1,4}\. [\w .]{1,30}")
 _CONTROLS = ("a", "button", "option", "nav")
 
-# The parts of a `TextNode`, which is made only for the few texts that are labels.
-_Place = tuple[Element, bool, str]
-
 
 class Labels:
     """An index of an element's texts, built once for all the labels that a source asks for."""
 
     def __init__(self, top: Element) -> None:
         self._top = top
-        self._whole: dict[str, list[_Place]] = {}
+        self._whole: dict[str, list[TextNode]] = {}
         self._with_colon: list[TextNode] = []
         for place in _texts(top):
-            if len(text := place[2].strip()) <= LONGEST_LABEL:
+            if len(text := place.text.strip()) <= LONGEST_LABEL:
                 self._whole.setdefault(caption_key(text), []).append(place)
             if ":" in text or "：" in text:
-                self._with_colon.append(TextNode(*place))
+                self._with_colon.append(place)
         self._colon_text = " ".join([place.text for place in self._with_colon]).casefold()
 
     def may_have(self, label: str) -> bool:
@@ -56,7 +53,7 @@ class Labels:
         found = [
             (text, is_caption_element(element) or bool(COLON.match((element.tail or "").lstrip())))
             for places in self._whole.values()
-            for element, is_tail, own in places
+            for element, is_tail, own in map(astuple, places)
             if not is_tail
             for text in ((own, "".join(element.itertext())) if 0 < len(element) < 3 else (own,))
         ]
@@ -86,7 +83,7 @@ class Labels:
         plain = TextFilter(text_filter.styles, hidden=text_filter.hidden)
         marked = set()
         for beginning in beginnings:
-            for place in starmap(TextNode, self._whole.get(beginning, ())):
+            for place in self._whole.get(beginning, ()):
                 element = None if place.is_tail else self._label_element(place.element, key, plain)
                 if element is not None:
                     marked.add(place.element)
@@ -134,24 +131,27 @@ def _line_goes_on(text: str | None, following: Iterable[Element], parent: Elemen
     return _line_goes_on(parent.tail, parent.itersiblings(), parent.getparent())
 
 
-def _texts(top: Element) -> list[_Place]:
+def _texts(top: Element) -> list[TextNode]:
     """The texts that are not blank, in the page's order. XPath's `text()` takes twice as long."""
-    texts: list[_Place] = []
+    texts: list[TextNode] = []
     unread = set(top.iter(*NOT_TEXT))
     # A tail waits for the element that follows all its owner's descendants, or None at the end.
     following: dict[Element | None, Element | None] = {top: None}
-    waiting: dict[Element | None, list[_Place]] = {}
+    waiting: dict[Element | None, list[TextNode]] = {}
     for element in top.iter():
         if element in waiting:
             texts += reversed(waiting.pop(element))
         if element not in unread and (text := element.text) and not text.isspace():
-            texts.append((element, False, text))
+            texts.append(TextNode(element, False, text))
         if (text := element.tail) and not text.isspace() and element is not top:
+            if not len(element):
+                texts.append(TextNode(element, True, text))
+                continue
             above: Element | None = element
             while above is not None and above not in following and above.getnext() is None:
                 above = above.getparent()
             following[element] = following[above] if above is None or above in following else above.getnext()
-            waiting.setdefault(following[element], []).append((element, True, text))
+            waiting.setdefault(following[element], []).append(TextNode(element, True, text))
     return texts + waiting.get(None, [])[::-1]
 
 

@@ -3,28 +3,27 @@
 Importing extruct takes a quarter of a second, so import this module only for a page that has microdata.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 from extruct.w3cmicrodata import MicrodataExtractor
-from lxml import etree
 
 from scrapegate.page.markup import Element
+from scrapegate.page.markup.queries import query
 from scrapegate.page.markup.schema import MicrodataValue
 from scrapegate.page.markup.visible import TextFilter
 
 # By the standard a link's value is its address, but sites mean its caption by these.
 _CAPTIONS = ("name", "brand", "manufacturer", "author", "headline", "title", "price", "sku")
+_ITEMS, _PROPERTIES = "descendant-or-self::*/@itemscope/..", "descendant::*/@itemprop/.."
 
 
 class _Extractor(MicrodataExtractor):  # type: ignore[misc]
     """extruct's reading of the standard, in linear time, keeping the element behind each value."""
 
-    _xp_item = etree.XPath("descendant-or-self::*/@itemscope/..")
-
     def __init__(self, text_filter: TextFilter) -> None:
         super().__init__(strict=True)
         self._text_filter = text_filter
+        self._properties: dict[Element, list[Element]] = {}
 
     def _build_itemids(self, document: Element) -> None:
         return None
@@ -32,14 +31,26 @@ class _Extractor(MicrodataExtractor):  # type: ignore[misc]
     def get_docid(self, node: Element, itemids: None) -> Element:
         return node
 
-    def _xp_prop(self, item: Element) -> Iterator[Element]:
-        pending = list(item)[::-1]
-        while pending:
-            element = pending.pop()
-            if element.get("itemprop") is not None:
-                yield element
-            if len(element) and element.get("itemscope") is None:
-                pending += reversed(element)
+    def _xp_item(self, top: Element) -> list[Element]:
+        """The items in an element. Their properties are found on the way, in one search for them all."""
+        items: dict[Element, list[Element]] = {item: [] for item in query(top, _ITEMS)}
+        # For an element, the properties of the nearest item at or above it.
+        nearest: dict[Element | None, list[Element]] = {top.getparent(): []}
+        nearest.update(items.items())
+        for element in query(top, _PROPERTIES):
+            between, above = [], element.getparent()
+            while above is not None and above not in nearest:
+                between.append(above)
+                above = above.getparent()
+            nearest.update(dict.fromkeys(between, nearest[above]))
+            nearest[above].append(element)
+        self._properties |= items
+        return list(items)
+
+    def _xp_prop(self, item: Element) -> list[Element]:
+        if item not in self._properties:  # An `itemref` has led outside a listing's item.
+            self._xp_item(item)
+        return self._properties[item]
 
     def _extract_textContent(self, node: Element) -> str:
         return ""  # `MicrodataValue` reads it on demand

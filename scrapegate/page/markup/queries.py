@@ -20,7 +20,12 @@ _AXIS = re.compile(
     r"\s*(?:self|parent|child|(?:ancestor|descendant)(?:-or-self)?|(?:following|preceding)(?:-sibling)?)::"
 )
 _PREFIX = re.compile(r"([A-Za-z_][\w.-]*):(?=[A-Za-z_*])")
-_FROM_THE_TOP = re.compile(rf"{QUOTED.pattern}|((?:^|\|)[\s(]*)//")
+# A step such as `div[@id="a"]`, whose one condition cannot depend on the element's place among its siblings.
+_UNPLACED_STEP = (
+    rf"""(?:[\w-]+|\*)\[(?:@[\w-]+\s*(?:=\s*(?:{QUOTED.pattern}))?"""
+    rf"""|(?:contains|starts-with|not)\((?:{QUOTED.pattern}|[^][()"'])*\))\](?!\s*\[)"""
+)
+_FROM_THE_TOP = re.compile(rf"{QUOTED.pattern}|((?:^|\|)[\s(]*)//(?=({_UNPLACED_STEP})?)")
 _NAMESPACES = {"re": "http://exslt.org/regular-expressions", "xml": "http://www.w3.org/XML/1998/namespace"}
 
 
@@ -45,10 +50,7 @@ def compile_selector(selector: str, xml: bool = False, xpath: bool = False) -> e
     xpath = xpath or is_xpath(selector)
     try:
         if xpath:
-            # Inside an item, `//h3` means the item's own headings and not those of the whole page.
-            expression = _FROM_THE_TOP.sub(
-                lambda at: at[0] if at[1] is None else f"{at[1]}{_BELOW}", selector
-            )
+            expression = _FROM_THE_TOP.sub(_from_the_element, selector)
         else:
             expression = " | ".join(_translate(part, xml) for part in parse(selector))
         prefixes = {prefix: prefix for prefix in _PREFIX.findall(QUOTED.sub("", expression))}
@@ -57,8 +59,14 @@ def compile_selector(selector: str, xml: bool = False, xpath: bool = False) -> e
         raise ValueError(f"{selector!r} is not valid {'XPath' if xpath else 'CSS'}: {error}.") from error
 
 
-# The element, or for the root also the document above it, so that `//html` and `//rss` still match.
-_BELOW = "(. | parent::node()[not(self::*)])[1]//"
+def _from_the_element(start: re.Match[str]) -> str:
+    """Inside an item, `//h3` means the item's own headings and not those of the whole page."""
+    if start[1] is None:
+        return start[0]
+    # The element, or for the root the document above it, so that `//html` and `//rss` still match.
+    top = "(. | parent::node()[not(self::*)])[1]"
+    # For `//` before a condition, libxml2 first lists every node and then searches the children of each.
+    return f"{start[1]}{top}{'/descendant::' if start[2] else '//'}"
 
 
 def _translate(selector: Selector, xml: bool) -> str:

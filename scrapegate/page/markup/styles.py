@@ -1,6 +1,7 @@
 """Whether an element is hidden or struck out: by its tag, attributes, classes or the page's styles."""
 
 import re
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -110,9 +111,9 @@ def _selectors_at(css: str, position: int) -> list[str]:
 class Styles:
     """The visibility of one page's elements. `<style>` rules count if their selector ends in a class or a cell."""
 
-    def __init__(self, root: Element) -> None:
+    def __init__(self, root: Element, sheets: Iterable[Element]) -> None:
         self._root = root
-        self._css = "".join([sheet.text or "" for sheet in root.iter("style") if _is_in_force(sheet)])
+        self._css = "".join([sheet.text or "" for sheet in sheets if _is_in_force(sheet)])
         self._rules, self._cell_rules, self._rules_by_tag = _rules_of(self._css)
         self._applied: dict[tuple[str, int], frozenset[object] | None] = {}
         self._inherited: dict[Element, Visibility] = {}

@@ -162,7 +162,7 @@ def stripped_html(text: str) -> str:
 
 def _rendered(markup: str) -> str:
     root = etree.HTML(f"<div>{clean(markup)}")
-    return TextFilter(Styles(root)).text(root)
+    return TextFilter(Styles(root, root.iter("style"))).text(root)
 
 
 def is_footnote(link: Element) -> bool:
