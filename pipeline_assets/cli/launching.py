@@ -16,6 +16,7 @@ from scrapegate.checks.structs.phrases import advice_text
 from scrapegate.config.credentials import without_credentials
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.errors import ScrapegateError
+from scrapegate.pipeline_assets.cli.imports import lasting_imports
 from scrapegate.pipeline_assets.cli.output import HELD, even_if_unread, print_json, say, warn, wrapped
 from scrapegate.pipeline_assets.cli.progress import source_bars
 from scrapegate.pipeline_assets.health.state import TileState
@@ -123,11 +124,12 @@ def launch_and_print(
         for each in launches:
             progress[each.source.name](TILES, 0, len(each.tiles) or 1)
         # Dagster takes a second to import, and `status` shares this module.
-        from scrapegate.pipeline_assets.defs.launch import CommandRuns
-        from scrapegate.pipeline_assets.demo.project import is_demo
-        from scrapegate.pipeline_assets.stages.memory import hosts_at_once
-        from scrapegate.resources.parsing.pool import shared_pool
-        from scrapegate.resources.threads import side_by_side
+        with lasting_imports():
+            from scrapegate.pipeline_assets.defs.launch import CommandRuns
+            from scrapegate.pipeline_assets.demo.project import is_demo
+            from scrapegate.pipeline_assets.stages.memory import hosts_at_once
+            from scrapegate.resources.parsing.pool import shared_pool
+            from scrapegate.resources.threads import side_by_side
 
         with CommandRuns(project, is_demo(project.home)) as runs, shared_pool():
             jobs = [_launch(runs, purpose, each, progress[each.source.name], as_json) for each in launches]

@@ -11,6 +11,7 @@ from importlib import import_module
 import typer
 
 from scrapegate.errors import ScrapegateError
+from scrapegate.pipeline_assets.cli.imports import lasting_imports
 from scrapegate.pipeline_assets.cli.output import warn
 
 # Each command is the function or Typer group of that name in a module of this package.
@@ -91,7 +92,9 @@ def main(arguments: list[str] | None = None) -> None:
         if _USE_TEMPORARY_FILES.intersection(arguments[:1]):
             signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
-        build_app(arguments[0] if arguments else None)(arguments, prog_name="scrapegate")
+        with lasting_imports():
+            app = build_app(arguments[0] if arguments else None)
+        app(arguments, prog_name="scrapegate")
     except ScrapegateError as error:
         warn(error)
         sys.exit(error.exit_status)

@@ -88,6 +88,8 @@ class ScheduledRuns:
 
 
 if __name__ == "__main__":
+    # As in a command, the collector need not search what the imports have made.
+    gc.freeze()
     gc.set_threshold(50_000)
     reference = dg.deserialize_value(sys.stdin.readline(), InstanceRef)._replace(
         compute_logs_data=_UNCAPTURED
