@@ -15,6 +15,7 @@ from scrapegate.resources.store.objects import compress
 
 # Level 1 with a window that spans the dictionary compresses within 5% of level 3, and faster.
 _PARAMETERS = zstandard.ZstdCompressionParameters.from_level(1, window_log=23, hash_log=17)
+_ON_EVERY_CORE_BYTES = 16 * 1024 * 1024
 _DICTIONARY_SIZES = range(256, 4 * 1024 * 1024)
 # A crawl moves from listing pages to detail pages, and sites change, so one dictionary does not suit every
 # page. Keeping the first one made the archives of real sites 16% to 44% larger. So at these page numbers, and
@@ -72,6 +73,8 @@ class Compressor:
 
     def compress(self, body: bytes) -> tuple[bytes, str]:
         """A zstd frame, and the name of the dictionary that it needs."""
+        if len(body) > _ON_EVERY_CORE_BYTES:
+            return zstandard.ZstdCompressor(1, threads=-1).compress(body), ""
         dictionary = self._current
         frame = _frame(body, dictionary)
         if self._needs_new_dictionary(body, len(frame)):

@@ -79,7 +79,7 @@ class Journal:
             is_slow = time.monotonic() - self._opened_at > _SLOW_PART_SECONDS
             limit = min(PART_BYTES, _SMALL_PART_BYTES << (0 if is_slow else self.parts))
             full = max(len(self._frames), len(self._lines)) >= limit
-            if not self._timer:
+            if not (self._timer or full):
                 wait = self._committed_at + self._interval - time.monotonic()
                 self._timer = threading.Timer(wait, self._commit_from_timer)
                 self._timer.start()

@@ -55,6 +55,13 @@ class Disk:
     def read(self, key: str) -> bytes:
         return (self._root / key).read_bytes()
 
+    def read_range(self, key: str, start: int, length: int) -> bytes:
+        """Like S3, it gives less where the file ends, and fails if it would give nothing."""
+        with (self._root / key).open("rb", buffering=0) as file:
+            if data := os.pread(file.fileno(), length, start):
+                return data
+        raise OSError(f"it ends before byte {start}")
+
     def write(self, key: str, data: bytes) -> None:
         """Atomic. The file is sure to outlast a power cut after the next `flush`."""
         path = self._root / key

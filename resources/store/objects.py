@@ -216,6 +216,8 @@ class Store:
 
     def get_range(self, key: str, start: int, length: int) -> bytes | None:
         with suppress(FileNotFoundError), self._naming("read", key):
+            if self._disk:
+                return self._disk.read_range(key, start, length)
             return obstore.get_range(self._objects, key, start=start, length=length).to_bytes()
         return None
 
