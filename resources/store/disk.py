@@ -48,7 +48,7 @@ class Disk:
         self._root = root
         self._lock = threading.Lock()
         self._changed: set[Path] = set()
-        self._deleting_in: Path | None = None
+        self._deleted_in: set[Path] = set()
         # The folders whose own names are known to be on the disk.
         self._named: set[Path] = set()
 
@@ -90,16 +90,17 @@ class Disk:
     def delete(self, key: str) -> None:
         """All that came before is flushed first, except deletions in the same folder."""
         path = self._root / key
-        if self._changed or self._deleting_in != path.parent:
+        if self._changed or not self._deleted_in <= {path.parent}:
             self.flush()
         path.unlink()
-        self._deleting_in = path.parent
+        with self._lock:
+            self._deleted_in.add(path.parent)
 
     def flush(self) -> None:
         """Flushes every changed folder."""
         with self._lock:
-            for folder in filter(None, {*self._changed, self._deleting_in}):
+            for folder in self._changed | self._deleted_in:
                 # An empty folder may have been removed since.
                 if folder.is_dir():
                     flush(folder)
-            self._changed, self._deleting_in = set(), None
+            self._changed, self._deleted_in = set(), set()

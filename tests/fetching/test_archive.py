@@ -81,6 +81,14 @@ def test_parts_grow_unless_they_fill_slowly(site, monkeypatch, slow_after_second
     assert list(Counter(each.body.pack for each in captures).values()) == pages_a_pack
 
 
+def test_a_very_large_body_needs_no_dictionary(site, monkeypatch):
+    monkeypatch.setattr("scrapegate.resources.archive.compression._ON_EVERY_CORE_BYTES", 50_000)
+    _, shop = site(lambda hit: product(hit.path[1:]) * (100 if hit.path == "/29" else 1))
+    *_, small, large = shop.fetch(*PATHS)
+    assert small.body.dictionary and not large.body.dictionary
+    assert shop.body(large).decode() == product(29) * 100
+
+
 def test_attempts_keep_their_order_when_the_clock_goes_back(site, monkeypatch):
     _, shop = site(products())
     made = []
