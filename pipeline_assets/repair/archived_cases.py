@@ -16,7 +16,7 @@ from scrapegate.extraction.deciding import read_field
 from scrapegate.extraction.file_rows import parse_either
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.extraction.listing import ListingReading, read_listing
-from scrapegate.extraction.results import Item
+from scrapegate.extraction.results import Reading
 from scrapegate.page.document import Document, Scope
 from scrapegate.pipeline_assets.lookup.finder import find_attempt
 from scrapegate.pipeline_assets.repair.last_values import LastValues
@@ -48,8 +48,8 @@ class ArchivedCases:
         self._source = source
         self._records = published.records if published else PublishedRecords((), source.key)
         self.listed: list[ListedItem] = []
-        # Each item's selector and position on its page, by `id(item)`. The item is kept so that its id stays unique.
-        self._items: dict[int, tuple[Item, Items, int]] = {}
+        # The selector of each page's items, by their id. The reading is kept so that this id stays unique.
+        self._items: dict[int, tuple[Reading, Items]] = {}
         self._listing_pages: list[Capture] = []
         # The last listing page that was parsed, and its items.
         self._cards: tuple[Capture | None, list[Scope]] = (None, [])
@@ -61,7 +61,7 @@ class ArchivedCases:
                 )
             self._fetcher, plan = archive.replay(found), plan_of(found.plan)
             crawl = asyncio.run(replay_tile(source, plan, self._fetcher, self._read))
-            self.listed = [each for each in crawl.items if each.item or _arrived(each.detail)]
+            self.listed = [each for each in crawl.items if each.items or _arrived(each.detail)]
 
     def suggest_listing(self) -> ListingSuggestion | None:
         """If the crawl lost most of the published records, a selector that finds them on its first pages."""
@@ -89,11 +89,11 @@ class ArchivedCases:
         """For each of the item's records: its card, its detail page, and its published values if it can be matched."""
         card = None
         if listed.item:
-            _, items, at = self._items[id(listed.item)]
+            _, items = self._items[id(listed.items)]
             if self._cards[0] is not listed.listing:
                 fields = self._source.fields.values()
                 self._cards = listed.listing, find_items(self._document(listed.listing), items, fields)
-            card = self._cards[1][at]
+            card = self._cards[1][listed.index]
             card.link = listed.item.link
         page = self._detail_page(listed)
         cases = (
@@ -143,9 +143,7 @@ class ArchivedCases:
         found = read_listing(self._source, listing, self._fetcher.page(capture))
         self._listing_pages.append(capture)
         if listing.items and found.reading:
-            self._items |= {
-                id(item): (item, listing.items, at) for at, item in enumerate(found.reading.items)
-            }
+            self._items[id(found.reading.items)] = found.reading, listing.items
         return found
 
     def _document(self, capture: Capture) -> Document:

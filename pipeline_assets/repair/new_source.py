@@ -32,7 +32,7 @@ from scrapegate.resources.project import Project
 from scrapegate.resources.store.objects import Store
 from scrapegate.source.consistency import SOURCE_NAME
 from scrapegate.source.definition import Source
-from scrapegate.table.assemble import wants_reading
+from scrapegate.table.joined import wants_reading
 
 _DETAIL_FIXTURES, _RECORDS_EXPECTED = 3, 5
 _NOTE = "Saved by `scrapegate new`. It expects what the first draft read."

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
+from itertools import chain
 
 import pyarrow as pa
 from msgspec.structs import replace
@@ -29,8 +30,9 @@ from scrapegate.resources.store.day_entry import RowsRef
 from scrapegate.resources.store.objects import DamagedObject, digest
 from scrapegate.resources.store.versions import code_version, extractor_version
 from scrapegate.source.definition import Source
-from scrapegate.table.assemble import Assembler, wants_reading
+from scrapegate.table.assemble import assemble
 from scrapegate.table.changes import absent
+from scrapegate.table.joined import Joiner, wants_reading
 from scrapegate.table.probes import Probe, probe_of, usual_fields
 from scrapegate.table.rows import stack, with_status
 from scrapegate.table.site_wide import site_wide_values
@@ -157,13 +159,14 @@ def _read(tile: TileContext, attempt: Attempt, crawl: Crawl) -> tuple[Extraction
         tile.shared.model.usage = usage = ModelUsage()
         tile.model_usage.append(usage)
         asker = RowAsker(source, tile.shared.model, open_page)
-    assembler = Assembler(source, tile.name, attempt.day, asker)
-    rows = assembler.table([*crawl.items, *crawl.footers], readings(captures))
+    joiner = Joiner(source, asker)
+    pages = joiner.listed(chain(crawl.items, crawl.footers), readings(captures))
+    rows, duplicates = assemble(source, tile.name, attempt.day, pages)
     probes = _read_probes(source, crawl.probes, captures, readings)
     tile.readings.forget_unused()
-    repeats = assembler.duplicates.repeated_links()
+    repeats = duplicates.repeated_links()
     summary = regrade_for_duplicates(
-        crawl.summary, assembler.duplicates.sound_items, sum(repeats), 1 + max(repeats, default=0)
+        crawl.summary, duplicates.sound_items, sum(repeats), 1 + max(repeats, default=0)
     )
     summary = replace(summary, extra_rows=len(rows) - len(crawl.items))
     if has_files:
@@ -173,22 +176,20 @@ def _read(tile: TileContext, attempt: Attempt, crawl: Crawl) -> tuple[Extraction
         url, why = next(iter(damaged.items()))
         summary = _with_damage(summary, f"The archive has lost {count}. The first is {url} , since {why}")
     site_wide = tuple(site_wide_values(source, rows, crawl.items, open_page))
-    extraction = _extraction(tile, attempt, summary, assembler)
+    extraction = _extraction(tile, attempt, summary, joiner)
     return replace(
         extraction, site_wide=site_wide, can_probe=source.can_probe, probes=probes, model=usage
     ), rows
 
 
 def _read_given(tile: TileContext, attempt: Attempt, plan: Plan) -> tuple[Extraction, pa.Table]:
-    summary, items = replay_rows(tile, attempt, plan)
-    assembler = Assembler(tile.source, tile.name, attempt.day)
-    rows = assembler.table(items, iter(()))
-    return _extraction(tile, attempt, summary, assembler), rows
+    joiner = Joiner(tile.source)
+    summary, pages = replay_rows(tile, attempt, plan, joiner)
+    rows, _ = assemble(tile.source, tile.name, attempt.day, pages)
+    return _extraction(tile, attempt, summary, joiner), rows
 
 
-def _extraction(
-    tile: TileContext, attempt: Attempt, summary: CrawlSummary, assembler: Assembler
-) -> Extraction:
+def _extraction(tile: TileContext, attempt: Attempt, summary: CrawlSummary, joiner: Joiner) -> Extraction:
     source = tile.source
     return Extraction(
         source.name,
@@ -198,7 +199,7 @@ def _extraction(
         summary,
         source.key,
         source.field_info,
-        assembler.templates.known,
+        joiner.templates.known,
         incremental=source.incremental is not None,
         definition=source.definition,
         began=time_of(attempt.id).replace(second=0, microsecond=0),

@@ -7,17 +7,18 @@ from hashlib import sha256
 import msgspec
 
 from scrapegate.crawl.captures import Capture, DamagedPage, FetchOutcome
-from scrapegate.crawl.given_rows import GivenRows, items_of, summary_of
-from scrapegate.crawl.listed_items import ListedItem
+from scrapegate.crawl.given_rows import GivenRows, summary_of
 from scrapegate.crawl.plan import Plan
 from scrapegate.crawl.summary import DAMAGED, Completeness, CrawlSummary
 from scrapegate.errors import UnreadablePage
 from scrapegate.extraction.given_file import open_given
+from scrapegate.extraction.given_items import given_items
 from scrapegate.page.response import Request
 from scrapegate.pipeline_assets.stages.context import TileContext
 from scrapegate.resources import clock
 from scrapegate.resources.archive import Attempt, Response
 from scrapegate.resources.archive.replay import page_of
+from scrapegate.table.joined import Joiner, PageRows
 
 
 def archive_rows(tile: TileContext, day: date, rows: GivenRows) -> None:
@@ -39,8 +40,10 @@ def archive_rows(tile: TileContext, day: date, rows: GivenRows) -> None:
     writer.finish()
 
 
-def replay_rows(tile: TileContext, attempt: Attempt, plan: Plan) -> tuple[CrawlSummary, Iterator[ListedItem]]:
-    """The items come one at a time, since a million of them with their evidence would take gigabytes."""
+def replay_rows(
+    tile: TileContext, attempt: Attempt, plan: Plan, joiner: Joiner
+) -> tuple[CrawlSummary, Iterator[PageRows]]:
+    """The rows come a batch at a time, since a million of them with their evidence would take gigabytes."""
     archive, source = tile.shared.archive, tile.source
     (capture,) = (entry.capture for entry in archive.entries(attempt) if entry.capture)
     try:
@@ -49,8 +52,8 @@ def replay_rows(tile: TileContext, attempt: Attempt, plan: Plan) -> tuple[CrawlS
         return _without_rows(DAMAGED, f"The file {plan.rows} is damaged in the archive: {error}")
     except UnreadablePage as error:
         return _without_rows("unreadable", f"The file {plan.rows} cannot be read: {error}.")
-    return summary_of(file, plan.rows, plan.incomplete), items_of(source, file, capture)
+    return summary_of(file, plan.rows, plan.incomplete), joiner.given(capture, given_items(source, file))
 
 
-def _without_rows(ending: str, reason: str) -> tuple[CrawlSummary, Iterator[ListedItem]]:
+def _without_rows(ending: str, reason: str) -> tuple[CrawlSummary, Iterator[PageRows]]:
     return CrawlSummary(Completeness.INCOMPLETE, ending, reason, is_given=True), iter(())

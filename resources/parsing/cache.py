@@ -10,8 +10,9 @@ import msgspec
 import zstandard
 
 from scrapegate.crawl.captures import Capture, Fetcher
-from scrapegate.extraction.listing import ListingReading, read_listing
+from scrapegate.extraction.listing import ListingReading
 from scrapegate.extraction.results import Reading
+from scrapegate.resources.parsing.late_columns import ListingReader, is_json
 from scrapegate.resources.parsing.workers import ParseResult, Workers
 from scrapegate.resources.store.objects import Store, digest, segment
 from scrapegate.resources.store.versions import extractor_version
@@ -21,7 +22,7 @@ from scrapegate.source.listing import Listing
 
 _DETAIL = msgspec.msgpack.Decoder(Reading)
 _LISTING = msgspec.msgpack.Decoder(ListingReading)
-# A file's rows share their results. Decoded, each would have its own, which takes several times the memory.
+# A file's rows share their texts. Decoded, each would have its own, which takes several times the memory.
 _MAX_CACHED_ITEMS = 200_000
 _MAX_CACHED_FILE_BYTES = 2_000_000
 
@@ -64,6 +65,7 @@ class ReadingCache:
 
     def __init__(self, source: Source, tile: str, store: Store, workers: Workers) -> None:
         self._source, self._store, self._workers = source, store, workers
+        self._listings = ListingReader(source, workers)
         self._key = cache_key(source.name, tile)
         self._saved = _StoredCache(_version(source))
         with suppress(ValueError):
@@ -84,8 +86,12 @@ class ReadingCache:
         name = self._name(capture, listing.definition)
         if known := self._get(name, capture):
             return _LISTING.decode(known)
-        reading = read_listing(self._source, listing, fetcher.page(capture))
-        if not reading.reading or len(reading.reading.items) <= _MAX_CACHED_ITEMS:
+        reading = self._listings.read(listing, fetcher.page(capture))
+        items = reading.reading.items if reading.reading else []
+        # Storing an API's rows costs a third of reading them, and few of its pages are the same on the next day.
+        if len(items) > _MAX_CACHED_ITEMS or is_json(items):
+            self.parsed += 1
+        else:
             self._put(name, capture, msgspec.msgpack.encode(reading), reading.timed)
         return reading
 

@@ -70,6 +70,7 @@ class Workers(ExitStack):
         self._source, self._location, self._archive = source, store.location, archive
         self._pool = self.enter_context(shared_pool())
         self.callback(self._pool.cancel, self)
+        self.count = self._pool.size
 
     @cached_property
     def _pickled_source(self) -> bytes:

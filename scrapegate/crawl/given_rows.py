@@ -1,19 +1,13 @@
 """Another scraper's file in place of a crawl: a listing of one page, whose items are its rows."""
 
-from collections.abc import Iterator
 from urllib.parse import quote
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from scrapegate.crawl.captures import Capture
 from scrapegate.crawl.endings import Ending
-from scrapegate.crawl.listed_items import ListedItem
 from scrapegate.crawl.summary import Completeness, CrawlSummary, ListingPage
 from scrapegate.extraction.given_file import GivenFile
-from scrapegate.extraction.given_items import given_items
-from scrapegate.page.response import ROWS_SCHEME, Request
-from scrapegate.source.definition import Source
+from scrapegate.page.response import ROWS_SCHEME
 from scrapegate.wording import counted
 
 
@@ -55,11 +49,8 @@ def summary_of(file: GivenFile, url: str, incomplete: str) -> CrawlSummary:
     )
 
 
-def items_of(source: Source, file: GivenFile, capture: Capture) -> Iterator[ListedItem]:
-    """Each item is listed at its own place in the file, such as `rows:items.jsonl#line=12`."""
-    for item in given_items(source, file):
-        sheet, _, place = (item.place or "").rpartition(", ")
-        fragment = f"sheet={quote(sheet.removeprefix('sheet '))}&" * bool(sheet) + place.replace(" ", "=")
-        yield ListedItem(
-            replace(capture, request=Request(f"{capture.url}#{fragment}")), item, scraped_from=item.link
-        )
+def place_url(file_url: str, place: str) -> str:
+    """The URL of a row's own place in the file, such as `rows:items.jsonl#line=12`."""
+    sheet, _, row = place.rpartition(", ")
+    within = f"sheet={quote(sheet.removeprefix('sheet '))}&" if sheet else ""
+    return f"{file_url}#{within}{row.replace(' ', '=')}"

@@ -11,7 +11,6 @@ from scrapegate.crawl.concurrency import map_concurrently
 from scrapegate.crawl.endings import Ending, EndingName
 from scrapegate.crawl.listed_items import ListedItem, items_on_page
 from scrapegate.extraction.listing import ListingReading
-from scrapegate.extraction.results import Item
 from scrapegate.page.document import Document
 from scrapegate.page.response import Request
 from scrapegate.source.listing import Listing
@@ -37,7 +36,7 @@ class FetchedListing(Struct, frozen=True):
 
     capture: Capture
     page: ListingReading = ListingReading()
-    items: list[tuple[Hashable, ListedItem]] = []
+    items: list[ListedItem] = []
     identities: list[Hashable] = []
     failure: Ending | None = None
     # Whether any item has a link or a key.
@@ -106,16 +105,12 @@ class ListingFetcher:
             return replace(unreadable, page=ListingReading(envelope=page.envelope))
         if page.updated:
             self.updated.setdefault(request.url, page.updated)
-        if page.reading and page.reading.footers:
+        if page.reading and (footers := page.reading.footers):
             self.footers[request.url, request.body or ""] = [
-                ListedItem(capture, each) for each in page.reading.footers
+                ListedItem(capture, footers, index) for index in range(len(footers))
             ]
-        items = items_on_page(capture, page, self._key)
-        has_keys = any(map(self._has_key, page.reading.items)) if page.reading else bool(items)
-        return FetchedListing(capture, page, items, [identity for identity, _ in items], has_keys=has_keys)
-
-    def _has_key(self, item: Item) -> bool:
-        return bool(item.link) or all(name in item.fields and item.fields[name].text for name in self._key)
+        items, identities, has_keys = items_on_page(capture, page, self._key)
+        return FetchedListing(capture, page, items, identities, has_keys=has_keys)
 
     def document(self, capture: Capture) -> Document:
         """A page parsed anew, for the rare questions that its reading does not answer. May raise `DamagedPage`."""

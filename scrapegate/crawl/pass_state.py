@@ -164,7 +164,8 @@ class PassState:
             self._page_sizes[len(self._previous_page)] += 1
             self._check_boundary(identities, overlap)
         self.final_problem, self.trailing_pages = None, []
-        self.items.add(fetched.items, overlapping=set(self._previous_page) if overlap else ())
+        overlapping = set(self._previous_page) if overlap else ()
+        self.items.add(zip(identities, fetched.items, strict=True), overlapping)
         self.pages.append(ListingPage(fetched.capture.request.url, len(identities)))
         self._page_number_by_items.setdefault(hash(frozenset(identities)), len(self.pages))
         self._previous_page = identities

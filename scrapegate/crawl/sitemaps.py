@@ -38,7 +38,7 @@ async def crawl_sitemaps(fetcher: ListingFetcher, query: ListingQuery) -> Listin
         depths |= dict.fromkeys(new, depths[request] + 1)
         queue += new
         if not page.sitemaps:
-            items.add(fetched.items)
+            items.add(zip(fetched.identities, fetched.items, strict=True))
             pages.append(ListingPage(request.url, len(page.links)))
             all_empty &= page.empty
 

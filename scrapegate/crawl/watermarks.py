@@ -1,12 +1,12 @@
 """Watermarks: the newest values that an incremental tile has published, from which its next crawl starts."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from scrapegate.crawl.summary import RowStatus
-from scrapegate.extraction.results import Item
+from scrapegate.extraction.results import Item, ItemColumns, texts_of
 from scrapegate.source.definition import Source
 from scrapegate.source.incremental import Watermark, parse_watermark
 
@@ -59,12 +59,12 @@ def since_value(mark: Watermark, reached: str | None) -> int | date | None:
     return value - timedelta(days=mark.lookback)
 
 
-def is_past_watermark(items: Sequence[Item], field: str, watermark: int | date) -> bool:
+def is_past_watermark(items: list[Item] | ItemColumns, field: str, watermark: int | date) -> bool:
     """Whether the lower half of a page is sorted newest first, and is all older than `watermark`.
 
     The upper half is ignored, because it may hold pinned items.
     """
-    texts = [item.fields[field].text for item in items if field in item.fields]
+    texts = texts_of(items, field)
     ranks = list(_ranks(texts[max(0, len(texts) // 2 - 1) :]).values())
     return len(ranks) > 1 and ranks == sorted(ranks, reverse=True) and ranks[0] < _rank(watermark)
 

@@ -19,7 +19,7 @@ from scrapegate.repair.suggest.trials import FieldDefinition, TrialRecord, field
 from scrapegate.source.definition import Source
 from scrapegate.source.extending import INHERITED
 from scrapegate.source.loader import load_source
-from scrapegate.table.assemble import wants_reading
+from scrapegate.table.joined import wants_reading
 
 _RECORDS_ASKED = 8
 # An item remembers its place on the page only if the source has a `model` anchor.

@@ -19,7 +19,8 @@ from scrapegate.extraction.reading import read_detail
 from scrapegate.source.definition import Source
 from scrapegate.source.loader import load_source
 from scrapegate.source.url_key import URL_KEY
-from scrapegate.table.assemble import Assembler, wants_reading
+from scrapegate.table.assemble import assemble
+from scrapegate.table.joined import Joiner, wants_reading
 from scrapegate.table.rows import with_status, with_unit
 from scrapegate.wording import counted
 
@@ -55,8 +56,8 @@ class DraftTrial:
         self.crawled = site.crawl_listing(source)
         self.items = site.with_detail_pages(self.crawled)
         pages = (site.page(each.detail) for each in self.items if each.detail and wants_reading(each))
-        assembler = Assembler(source, next(iter(source.tiles)), site.day)
-        self.rows = assembler.table(self.items, (read_detail(source, page) for page in pages))
+        joined = Joiner(source).listed(self.items, (read_detail(source, page) for page in pages))
+        self.rows, _ = assemble(source, next(iter(source.tiles)), site.day, joined)
         decided = self.rows.select(["_fate", "_reason", "_detail"]).to_pylist()
         self.record_count = sum(row["_fate"] == RowStatus.RECORD for row in decided)
         # Each item that gives no record or lacks its page, with the reason.

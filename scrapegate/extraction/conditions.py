@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import partial
 from typing import Any, NamedTuple
 
 from scrapegate.extraction.derived import derive
-from scrapegate.extraction.evaluating import Computed, Gap, evaluate, shown_inputs
-from scrapegate.extraction.results import FieldResult, FieldResults, Status
+from scrapegate.extraction.evaluating import Computed, Gap, distinct_inputs, evaluate, shown_inputs
+from scrapegate.extraction.results import FieldColumn, FieldResult, FieldResults, Status
 from scrapegate.source.definition import Source
 from scrapegate.source.sql import ORIGIN, UNDECIDED_WHERE, WHERE
 from scrapegate.sql.expressions import Expression
@@ -32,45 +33,57 @@ class Exclusion(NamedTuple):
 
 
 def run_sql(
-    source: Source,
-    records: list[FieldResults],
-    urls: Iterable[str],
-    day: date | None,
-    tile: str | None = None,
+    source: Source, fields: dict[str, FieldColumn], urls: list[str], day: date | None, tile: str | None = None
+) -> dict[int, Exclusion]:
+    """Fills in the derived `fields`, and gives the first condition that each row fails, by its position.
+
+    `urls` has each row's. A rule that cannot be decided is not broken.
+    """
+    inputs, count = dict(fields), len(urls)
+    origins: list[Sequence[str | None]] = [urls, [day.isoformat() if day else None] * count, [tile] * count]
+    for name, given in zip(ORIGIN, origins, strict=True):
+        if name in source.sql.origin:
+            forms = [FieldResult(status, type=ORIGIN[name]) for status in (Status.FOUND, Status.MISSING)]
+            texts = [text or None for text in given]
+            inputs[name] = FieldColumn(texts, texts, texts, forms, [0 if text else 1 for text in texts])
+    for name in source.sql.derived:
+        inputs[name] = fields[name] = derive(source, name, inputs, count)
+    found: dict[int, Exclusion] = {}
+    for name, condition in {WHERE: source.sql.where, **source.sql.rules}.items():
+        if condition:
+            records, indexes = distinct_inputs(condition, inputs, count)
+            failed = list(
+                map(partial(_exclusion, source, name, condition), _truths(condition, records), records)
+            )
+            found = {at: each for at, index in enumerate(indexes) if (each := failed[index])} | found
+    return found
+
+
+def run_sql_on_records(
+    source: Source, records: list[FieldResults], urls: list[str], day: date | None
 ) -> list[Exclusion | None]:
-    """Fills in the derived fields of `records`, and returns their `exclusions`. `urls` has each record's."""
-    if used := source.sql.origin:
-        for record, url in zip(records, urls, strict=True):
-            for name, text in zip(ORIGIN, (url, day.isoformat() if day else None, tile), strict=True):
-                if name in used:
-                    record[name] = FieldResult(
-                        Status.FOUND if text else Status.MISSING, text or None, ORIGIN[name]
-                    )
-    derive(source, records)
-    found = exclusions(source, records)
-    for name in used:
-        for record in records:
-            del record[name]
-    return found
+    """Fills in the derived fields of `records`, and gives each one's exclusion."""
+    if source.sql.is_empty:
+        return [None] * len(records)
+    fields = {name: FieldColumn.of([each[name] for each in records]) for name in source.fields}
+    found = run_sql(source, fields, urls, day)
+    for name in source.sql.derived:
+        for record, result in zip(records, fields[name].results(), strict=True):
+            record[name] = result
+    return list(map(found.get, range(len(records))))
 
 
-def exclusions(source: Source, records: Sequence[FieldResults]) -> list[Exclusion | None]:
-    """For each record, the first condition that it fails. A rule that cannot be decided is not broken."""
-    found: list[Exclusion | None] = [None] * len(records)
-    if where := source.sql.where:
-        for at, truth in enumerate(_truths(where, records)):
-            if truth is False:
-                found[at] = Exclusion(
-                    WHERE, f"`{source.where}` is false: {shown_inputs(where, records[at])}."
-                )
-            elif isinstance(truth, Gap):
-                found[at] = _undecided(source, where, truth, records[at])
-    for name, rule in source.sql.rules.items():
-        for at, truth in enumerate(_truths(rule, records)):
-            if truth is False and not found[at]:
-                values = shown_inputs(rule, records[at])
-                found[at] = Exclusion(name, f"It breaks the rule {name}, `{source.rules[name]}`: {values}.")
-    return found
+def _exclusion(
+    source: Source, name: str, condition: Expression, truth: bool | Gap, record: FieldResults
+) -> Exclusion | None:
+    if truth is not False:
+        return (
+            _undecided(source, condition, truth, record) if name == WHERE and isinstance(truth, Gap) else None
+        )
+    values = shown_inputs(condition, record)
+    if name == WHERE:
+        return Exclusion(WHERE, f"`{source.where}` is false: {values}.")
+    return Exclusion(name, f"It breaks the rule {name}, `{source.rules[name]}`: {values}.")
 
 
 def _truths(condition: Expression, records: Sequence[FieldResults]) -> list[bool | Gap]:

@@ -1,13 +1,13 @@
 """Turns the values that a field's `sql` gives into results of the field's type."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from scrapegate.extraction.evaluating import Computed, Gap, evaluate, shown_inputs
-from scrapegate.extraction.results import FieldResult, FieldResults, Status
+from scrapegate.extraction.evaluating import Computed, Gap, distinct_inputs, evaluate, shown_inputs
+from scrapegate.extraction.results import FieldColumn, FieldResult, FieldResults, Status
 from scrapegate.source.definition import Source
 from scrapegate.source.fields import FieldSpec
 from scrapegate.sql.expressions import Expression
@@ -22,12 +22,11 @@ _NO_VALUE = Gap(Status.MISSING, "the SQL gives no value")
 _TYPED = ParseContext(typed=True)
 
 
-def derive(source: Source, records: list[FieldResults]) -> None:
-    """Fills in the derived fields of `records`."""
-    for name, expression in source.sql.derived.items():
-        results = evaluate(expression, records, partial(_results, source, name))
-        for record, each in zip(records, results, strict=True):
-            record[name] = each
+def derive(source: Source, name: str, fields: Mapping[str, FieldColumn], count: int) -> FieldColumn:
+    """A derived field in `count` rows, whose `fields` have its inputs."""
+    expression = source.sql.derived[name]
+    records, indexes = distinct_inputs(expression, fields, count)
+    return FieldColumn.of(evaluate(expression, records, partial(_results, source, name))).take(indexes)
 
 
 def _results(

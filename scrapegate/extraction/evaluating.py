@@ -5,12 +5,13 @@ So a record's result never depends on the others in its batch.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
-from scrapegate.extraction.results import FieldResult, FieldResults, Status
+from scrapegate.extraction.results import FieldColumn, FieldResult, FieldResults, Status
 from scrapegate.sql.expressions import MOST_PLACES, WHOLE_DIGITS, Expression, Failed, SqlColumn
 from scrapegate.sql.gaps import unhandled
 from scrapegate.sql.units import Unit
@@ -45,6 +46,26 @@ class Computed(NamedTuple):
     # The inputs' units or zones, and the most decimal places that any of them has.
     input_units: list[str]
     places: int
+
+
+def distinct_inputs(
+    expression: Expression, fields: Mapping[str, FieldColumn], count: int
+) -> tuple[list[FieldResults], list[int]]:
+    """A record for each combination of the expression's inputs in these `count` rows, and the index of each row's."""
+    columns = {name: fields[name] for name in expression.fields}
+    cells = [zip(each.form_of, each.texts, strict=True) for each in columns.values()]
+    known: dict[tuple[tuple[int, str | None], ...], int] = {}
+    indexes = [
+        known.setdefault(row, len(known)) for row in (zip(*cells, strict=True) if cells else [()] * count)
+    ]
+    records = [
+        {
+            name: replace(columns[name].forms[form], text=text)
+            for name, (form, text) in zip(columns, row, strict=True)
+        }
+        for row in known
+    ]
+    return records, indexes
 
 
 def evaluate(

@@ -15,6 +15,7 @@ from scrapegate.anchors import Anchor, Match
 from scrapegate.anchors.columns import ColumnAnchor
 from scrapegate.anchors.data import JsonAnchor
 from scrapegate.config.did_you_mean import nearest
+from scrapegate.extraction.cells import with_units
 from scrapegate.extraction.given_file import GivenFile
 from scrapegate.page.document import Scope
 from scrapegate.page.files.table import Table, cell_text
@@ -185,13 +186,8 @@ class GivenFields:
                     has_gap = has_gap or not text
         return has_gap
 
-    def needs_its_row(self, name: str) -> bool:
-        """Whether the field depends on more than its own cells. A relative link counts from the row's URL."""
-        spec = self.specs[name]
-        anchors = [*spec.anchors, *(unit for each in spec.anchors for unit in each.unit_from or ())]
-        return spec.element_type.is_link or not all(
-            isinstance(each, _Cell) and not each.zone for each in anchors
-        )
+    def reads_only_cells(self, name: str) -> bool:
+        return all(isinstance(each, _Cell) and not each.zone for each in with_units(self.specs[name].anchors))
 
     def _sought(self, anchor: Anchor) -> str:
         """The first column that the anchor looks for. A sheet can have a nested value only under its whole path."""

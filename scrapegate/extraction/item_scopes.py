@@ -37,14 +37,7 @@ def find_items(
         raise UnreadablePage(document.problem)
     if isinstance(document, TableDocument):
         return document.rows()
-    try:
-        places = _places(document, items, is_detail)
-    except (ValueError, etree.XPathError) as error:
-        raise UnreadablePage(
-            f"`{'detail_items' if is_detail else 'items'}` does not suit this {document.kind.upper()} response: {error}"
-        ) from error
-    check_item_count(len(places))
-    scopes = [Scope(document, place) for place in places]
+    scopes = [Scope(document, place) for place in find_places(document, items, is_detail)]
     if headers := [each.header for spec in fields for each in spec.anchors if isinstance(each, ColumnAnchor)]:
         scopes = [scope for scope in scopes if not _heads_a_table(scope, headers)]
     occupied: set[Element] = set()
@@ -59,6 +52,18 @@ def find_items(
             occupied.add(element)
             element = element.getparent()
     return scopes
+
+
+def find_places(document: Document, items: Items, is_detail: bool = False) -> list[Element] | list[JsonNode]:
+    """The element or JSON value of each item of a page that is no file. Raises `UnreadablePage`."""
+    try:
+        places = _places(document, items, is_detail)
+    except (ValueError, etree.XPathError) as error:
+        raise UnreadablePage(
+            f"`{'detail_items' if is_detail else 'items'}` does not suit this {document.kind.upper()} response: {error}"
+        ) from error
+    check_item_count(len(places))
+    return places
 
 
 def _heads_a_table(item: Scope, headers: list[Header]) -> bool:

@@ -1,5 +1,6 @@
 """Reads one listing page: its items or links, its hints of a next page, and the total that the site states."""
 
+from collections.abc import Container
 from contextlib import suppress
 from itertools import accumulate
 from urllib.parse import urljoin
@@ -12,12 +13,15 @@ from scrapegate.config.patterns import SlowPattern, occurrences
 from scrapegate.errors import UnreadablePage
 from scrapegate.extraction.deciding import read_field
 from scrapegate.extraction.file_rows import parse_for
+from scrapegate.extraction.item_columns import read_file, read_json
+from scrapegate.extraction.item_scopes import find_items
 from scrapegate.extraction.reading import read_items
 from scrapegate.extraction.results import Reading, Status
 from scrapegate.extraction.sitemaps import read_sitemap
 from scrapegate.extraction.totals import read_total
 from scrapegate.page.document import Document, Scope
 from scrapegate.page.envelope import Envelope, envelope_of, more_follows, reported_failure, says_no_results
+from scrapegate.page.files.document import TableDocument
 from scrapegate.page.jsonpath import JsonNode, compile_path, take
 from scrapegate.page.markup.limits import MAX_ITEMS, check_item_count
 from scrapegate.page.response import Page
@@ -61,8 +65,13 @@ class ListingReading(Struct, frozen=True, omit_defaults=True):
         return self.reading is not None and self.reading.timed
 
 
-def read_listing(source: Source, listing: Listing, page: Page) -> ListingReading:
-    """Links that are built from `detail_url` still hold the tile's placeholders, for the crawl to fill."""
+def read_listing(
+    source: Source, listing: Listing, page: Page, left_out: Container[str] = ()
+) -> ListingReading:
+    """Links that are built from `detail_url` still hold the tile's placeholders, for the crawl to fill.
+
+    Where the items are JSON and come in columns, the fields in `left_out` are not read.
+    """
     if listing.sitemap:
         return _read_sitemap(listing.sitemap, page)
     if not page.body or page.body.isspace():
@@ -71,22 +80,30 @@ def read_listing(source: Source, listing: Listing, page: Page) -> ListingReading
     if document.problem:
         return ListingReading(problem=document.problem)
 
-    scopes: list[Scope] = []
-
     def link(scope: Scope) -> str | None:
-        scopes.append(scope)
         if listing.detail_url:
             return _build_link(listing.detail_url, scope, document)
         return next(iter(_links(scope, listing.detail_links)), None) if listing.detail_links else None
 
-    reading = read_items(source, document, listing.items, link) if listing.items else None
+    items, specs = listing.items, source.fields_on("listing")
+    if not items:
+        reading = None
+    elif listing.has_detail_pages or source.asked_fields or document.kind not in ("json", "table"):
+        reading = read_items(source, document, items, link)
+    elif isinstance(document, TableDocument):
+        reading = read_file(document, specs)
+    else:
+        reading = read_json(document, items, {name: specs[name] for name in specs if name not in left_out})
     if reading and reading.problem:
         return ListingReading(reading=reading, problem=reading.problem)
     try:
         links = _all_links(document, listing.detail_links) if listing.detail_links and not reading else []
     except UnreadablePage as error:
         return ListingReading(problem=str(error))
-    has_no_items = not links and not scopes
+    has_no_items = not links and not (reading and reading.items)
+    scopes = (
+        find_items(document, items, source.fields.values()) if items and listing.paginate.needs_items else []
+    )
     total, at_least = read_total(document, listing.total) if listing.total else (None, False)
     path = listing.items or listing.detail_links
     envelope = envelope_of(document.json, str(path)) if document.kind == "json" else {}

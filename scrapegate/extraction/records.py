@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from scrapegate.errors import UnreadablePage, UsageError
-from scrapegate.extraction.conditions import Exclusion, run_sql
+from scrapegate.extraction.conditions import Exclusion, run_sql_on_records
 from scrapegate.extraction.given_file import open_given
 from scrapegate.extraction.given_items import given_items
 from scrapegate.extraction.joining import join
@@ -70,19 +70,21 @@ def read_page(
             record = _without_values(source, Status.MALFORMED, found.problem)
             return PageRecords("listing", [record], problem=found.problem)
         if found.reading and (found.reading.items or is_listing):
-            read = _records_of(source, page, "listing", found.reading.items, ask)
+            read = _records_of(source, page, "listing", list(found.reading.items), ask)
             return read._replace(fingerprint=found.reading.fingerprint)
     return _read_as_detail(source, page, with_fingerprint, ask)
 
 
 def read_given(source: Source, page: Page) -> PageRecords:
     """Reads another scraper's file of rows. Raises `UnreadablePage` where `run --rows` would refuse it."""
-    return _records_of(source, page, "listing", list(given_items(source, open_given(source, page))))
+    batches = given_items(source, open_given(source, page))
+    items = [item for each in batches for item in ([each] if isinstance(each, Item) else each)]
+    return _records_of(source, page, "listing", items)
 
 
 def _read_as_detail(source: Source, page: Page, with_fingerprint: bool, ask: Ask) -> PageRecords:
     reading = read_detail(source, page, with_fingerprint=with_fingerprint)
-    read = _records_of(source, page, "detail", reading.items, ask)
+    read = _records_of(source, page, "detail", list(reading.items), ask)
     if reading.problem and not read.records:
         read.records.append(_without_values(source, Status.MALFORMED, reading.problem))
     return read._replace(fingerprint=reading.fingerprint, problem=reading.problem)
@@ -99,9 +101,8 @@ def _records_of(
 
         answer_page(source, page, kind == "detail", items, records, ask)
     day = page.fetched_at and page.fetched_at.astimezone(ZoneInfo(source.timezone)).date()
-    return PageRecords(
-        kind, records, exclusions=run_sql(source, records, [each.link or page.url for each in items], day)
-    )
+    urls = [each.link or page.url for each in items]
+    return PageRecords(kind, records, exclusions=run_sql_on_records(source, records, urls, day))
 
 
 def _why_blocked(source: Source, page: Page) -> str:

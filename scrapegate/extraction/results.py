@@ -1,8 +1,8 @@
 """What reading a page gives: a result for each field of each item."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from enum import StrEnum
-from itertools import count
 from typing import Any
 
 from msgspec import Struct, json
@@ -100,29 +100,36 @@ class FieldColumn(Struct, array_like=True, gc=False):
         texts, hashes = [each.text for each in results], [each.hash for each in results]
         return cls(texts, hashes, [each.raw for each in results], list(forms), form_of)
 
+    @classmethod
+    def repeat(cls, result: FieldResult, rows: int) -> "FieldColumn":
+        return cls([result.text] * rows, [result.hash] * rows, [result.raw] * rows, [result.form], [0] * rows)
+
+    @classmethod
+    def stack(cls, columns: Iterable["FieldColumn"]) -> "FieldColumn":
+        whole, forms = cls([], [], [], [], []), dict[FieldResult, int]()
+        for each in columns:
+            whole.texts += each.texts
+            whole.hashes += each.hashes
+            whole.raws += each.raws
+            known = [forms.setdefault(form, len(forms)) for form in each.forms]
+            whole.form_of += (
+                known * len(each.texts) if len(known) == 1 else map(known.__getitem__, each.form_of)
+            )
+        whole.forms += forms
+        return whole
+
+    def result(self, row: int) -> FieldResult:
+        form = self.forms[self.form_of[row]]
+        return replace(form, text=self.texts[row], hash=self.hashes[row], raw=self.raws[row])
+
     def results(self) -> list[FieldResult]:
-        return [
-            replace(self.forms[form], text=text, hash=hash, raw=raw)
-            for text, hash, raw, form in zip(self.texts, self.hashes, self.raws, self.form_of, strict=True)
-        ]
+        return list(map(self.result, range(len(self.texts))))
 
     def take(self, rows: Sequence[int]) -> "FieldColumn":
         texts = [self.texts[row] for row in rows]
         raws = texts if self.raws is self.texts else [self.raws[row] for row in rows]
         hashes, form_of = [self.hashes[row] for row in rows], [self.form_of[row] for row in rows]
         return FieldColumn(texts, hashes, raws, list(self.forms), form_of)
-
-    def extend(self, other: "FieldColumn") -> None:
-        if self.raws is self.texts and other.raws is not other.texts:
-            self.raws = list(self.texts)
-        if self.raws is not self.texts:
-            self.raws += other.raws
-        self.texts += other.texts
-        self.hashes += other.hashes
-        forms = dict(zip(self.forms, count()))
-        self.forms += [form for form in dict.fromkeys(other.forms) if form not in forms]
-        places = list(map(dict(zip(self.forms, count())).__getitem__, other.forms))
-        self.form_of += map(places.__getitem__, other.form_of)
 
     def put(self, rows: list[int], other: "FieldColumn") -> None:
         self.texts, self.raws, start = list(self.texts), list(self.raws), len(self.forms)
@@ -157,10 +164,65 @@ class Item(Struct, array_like=True, gc=False):
     text_hash: str | None = None
 
 
+class ItemColumns(Struct, gc=False):
+    """The items of a response or a file that may have millions, with a column for each field.
+
+    It can be used as a list of items, each of which is made when it is asked for.
+    """
+
+    count: int
+    fields: Mapping[str, FieldColumn]
+    # Each item's `link` and `place`. Empty if none has one.
+    links: list[str | None] = []
+    places: list[str] = []
+
+    @classmethod
+    def stack(cls, parts: Sequence["ItemColumns"]) -> "ItemColumns":
+        """The items of several parts of one file."""
+        if len(parts) == 1:
+            return parts[0]
+        names = parts[0].fields if parts else ()
+        return cls(
+            sum(map(len, parts)),
+            {name: FieldColumn.stack(each.fields[name] for each in parts) for name in names},
+            places=[place for each in parts for place in each.places],
+        )
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, row: int) -> Item:
+        fields = {name: column.result(row) for name, column in self.fields.items()}
+        return Item(
+            fields, self.links[row] if self.links else None, self.places[row] if self.places else None
+        )
+
+    def __iter__(self) -> Iterator[Item]:
+        return map(self.__getitem__, range(self.count))
+
+    def take(self, rows: list[int]) -> "ItemColumns":
+        # Columns that are unpacked when first used stay so, unless that happens in a copy. A few rows share the work.
+        fields = copy(self.fields) if 2 * len(rows) > self.count else self.fields
+        is_whole = len(rows) == self.count and rows == list(range(self.count))
+        return ItemColumns(
+            len(rows),
+            {name: column if is_whole else column.take(rows) for name, column in fields.items()},
+            self.links and [self.links[row] for row in rows],
+            self.places and [self.places[row] for row in rows],
+        )
+
+
+def texts_of(items: list[Item] | ItemColumns, name: str) -> list[str | None]:
+    """Each item's text of a field, which may not be among those that were read."""
+    if isinstance(items, ItemColumns):
+        return items.fields[name].texts if name in items.fields else [None] * len(items)
+    return [item.fields[name].text if name in item.fields else None for item in items]
+
+
 class Reading(Struct, array_like=True, gc=False):
     """Everything that one parse of a page gives."""
 
-    items: list[Item]
+    items: list[Item] | ItemColumns
     fingerprint: Fingerprint = Fingerprint()
     # Why the page as a whole could not be read, such as its size or depth.
     problem: str = ""

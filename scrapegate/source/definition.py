@@ -7,7 +7,7 @@ from datetime import date
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
@@ -178,6 +178,10 @@ class Source(Section):
     def read_fields(self) -> dict[str, FieldSpec]:
         """The fields that are read from pages, and not derived."""
         return {name: spec for name, spec in self.fields.items() if spec.sql is None}
+
+    def fields_on(self, kind: Literal["listing", "detail"]) -> dict[str, FieldSpec]:
+        """The fields that are read from this kind of page."""
+        return {name: spec for name, spec in self.read_fields.items() if spec.read_from in (kind, "both")}
 
     @cached_property
     def asked_fields(self) -> dict[str, FieldSpec]:

@@ -1,67 +1,70 @@
 """Finds the rows of a day that have the same key: duplicates if their values are equal, and conflicts if not."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import Any
 
-from scrapegate.crawl.summary import RowStatus
-from scrapegate.extraction.results import FieldResults
-from scrapegate.table.rows import RowDecision
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from scrapegate.crawl.summary import SOUND, RowStatus
+from scrapegate.table.rows import RowDecision, field_names
 
 
 class Duplicates:
-    """`note` each sound row of a listed item, and then call `end_item`."""
+    """Looks at the records and the filtered rows. A filtered row cannot conflict, and can only repeat another such."""
 
-    def __init__(self) -> None:
-        # For each key, the first row that had it: its position, its URL and a hash of its values.
-        self._firsts: dict[str, tuple[int, str, int]] = {}
-        self._later: list[tuple[int, str]] = []
-        self._conflicts: dict[str, str] = {}
-        # The sizes of `_firsts` and `_later` when the last item ended.
-        self._known = self._repeated = 0
-        # How many listed items gave records of their own. By key, how many more gave only what an earlier one had.
-        self.sound_items = 0
-        self._repeats: Counter[str] = Counter()
-        self._spare_links: Counter[str] = Counter()
-
-    def note(self, position: int, key: str, url: str, fields: FieldResults, may_conflict: bool) -> None:
-        """A row that may not conflict, as a filtered one, can only repeat another such row."""
-        values = hash(tuple([result.hash for result in fields.values()]))
-        key = key if may_conflict else f"{key}\0{values}"
-        first, first_url, first_values = self._firsts.setdefault(key, (position, url, values))
-        if first != position:
-            self._later.append((position, key))
-            if values != first_values:
-                where = f"both are on {url}" if url == first_url else f"{first_url} and {url}"
-                self._conflicts.setdefault(key, f"Different records have the key {key!r}: {where} .")
-
-    def end_item(self) -> None:
-        if len(self._firsts) > self._known:
-            self.sound_items += 1
-        elif keys := [key for _, key in self._later[self._repeated :]]:
-            self._repeats[key := min(keys)] += 1
-            # A site may list each variant under a URL of its own, and show them all on each.
-            if len(keys) > 1:
-                self._spare_links[key] = len(keys) - 1
-        self._known, self._repeated = len(self._firsts), len(self._later)
+    def __init__(self, rows: pa.Table, items: NDArray[np.int64]) -> None:
+        """`items` has the number of the listed item that gave each row."""
+        is_sound = pc.is_in(rows["_fate"], pa.array([each.value for each in SOUND]))
+        is_first = is_sound.to_numpy().copy()
+        # For each key that rows share, the first of them: its position, its URL and its values.
+        self._firsts: dict[tuple[str, ...], tuple[int, str, list[str]]] = {}
+        self._later: dict[int, tuple[str, ...]] = {}
+        self._conflicts: dict[tuple[str, ...], str] = {}
+        for position, fate, text, url, *values in _sharing_keys(rows, is_first):
+            key: tuple[str, ...] = (text,) if fate == RowStatus.RECORD else (text, repr(values))
+            first, first_url, first_values = self._firsts.setdefault(key, (position, url, values))
+            if first != position:
+                self._later[position] = key
+                if values != first_values:
+                    where = f"both are on {url}" if url == first_url else f"{first_url} and {url}"
+                    self._conflicts.setdefault(key, f"Different records have the key {text!r}: {where} .")
+        is_first[list(self._later)] = False
+        firsts_of_item = np.bincount(items[is_first], minlength=len(items))
+        # How many listed items gave records of their own. For each that gave only what an earlier one had, its keys.
+        self.sound_items = int(np.count_nonzero(firsts_of_item))
+        self._repeating = defaultdict[int, list[tuple[str, ...]]](list)
+        for position, key in self._later.items():
+            if not firsts_of_item[item := items[position]]:
+                self._repeating[item].append(key)
 
     def repeated_links(self) -> list[int]:
         """For each item that several links led to, the number of links beyond its own."""
-        spare = self._spare_links
-        return [
-            n - spare[key]
-            for key, n in self._repeats.items()
-            if n > spare[key] and key not in self._conflicts
-        ]
+        repeats = Counter(map(min, self._repeating.values()))
+        # A site may list each variant under a URL of its own, and show them all on each.
+        spare = Counter({min(keys): len(keys) - 1 for keys in self._repeating.values() if len(keys) > 1})
+        return [n - spare[key] for key, n in repeats.items() if n > spare[key] and key not in self._conflicts]
 
     def decisions(self) -> Iterator[tuple[int, RowDecision]]:
-        """The positions of the noted rows that are duplicates or conflict, each with its status."""
-        for position, key in self._later:
+        """The positions of the rows that are duplicates or conflict, each with its status."""
+        for position, key in self._later.items():
             first, first_url, _ = self._firsts[key]
             if key in self._conflicts:
                 conflict = RowDecision(RowStatus.QUARANTINED, "key_conflict", self._conflicts[key])
                 yield from ((first, conflict), (position, conflict))
             else:
-                yield (
-                    position,
-                    RowDecision(RowStatus.DUPLICATE, "duplicate", f"The same record as at {first_url} ."),
-                )
+                detail = f"The same record as at {first_url} ."
+                yield position, RowDecision(RowStatus.DUPLICATE, "duplicate", detail)
+
+
+def _sharing_keys(rows: pa.Table, among: NDArray[np.bool_]) -> Iterator[tuple[Any, ...]]:
+    """The position, status, key, URL and hashes of each of these rows whose key another of them has."""
+    keys = rows["_key"].filter(among).dictionary_encode().combine_chunks().indices.to_numpy()
+    is_shared = among.copy()
+    is_shared[among] = np.bincount(keys)[keys] > 1
+    hashes = (f"{name}.hash" for name in field_names(rows.column_names))
+    shared = rows.select(["_fate", "_key", "_url", *hashes]).filter(is_shared)
+    return zip(np.flatnonzero(is_shared).tolist(), *shared.to_pydict().values(), strict=True)

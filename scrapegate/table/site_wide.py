@@ -12,7 +12,7 @@ from scrapegate.crawl.summary import SOUND
 from scrapegate.extraction.site_wide import site_wide_place
 from scrapegate.page.response import Page
 from scrapegate.source.definition import Source
-from scrapegate.table.assemble import wants_reading
+from scrapegate.table.joined import wants_reading
 from scrapegate.table.rows import with_unit
 from scrapegate.table.summary import SiteWideValue
 

@@ -9,7 +9,7 @@ import pytest
 
 from scrapegate import extract, extract_items, load_source
 from scrapegate.errors import SourceConfigError
-from scrapegate.extraction.conditions import exclusions
+from scrapegate.extraction.conditions import run_sql_on_records
 
 TYPES = {
     "name": "text", "price": "money", "list_price": "money", "count": "integer", "weight": "quantity",
@@ -181,6 +181,10 @@ def test_where_has_three_values(load, where, reasons):
     assert [each and each.reason for each in found] == reasons
     if where == "price < 40":
         assert "Add `OR price IS NULL` to keep such rows" in found[2].detail
+
+
+def exclusions(source, records):
+    return run_sql_on_records(source, records, [""] * len(records), None)
 
 
 def test_only_a_rule_that_is_false_is_broken(load):

@@ -108,7 +108,7 @@ def as_utf8(page: Page, encoding: str | None) -> bytes:
 
 def _json(body: bytes) -> object:
     try:
-        return parse_json(body.decode(errors="replace"))
+        return parse_json(body)
     except ValueError as error:
         raise UnreadablePage(f"the page is not valid JSON: {error}") from error
 

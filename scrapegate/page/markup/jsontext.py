@@ -9,11 +9,13 @@ from typing import Any, TypeVar
 from urllib.parse import unquote
 
 import chompjs
+import msgspec
 
 T = TypeVar("T")
 
 _OPTIONS: dict[str, Any] = {"strict": False, "parse_float": Decimal, "parse_constant": lambda _: None}
 _decoder = json.JSONDecoder(**_OPTIONS)
+_decode_strictly = msgspec.json.Decoder(float_hook=Decimal).decode
 
 # A string or comment that never closes runs to the end, so that no text is searched twice.
 _STRING = r""""(?:[^"\\]++|\\.?)*+(?:"|\Z)|'(?:[^'\\]++|\\.?)*+(?:'|\Z)"""
@@ -32,9 +34,15 @@ _PARSE_CALL = re.compile(
 _STRING_OR_STRAY = re.compile(rf"({_STRING})|\xa0|,(?=\s*+,\s*+[\"'])", re.S)
 
 
-def parse_json(text: str) -> object:
-    """One JSON value and nothing else. Raises ValueError."""
-    return _within_limits(_decoder.decode, text)
+def parse_json(text: str | bytes) -> object:
+    """One JSON value and nothing else. Raises ValueError. Bytes that are no UTF-8 become replacement characters."""
+    try:
+        return _decode_strictly(text)
+    except (ValueError, RecursionError, ArithmeticError):
+        # Python's own is slower, but takes NaN, line breaks in a string and half of a surrogate pair.
+        return _within_limits(
+            _decoder.decode, text if isinstance(text, str) else text.decode(errors="replace")
+        )
 
 
 def parse_json_at(text: str, start: int) -> tuple[object, int]:
