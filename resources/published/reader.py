@@ -13,7 +13,7 @@ import duckdb
 from scrapegate.errors import ScrapegateError
 from scrapegate.resources.published.database import Schema, literal_list, scratch_database
 from scrapegate.resources.store.objects import digest
-from scrapegate.resources.store.tables import Tables
+from scrapegate.resources.store.tables import IMPLIED_RAW_LENGTH, Tables
 
 # In a query over `StoreReader.read_parquet`, the `batch` of the table that a row came from.
 BATCH = "parse_filename(filename, true)"
@@ -56,7 +56,11 @@ class RowScan:
 
     def column(self, field: str, part: str) -> str:
         """The SQL for one part of a field, which is null if these tables lack the field."""
-        return self.aliases.get(f"{field}.{part}", "NULL::VARCHAR")
+        stored = self.aliases.get(f"{field}.{part}", "NULL::VARCHAR")
+        if part != "raw":
+            return stored
+        text, tier = self.column(field, "text"), self.column(field, "tier")
+        return f"coalesce({stored}, CASE WHEN {tier} IS NOT NULL THEN left({text}, {IMPLIED_RAW_LENGTH}) END)"
 
 
 class StoreReader:

@@ -26,6 +26,8 @@ _CHECKSUM_DIGITS = 8
 # In the footer of each table that was written since credentials in URLs are masked.
 _MASKED_MARK = b"scrapegate-masked"
 _URL_COLUMNS = ("_url", "_listing_url", "_detail", "url")
+# In a stored row, a result with a tier and a null raw text has this much of its canonical text as that.
+IMPLIED_RAW_LENGTH = 500
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -106,7 +108,9 @@ class Tables:
         return f"{self.prefix}/{day}/{id}.json.zst"
 
     def write(self, day: date, id: str, table: "pa.Table") -> None:
-        self.store.put(self.table_key(day, id), _encoded(table))
+        from scrapegate.resources.store.raws import without_repeated_raws
+
+        self.store.put(self.table_key(day, id), _encoded(without_repeated_raws(table)))
 
     def checked(self, key: str) -> bytes:
         """The bytes of a table, or the JSON of a document. Raises `DamagedObject` unless they are as written."""
@@ -153,12 +157,16 @@ class Tables:
         return keys
 
     def read(self, day: date, id: str, parts: Collection[str] | None = None) -> "pa.Table":
-        """With `parts`, only those columns of each field are read, beside the columns of the row."""
+        """With `parts`, only those columns of each field are read, beside the columns of the row.
+
+        `raw` needs `text` and `tier` among them.
+        """
+        from scrapegate.resources.store.raws import with_all_raws
         from scrapegate.table.rows import part_columns
 
         file = self.parquet(day, id)
         columns = None if parts is None else part_columns(file.schema_arrow.names, parts)
-        return file.read(columns, use_threads=file.metadata.num_rows > 10_000)
+        return with_all_raws(file.read(columns, use_threads=file.metadata.num_rows > 10_000))
 
     def file(self, day: date, id: str) -> bytes:
         """A table as a Parquet file."""
