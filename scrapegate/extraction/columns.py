@@ -1,30 +1,27 @@
 """Reads one field of many rows at once, with the results that `read_field` would give for each."""
 
-from collections.abc import Hashable, Sequence
-from decimal import Decimal
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
 from itertools import count
+from operator import attrgetter
 from typing import Any
 from weakref import finalize
 
-from msgspec.structs import replace
-
 from scrapegate.config.credentials import MASK_START
-from scrapegate.extraction.candidates import tidied
 from scrapegate.extraction.cells import ABSENT, FileCells, Inputs, JsonCells
-from scrapegate.extraction.deciding import MAX_RAW_LENGTH
+from scrapegate.extraction.plain_cells import PlainCells, grouped, picked, plain_cells
 from scrapegate.extraction.results import FieldColumn, FieldResult, Status
 from scrapegate.source.fields import FieldSpec
-from scrapegate.values.parsing import misfit
-from scrapegate.values.plain import converter
-from scrapegate.values.spec import ValueSpec
-from scrapegate.values.text import clean, has_blanks, is_blank
 
-_EMPTY = (None, ABSENT, "")
-_OWN_KEYS = {str, int, type(None)}
-_MOST_REMEMBERED = 2_000
+# With any of these options, a cell's text is not what is parsed, or the first value found may not decide.
+_OPTIONS = attrgetter(
+    "map", "parser", "strip_html", "path", "scope", "near", "not_named", "in_context", "cross_check"
+)
+_EXAMPLES_TRIED = 3
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 2_000, 100
 
 # By the `id` of a field's spec, results that hold for any response. An API's pages repeat cells and shapes.
-_remembered: dict[int, dict[Hashable, FieldResult]] = {}
+_remembered: dict[int, dict[Hashable, Any]] = {}
 
 
 def read_column(spec: FieldSpec, cells: JsonCells | FileCells) -> FieldColumn:
@@ -32,207 +29,108 @@ def read_column(spec: FieldSpec, cells: JsonCells | FileCells) -> FieldColumn:
     inputs = cells.inputs(spec) if len(cells) and not cells.document.problem else None
     if inputs is None:
         return FieldColumn.of([cells.read(spec, row) for row in range(len(cells))])
-    contexts = _keys(*inputs.stated.values()) if inputs.stated else None
-    keys = (
-        _keys(*inputs.found) if contexts is None else list(zip(_keys(*inputs.found), contexts, strict=True))
-    )
-    row_of = dict(zip(keys, count()))
-    column = _Distinct(spec, cells, inputs, row_of, contexts).read()
-    if len(row_of) == len(keys):
-        return column
-    return column.take(list(map(dict(zip(row_of, count())).__getitem__, keys)))
+    return _ColumnReader(spec, cells, inputs).read()
 
 
-def _keys(*columns: list[Any]) -> Sequence[Hashable]:
-    """Equal only for rows whose cells are written alike, unlike 1, 1.0 and true."""
-    if len(columns) > 1:
-        return list(zip(*map(_keys, columns), strict=True))
-    if _OWN_KEYS.issuperset(map(type, columns[0])):
-        return columns[0]
-    try:
-        return [cell if type(cell) in _OWN_KEYS else (repr(cell),) for cell in columns[0]]
-    except RecursionError:
-        return [object() for _ in columns[0]]
-
-
-class _Distinct:
-    """The distinct rows of a field's column."""
-
-    def __init__(
-        self,
-        spec: FieldSpec,
-        cells: JsonCells | FileCells,
-        inputs: Inputs,
-        row_of: dict[Hashable, int],
-        contexts: Sequence[Hashable] | None,
-    ) -> None:
-        self._spec, self._cells, self._inputs, self._contexts = spec, cells, inputs, contexts
-        self._keys, self._rows = list(row_of), list(row_of.values())
-        document = cells.document
-        self._setting = (document.locale, document.timezone, *inputs.stated)
-        self._is_portable = isinstance(cells, JsonCells) and document.kind == "json"
-        self._memory = _memory_of(spec) if self._is_portable else {}
+class _ColumnReader:
+    def __init__(self, spec: FieldSpec, cells: JsonCells | FileCells, inputs: Inputs) -> None:
+        self._spec, self._cells, self._found, self._document = spec, cells, inputs.found, cells.document
+        self._stated = list(map(_keys, inputs.stated.values()))
+        self._keys = _zipped([*map(_keys, inputs.found), *self._stated])
+        self._setting = (self._document.locale, self._document.timezone, *inputs.stated)
         self._results: dict[int, FieldResult] = {}
-        self.spec: ValueSpec = spec
-        self.timezone = document.timezone
+        self._memory: dict[Hashable, Any] = {}
+        if self._document.kind == "json" and not spec.element_type.is_link:
+            if id(spec) not in _remembered:
+                finalize(spec, _remembered.pop, id(spec), None)
+            self._memory = _remembered.setdefault(id(spec), {})
 
     def read(self) -> FieldColumn:
-        spec = self._spec
-        convert = converter(spec) if _takes_cells_as_they_are(spec) else None
-        if not convert or (spec.element_type.is_link and MASK_START in self._cells.document.base_url):
-            return FieldColumn.of(list(map(self._result, range(len(self._rows)))))
-        raws = self._prepare()
-        self._forms: list[FieldResult] = []
-        self._form_of: list[Any] = []
-        texts, hashes = convert(self)
-        if spec.shape or spec.min or spec.max:
-            texts = ["" if not text or misfit(text, spec) else text for text in texts]
-        if max(map(len, raws)) > MAX_RAW_LENGTH:
-            raws = [raw[:MAX_RAW_LENGTH] for raw in raws]
-        column = FieldColumn(texts, hashes, texts if raws == texts else raws, self._forms, self._form_of)  # type: ignore[arg-type]
-        if not all(texts) or None in column.form_of:
-            others = [
-                at
-                for at, (text, form) in enumerate(zip(texts, column.form_of, strict=True))
-                if not text or form is None
-            ]
-            column.put(others, FieldColumn.of(list(map(self._result, others))))
-        return column
+        keys, order, column = self._keys, list[int](), FieldColumn([], [], [], [], [])
+        distinct = sorted(dict(zip(keys, count())).values())
+        forms: dict[FieldResult, int] = {}
+        for plain in self._plain_cells(distinct):
+            order += plain.rows
+            column.texts += plain.texts
+            column.hashes += plain.hashes
+            column.raws += plain.raws
+            column.form_of += [forms.setdefault(plain.example.form, len(forms))] * len(plain.rows)
+        column.forms += forms
+        if len(order) < len(distinct):
+            others = sorted(set(distinct).difference(order))
+            order += others
+            column.extend(FieldColumn.of(list(map(self._result, others))))
+        if column.raws == column.texts:
+            column.raws = column.texts
+        if len(order) == len(keys) and order == distinct:
+            return column
+        places = dict(zip(map(keys.__getitem__, order), count()))
+        return column.take(list(map(places.__getitem__, keys)))
 
-    def _prepare(self) -> list[str]:
-        """Sets out each row's deciding cell, and returns its raw text."""
-        rows, spec = self._rows, self._spec
-        found: list[Any] = []
-        kinds: list[Hashable] = []
-        for rung, (anchor, column) in enumerate(zip(spec.anchors, self._inputs.found, strict=True)):
-            own = column if len(rows) == len(column) else list(map(column.__getitem__, rows))
-            seen = self._cells.as_found(anchor, own, rows)
-            if not rung:
-                found, kinds, empty = seen, list(map(type, own)), own
-                continue
-            found, empty = list(found), list(empty)
-            for at, cell in enumerate(empty):
-                if cell in _EMPTY:
-                    found[at], kinds[at], empty[at] = seen[at], (rung, type(own[at])), own[at]
-        self._kinds = (
-            kinds
-            if self._contexts is None
-            else list(zip(kinds, map(self._contexts.__getitem__, rows), strict=True))
-        )
-        self.written = _written(found)
-        raws, self.cleaned = _cleaned(self.written, spec.element_type.max_length)
-        if raws is not self.written:
-            self.written = [raw and text for text, raw in zip(self.written, raws, strict=True)]
-        return raws
+    def _plain_cells(self, rows: list[int]) -> Iterator[PlainCells]:
+        """Each row is tried under the first anchor that has a cell for it."""
+        spec, document = self._spec, self._document
+        if spec.title or all(spec.ladder) or any(any(_OPTIONS(anchor)) for anchor in spec.anchors):
+            return
+        if spec.element_type.is_link and MASK_START in document.base_url:
+            return
+        # How a file's number is read depends on all of its cell, and not just on the part that is matched.
+        if (
+            document.kind == "table"
+            and spec.field_type.is_number
+            and any(each.match for each in spec.anchors)
+        ):
+            return
+        for rung, (anchor, parsing) in enumerate(spec.ladder[0] or spec.ladder[1]):
+            if rung:
+                rows = [row for row in rows if self._found[rung - 1][row] in (None, ABSENT)]
+            cells = picked(self._found[rung], rows)
+            values = self._cells.as_found(anchor, cells, rows)
+            types = [list(map(type, each)) for each in ([cells] if values is cells else [cells, values])]
+            contexts = _zipped([*types, *(picked(column, rows) for column in self._stated)])
+            for context, members in grouped(contexts).items():
+                own = picked(rows, members), picked(values, members)
+                find = partial(self._example, (self._setting, rung, context))
+                yield from plain_cells(parsing or spec, anchor.match, document.timezone, *own, find)
 
-    def examples(self, shapes: Sequence[Hashable]) -> list[FieldResult | None]:
-        kinds = self._kinds
-        is_uniform = kinds.count(kinds[0]) == len(kinds)
-        names = (
-            shapes
-            if is_uniform
-            else [shape and (shape, kind) for shape, kind in zip(shapes, kinds, strict=True)]
-        )
-        found: dict[Hashable, FieldResult] = {}
-        for name, at in dict(zip(names, count())).items():
-            if name and (example := self._example(shapes[at], kinds[at], at)):
-                found[name] = example
-        self._forms = [replace(each, text=None, hash=None, raw=None) for each in found.values()]
-        self._form_of = list(map(dict(zip(found, count())).get, names))
-        return list(map(found.get, names))
+    def _example(
+        self, context: Hashable, shape: Hashable, rows: list[int], texts: list[str]
+    ) -> tuple[str, FieldResult] | None:
+        example: tuple[str, FieldResult] | None = self._memory.get((context, shape))
+        if example:
+            return example
+        for row, text in zip(rows[:_EXAMPLES_TRIED], texts, strict=False):
+            if (result := self._result(row)).status is Status.FOUND:
+                self._remember((context, shape), (text, result))
+                return text, result
+        return None
 
-    def _example(self, shape: Hashable, kind: Hashable, at: int) -> FieldResult | None:
-        name = (self._setting, shape, kind)
-        example = self._memory.get(name) or self._result(at)
-        if example.status is not Status.FOUND:
-            return None
-        self._remember(name, example)
-        return example
-
-    def _result(self, at: int) -> FieldResult:
-        name = (self._setting, self._keys[at])
-        result = self._memory.get(name) or self._results.get(at)
-        if result is None:
-            result = self._results[at] = self._cells.read(self._spec, self._rows[at])
+    def _result(self, row: int) -> FieldResult:
+        name = (self._setting, self._keys[row])
+        if known := self._memory.get(name) or self._results.get(row):
+            return known
+        result = self._results[row] = self._cells.read(self._spec, row)
+        # Any other result may depend on the page's fetch time or encoding.
+        is_sound = result.status in (Status.FOUND, Status.MISSING) and "\ufffd" not in (result.text or "")
+        if is_sound and not self._document.timed and len(result.raw or "") <= _LONGEST_REMEMBERED:
             self._remember(name, result)
         return result
 
-    def _remember(self, name: Hashable, result: FieldResult) -> None:
-        """Not what may depend on the page's URL, fetch time or encoding, nor a long text."""
-        if result.status is Status.FOUND:
-            raw = result.raw or ""
-            if (
-                self._spec.element_type.is_link
-                or self._cells.document.timed
-                or len(raw) > 100
-                or "\ufffd" in raw
-            ):
-                return
-        elif result.status is not Status.MISSING:
-            return
+    def _remember(self, name: Hashable, known: object) -> None:
         if len(self._memory) >= _MOST_REMEMBERED:
             self._memory.clear()
-        self._memory[name] = result
+        self._memory[name] = known
 
 
-def _memory_of(spec: FieldSpec) -> dict[Hashable, FieldResult]:
-    if id(spec) not in _remembered:
-        finalize(spec, _remembered.pop, id(spec), None)
-    return _remembered.setdefault(id(spec), {})
-
-
-def _takes_cells_as_they_are(spec: FieldSpec) -> bool:
-    """Whether the first anchor that finds a value decides, and nothing changes its text before it is parsed."""
-    return not (spec.title or all(spec.ladder)) and not any(
-        each.match
-        or each.map
-        or each.parser
-        or each.strip_html
-        or each.path
-        or each.scope
-        or each.near
-        or each.not_named
-        or each.in_context
-        or each.cross_check
-        or each.date_format
-        for each in spec.anchors
-    )
-
-
-def _written(cells: list[Any]) -> list[str]:
-    """Texts, and numbers that are spelt as plain decimals. Any other cell is an empty text."""
-    if set(map(type, cells)) == {str}:
+def _keys(cells: list[Any]) -> list[Hashable]:
+    """Equal only for cells that are written alike, unlike 1, 1.0 and true."""
+    if {str, int, type(None)}.issuperset(map(type, cells)):
         return cells
-    return [
-        cell
-        if type(cell) is str
-        else text
-        if cell
-        and isinstance(cell, _NUMBERS)
-        and len(text := str(cell)) < 38
-        and "E" not in text
-        and text[-1] <= "9"
-        else ""
-        for cell in cells
-    ]
+    try:
+        return list(zip(map(type, cells), map(str, cells), strict=True))
+    except RecursionError:
+        return [object() for _ in cells]
 
 
-_NUMBERS = (int, Decimal)
-
-
-def _cleaned(written: list[str], max_length: int) -> tuple[list[str], list[str]]:
-    """Each text as the evidence has it, and as its type is given it. Both are empty if it is not plain."""
-    raws = texts = written
-    joined = " ".join(filter(None, written))
-    if clean(joined) != joined:
-        raws = texts = list(map(tidied, written))
-        joined = " ".join(filter(None, raws))
-        if clean(joined) != joined:
-            texts = list(map(clean, raws))
-    if MASK_START in joined or "\ufffd" in joined or has_blanks(raws) or max(map(len, texts)) > max_length:
-        texts = [
-            "" if MASK_START in raw or "\ufffd" in raw or is_blank(raw) or len(text) > max_length else text
-            for raw, text in zip(raws, texts, strict=True)
-        ]
-        raws = [text and raw for raw, text in zip(raws, texts, strict=True)]
-    return raws, texts
+def _zipped(columns: list[list[Any]]) -> Sequence[Hashable]:
+    return columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))

@@ -86,8 +86,9 @@ def _in_holder(anchor: Anchor, item: Scope, find: Finder) -> list[Match]:
 
 def _in_parent(anchor: Anchor, item: Scope, find: Finder) -> list[Match]:
     """The matches in the nearest ancestor that has any. Of several headings, the last before the item counts."""
-    if (branch := item.element) is None:  # a file's row
+    if item.element is None:  # a file's row
         return []
+    branch = item.element
     for ancestor in item.element.iterancestors():
         region = _region(item, ancestor)
         shared = region.once(

@@ -13,8 +13,6 @@ from scrapegate.wording import quoted
 
 # How many of each make a second.
 EPOCH_FORMATS = {"unix": 1, "unix_ms": 1000}
-# Year 1 and year 9999 are how programs write `never`.
-YEARS = range(1000, 3000)
 
 ISO = re.compile(
     r"(?:[0-9]{4}-[0-9]{2}-[0-9]{2}|(?:19|20)[0-9]{6})"
@@ -56,7 +54,8 @@ def _read(
         raise type(error)(f"{quoted(text)}: {error}") from None
     except (ValueError, ArithmeticError, OSError) as error:
         raise Malformed(f"{quoted(text)} is no date: {error}") from None
-    if moment.year not in YEARS:
+    # Year 1 and year 9999 are how programs write `never`.
+    if not 1000 <= moment.year < 3000:
         raise Malformed(f"{quoted(text)} is not between the years 1000 and 2999")
     return moment, timed
 

@@ -21,10 +21,22 @@ _TYPOGRAPHY = str.maketrans("‘’‚′“”„″‐‑–—×", "''''\"\"\
 
 def clean(text: str) -> str:
     """`text` with whitespace collapsed, invisible characters gone, and full-width forms made plain."""
-    if not text.isascii() or "\0" in text:
-        text = _WIDTH_FORMS.sub(lambda run: unicodedata.normalize("NFKC", run[0]), _INVISIBLE.sub("", text))
-        text = unicodedata.normalize("NFC", text)
-    return " ".join(text.split())
+    collapsed = " ".join(text.split())
+    if (collapsed.isascii() and "\0" not in collapsed) or _has_plain_characters(collapsed):
+        return collapsed
+    text = _WIDTH_FORMS.sub(lambda run: unicodedata.normalize("NFKC", run[0]), _INVISIBLE.sub("", text))
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def are_clean(texts: list[str]) -> bool:
+    """True only if `clean` would change none of them. It is faster than asking of each."""
+    joined = " ".join(["", *filter(None, texts), ""])
+    return "  " not in joined and _has_plain_characters(joined)
+
+
+def _has_plain_characters(text: str) -> bool:
+    """No invisible character is printable, nor any whitespace but the space. A full-width form's UTF-8 has EF."""
+    return text.isprintable() and b"\xef" not in text.encode() and unicodedata.is_normalized("NFC", text)
 
 
 def is_blank(text: str) -> bool:
