@@ -71,7 +71,9 @@ def evaluations(
 def show_gravest_results(step: Step, whole: SourceHealth) -> None:
     """Makes each check's last result that of the tile for which it is gravest, on that tile's latest day."""
     instance, gravity = step.context.instance, list(CheckState).index
-    for check in CHECKS:
+    keys = {check: dg.AssetCheckKey(step.asset_key(Stage.MANIFEST), check) for check in CHECKS}
+    records = instance.event_log_storage.get_latest_asset_check_execution_by_key(list(keys.values()))
+    for check, key in keys.items():
         states = [
             (result.state, tile)
             for tile in whole.live_tiles
@@ -81,10 +83,7 @@ def show_gravest_results(step: Step, whole: SourceHealth) -> None:
         if not states:
             continue
         state, tile = max(states, key=lambda each: gravity(each[0]))
-        record = instance.get_latest_asset_check_evaluation_record(
-            dg.AssetCheckKey(step.asset_key(Stage.MANIFEST), check)
-        )
-        last = record and record.evaluation
+        last = records[key].evaluation if key in records else None
         is_shown = isinstance(last, dg.AssetCheckEvaluation) and last.passed and state not in _SEVERITIES
         if is_shown or not tile.day:
             continue

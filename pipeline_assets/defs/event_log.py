@@ -29,8 +29,14 @@ _INDEX = "index"
 _OPEN_SHARDS = 16
 _BUSY_TIMEOUT_SECONDS = 60
 _BATCH_SECONDS, _BATCH_EVENTS = 0.5, 500
-_OF_ASSETS = {*ASSET_EVENTS, *ASSET_CHECK_EVENTS}
-_INDEXED = {*_OF_ASSETS, *EVENT_TYPE_TO_PIPELINE_RUN_STATUS}
+# Other processes act on these. None is a line of the log, which may be the last before a crash.
+_URGENT = {
+    None,
+    *EVENT_TYPE_TO_PIPELINE_RUN_STATUS,
+    dg.DagsterEventType.STEP_SUCCESS,
+    dg.DagsterEventType.STEP_FAILURE,
+}
+_INDEXED = {*ASSET_EVENTS, *ASSET_CHECK_EVENTS, *EVENT_TYPE_TO_PIPELINE_RUN_STATUS}
 _INSERT = SqlEventLogStorageTable.insert()
 _LAST_ID = sql.select(sql.func.max(SqlEventLogStorageTable.c.id))
 _UPDATE_ASSET = AssetKeyTable.update().where(AssetKeyTable.c.asset_key == sql.bindparam("of"))
@@ -59,9 +65,9 @@ def pooled_engine(path: Path | str) -> sql.Engine:
 
 
 class PooledEventLog(SqliteEventLogStorage):
-    """Events about assets wait until any other event or query comes, or for half a second at most.
+    """Events wait until an urgent one or a query comes, or for half a second at most.
 
-    If the process is killed in between, the sensor in `sync` reports them from the store.
+    If the process is killed in between, the sensor in `sync` reports their days from the store.
     """
 
     def __init__(self, base_dir: str) -> None:
@@ -77,10 +83,11 @@ class PooledEventLog(SqliteEventLogStorage):
             return
         with self._lock:
             self._waiting.append(event)
-            if event.dagster_event_type not in _OF_ASSETS or len(self._waiting) >= _BATCH_EVENTS:
+            if event.dagster_event_type in _URGENT or len(self._waiting) >= _BATCH_EVENTS:
                 self._flush()
             elif not self._timer:
                 self._timer = threading.Timer(_BATCH_SECONDS, self._flush_late)
+                self._timer.daemon = False
                 self._timer.start()
 
     def _flush(self) -> None:

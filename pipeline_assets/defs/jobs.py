@@ -19,6 +19,8 @@ JOBS = {
     "reparse": (REPARSE_STAGES, "Reads archived days through today's source file. It makes no request."),
     "judge": (GATE_STAGES, "Judges the stored records again, and publishes those that pass."),
 }
+# In a full queue, every source gets one scheduled run before any gets a second, and before any backfill.
+_FIRST = {"dagster/priority": "1"}
 
 
 def source_jobs(names: Names, outline: Outline) -> list[Any]:
@@ -51,11 +53,14 @@ def source_schedule(project: Project, names: Names, outline: Outline, cron: str)
             return
         # The day of the request and not of the tick, which a daemon that was down may be catching up on.
         today = clock.today(outline.timezone)
+        requested = {REQUESTED_TAG: today.isoformat()}
         if outline.discovers:
             # It names no partitions, since only the run will know them.
-            yield dg.RunRequest(today.isoformat(), tags={REQUESTED_TAG: today.isoformat()})
-        for tags in range_tags(outline.tiles, outline.tiles, today, today, PARTITIONS_A_RUN):
-            yield dg.RunRequest("..".join(tags.values()), tags=tags | {REQUESTED_TAG: today.isoformat()})
+            yield dg.RunRequest(today.isoformat(), tags=requested | _FIRST)
+        for number, tags in enumerate(
+            range_tags(outline.tiles, outline.tiles, today, today, PARTITIONS_A_RUN)
+        ):
+            yield dg.RunRequest("..".join(tags.values()), tags=tags | requested | ({} if number else _FIRST))
 
     return schedule
 
