@@ -59,7 +59,7 @@ class _ColumnReader:
         if len(order) < len(distinct):
             others = sorted(set(distinct).difference(order))
             order += others
-            column.extend(FieldColumn.of(list(map(self._result, others))))
+            column = FieldColumn.stack([column, FieldColumn.of(list(map(self._result, others)))])
         if column.raws == column.texts:
             column.raws = column.texts
         if len(order) == len(keys) and order == distinct:
