@@ -1,23 +1,12 @@
-"""Reads the fields of a file's rows."""
+"""Opens a page as a file of rows, if the source looks for a table's rows on it."""
 
-from collections.abc import Sequence
-from itertools import groupby
-from operator import attrgetter
-from typing import cast
-
-from msgspec.structs import replace
-
-from scrapegate.extraction.cells import FileCells, column_anchors
-from scrapegate.extraction.columns import read_column
-from scrapegate.extraction.results import Item
+from scrapegate.extraction.cells import column_anchors
 from scrapegate.page.document import Document
-from scrapegate.page.files.document import Row, TableDocument, open_table
+from scrapegate.page.files.document import open_table
 from scrapegate.page.files.headers import WantedTable
-from scrapegate.page.files.table import filled
 from scrapegate.page.markup.tables import Header
 from scrapegate.page.response import Page
 from scrapegate.source.definition import Source
-from scrapegate.source.fields import FieldSpec
 from scrapegate.source.items import Items, TableRows
 
 
@@ -40,26 +29,3 @@ def parse_either(source: Source, page: Page) -> Document:
         return parse_for(source, page, listed)
     document = parse_for(source, page, source.detail_items)
     return parse_for(source, page, listed) if document.problem and isinstance(listed, TableRows) else document
-
-
-def read_rows(rows: Sequence[Row], specs: list[tuple[str, FieldSpec]]) -> list[Item]:
-    names = [name for name, _ in specs]
-    items = []
-    for table, group in groupby(rows, attrgetter("table")):
-        own = list(group)
-        document = cast(TableDocument, own[0].document)
-        cells = FileCells(document, table, [row.index for row in own], [row.link for row in own])
-        columns = [read_column(spec, cells).results() for _, spec in specs]
-        items += [
-            Item(dict(zip(names, results, strict=True)), row.link, table.row_name(row.index))
-            for row, *results in zip(own, *columns, strict=True)
-        ]
-    return items
-
-
-def as_footers(rows: Sequence[Row], items: list[Item]) -> list[Item]:
-    """The items that were read from these rows, marked as totals or notes."""
-    return [
-        replace(item, footer=" | ".join(filled(row.table.rows[row.index])))
-        for row, item in zip(rows, items, strict=True)
-    ]

@@ -52,7 +52,7 @@ def given_items(source: Source, file: GivenFile) -> Iterator[ItemColumns | Item]
     for table in file.tables:
         for start in range(0, len(table.rows), _BATCH_ROWS):
             yield _read(fields, document, table, range(len(table.rows))[start : start + _BATCH_ROWS])
-    for table in filter(None, (each.footers for each in file.tables)):
+    for table in document.footers():
         yield from as_footers(table, _read(fields, document, table, range(len(table.rows))))
     objects = file.objects()
     while batch := list(islice(objects, _BATCH_ROWS)):

@@ -5,7 +5,6 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from scrapegate.errors import UnreadablePage
 from scrapegate.extraction.cells import FileCells, JsonCells
 from scrapegate.extraction.columns import read_column
 from scrapegate.extraction.deciding import read_field
@@ -22,10 +21,8 @@ Specs = Mapping[str, FieldSpec]
 
 
 def read_json(document: Document, items: Items, specs: Specs) -> Reading:
-    try:
-        cells = JsonCells(document, cast(list[JsonNode], find_places(document, items)))
-    except UnreadablePage as error:
-        return Reading([], problem=str(error))
+    """Raises `UnreadablePage` if the items cannot be found."""
+    cells = JsonCells(document, cast(list[JsonNode], find_places(document, items)))
     fields = {
         name: FieldColumn.repeat(read_field(document, spec), len(cells))
         if spec.is_of_page
@@ -42,12 +39,9 @@ def read_file(document: TableDocument, specs: Specs, links: Sequence[str | None]
         rows = range(len(table.rows))
         parts.append(read_rows(document, table, rows, specs, links[start : start + len(rows)]))
         start += len(rows)
-    footers = [
-        item
-        for table in document.tables
-        if (own := table.footers)
-        for item in as_footers(own, read_rows(document, own, range(len(own.rows)), specs))
-    ]
+    footers: list[Item] = []
+    for table in document.footers():
+        footers += as_footers(table, read_rows(document, table, range(len(table.rows)), specs))
     return Reading(ItemColumns.stack(parts), problem=document.problem, timed=document.timed, footers=footers)
 
 

@@ -13,7 +13,6 @@ from scrapegate.config.patterns import SlowPattern, occurrences
 from scrapegate.errors import UnreadablePage
 from scrapegate.extraction.deciding import read_field
 from scrapegate.extraction.file_rows import parse_for
-from scrapegate.extraction.item_columns import read_file, read_json
 from scrapegate.extraction.item_scopes import find_items
 from scrapegate.extraction.reading import read_items
 from scrapegate.extraction.results import Reading, Status
@@ -21,7 +20,6 @@ from scrapegate.extraction.sitemaps import read_sitemap
 from scrapegate.extraction.totals import read_total
 from scrapegate.page.document import Document, Scope
 from scrapegate.page.envelope import Envelope, envelope_of, more_follows, reported_failure, says_no_results
-from scrapegate.page.files.document import TableDocument
 from scrapegate.page.jsonpath import JsonNode, compile_path, take
 from scrapegate.page.markup.limits import MAX_ITEMS, check_item_count
 from scrapegate.page.response import Page
@@ -70,7 +68,7 @@ def read_listing(
 ) -> ListingReading:
     """Links that are built from `detail_url` still hold the tile's placeholders, for the crawl to fill.
 
-    Where the items are JSON and come in columns, the fields in `left_out` are not read.
+    For `left_out`, see `read_items`.
     """
     if listing.sitemap:
         return _read_sitemap(listing.sitemap, page)
@@ -85,15 +83,8 @@ def read_listing(
             return _build_link(listing.detail_url, scope, document)
         return next(iter(_links(scope, listing.detail_links)), None) if listing.detail_links else None
 
-    items, specs = listing.items, source.fields_on("listing")
-    if not items:
-        reading = None
-    elif listing.has_detail_pages or source.asked_fields or document.kind not in ("json", "table"):
-        reading = read_items(source, document, items, link)
-    elif isinstance(document, TableDocument):
-        reading = read_file(document, specs)
-    else:
-        reading = read_json(document, items, {name: specs[name] for name in specs if name not in left_out})
+    items, link_of = listing.items, link if listing.has_detail_pages else None
+    reading = read_items(source, document, items, link_of, left_out) if items else None
     if reading and reading.problem:
         return ListingReading(reading=reading, problem=reading.problem)
     try:

@@ -185,7 +185,8 @@ class ItemColumns(Struct, gc=False):
         return cls(
             sum(map(len, parts)),
             {name: FieldColumn.stack(each.fields[name] for each in parts) for name in names},
-            places=[place for each in parts for place in each.places],
+            [link for each in parts for link in each.links],
+            [place for each in parts for place in each.places],
         )
 
     def __len__(self) -> int:

@@ -4,12 +4,13 @@ import io
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from math import isfinite
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import UUID
 
 import msgspec
@@ -18,11 +19,12 @@ from scrapegate.errors import UnreadablePage
 from scrapegate.page.markup.jsontext import parse_json, parse_json_at
 
 _SPACE = re.compile(r"\s*")
+_AS_IN_JSON = {str, int, bool, type(None)}
 _BATCH_ROWS = 2_000
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
-class JsonRow(NamedTuple):
+class JsonRow(msgspec.Struct, gc=False):
     # Where it is in its file, such as `line 12`.
     place: str
     cells: dict[str, Any]
@@ -94,10 +96,15 @@ def parquet_rows(body: bytes) -> Iterator[JsonRow]:
     def values(column: pa.Array) -> list[object]:
         if pa.types.is_float32(column.type):  # widened as it is, 19.99 would become 19.989999771118164
             column = column.cast(pa.string()).cast(pa.float64())
+        if pa.types.is_timestamp(kind := column.type) and kind.tz in (None, "UTC"):
+            # NumPy makes a datetime many times faster. For one that Python cannot hold it gives a number.
+            with suppress(pa.ArrowInvalid, AttributeError):
+                moments = column.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False).tolist()
+                return [each and each.isoformat() + ("+00:00" if kind.tz else "") for each in moments]
         found = column.to_pylist(maps_as_pydicts="lossy")
         if isinstance(column.type, pa.JsonType):
             return [each and parse_json(each) for each in found]
-        return list(map(as_json, found))
+        return found if set(map(type, found)) <= _AS_IN_JSON else list(map(as_json, found))
 
     try:
         file, number = pq.ParquetFile(pa.BufferReader(body), page_checksum_verification=True), 0
@@ -117,7 +124,7 @@ def as_json(value: Any) -> object:
 
     A value of any other class becomes an object that names the class, which no field takes for a value.
     """
-    if value is None or type(value) in (str, int, bool):
+    if type(value) in _AS_IN_JSON:
         return value
     if isinstance(value, float):
         return Decimal(str(value)) if isfinite(value) else None

@@ -57,9 +57,8 @@ class TableDocument(Document):
     def rows(self) -> list[Scope]:
         return [Row(self, table, index) for table in self.tables for index in range(len(table.rows))]
 
-    def footers(self) -> list["Row"]:
-        tables = filter(None, (table.footers for table in self.tables))
-        return [Row(self, table, index) for table in tables for index in range(len(table.rows))]
+    def footers(self) -> list[Table]:
+        return [table.footers for table in self.tables if table.footers]
 
 
 class Row(Scope):
