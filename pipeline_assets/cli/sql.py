@@ -66,7 +66,7 @@ def rebuild(source: AnySource = None, as_json: AsJson = False) -> None:
     project = Project.current()
     sources, status = load_sources(project, source)
     for each in sources:
-        path, rebuilt = project.published_file(each.name), refresh(project, each, verify=True)
+        path, rebuilt = project.published_file(each.name), refresh(project, each, verify=True).rebuilt
         if as_json:
             print_json({"source": each.name, "file": str(path), "rebuilt": rebuilt})
         else:

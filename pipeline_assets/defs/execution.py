@@ -19,7 +19,7 @@ from scrapegate.pipeline_assets.defs.liveness import lock_name
 from scrapegate.pipeline_assets.defs.names import CELERY_TASK_TAG, Names
 from scrapegate.pipeline_assets.defs.partitions import partition_key, show_tiles
 from scrapegate.pipeline_assets.defs.refreshing import RefreshTimer
-from scrapegate.pipeline_assets.defs.resource import connect_to_draft, count_records
+from scrapegate.pipeline_assets.defs.resource import connect_to_draft
 from scrapegate.pipeline_assets.defs.retries import first_try, forbid_retry, launch_of, requested_on
 from scrapegate.pipeline_assets.defs.step import Step, Terminal, plain_failures
 from scrapegate.pipeline_assets.delivery.published_file import refresh
@@ -195,8 +195,7 @@ def _refresh(step: Step) -> int | None:
     if CELERY_TASK_TAG in step.context.run.tags:
         return None
     with turn_to_compute():
-        refresh(step.project, step.source, connect_to_draft)
-        return count_records(step.project.published_file(step.source.name))
+        return refresh(step.project, step.source, connect_to_draft).records
 
 
 def _place(health: TileHealth) -> str:

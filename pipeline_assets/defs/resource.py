@@ -1,7 +1,7 @@
 """The Dagster resources: a project, and each of its published files."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,8 +12,7 @@ from pydantic import Field
 
 from scrapegate.errors import UsageError
 from scrapegate.resources.project import Project
-from scrapegate.resources.published.database import connect
-from scrapegate.sql.text import OFFLINE, literal
+from scrapegate.sql.text import OFFLINE
 
 
 class ScrapegateResource(dg.ConfigurableResource["ScrapegateResource"]):
@@ -47,14 +46,6 @@ class PublishedFileResource(DuckDBResource):
             )
         with super().get_connection() as connection, closing(connection):
             yield connection
-
-
-def count_records(path: Path) -> int | None:
-    """None if a reader of the file stands in the way, which must not break a run."""
-    with suppress(duckdb.Error), closing(connect()) as connection:
-        connection.execute(f"ATTACH {literal(str(path))} AS published (READ_ONLY)")
-        return int(connection.execute("SELECT count(*) FROM published.records").fetchall()[0][0])
-    return None
 
 
 @contextmanager

@@ -20,10 +20,11 @@ class Contents(Struct):
     ledgers: dict[str, str] = {}
     # By tile, its ledger with only the first and the last day.
     outlines: dict[str, Ledger] = {}
-    # By tile and batch, the stored tables in `records`, and a digest of the columns that follow from them.
+    # By tile and batch, the stored tables in `records`. Then a digest of its columns, its kind and its size.
     records: dict[str, dict[str, FieldUses]] = {}
     columns: str = ""
     overlap: bool = False
+    rows: int = 0
 
 
 def settings_digest(source: Source) -> str:

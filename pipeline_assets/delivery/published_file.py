@@ -1,6 +1,8 @@
 """Keeps `published/<source>.duckdb` up to date. The file is derived from the ledgers, and can be deleted."""
 
 from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from duckdb import DuckDBPyConnection
@@ -10,12 +12,13 @@ from scrapegate.pipeline_assets.delivery.updating import update_tables
 from scrapegate.resources.locks.project_locks import local_lock
 from scrapegate.resources.project import Project
 from scrapegate.resources.published import file
+from scrapegate.resources.published.spare import renew_spare
 from scrapegate.resources.store.ledger import ledger_keys
-from scrapegate.resources.store.objects import Store, digest
+from scrapegate.resources.store.objects import Store, digest, segment
 from scrapegate.source.definition import Source
 
 # Raise this when a table's columns or the file's comments change, so that older files are built afresh.
-LAYOUT = 10
+LAYOUT = 11
 
 
 def current_stamp(store: Store, source: Source) -> str:
@@ -27,15 +30,26 @@ def _stamp(settings: str, ledgers: dict[str, str]) -> str:
     return f"{LAYOUT}:{digest(settings, ledgers)}"
 
 
+def _spare_file(project: Project, source: str) -> Path:
+    return project.local("spare") / segment(source)
+
+
 def delete_published_file(project: Project, source: str) -> None:
     with local_lock(project, f"published|{source}"):
         project.published_file(source).unlink(missing_ok=True)
+        _spare_file(project, source).unlink(missing_ok=True)
+
+
+class Refreshed(NamedTuple):
+    # Whether there was anything to do.
+    rebuilt: bool
+    records: int
 
 
 def refresh(
     project: Project, source: Source, connect: file.Connect = file.connect_directly, verify: bool = False
-) -> bool:
-    """Brings the source's file up to date with its ledgers, and says whether there was anything to do.
+) -> Refreshed:
+    """Brings the source's file up to date with its ledgers.
 
     With `verify`, all of the present file is read first, so that damage anywhere in it is repaired.
     """
@@ -53,15 +67,18 @@ def refresh(
             return _build(connection, project, source, None)
 
 
-def _build(connection: DuckDBPyConnection, project: Project, source: Source, old: Contents | None) -> bool:
+def _build(
+    connection: DuckDBPyConnection, project: Project, source: Source, old: Contents | None
+) -> Refreshed:
     """Starts from a copy of the file that has the `old` contents, or else from nothing."""
     store = project.store
     ledgers = ledger_digests(store, ledger_keys(store, source.name))
     if old and (old.settings, old.ledgers) == (settings_digest(source), ledgers):
-        return False
-    with file.rebuilding(
-        connection, project.published_file(source.name), from_copy=old is not None
-    ) as reader:
+        return Refreshed(False, old.rows)
+    path, spare = project.published_file(source.name), _spare_file(project, source.name)
+    with file.rebuilding(connection, path, spare, from_copy=old is not None) as reader:
         new = update_tables(reader, store, source, old or Contents(), ledgers)
         file.label(reader, _stamp(new.settings, new.ledgers), msgspec.json.encode(new).decode())
-    return True
+    changed = ledgers.items() - (old.ledgers if old else {}).items()
+    renew_spare(path, spare, is_wanted=len(ledgers) > 1, catch_up=len(changed) > 1)
+    return Refreshed(True, new.rows)

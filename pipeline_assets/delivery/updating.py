@@ -1,12 +1,14 @@
 """Brings the tables of a published file up to date, at a cost that follows the tiles that have changed."""
 
 from collections.abc import Collection
+from typing import Any
 
 from scrapegate.pipeline_assets.delivery.contents import Contents, ledger_digests, settings_digest
 from scrapegate.pipeline_assets.delivery.manifest_table import manifest_days, manifest_table
 from scrapegate.pipeline_assets.delivery.tables import SourceTables
 from scrapegate.pipeline_assets.health.manifest import days_spanned
 from scrapegate.pipeline_assets.stored.tile import TileStore
+from scrapegate.resources.published.batches import BatchedTable
 from scrapegate.resources.published.columns import FieldUses, field_columns, field_uses
 from scrapegate.resources.published.current import CurrentRecords
 from scrapegate.resources.published.reader import StoreReader
@@ -14,6 +16,9 @@ from scrapegate.resources.store.day_entry import DayEntry
 from scrapegate.resources.store.ledger import Ledger, ledger_at, ledger_key
 from scrapegate.resources.store.objects import Store, digest
 from scrapegate.source.definition import Source
+
+# Up to this many rows, it costs next to nothing to keep `records` in the order of the tiles.
+_MOST_SORTED = 20_000
 
 
 def update_tables(
@@ -48,43 +53,49 @@ def _update(
     source = tables.source
     outlines = {name: old.outlines[name] for name in unread}
     outlines |= {name: _outline(ledger) for name, ledger in tables.ledgers.items()}
-    order = list(
-        dict.fromkeys([*source.tiles, *sorted(outlines, key=lambda name: ledger_key(source.name, name))])
-    )
-    days, old_days = days_spanned(outlines.values()), days_spanned(old.outlines.values())
+    unlisted = sorted(outlines.keys() - source.tiles, key=lambda name: ledger_key(source.name, name))
     records = _records(reader, tables, old, unread)
-    columns = field_columns(source, [uses for name in order for uses in records.get(name, {}).values()])
+    records = {name: records[name] for name in [*source.tiles, *unlisted] if name in records}
+    columns = field_columns(source, [uses for batches in records.values() for uses in batches.values()])
     layout = digest([(name, each.field, each.type.name, each.sql_type) for name, each in columns.items()])
+    days, old_days = days_spanned(outlines.values()), days_spanned(old.outlines.values())
     if unread and (layout != old.columns or days[: len(old_days)] != old_days):
         return None
+    new = Contents(settings_digest(source), ledgers, outlines, records, layout, source.overlap, old.rows)
+    _update_records(CurrentRecords(reader, columns, source.overlap), tables, old, new)
 
-    current, before = CurrentRecords(reader, columns, source.overlap), old.records
-    if layout != old.columns:
-        current.create()
-        before = {}
-    stale = {
-        name for name in {*before, *records} if list(before.get(name, ())) != list(records.get(name, ()))
-    }
-    if stale:
-        added = [each for each in tables.records().tables if each.tables.tile in stale]
-        current.replace(stale & before.keys(), added)
-    if len(records) > 1 and (stale or old.settings != settings_digest(source)):
-        current.sort(order)
-
-    scope = list(tables.tiles) if unread else None
-    tables.quarantine().update(reader, "quarantine", scope)
-    tables.suspects().update(reader, "suspects", scope)
-    tables.changes().update(reader, "changes", scope)
-    rows = []
-    for name in order:
-        if scope is None or name in tables.tiles:
-            rows += manifest_days(source, tables.tile(name), days)
-        elif name in source.tiles:
+    manifest = []
+    for name in [*source.tiles, *unlisted]:
+        if name in tables.tiles or not unread:
+            manifest += manifest_days(source, tables.tile(name), days)
+        else:
             # It has not run on the days that are new.
-            outline = TileStore(tables.store, outlines.get(name) or Ledger(source.name, name))
-            rows += manifest_days(source, outline, days[len(old_days) :])
-    manifest_table(rows).update(reader, "manifest", scope)
-    return Contents(settings_digest(source), ledgers, outlines, records, layout, source.overlap)
+            outline = TileStore(tables.store, outlines[name]) if name in outlines else tables.tile(name)
+            manifest += manifest_days(source, outline, days[len(old_days) :])
+    batched: dict[str, BatchedTable[Any]] = {
+        "quarantine": tables.quarantine(),
+        "suspects": tables.suspects(),
+        "changes": tables.changes(),
+        "manifest": manifest_table(manifest),
+    }
+    for name, table in batched.items():
+        if old.settings:
+            table.update(reader, name, tables.tiles if unread else None)
+        else:
+            table.create(reader, name)
+    return new
+
+
+def _update_records(current: CurrentRecords, tables: SourceTables, old: Contents, new: Contents) -> None:
+    before, after = old.records, new.records
+    if new.columns != old.columns:
+        current.create()
+        before, new.rows = {}, 0
+    if stale := {name for name in {*before, *after} if before.get(name) != after.get(name)}:
+        added = [each for each in tables.records().tables if each.tables.tile in stale]
+        new.rows = current.replace(stale & before.keys(), added)
+    if len(after) > 1 and new.rows <= _MOST_SORTED and (stale or list(before) != list(after)):
+        current.sort(list(after))
 
 
 def _records(

@@ -33,15 +33,21 @@ class BatchedTable(Generic[Input]):
         """A query for all the rows, without `_batch`."""
         return f"SELECT * EXCLUDE (_batch) FROM ({self.query(reader, list(self.batches.values()))})"
 
+    def create(self, reader: StoreReader, name: str) -> None:
+        reader.fetch(f"CREATE TABLE {name} AS {self.query(reader, [])}")
+        self._insert(reader, name, list(self.batches.values()))
+
     def update(self, reader: StoreReader, name: str, tiles: Collection[str] | None) -> None:
         """Makes the DuckDB table `name` hold these batches, reading only those that it lacks.
 
         Any other batch is deleted, or with `tiles` any other batch of theirs.
         """
-        reader.fetch(f"CREATE TABLE IF NOT EXISTS {name} AS {self.query(reader, [])}")
         rows = f"{name} WHERE {'true' if tiles is None else f'tile IN {literal_list(tiles)}'}"
         present = {batch for (batch,) in reader.fetch(f"SELECT DISTINCT _batch FROM {rows}")}
         if outdated := present - self.batches.keys():
             delete(reader, f"{rows} AND _batch IN (SELECT unnest({literal_list(outdated)}))")
-        if lacking := [each for batch, each in self.batches.items() if batch not in present]:
-            reader.fetch(f"INSERT INTO {name} {self.query(reader, lacking)}")
+        self._insert(reader, name, [each for batch, each in self.batches.items() if batch not in present])
+
+    def _insert(self, reader: StoreReader, name: str, inputs: Sequence[Input]) -> None:
+        if inputs:
+            reader.fetch(f"INSERT INTO {name} {self.query(reader, inputs)}")

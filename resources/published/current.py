@@ -10,9 +10,6 @@ from scrapegate.resources.published.evidence import CELLS, FORMS, add_evidence, 
 from scrapegate.resources.published.reader import StoredTable, StoreReader
 from scrapegate.resources.published.records import FIRST_OF_KEY, ROW_COLUMNS
 
-# Up to this many rows, it costs next to nothing to keep `records` in the order of the tiles.
-_MOST_SORTED = 20_000
-
 
 @dataclass(frozen=True)
 class CurrentRecords:
@@ -40,8 +37,8 @@ class CurrentRecords:
             self.reader.fetch(f"CREATE OR REPLACE VIEW records AS {shown}")
         create_evidence(self.reader, self._fields)
 
-    def replace(self, tiles: Collection[str], tables: Sequence[StoredTable]) -> None:
-        """Deletes the rows of `tiles`, and adds those in `tables`."""
+    def replace(self, tiles: Collection[str], tables: Sequence[StoredTable]) -> int:
+        """Deletes the rows of `tiles` and adds those in `tables`. Returns how many `records` then has."""
         reader, among = self.reader, f"IN {literal_list(tiles)}"
         if self.overlap:
             reader.fetch(f"CREATE TEMP TABLE left_keys AS SELECT _key FROM {self._table} WHERE _tile {among}")
@@ -60,13 +57,12 @@ class CurrentRecords:
             add_evidence(reader, self._fields, scan)
         if self.overlap:
             self._mark_repeats({each.tables.tile for each in tables})
+        return int(reader.fetch("SELECT count(*) FROM records")[0][0])
 
     def sort(self, tiles: Sequence[str]) -> None:
-        """Puts a small table in the order of `tiles`."""
-        [(rows,)] = self.reader.fetch(f"SELECT count(*) FROM {self._table}")
-        if rows <= _MOST_SORTED:
-            order = f"list_position({literal_list(tiles)}, _tile), rowid"
-            self.reader.fetch(f"CREATE OR REPLACE TABLE {self._table} AS FROM {self._table} ORDER BY {order}")
+        """Writes all rows again, in the order of `tiles`."""
+        order = f"list_position({literal_list(tiles)}, _tile), rowid"
+        self.reader.fetch(f"CREATE OR REPLACE TABLE {self._table} AS FROM {self._table} ORDER BY {order}")
 
     def _mark_repeats(self, added: Collection[str]) -> None:
         """Only a key that has lost or gained a row can have another first row."""

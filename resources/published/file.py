@@ -11,6 +11,7 @@ import duckdb
 from scrapegate.resources.published.database import INTERNAL, attach, attached, prepare
 from scrapegate.resources.published.evidence import FORMS
 from scrapegate.resources.published.reader import StoreReader
+from scrapegate.resources.published.spare import copy_to_draft
 from scrapegate.resources.store.disk import make_folder, move_into_place
 from scrapegate.resources.store.objects import StorageError
 from scrapegate.sql.text import OFFLINE, literal
@@ -91,7 +92,9 @@ def building_folder(path: Path) -> Path:
 
 
 @contextmanager
-def rebuilding(connection: duckdb.DuckDBPyConnection, path: Path, from_copy: bool) -> Iterator[StoreReader]:
+def rebuilding(
+    connection: duckdb.DuckDBPyConnection, path: Path, spare: Path, from_copy: bool
+) -> Iterator[StoreReader]:
     """Yields a reader whose connection writes a new file, which replaces `path` if the block ends well.
 
     The new file starts empty, or with `from_copy` as a copy of the old. The caller holds a lock on `path`.
@@ -103,7 +106,7 @@ def rebuilding(connection: duckdb.DuckDBPyConnection, path: Path, from_copy: boo
     aside = folder / "aside.duckdb"
     try:
         if from_copy:
-            shutil.copyfile(path, aside)
+            copy_to_draft(path, aside, spare)
         prepare(connection).execute(f"""
             SET temp_directory = {literal(str(folder))};
             ATTACH {literal(str(aside))} AS draft ({_DRAFT_OPTIONS});

@@ -1,7 +1,9 @@
 """A file that is updated tile by tile is the file that would be built afresh, and costs what its changes cost."""
 
+import os
 import random
 import shutil
+import sys
 
 import duckdb
 import pytest
@@ -11,10 +13,12 @@ from scrapegate.pipeline_assets.delivery.tables import SourceTables
 from scrapegate.pipeline_assets.operations.retiring import retire_tiles
 from scrapegate.pipeline_assets.stages.run import REPARSE_STAGES
 from scrapegate.resources.project import Project
+from scrapegate.resources.published import spare
 from scrapegate.resources.published.file import FILE_TABLES
 from scrapegate.resources.published.reader import open_reader
 from scrapegate.resources.store.objects import Store
 from scrapegate.resources.store.tables import Tables
+from tests.pipeline.harness import day
 
 SOURCE = """\
 locale: en_GB
@@ -137,7 +141,10 @@ def test_an_update_reads_only_the_tile_that_changed(world, monkeypatch, overlap)
     read, source, load, file = [], world.source, Store.load, Tables.file
     monkeypatch.setattr(Store, "load", lambda store, key, kind: read.append(key) or load(store, key, kind))
     monkeypatch.setattr(Tables, "file", lambda tables, *id: read.append(tables.prefix) or file(tables, *id))
-    assert refresh(world.project, source)
+    assert refresh(world.project, source) == (
+        True,
+        world.sql("SELECT count(*) FROM records", fresh=False)[0][0],
+    )
     assert {key.split("/")[2][0] for key in read if "/" in key} == {"b"}
     assert world.sql(
         "SELECT tile, crawled FROM manifest WHERE day = '2026-11-02' ORDER BY 1", fresh=False
@@ -147,3 +154,30 @@ def test_an_update_reads_only_the_tile_that_changed(world, monkeypatch, overlap)
         ("c", False),
         ("d", False),
     ]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_a_replaced_file_is_written_again_only_if_nobody_has_it(world, tmp_path, monkeypatch):
+    monkeypatch.setattr(spare, "_LEAST_BYTES", 0)
+    # A container's file system counts as a local disk here.
+    monkeypatch.setattr(os, "major", lambda device: 8)
+    world.run(1)
+    refresh(world.project, world.source)
+    path, second = world.project.published_file("shop"), world.project.home / "data/spare/shop"
+
+    def update(number):
+        world.go_to(number)
+        world.stages([number], tiles=["hats"])
+        assert world.sql("SELECT max(_day), count(*) FROM records") == [(day(number), 40)]
+
+    with path.open("rb") as reader:
+        first, unread = path.read_bytes(), second.stat().st_ino
+        second.write_bytes(b"damaged" * 1_000_000)
+        update(2)
+        assert path.stat().st_ino == unread and second.stat().st_ino == os.fstat(reader.fileno()).st_ino
+        os.link(path, backup := tmp_path / "backup")
+        linked = backup.read_bytes()
+        update(3)
+        update(4)
+        assert reader.read() == first and backup.read_bytes() == linked
