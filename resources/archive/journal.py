@@ -9,6 +9,7 @@ pack name and offset are known from the start, and sealing does not change them.
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from scrapegate.crawl.captures import BodyRef
 from scrapegate.resources.archive.bodies import with_checksum
@@ -33,7 +34,8 @@ class Journal:
         self._interval = _LOCAL_COMMIT_SECONDS if keys.store.folder else _REMOTE_COMMIT_SECONDS
         # Take `_write_lock` before `_buffer_lock`. Appending needs only the second, so it does not wait for a commit.
         self._write_lock, self._buffer_lock = threading.Lock(), threading.Lock()
-        self._timer: threading.Timer | None = None
+        # One thread for all commits. Starting a thread waits for it, which holds up a loop that serves many hosts.
+        self._timer, self._is_timer_set = ThreadPoolExecutor(1), False
         self._committed_at = time.monotonic()
         self._failure: StorageError | None = None
         self._open_part(0)
@@ -79,21 +81,21 @@ class Journal:
             is_slow = time.monotonic() - self._opened_at > _SLOW_PART_SECONDS
             limit = min(PART_BYTES, _SMALL_PART_BYTES << (0 if is_slow else self.parts))
             full = max(len(self._frames), len(self._lines)) >= limit
-            if not (self._timer or full):
-                wait = self._committed_at + self._interval - time.monotonic()
-                self._timer = threading.Timer(wait, self._commit_from_timer)
-                self._timer.start()
+            if not (self._is_timer_set or full):
+                self._is_timer_set = True
+                self._timer.submit(self._commit_from_timer)
         if full:
             self.seal()
 
     def _stop_timer(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-        self._timer, self._committed_at = None, time.monotonic()
+        self._is_timer_set, self._committed_at = False, time.monotonic()
 
     def _commit_from_timer(self) -> None:
+        if self._is_timer_set:
+            time.sleep(max(0, self._committed_at + self._interval - time.monotonic()))
         try:
-            self.commit()
+            if self._is_timer_set:
+                self.commit()
         except StorageError as error:
             self._failure = error
 

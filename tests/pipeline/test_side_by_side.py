@@ -8,6 +8,7 @@ import threading
 import time
 from contextlib import ExitStack, contextmanager
 from itertools import pairwise
+from shutil import which
 
 import duckdb
 import pytest
@@ -17,6 +18,7 @@ from scrapegate.pipeline_assets.stages.context import SourceContext
 from scrapegate.pipeline_assets.stages.memory import hosts_at_once
 from scrapegate.pipeline_assets.stages.run import run_stages
 from scrapegate.resources.threads import has_abandoned_jobs
+from tests.fetching.members import PASSWORD, Members
 from tests.server import Reply, Server
 
 SOURCE = """\
@@ -103,6 +105,28 @@ def test_max_requests_is_for_all_hosts_together(world, sites):
     )
     assert any(each.held for each in world.run(1).values())
     assert sum(len(each.hits()) for each in sites) == 7
+
+
+def test_one_login_serves_every_host(world, sites, monkeypatch):
+    monkeypatch.setenv("WORD", PASSWORD)
+    members = sites[0].handler = Members()
+    members.page = lambda hit, _, menu: sites[0].page(hit)
+    login = f"http: {{login: {{url: '{sites[0].url}/login', form: {{username: me, word: '${{WORD}}'}}}}}}"
+    write(world, dict(zip("abc", sites, strict=True)), text=SOURCE + login)
+    assert all(each.published for each in world.run(1).values())
+    assert len(members.tries) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not which("chromium"), reason="Chromium is not installed")
+def test_one_browser_renders_every_host(world, sites):
+    pytest.importorskip("playwright")
+    write(world, dict(zip("ab", sites, strict=False)), text=f"{SOURCE}render: browser")
+    sites[0].open.clear()
+    with running(world) as results:
+        assert next(results).tile == "b" and world.status("b").rows == 3
+        sites[0].open.set()
+        assert next(results).published
 
 
 def test_an_interrupt_stops_every_host_and_the_next_run_resumes(world, sites):
