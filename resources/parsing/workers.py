@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 from functools import cached_property, lru_cache, partial
 from itertools import chain, islice
+from math import ceil
 from typing import TypeVar
 
 import msgspec
@@ -19,6 +20,7 @@ from scrapegate.resources.archive.replay import page_of
 from scrapegate.resources.parsing.pool import shared_pool
 from scrapegate.resources.store.objects import Store
 from scrapegate.source.definition import Source
+from scrapegate.source.discovery import TileList
 from scrapegate.wording import counted
 
 T = TypeVar("T")
@@ -74,7 +76,8 @@ class Workers(ExitStack):
 
     @cached_property
     def _pickled_source(self) -> bytes:
-        return pickle.dumps(self._source)
+        """It goes with every job, so it leaves out the tiles, which may be thousands and change no reading."""
+        return pickle.dumps(self._source.with_tiles(TileList()))
 
     def should_use_workers(self, captures: Sequence[Capture]) -> bool:
         """Adds these pages to the work seen so far, and says whether that now justifies using workers."""
@@ -129,6 +132,6 @@ class Workers(ExitStack):
         """They shrink towards the end, so that the workers finish together."""
         start = 0
         while left := len(captures) - start:
-            size = max(1, min(BATCH_PAGES, left // (2 * self._pool.size)))
+            size = min(BATCH_PAGES, ceil(left / (2 * self._pool.size)))
             yield captures[start : start + size]
             start += size
