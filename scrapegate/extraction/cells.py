@@ -1,8 +1,8 @@
 """The rows of a JSON response or of a file, from which the cells that decide a field are taken a column at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import count, repeat
+from typing import Any, NamedTuple, cast
 
 from msgspec.structs import replace
 
@@ -23,6 +23,8 @@ from scrapegate.values.minor_units import DIGIT_KEYS
 
 # The cell of a row that lacks the key or the column.
 ABSENT = ()
+# Numbers for the objects that hold items, of which no two are the same in a process.
+_HOLDER_NUMBERS = count()
 
 
 class Inputs(NamedTuple):
@@ -55,10 +57,11 @@ class JsonCells:
 
     def inputs(self, spec: FieldSpec) -> Inputs | None:
         """None if the field may depend on more than some values in each item and the objects around it."""
-        anchors = list(with_units(spec.anchors))
         if Thing in self._types or not all(
-            type(each) in (JsonAnchor, ColumnAnchor) and not (each.scope or each.path or each.parser)
-            for each in anchors
+            type(each) in (JsonAnchor, ColumnAnchor)
+            and each.scope in (None, "parent", "page")
+            and not (each.parser or each.path)
+            for each in with_units(spec.anchors)
         ):
             return None
         keys = spec.element_type.unit_keys
@@ -66,9 +69,7 @@ class JsonCells:
             keys += DIGIT_KEYS
         stated: dict[object, list[Any]] = {}
         found = [self._column(anchor, keys, stated) for anchor in spec.anchors]
-        for at, anchor in enumerate(anchors):
-            if all(anchor is not own for own in spec.anchors):
-                stated[at] = self._column(anchor, (), {})
+        stated |= {at: self._column(anchor, (), {}) for at, anchor in enumerate(_unit_anchors(spec))}
         around = {name: _stated(parent, keys) for name, parent in self._parents.items()}
         if any(around.values()):
             stated["around"] = [around[id(node.parent)] for node in self._nodes]
@@ -77,15 +78,16 @@ class JsonCells:
     def _column(self, anchor: Anchor, keys: tuple[str, ...], stated: dict[object, list[Any]]) -> list[Any]:
         """What the anchor finds in each item. What the objects on the way have under `keys` is added to `stated`."""
         values: list[Any] = self._values
-        types = self._types
-        if isinstance(anchor, JsonAnchor):
-            steps = [step.keys for step in compile_path(anchor.target)]
-        else:
-            assert isinstance(anchor, ColumnAnchor)
-            is_exact = types == {dict} and all(map(dict.__contains__, values, repeat(anchor.target[0])))
+        if anchor.scope:  # it finds the same for all the items in one object
+            numbers = dict(zip(self._parents, _HOLDER_NUMBERS, strict=False))
+            return [numbers[id(node.parent)] for node in self._nodes]
+        if isinstance(anchor, ColumnAnchor):
+            is_exact = self._types == {dict} and all(anchor.target[0] in each for each in values)
             steps = [anchor.target if is_exact else ()]
+        else:
+            steps = [step.keys for step in compile_path(cast(JsonAnchor, anchor).target)]
         for depth, step in enumerate(steps):
-            types = set(map(type, values)) if depth else types
+            types = set(map(type, values)) if depth else self._types
             if len(step) != 1 or not types <= {dict, tuple, type(None)}:
                 return self._followed(anchor, keys, stated)
             objects = values if types == {dict} else [each or {} for each in values]
@@ -98,7 +100,7 @@ class JsonCells:
         if isinstance(anchor, ColumnAnchor):
             found = [list(anchor.in_object(node)) for node in self._nodes]
         else:
-            found = [follow(node, anchor.__dict__["target"]) for node in self._nodes]
+            found = [follow(node, cast(JsonAnchor, anchor).target) for node in self._nodes]
         if keys:
             stated[anchor.name] = [[_stated(node.parent, keys) for node in nodes] for nodes in found]
         values = ([node.value for node in nodes] for nodes in found)
@@ -106,17 +108,18 @@ class JsonCells:
             each[0] if len(each) == 1 and not isinstance(each[0], list) else each or ABSENT for each in values
         ]
 
-    def as_found(self, anchor: Anchor, cells: list[Any], rows: Sequence[int]) -> list[Any]:
-        return cells
+    def as_found(self, anchor: Anchor, cells: list[Any], rows: list[int]) -> tuple[list[Any], list[Hashable]]:
+        """These rows' cells as the anchor gives them, and their kinds. Only those of one kind are read alike."""
+        return cells, list(map(type, cells))
 
 
 def _stated(holder: JsonNode | None, keys: tuple[str, ...]) -> str:
-    """What an object and those around it have under these keys."""
-    levels = []
-    while holder and keys:
-        levels.append([holder.get(key) for key in keys])
-        holder = holder.parent
-    return repr(levels) if any(each is not None for level in levels for each in level) else ""
+    """The single values that an object and those around it have under these keys."""
+    if not (holder and keys):
+        return ""
+    own = [(key, value) for key in keys if not isinstance(value := holder.get(key), dict | list | None)]
+    above = _stated(holder.parent, keys)
+    return f"{own}{above}" if own or above else ""
 
 
 class FileCells:
@@ -139,19 +142,17 @@ class FileCells:
         """Its `element` is the column alone, so that rows can share a result."""
         scope, table = Row(self.document, self._table, self._indexes[row]), self._table
         scope.link = self._links[row] if self._links else None
-        result, place = read_field(scope, spec), None
-        for anchor in column_anchors(spec):
-            if anchor.name == result.anchor and (columns := table.columns(anchor.header)):
-                place = table.column_name(columns[0])
-        return replace(result, element=place)
+        result = read_field(scope, spec)
+        found = (table.columns(each.header) for each in column_anchors(spec) if each.name == result.anchor)
+        return replace(result, element=next((table.column_name(each[0]) for each in found if each), None))
 
     def inputs(self, spec: FieldSpec) -> Inputs | None:
         """None if the field may depend on more than some cells of each row."""
-        anchors = list(with_units(spec.anchors))
-        if any(isinstance(each, PythonAnchor | UrlAnchor) for each in anchors):
+        if any(isinstance(each, PythonAnchor | UrlAnchor) for each in with_units(spec.anchors)):
             return None
-        units = [anchor for anchor in anchors if all(anchor is not own for own in spec.anchors)]
-        return Inputs(list(map(self._column, spec.anchors)), dict(enumerate(map(self._column, units))))
+        return Inputs(
+            list(map(self._column, spec.anchors)), dict(enumerate(map(self._column, _unit_anchors(spec))))
+        )
 
     def _column(self, anchor: Anchor) -> list[Any]:
         columns = self._table.columns(anchor.header) if isinstance(anchor, ColumnAnchor) else []
@@ -159,11 +160,19 @@ class FileCells:
             return [row[columns[0]] for row in self._rows]
         return [tuple(row[column] for column in columns) for row in self._rows]
 
-    def as_found(self, anchor: Anchor, cells: list[Any], rows: Sequence[int]) -> list[Any]:
-        """These rows' cells as the anchor finds them: a workbook's date as a text, say. None for any in doubt."""
+    def as_found(self, anchor: Anchor, cells: list[Any], rows: list[int]) -> tuple[list[Any], list[Hashable]]:
+        """A workbook's date is given as a text, say. A cell that is in doubt is given as None."""
         if not isinstance(anchor, ColumnAnchor) or len(columns := self._table.columns(anchor.header)) != 1:
-            return [None] * len(cells)
-        return anchor.unaltered(self._table.values(cells, [self._indexes[row] for row in rows], columns[0]))
+            return [None] * len(cells), [None] * len(cells)
+        indexes = [self._indexes[row] for row in rows]
+        values = anchor.unaltered(self._table.values(cells, indexes, columns[0]))
+        # Whether a cell is written for machines shows in its shape, but not in that of a matched part.
+        typed = [anchor.match and self._table.value(index, columns[0])[1] for index in indexes]
+        return values, list(zip(map(type, cells), map(type, values), typed, strict=True))
+
+
+def _unit_anchors(spec: FieldSpec) -> list[Anchor]:
+    return [each for anchor in spec.anchors for each in with_units([anchor]) if each is not anchor]
 
 
 def column_anchors(spec: FieldSpec) -> list[ColumnAnchor]:

@@ -74,20 +74,11 @@ class _ColumnReader:
             return
         if spec.element_type.is_link and MASK_START in document.base_url:
             return
-        # How a file's number is read depends on all of its cell, and not just on the part that is matched.
-        if (
-            document.kind == "table"
-            and spec.field_type.is_number
-            and any(each.match for each in spec.anchors)
-        ):
-            return
         for rung, (anchor, parsing) in enumerate(spec.ladder[0] or spec.ladder[1]):
             if rung:
                 rows = [row for row in rows if self._found[rung - 1][row] in (None, ABSENT)]
-            cells = picked(self._found[rung], rows)
-            values = self._cells.as_found(anchor, cells, rows)
-            types = [list(map(type, each)) for each in ([cells] if values is cells else [cells, values])]
-            contexts = _zipped([*types, *(picked(column, rows) for column in self._stated)])
+            values, kinds = self._cells.as_found(anchor, picked(self._found[rung], rows), rows)
+            contexts = _zipped([kinds, *(picked(column, rows) for column in self._stated)])
             for context, members in grouped(contexts).items():
                 own = picked(rows, members), picked(values, members)
                 find = partial(self._example, (self._setting, rung, context))
