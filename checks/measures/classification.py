@@ -1,5 +1,8 @@
 """Decides which value change each tracked record shows today, and whether an earlier change has been undone."""
 
+from functools import reduce
+from operator import or_
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,7 +24,7 @@ Codes = NDArray[np.int8]
 
 
 def is_one_of(codes: Codes, *names: str) -> Mask:
-    return np.logical_or.reduce([codes == _CODES[name] for name in names], initial=False)
+    return reduce(or_, (codes == _CODES[name] for name in names))
 
 
 class Classification:

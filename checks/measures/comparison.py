@@ -112,7 +112,7 @@ class Comparison:
             self._field,
             count - self._count(measure, ended),
             self._size(measure),
-            partial(self._specifics, begun if count else showing, classified.vs_reference),
+            partial(_specifics, begun if count else showing, classified.vs_reference),
             suspects=count if measure.suspect else 0,
             total=None if self._day.extraction.incremental else self._count(measure, showing),
             history=history,
@@ -125,7 +125,7 @@ class Comparison:
         pairs = classified.vs_reference if measure.slow_floor else classified.vs_published
         showing = measure.find(pairs, self._changes_for(measure), self._day.records[f"{self._field}.text"])
         self.showing[measure.name] = showing
-        count, specifics = self._count(measure, showing), partial(self._specifics, showing, pairs)
+        count, specifics = self._count(measure, showing), partial(_specifics, showing, pairs)
         if measure.slow_floor:
             is_suspect = measure.suspect and count >= size * measure.slow_floor / 5
             suspects = int((showing & classified.begun).sum()) if is_suspect else 0
@@ -154,7 +154,7 @@ class Comparison:
         # After a new sort order few neighbours can be compared, and those few do not represent the tile.
         size = max(matches.compared, (self._had_value + 1) // 2)
         showing = self.showing[measure.name] = matches.new[self.pairing.tracked]
-        specifics = partial(self._specifics, showing, self.classified.vs_published)
+        specifics = partial(_specifics, showing, self.classified.vs_published)
         return Observation(measure, self._field, matches.growth, size, specifics, chance=matches.chance)
 
     def _with_recovery(self, observation: Observation) -> Observation:
@@ -178,7 +178,7 @@ class Comparison:
         if not unrecovered:
             return dataclasses.replace(observation, unrecovered=False)
         showing = self.showing[measure.name] = self.showing[measure.name] | wrong
-        specifics = partial(self._specifics, showing, pairs)
+        specifics = partial(_specifics, showing, pairs)
         return dataclasses.replace(observation, specifics=specifics, unrecovered=True)
 
     def _still_wrong_changes(self, held_by: Measure) -> list[str]:
@@ -209,26 +209,27 @@ class Comparison:
                 flags |= self.showing[each.measure.name]
         return self.pairing.tracked[flags]
 
-    def _specifics(self, showing: Mask, pairs: Pairs) -> Specifics:
-        first = np.flatnonzero(showing)[:EXAMPLES]
-        at = self.pairing.tracked[first]
-        keys, urls = (self._day.records[name].take(at).to_pylist() for name in ("_key", "_url"))
-        before, after = (
-            map(with_unit, text.take(first).to_pylist(), unit.take(first).to_pylist())
-            if pairs.numeric
-            else text.take(first).to_pylist()
-            for text, unit in ((pairs.old, pairs.old_unit), (pairs.new, pairs.new_unit))
-        )
-        figures: FindingFigures = {}
-        if first.size and not pairs.has[showing].any():
-            figures["status"] = " or ".join(
-                sorted(self.pairing.today("status").filter(showing).unique().to_pylist())
-            )
-        if pairs.numeric:
-            ratios = pairs.ratio[showing & (pairs.ratio > 0) & np.isfinite(pairs.ratio)]
-            if ratios.size:
-                figures["factor"] = float(f"{np.median(ratios):.4g}")
-            elif first.size and self.pairing.extent and not pairs.had[showing].any():
-                figures |= factor_figure(self.pairing.extent, pairs.new_numbers[showing])
-        examples = tuple(map(KeyExample, keys, before, after))
-        return Specifics(examples, tuple(dict.fromkeys(filter(None, urls))), figures)
+
+def _specifics(showing: Mask, pairs: Pairs) -> Specifics:
+    """Not a method, since the cycle through `observations` would keep the day's tables in memory."""
+    pairing = pairs.pairing
+    first = np.flatnonzero(showing)[:EXAMPLES]
+    at = pairing.tracked[first]
+    keys, urls = (pairing.day.records[name].take(at).to_pylist() for name in ("_key", "_url"))
+    before, after = (
+        map(with_unit, text.take(first).to_pylist(), unit.take(first).to_pylist())
+        if pairs.numeric
+        else text.take(first).to_pylist()
+        for text, unit in ((pairs.old, pairs.old_unit), (pairs.new, pairs.new_unit))
+    )
+    figures: FindingFigures = {}
+    if first.size and not pairs.has[showing].any():
+        figures["status"] = " or ".join(sorted(pairing.today("status").filter(showing).unique().to_pylist()))
+    if pairs.numeric:
+        ratios = pairs.ratio[showing & (pairs.ratio > 0) & np.isfinite(pairs.ratio)]
+        if ratios.size:
+            figures["factor"] = float(f"{np.median(ratios):.4g}")
+        elif first.size and pairing.extent and not pairs.had[showing].any():
+            figures |= factor_figure(pairing.extent, pairs.new_numbers[showing])
+    examples = tuple(map(KeyExample, keys, before, after))
+    return Specifics(examples, tuple(dict.fromkeys(filter(None, urls))), figures)

@@ -88,7 +88,9 @@ class Departures:
             count = int(self._showing[measure.name].sum())
             # A key counts as replaced only if another has arrived.
             count = max(0, min(count, arrived)) if measure is REPLACED else count
-            specifics = partial(self._specifics, last, measure)
+            specifics = partial(
+                _specifics, last, self._showing[measure.name], self._groups if measure is GROUP else []
+            )
             found.append(Observation(measure, None, count - back[measure.name], len(last), specifics))
         return found
 
@@ -125,13 +127,6 @@ class Departures:
                 best, self._groups = showing, [name, *lost]
         return best
 
-    def _specifics(self, last: pa.Table, measure: Measure) -> Specifics:
-        keys = last["_key"].filter(self._showing[measure.name])[:EXAMPLES].to_pylist()
-        figures: FindingFigures = {}
-        if measure is GROUP and self._groups:
-            figures = {"by": self._groups[0], "group": self._groups[1], "groups": len(self._groups) - 1}
-        return Specifics(tuple(map(KeyExample, keys)), (), figures)
-
     def trusted(self, waivers: Waivers) -> pa.Table:
         """Rows of the trusted table for the keys whose return would undo the growth of a measure."""
         today, tables = self._day.extraction.day, [self._trusted_rows.filter(~self._back)]
@@ -147,6 +142,14 @@ class Departures:
                 tables.append(pa.Table.from_pylist(rows, TRUSTED))
         table = pa.concat_tables(tables)
         return table if waivers.excused & self._showing.keys() else unexpired(table, today)
+
+
+def _specifics(last: pa.Table, showing: Mask, groups: list[str]) -> Specifics:
+    keys = last["_key"].filter(showing)[:EXAMPLES].to_pylist()
+    figures: FindingFigures = (
+        {"by": groups[0], "group": groups[1], "groups": len(groups) - 1} if groups else {}
+    )
+    return Specifics(tuple(map(KeyExample, keys)), (), figures)
 
 
 def _is_enum(kind: FieldType) -> bool:

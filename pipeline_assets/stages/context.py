@@ -47,10 +47,11 @@ _WORTH_RECLAIMING_BYTES = 50_000_000
 
 
 def reclaim_memory() -> None:
-    """Frees large tables that are left in reference cycles. The collector counts objects, so it would wait."""
+    """Gives back the memory of a day that has ended. An error's traceback can leave its tables in a cycle."""
     pool = pa.default_memory_pool()
     if pool.bytes_allocated() > _WORTH_RECLAIMING_BYTES:
         gc.collect()
+    if pool.max_memory() > _WORTH_RECLAIMING_BYTES:
         pool.release_unused()
 
 

@@ -213,7 +213,6 @@ def _run_day(tile: TileContext, result: DayResult, stages: Collection[Stage], fe
             _read_day(tile, result, crawl, extract=Stage.RECORDS in stages)
             # The checks and publishing need the memory that these hold.
             crawl, result.pages_parsed = None, tile.save_readings()
-            reclaim_memory()
         if not result.gap and not GATE_STAGES.isdisjoint(stages):
             _gate_day(tile, result, publish=Stage.PUBLISHED in stages)
 
@@ -259,7 +258,6 @@ def _judge_and_publish(tile: TileContext, result: DayResult, publish: bool) -> N
         publish_first_run(tile, result.day)
     result.judged = judge_day(tile, day_rows, entry.verdict_ref)
     entry.set_verdict(result.judged.verdict_ref)
-    reclaim_memory()
     result.published = publish and publish_day(tile, result.day, result.judged)
 
 

@@ -11,21 +11,23 @@ from scrapegate.resources.store.tables import Tables
 from scrapegate.table.rows import with_parts
 
 # A larger table is read again on the next day, so that its memory is free meanwhile.
-_MOST_KEPT_ROWS = 50_000
+_MOST_KEPT_ROWS = 10_000
+# So that the day's other files need not wait for its rows.
+_WRITERS = 2
 
 # By key, and by the parts that were read.
 _Kept = dict[tuple[str, frozenset[str] | None], pa.Table]
 
 
 class WorkingTables(Tables):
-    """Writes in a second thread, in order, and keeps the tables that this day and the one before have used.
+    """Writes in other threads, and keeps the tables that this day and the one before have used.
 
     Nothing is sure to be stored until `finish_day` has returned.
     """
 
     def __init__(self, store: Store, source: str, tile: str) -> None:
         super().__init__(store, source, tile)
-        self._writer = ThreadPoolExecutor(1)
+        self._writer = ThreadPoolExecutor(_WRITERS)
         self._writes: list[tuple[str, Future[None]]] = []
         self._today: _Kept = {}
         self._yesterday: _Kept = {}
@@ -55,7 +57,7 @@ class WorkingTables(Tables):
     def finish_day(self) -> None:
         """Waits for every write, and raises the error of the first that failed."""
         writer, writes, used = self._writer, self._writes, self._today
-        self._writer, self._writes, self._today, self._yesterday = ThreadPoolExecutor(1), [], {}, {}
+        self._writer, self._writes, self._today, self._yesterday = ThreadPoolExecutor(_WRITERS), [], {}, {}
         writer.shutdown()
         for _, write in writes:
             write.result()

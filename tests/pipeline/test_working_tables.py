@@ -1,7 +1,9 @@
 """A run writes a day's files in a second thread, and does not read back what it has at hand."""
 
+import gc
 from collections import Counter
 
+import pyarrow as pa
 import pytest
 
 from scrapegate.resources.store.objects import StorageError, Store
@@ -48,3 +50,17 @@ def test_a_reparse_reads_each_old_table_once_and_no_new_one(boots, monkeypatch):
     monkeypatch.setattr(Tables, "parquet", counted)
     assert all(each.published for each in boots.reparse(1, 2, 3))
     assert opened == {(day(number), id): 1 for number, id in enumerate(old, 1)}
+
+
+def test_a_day_leaves_no_table_for_the_garbage_collector(boots):
+    """It counts objects and not bytes, so it would leave a large tile's rows in memory for long."""
+    boots.run(1)
+    boots.shop.stock["boots"]["B1"] = ("boots 1", "9.00")
+    gc.collect()
+    gc.disable()
+    try:
+        before = pa.total_allocated_bytes()
+        assert boots.run(2)["boots"].published
+        assert pa.total_allocated_bytes() == before
+    finally:
+        gc.enable()
