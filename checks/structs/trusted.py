@@ -40,7 +40,8 @@ DEPARTED_DAYS = 14
 def by_field(table: pa.Table | None) -> defaultdict[str | None, pa.Table]:
     found: defaultdict[str | None, pa.Table] = defaultdict(lambda: NO_TRUSTED)
     if table is not None and len(table):
-        fields = table["field"].combine_chunks().dictionary_encode("encode")
+        table = table.combine_chunks()
+        fields = table["field"].chunk(0).dictionary_encode("encode")
         codes = fields.indices.to_numpy()
         found |= {
             name: table.filter(codes == code) for code, name in enumerate(fields.dictionary.to_pylist())

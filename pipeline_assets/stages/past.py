@@ -26,7 +26,7 @@ from scrapegate.pipeline_assets.stages.extract import (
 from scrapegate.pipeline_assets.stored.decisions import edit_version
 from scrapegate.resources.store.day_entry import Publication
 from scrapegate.resources.store.objects import DamagedObject
-from scrapegate.table.rows import VALUE_PARTS, before_filter, with_status
+from scrapegate.table.rows import VALUE_PARTS, before_filter, with_parts, with_status
 from scrapegate.table.summary import Extraction
 
 PublishedDay = tuple[date, Publication]
@@ -50,7 +50,7 @@ def past_and_edit(tile: TileContext, day_rows: DayRows) -> tuple[Past, Edit | No
         edit = _edit(tile, with_records, extraction) if with_records else None
         past = rekeyed(past, extraction.key, edit and edit.reread)
         if edit and edit.reread is not None and with_records == reference:
-            past = rebased(past, edit.reread, before_filter(day_rows.rows), bool(edit.accepted))
+            past = rebased(past, edit.reread, _values(day_rows), bool(edit.accepted))
         elif with_records and _acceptance(tile, with_records, extraction):
             past = without_fields(past, _edited_fields(tile, with_records, extraction))
     elif same_pages and not extraction.incremental:
@@ -65,7 +65,7 @@ def past_and_edit(tile: TileContext, day_rows: DayRows) -> tuple[Past, Edit | No
     if current and same_pages:
         edit = None
         if current.verdict_ref.rows_ref != day_rows.rows_ref:
-            today = with_status(day_rows.rows, RowStatus.RECORD)
+            today = with_status(with_parts(day_rows.rows, ()), RowStatus.RECORD)
             published = under_key(tile.records(day, current.verdict_ref, VALUE_PARTS), extraction.key, today)
             edit = Edit(day, published, None, _acceptance(tile, (day, current), extraction))
     elif previous and other_run and other_run[1].verdict_ref.rows:
@@ -152,5 +152,9 @@ def _reread(tile: TileContext, day: date, publication: Publication) -> pa.Table 
     with suppress(DamagedObject):
         attempts = tile.shared.archive.attempts(tile.name, day)
         again = rows_until(tile, day, attempts, publication.attempt)
-        return None if is_damaged(again.extraction) else before_filter(again.rows)
+        return None if is_damaged(again.extraction) else _values(again)
     return None
+
+
+def _values(day_rows: DayRows) -> pa.Table:
+    return before_filter(with_parts(day_rows.rows, VALUE_PARTS))

@@ -34,7 +34,8 @@ class WorkingTables(Tables):
 
     def write(self, day: date, id: str, table: pa.Table) -> None:
         key = self.table_key(day, id)
-        self._today[key, None] = table
+        # A table that is made from the last day's would otherwise gain chunks every day.
+        self._today[key, None] = table.combine_chunks() if len(table) <= _MOST_KEPT_ROWS else table
         self._writes.append((key, self._writer.submit(super().write, day, id, table)))
 
     def save(self, day: date, id: str, document: object) -> None:

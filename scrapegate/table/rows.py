@@ -5,6 +5,7 @@ named `<field>.<part>`. Values are canonical text, so that a stored day outlives
 """
 
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
@@ -53,6 +54,9 @@ FIELD_LABELS = {"type": pa.string(), "definition": pa.string()}
 # What is needed of a field to deliver or compare it, without the evidence.
 VALUE_PARTS = ("status", "text", "unit", "hash", *FIELD_LABELS)
 
+# Each row that is cut out of a table adds a chunk to every column, which slows all later calls a little.
+_MOST_CUTS = 8
+
 
 class RowDecision(NamedTuple):
     """A row's status and, for a row that is no record, a short name and a sentence that say why."""
@@ -89,10 +93,13 @@ def schema(fields: list[str]) -> pa.Schema:
 
 
 def where(rows: pa.Table, wanted: pa.ChunkedArray) -> pa.Table:
-    """Like `filter`, with no copy if all are wanted, as they mostly are, nor of a column that has one value."""
+    """Like `filter`, with no copy if nearly all are wanted, as they mostly are, nor of a column that has one value."""
     count = pc.sum(wanted, min_count=0).as_py()
     if count in (0, len(rows)):
         return rows[:count]
+    if len(rows) - count <= min(count, _MOST_CUTS):
+        cuts = [-1, *pc.indices_nonzero(pc.invert(wanted.fill_null(False))).to_pylist(), len(rows)]
+        return pa.concat_tables(rows[cut + 1 : end] for cut, end in pairwise(cuts) if cut + 1 < end)
     if count < MANY_ROWS:
         return rows.filter(wanted)
     columns = [column[:count] if is_uniform(column) else column.filter(wanted) for column in rows.columns]
