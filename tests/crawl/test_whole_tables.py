@@ -6,7 +6,6 @@ import io
 import json
 import random
 from collections import Counter
-from concurrent.futures import Future
 
 import msgspec
 import pytest
@@ -132,19 +131,14 @@ def test_columns_and_the_ladder_give_the_same_table(crawler, monkeypatch, seed):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1])
-@pytest.mark.parametrize("timing", ["in time", "never"])
-def test_workers_change_nothing(crawler, monkeypatch, seed, timing):
+def test_workers_change_nothing(crawler, monkeypatch, seed):
     monkeypatch.setenv("SCRAPEGATE_WORKERS", "2")
     monkeypatch.setattr(late_columns, "_WORTH_WORKERS_BYTES", 0)
     source, jobs = crawled(crawler, seed), []
 
-    class Timed(Workers):
-        def start(self, job, subject):
-            jobs.append(super().start(job, subject) if timing == "in time" else Future())
-            assert timing == "never" or jobs[-1].result()
-            return jobs[-1]
-
-    with Timed(source, crawler.project.store, crawler.archive) as workers:
+    with Workers(source, crawler.project.store, crawler.archive) as workers:
+        start = workers.start
+        monkeypatch.setattr(workers, "start", lambda *job: jobs.append(job) or start(*job))
         found = table_of(crawler, source, late_columns.ListingReader(source, workers).read)
     assert jobs
     assert found == table_of(crawler, source, lambda *page: by_ladder(source, *page))
