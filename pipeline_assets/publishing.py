@@ -148,7 +148,11 @@ def saved_rows(rows: Any, folder: Path) -> Path:
         frame = (rows.reset_index(named) if named else rows).reset_index(drop=True).rename(columns=str)
         if twice := list(frame.columns[frame.columns.duplicated()]):
             raise UsageError(f"The frame has two columns called {twice[0]!r}. Rename one.")
-        columns = {name: column.array for name, column in frame.items()}
+        # `tolist` is many times faster, but would widen a float32, and 19.99 would become 19.989999771118164.
+        columns = {
+            name: column.tolist() if column.dtype.name in ("object", "bool", "int64", "float64") else column.array
+            for name, column in frame.items()
+        }
         dicts = (dict(zip(columns, each, strict=True)) for each in zip(*columns.values(), strict=True))
         # Arrow would force a column of Python's objects into one type, and take a time with no zone for UTC.
         if any(map(pd.api.types.is_object_dtype, frame.dtypes)):

@@ -160,7 +160,7 @@ def _from_numpy(value: Any) -> object:
 
 
 def json_line(row: Mapping[Any, Any]) -> bytes:
-    plain = as_json(row)
+    plain = {str(key): each if type(each) in _AS_IN_JSON else as_json(each) for key, each in row.items()}
     try:
         return _encode(plain) + b"\n"
     except UnicodeEncodeError:  # half of a surrogate pair, which only an escape can write

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import zip_longest
 from statistics import median_high
 
 from scrapegate.page.files.csv_text import shape
-from scrapegate.page.files.table import Cells, filled
+from scrapegate.page.files.table import Cells, cell_text, filled
 
 _TOTAL = re.compile(
     r"\s*(?:sub-?total\b.*|(?:grand )?totals?|sum|average|(?:gesamt|zwischen)?summe|(?:ins)?gesamt|total général"
@@ -31,8 +32,12 @@ class Footers:
         while items and (self._is_sparse(items[-1]) or len(items[-1]) < width):
             items.pop()
         self._columns = list(zip_longest(*items, fillvalue=""))
-        self._usual_kinds = [Counter(map(_kind, column)).most_common(1)[0][0] for column in self._columns]
-        self._most_words = max((len(filled(row)[0].split()) for row in items), default=None)
+        first_texts = (next(filter(None, map(cell_text, row))) for row in items)
+        self._most_words = max((len(text.split()) for text in first_texts), default=None)
+
+    @cached_property
+    def _usual_kinds(self) -> list[str]:
+        return [Counter(map(_kind, column)).most_common(1)[0][0] for column in self._columns]
 
     def is_among_items(self, row: Cells) -> bool:
         """Whether the row is a subtotal or a comment line, which may stand anywhere."""
