@@ -150,7 +150,9 @@ def saved_rows(rows: Any, folder: Path) -> Path:
             raise UsageError(f"The frame has two columns called {twice[0]!r}. Rename one.")
         # `tolist` is many times faster, but would widen a float32, and 19.99 would become 19.989999771118164.
         columns = {
-            name: column.tolist() if column.dtype.name in ("object", "bool", "int64", "float64") else column.array
+            name: column.tolist()
+            if column.dtype.name in ("object", "bool", "int64", "float64")
+            else column.array
             for name, column in frame.items()
         }
         dicts = (dict(zip(columns, each, strict=True)) for each in zip(*columns.values(), strict=True))
