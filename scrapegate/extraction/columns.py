@@ -18,7 +18,7 @@ _OPTIONS = attrgetter(
     "map", "parser", "strip_html", "path", "scope", "near", "not_named", "in_context", "cross_check"
 )
 _EXAMPLES_TRIED = 3
-_MOST_REMEMBERED, _LONGEST_REMEMBERED = 2_000, 100
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 2_000, 200
 
 # By the `id` of a field's spec, results that hold for any response. An API's pages repeat cells and shapes.
 _remembered: dict[int, dict[Hashable, Any]] = {}
@@ -33,6 +33,8 @@ def read_column(spec: FieldSpec, cells: JsonCells | FileCells) -> FieldColumn:
 
 
 class _ColumnReader:
+    """Rows have the same key if they have the same inputs. Only one row of each key is read."""
+
     def __init__(self, spec: FieldSpec, cells: JsonCells | FileCells, inputs: Inputs) -> None:
         self._spec, self._cells, self._found, self._document = spec, cells, inputs.found, cells.document
         self._stated = list(map(_keys, inputs.stated.values()))
@@ -101,9 +103,10 @@ class _ColumnReader:
         if known := self._memory.get(name) or self._results.get(row):
             return known
         result = self._results[row] = self._cells.read(self._spec, row)
-        # Any other result may depend on the page's fetch time or encoding.
-        is_sound = result.status in (Status.FOUND, Status.MISSING) and "\ufffd" not in (result.text or "")
-        if is_sound and not self._document.timed and len(result.raw or "") <= _LONGEST_REMEMBERED:
+        # A failure or its note may depend on the page's fetch time or encoding.
+        is_sound = result.status is Status.FOUND and not result.note and "\ufffd" not in (result.text or "")
+        is_lasting = (is_sound and not self._document.timed) or result.status is Status.MISSING
+        if is_lasting and len(str(self._keys[row])) <= _LONGEST_REMEMBERED:
             self._remember(name, result)
         return result
 

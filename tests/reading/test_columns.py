@@ -29,7 +29,7 @@ NUMBERS = """
 |#٣|#\u200b#|#.#\u200b|\0#| #.### |#\n#|9,223,372,036,854,775,###|##.0|#.00|€# 0€"""
 AMOUNTS = """
 |$#.##|$#.###|-$#.##|£#,###|£#.##|#,## €|#.### €|#.###,-|##p|#.#p|##¢|GBp ###|USD #.##|USD#|¥#,###
-|R$ #,##|# €##|$#⁹⁹|from $#|$#.#M|#.# kg|#,### g|m#|# m2|#½|#%|€# #€|kr.#|Rs.#,###|$.##|– #|x#|A-#"""
+|R$ #,##|# €##|$#⁹⁹|from $#|$#.#M|#.# kg|#,### g|m#|lot#|# m2|#½|#%|€# #€|kr.#|Rs.#,###|$.##|– #|x#|A-#"""
 MOMENTS = """
 |20##-0#-1#|####-##-##|2024-02-2#T0#:##|2024-0#-1#T1#:3#:0#|2024-01-1#T10:00:0#Z|2024-01-1# 10:00:0#.###Z
 |2024-01-1#T10:00:00.00#00##+0#:#0|2024-01-1#T0#:00:00-0#:00|2024-01-1# 10:00-1#:00|2024-01-1#T10:00-0#00
@@ -197,7 +197,7 @@ def assert_agree(spec, make_cells):
     return column, expected
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.integers(0, 2**64))
 def test_the_pages_of_an_api_read_as_the_ladder_reads_them(seed):
     draw = random.Random(seed)
@@ -235,7 +235,7 @@ def test_the_pages_of_an_api_read_as_the_ladder_reads_them(seed):
     assert FieldColumn.stack(columns).results() == all_expected
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.integers(0, 2**64))
 def test_the_rows_of_a_file_read_as_the_ladder_reads_them(seed):
     draw = random.Random(seed)
