@@ -24,8 +24,7 @@ _MASKED_DIGITS = bytes.maketrans(b"012345678", b"999999999")
 _NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789\n"))
 # These zeros tell `0.299` and `1.000` from `1.299`, so they stay in a shape, as a byte that no text has.
 _LEADING_ZEROS, _ZERO = re.compile(rb"0(?<![0-9]0)0*"), b"\xff"
-# After a letter, a digit may be part of a unit, as in `m2`.
-_ONE_NUMBER = re.compile(r"\D*(?<![^\W\d])[0-9]+(?:[.,'’ \xa0\u202f][0-9]+)*\D*")
+_ONE_NUMBER = re.compile(r"\D*[0-9]+(?:[.,'’ \xa0\u202f][0-9]+)*\D*")
 # From 1973 to 2128. There a float holds each millisecond, and every zone's offset is in whole minutes.
 _EPOCH_SECONDS = range(10**8, 5 * 10**9)
 
