@@ -22,7 +22,7 @@ _USUAL_SCALE, _USUAL_DIGITS = 4, 18
 
 
 @dataclass(frozen=True)
-class FieldColumn:
+class PublishedColumn:
     """One published column, which shows one stored part of a field: its `text`, `unit` or `status`."""
 
     field: str
@@ -101,18 +101,18 @@ def _most_digits(text: str, is_list: bool) -> str:
     return f"[max({counts[0]}), max({counts[1]})]"
 
 
-def field_columns(source: Source, stored: Iterable[FieldUses]) -> dict[str, FieldColumn]:
+def field_columns(source: Source, stored: Iterable[FieldUses]) -> dict[str, PublishedColumn]:
     """The columns for the records of some stored tables, by published name."""
-    columns: dict[str, FieldColumn] = {}
+    columns: dict[str, PublishedColumn] = {}
     for field, use in _merged(source, stored).items():
         types = set(map(field_type, use.types))
         kind = _common_type(types)
         storage = kind.element.storage
         sql_type = _decimal_type(use) if storage is Storage.DECIMAL else SQL_TYPES[storage]
-        by_suffix = {"": FieldColumn(field, "text", kind, sql_type)}
+        by_suffix = {"": PublishedColumn(field, "text", kind, sql_type)}
         for suffix in sorted({each.element.unit_suffix for each in types if each.element.unit_suffix}):
-            by_suffix[f"_{suffix}"] = FieldColumn(field, "unit")
-        by_suffix["_status"] = FieldColumn(field, "status")
+            by_suffix[f"_{suffix}"] = PublishedColumn(field, "unit")
+        by_suffix["_status"] = PublishedColumn(field, "status")
         # A field that has left the source file gives way to one with the same name in any letter case.
         name, taken = field, {each.casefold() for each in columns}
         while any((name + suffix).casefold() in taken for suffix in by_suffix):

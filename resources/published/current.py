@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from scrapegate.resources.published.batches import delete
-from scrapegate.resources.published.columns import IS_RECORD, FieldColumn
+from scrapegate.resources.published.columns import IS_RECORD, PublishedColumn
 from scrapegate.resources.published.database import INTERNAL, literal_list, union_all
 from scrapegate.resources.published.evidence import CELLS, FORMS, add_evidence, create_evidence
 from scrapegate.resources.published.reader import StoredTable, StoreReader
@@ -16,7 +16,7 @@ class CurrentRecords:
     """With `overlap`, `records` is a view of a table that has every tile's rows, with the repeats of a key marked."""
 
     reader: StoreReader
-    columns: dict[str, FieldColumn]
+    columns: dict[str, PublishedColumn]
     overlap: bool
 
     @property

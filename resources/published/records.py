@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from scrapegate.resources.published.columns import IS_RECORD, FieldColumn, field_columns, field_uses
+from scrapegate.resources.published.columns import IS_RECORD, PublishedColumn, field_columns, field_uses
 from scrapegate.resources.published.database import union_all
 from scrapegate.resources.published.reader import RowScan, StoredTable, StoreReader
 from scrapegate.source.definition import Source
@@ -25,11 +25,11 @@ class RecordsTable:
     def select(self, reader: StoreReader) -> str:
         """A query in which each value has its SQL type."""
         columns = self._columns(reader, with_digits=True)
-        return self._query(reader, columns, FieldColumn.as_typed, lambda column: column.sql_type)
+        return self._query(reader, columns, PublishedColumn.as_typed, lambda column: column.sql_type)
 
     def select_texts(self, reader: StoreReader) -> str:
         """A query in which each value is its canonical text."""
-        return self._query(reader, self._columns(reader), FieldColumn.as_text, lambda column: "VARCHAR")
+        return self._query(reader, self._columns(reader), PublishedColumn.as_text, lambda column: "VARCHAR")
 
     def own_columns(self, reader: StoreReader) -> list[str]:
         """The columns that hold no scraped text. A unit may be such text, as `servings` is, and a zone may not."""
@@ -43,17 +43,17 @@ class RecordsTable:
     def select_json(self, reader: StoreReader) -> str:
         """A query in which a value is JSON if it is written without quotes, and otherwise its canonical text."""
         columns = self._columns(reader)
-        return self._query(reader, columns, FieldColumn.as_json, lambda column: column.json_sql_type)
+        return self._query(reader, columns, PublishedColumn.as_json, lambda column: column.json_sql_type)
 
-    def _columns(self, reader: StoreReader, with_digits: bool = False) -> dict[str, FieldColumn]:
+    def _columns(self, reader: StoreReader, with_digits: bool = False) -> dict[str, PublishedColumn]:
         return field_columns(self.source, field_uses(reader, self.tables, with_digits).values())
 
     def _query(
         self,
         reader: StoreReader,
-        columns: dict[str, FieldColumn],
-        value_of: Callable[[FieldColumn, RowScan], str],
-        type_of: Callable[[FieldColumn], str],
+        columns: dict[str, PublishedColumn],
+        value_of: Callable[[PublishedColumn, RowScan], str],
+        type_of: Callable[[PublishedColumn], str],
     ) -> str:
         selects = [
             f"""
