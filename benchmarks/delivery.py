@@ -1,8 +1,9 @@
 """What the published file and the exports cost, beside reading the same stored tables whole.
 
-    python -m benchmarks.delivery [--tiles 500] [--rows 2000]
+    python -m benchmarks.delivery [--tiles 500] [--rows 2000] [--overlap]
 
 The rows are those that benchmarks/history.py generates, on two days. Each step is a process of its own.
+One tile's update is set beside the same update in a source that has only that tile.
 """
 
 import argparse
@@ -10,8 +11,10 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from datetime import timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.history import LAST_DAY, copy_model, run_days, start_project
 from scrapegate.pipeline_assets.stored.tile import all_tiles
@@ -36,41 +39,71 @@ def build(folder: str, tiles: int, rows: int) -> None:
     copy_model(models, "healthy", project, list(source.tiles))
 
 
-def cost(home: Path, *arguments: str) -> tuple[float, int]:
-    """CPU seconds and peak megabytes."""
-    environment = os.environ | {"SCRAPEGATE_HOME": str(home)}
+class Cost(NamedTuple):
+    cpu_seconds: float
+    wall_seconds: float
+    memory_mb: int
+    written_mb: int
+
+
+def cost(home: Path, *arguments: str) -> Cost:
+    environment, start = os.environ | {"SCRAPEGATE_HOME": str(home)}, time.perf_counter()
     child = subprocess.Popen([sys.executable, *arguments], env=environment, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise SystemExit(f"{arguments} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
+    cpu, wall = usage.ru_utime + usage.ru_stime, time.perf_counter() - start
+    return Cost(cpu, wall, usage.ru_maxrss // 1024, usage.ru_oublock // 2048)
+
+
+def show(step: str, project: Project, *arguments: str) -> None:
+    print("{:32} {:6.2f} {:7.2f} {:6} {:10}".format(step, *cost(project.home, *arguments)), flush=True)
+
+
+def on_first_day(folder: Path, tiles: int, rows: int, overlap: bool) -> tuple[Project, list[Ledger]]:
+    """A project whose tiles have only their first day, and the ledgers that have the second too."""
+    project = Project(folder / "project")
+    cost(project.home, "-c", BUILD, str(folder), str(tiles), str(rows))
+    path = project.home / "sources" / "shop.yaml"
+    path.write_text(f"overlap: {str(overlap).lower()}\n{path.read_text()}")
+    ledgers = [tile.ledger for tile in all_tiles(project.store, "shop").values()]
+    for each in ledgers:
+        first = min(each.days)
+        save_ledger(project.store, Ledger(each.source, each.tile, {first: each.days[first]}))
+    return project, ledgers
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tiles", type=int, default=500)
     parser.add_argument("--rows", type=int, default=2000)
+    parser.add_argument("--overlap", action="store_true")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        project = Project(Path(scratch, "project"))
-        cost(project.home, "-c", BUILD, scratch, str(given.tiles), str(given.rows))
-        floor, _ = cost(project.home, "-c", READ)
-        print(f"{'Step':28} {'CPU s':>6} {'Ratio':>6} {'MB':>6}\n{'Read the stored tables':28} {floor:6.1f}")
-
-        def show(step: str, *arguments: str) -> None:
-            cpu, megabytes = cost(project.home, *arguments)
-            print(f"{step:28} {cpu:6.1f} {cpu / floor:6.1f} {megabytes:6}", flush=True)
-
-        ledgers = [tile.ledger for tile in all_tiles(project.store, "shop").values()]
-        for each in ledgers:
-            first = min(each.days)
-            save_ledger(project.store, Ledger(each.source, each.tile, {first: each.days[first]}))
-        show("Published file, first build", "-c", REFRESH)
+        project, ledgers = on_first_day(Path(scratch, "all"), given.tiles, given.rows, given.overlap)
+        alone, [only] = on_first_day(Path(scratch, "alone"), 1, given.rows, given.overlap)
+        print(f"{'Step':32} {'CPU s':>6} {'Wall s':>7} {'MB':>6} {'MB written':>10}")
+        show("Read the stored tables", project, "-c", READ)
+        show("Published file, first build", project, "-c", REFRESH)
+        save_ledger(project.store, ledgers[0])
+        show("One tile's next day", project, "-c", REFRESH)
+        cost(alone.home, "-c", REFRESH)
+        save_ledger(alone.store, only)
+        show("The same with that tile alone", alone, "-c", REFRESH)
         for each in ledgers:
             save_ledger(project.store, each)
-        show("Published file, next day", "-c", REFRESH)
+        show("The other tiles' next day", project, "-c", REFRESH)
         for format in ("jsonl", "csv", "parquet"):
-            show(f"export {format}", "-m", "scrapegate", "export", "shop", "-o", f"{scratch}/out.{format}")
+            show(
+                f"export {format}",
+                project,
+                "-m",
+                "scrapegate",
+                "export",
+                "shop",
+                "-o",
+                f"{scratch}/out.{format}",
+            )
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 
 from scrapegate.config.credentials import without_credentials
 from scrapegate.errors import ScrapegateError, UsageError
+from scrapegate.pipeline_assets.delivery.published_file import attach_if_current
 from scrapegate.pipeline_assets.delivery.tables import SourceTables
 from scrapegate.pipeline_assets.stored.renames import refuse_unfinished_rename, renames_of
 from scrapegate.resources import clock
@@ -93,7 +94,8 @@ def _send(
             connect(settings.destination, credentials, settings.dataset, folder) as warehouse,
         ):
             tables = SourceTables.open(project.store, source)
-            records = tables.records().select(reader)
+            has_file = attach_if_current(reader, project, source)
+            records = "FROM published.records" if has_file else tables.records().select(reader)
             table = WarehouseTable(warehouse, settings.table_for(source.name), reader.connection, records)
             return table.update(
                 source.name, _former_names(project.store, source.name), _known_tiles(tables), everything

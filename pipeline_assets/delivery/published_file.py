@@ -4,26 +4,34 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import duckdb
 import msgspec
-from duckdb import DuckDBPyConnection
 
 from scrapegate.pipeline_assets.delivery.contents import Contents, ledger_digests, settings_digest
 from scrapegate.pipeline_assets.delivery.updating import update_tables
 from scrapegate.resources.locks.project_locks import local_lock
 from scrapegate.resources.project import Project
 from scrapegate.resources.published import file
+from scrapegate.resources.published.database import attach
+from scrapegate.resources.published.reader import StoreReader
 from scrapegate.resources.published.spare import renew_spare
 from scrapegate.resources.store.ledger import ledger_keys
-from scrapegate.resources.store.objects import Store, digest, segment
+from scrapegate.resources.store.objects import digest, segment
 from scrapegate.source.definition import Source
 
 # Raise this when a table's columns or the file's comments change, so that older files are built afresh.
-LAYOUT = 11
+LAYOUT = 12
 
 
-def current_stamp(store: Store, source: Source) -> str:
-    """The stamp of a file that is up to date."""
-    return _stamp(settings_digest(source), ledger_digests(store, ledger_keys(store, source.name)))
+def attach_if_current(reader: StoreReader, project: Project, source: Source) -> bool:
+    """Attaches the source's file as `published`, unless it is missing, damaged or out of date."""
+    with suppress(FileNotFoundError, duckdb.Error):
+        attach(reader.connection, project.published_file(source.name), reader.scratch)
+        ledgers = ledger_digests(project.store, ledger_keys(project.store, source.name))
+        if file.stamp_in(reader.connection) == _stamp(settings_digest(source), ledgers):
+            return True
+        reader.fetch("DETACH published")
+    return False
 
 
 def _stamp(settings: str, ledgers: dict[str, str]) -> str:
@@ -68,7 +76,7 @@ def refresh(
 
 
 def _build(
-    connection: DuckDBPyConnection, project: Project, source: Source, old: Contents | None
+    connection: duckdb.DuckDBPyConnection, project: Project, source: Source, old: Contents | None
 ) -> Refreshed:
     """Starts from a copy of the file that has the `old` contents, or else from nothing."""
     store = project.store

@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import duckdb
 
 from scrapegate.errors import UsageError
-from scrapegate.pipeline_assets.delivery.published_file import current_stamp
+from scrapegate.pipeline_assets.delivery.published_file import attach_if_current
 from scrapegate.pipeline_assets.delivery.tables import DayFilter, SourceTables
 from scrapegate.resources.project import Project
 from scrapegate.resources.published.batches import BatchedTable
-from scrapegate.resources.published.database import attach
 from scrapegate.resources.published.day_filter import days_needed
-from scrapegate.resources.published.file import FILE_TABLES, stamp_in
+from scrapegate.resources.published.file import FILE_TABLES
 from scrapegate.resources.published.reader import StoreReader, open_reader
 from scrapegate.resources.published.records import RecordsTable
 from scrapegate.source.definition import Source
@@ -45,7 +44,7 @@ def run_query(project: Project, source: Source, query: str) -> Iterator[duckdb.D
     named = set(re.findall(r"\w+", query.casefold())).intersection(TABLES)
     with open_reader() as reader:
         in_file = named.intersection(FILE_TABLES)
-        if in_file and not _attach_if_current(reader, project, source):
+        if in_file and not attach_if_current(reader, project, source):
             in_file = set()
         tables = SourceTables.open(project.store, source) if named - in_file else None
         try:
@@ -62,15 +61,6 @@ def run_query(project: Project, source: Source, query: str) -> Iterator[duckdb.D
             raise UsageError(f"{error}\nThe tables are: {', '.join(TABLES)}.") from None
         except (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError) as error:
             raise UsageError(str(error)) from None
-
-
-def _attach_if_current(reader: StoreReader, project: Project, source: Source) -> bool:
-    with suppress(FileNotFoundError, duckdb.Error):
-        attach(reader.connection, project.published_file(source.name), reader.scratch)
-        if stamp_in(reader.connection) == current_stamp(project.store, source):
-            return True
-        reader.fetch("DETACH published")
-    return False
 
 
 def _refuse_writes(connection: duckdb.DuckDBPyConnection, query: str) -> None:

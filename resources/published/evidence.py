@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from scrapegate.resources.published.columns import IS_RECORD
 from scrapegate.resources.published.database import INTERNAL
 from scrapegate.resources.published.queries import EVIDENCE
-from scrapegate.resources.published.reader import BATCH, RowScan, StoreReader
+from scrapegate.resources.published.reader import BATCH, RowScan, StoreReader, raw_text
 from scrapegate.sql.text import literal
 
 CELLS, FORMS = f"{INTERNAL}.cells", f"{INTERNAL}.forms"
@@ -31,7 +31,7 @@ def create_evidence(reader: StoreReader, fields: Sequence[str]) -> None:
         {", ".join(f"{part}{at} AS {part}" for part in _CELL)} FROM {CELLS}"""
         for at, field in enumerate(fields)
     )
-    raw = "CASE WHEN raw IS NULL THEN value WHEN raw != '' THEN substr(raw, 2) END AS raw"
+    raw = f"{raw_text('raw', 'value', 'tier')} AS raw"
     columns = ", ".join(raw if name == "raw" else name for name in EVIDENCE)
     reader.fetch(f"""
         CREATE OR REPLACE TABLE {CELLS} ({row}, _batch VARCHAR, {cells});
@@ -59,10 +59,8 @@ def add_evidence(reader: StoreReader, fields: Sequence[str], scan: RowScan) -> N
 
 
 def _cell(scan: RowScan, field: str) -> str:
-    """The raw text is null where it is the value. Any other has `=` before it, and a lack of one is empty."""
-    value, hash, raw, other = (scan.column(field, part) for part in ("text", "hash", "raw", "other"))
-    unlike = f"CASE WHEN {raw} IS DISTINCT FROM {value} THEN coalesce('=' || {raw}, '') END"
-    return f"{_form_id(_form(scan, field))}, {value}, {hash}, {unlike}, {other}"
+    parts = (scan.stored(field, part) for part in ("text", "hash", "raw", "other"))
+    return ", ".join([_form_id(_form(scan, field)), *parts])
 
 
 def _form(scan: RowScan, field: str) -> list[str]:

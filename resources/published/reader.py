@@ -56,11 +56,17 @@ class RowScan:
 
     def column(self, field: str, part: str) -> str:
         """The SQL for one part of a field, which is null if these tables lack the field."""
-        stored = self.aliases.get(f"{field}.{part}", "NULL::VARCHAR")
-        if part != "raw":
-            return stored
-        text, tier = self.column(field, "text"), self.column(field, "tier")
-        return f"coalesce({stored}, CASE WHEN {tier} IS NOT NULL THEN left({text}, {IMPLIED_RAW_LENGTH}) END)"
+        if part == "raw":
+            return raw_text(*(self.stored(field, each) for each in ("raw", "text", "tier")))
+        return self.stored(field, part)
+
+    def stored(self, field: str, part: str) -> str:
+        return self.aliases.get(f"{field}.{part}", "NULL::VARCHAR")
+
+
+def raw_text(stored: str, text: str, tier: str) -> str:
+    """The SQL for a field's raw text, which is not stored where the value implies it."""
+    return f"coalesce({stored}, CASE WHEN {tier} IS NOT NULL THEN left({text}, {IMPLIED_RAW_LENGTH}) END)"
 
 
 class StoreReader:
