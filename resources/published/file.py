@@ -32,7 +32,8 @@ SETTINGS = OFFLINE | {
     "fsync_mode": "NONE",
 }
 # Older DuckDB clients can open this format. A draft that is cut short is thrown away, so it needs no log.
-_DRAFT_OPTIONS = "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE no_wal_writes, ROW_GROUP_SIZE 51200"
+# DuckDB now and then rewrites four row groups to drop deleted rows, so they are small: half of a stored table's.
+_DRAFT_OPTIONS = "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE no_wal_writes, ROW_GROUP_SIZE 26624"
 
 
 class RebuildError(StorageError):

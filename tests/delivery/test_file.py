@@ -10,7 +10,7 @@ from scrapegate.errors import ScrapegateError
 from scrapegate.pipeline_assets.delivery.published_file import refresh
 from scrapegate.pipeline_assets.stages.run import REPARSE_STAGES
 from scrapegate.resources.project import Project
-from tests.delivery.kinds import FULL, publish
+from tests.delivery.kinds import FIELDS, FULL, publish
 from tests.pipeline.harness import day
 
 
@@ -73,6 +73,16 @@ def test_field_names_stay_names(world):
     refresh(world.project, world.source)
     assert scrapegate.published("shop").loc[0, names].tolist() == ["v"] * 4
     assert scrapegate.published("shop", "evidence")["field"].tolist() == ["sku", *names]
+
+
+def test_the_files_evidence_is_the_stores(world):
+    odd = {"name": "é" * 9_000, "count": "1,200", "rating": "soon", "price": None, "weight": ["1 kg", "2 kg"]}
+    publish(world, [FULL | {"sku": f"S{n}"} for n in range(30)] + [FULL | odd, {"sku": "B"}], FIELDS)
+    query = "FROM evidence ORDER BY ALL"
+    from_store = world.cli("sql", "shop", query, "--json").json
+    assert {"found", "missing", "malformed"} <= {each["status"] for each in from_store}
+    refresh(world.project, world.source)
+    assert world.cli("sql", "shop", query, "--json").json == from_store
 
 
 def test_overlap_shows_each_key_once_from_its_newest_day(world):
