@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine, Generator, Iterable, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 # How often a thread that waits looks whether it has been interrupted.
 TICK_SECONDS = 0.25
+_LOOKUPS_AT_ONCE = 256
 
 
 class JobThread(threading.Thread):
@@ -154,6 +155,8 @@ def interrupting_on(number: signal.Signals) -> Iterator[None]:
 @contextmanager
 def running_in_thread(loop: asyncio.AbstractEventLoop) -> Iterator[asyncio.AbstractEventLoop]:
     """Keeps the loop running, for other threads to hand coroutines to."""
+    # Names are looked up in these threads. With asyncio's few, some hanging lookups would hold up every host.
+    loop.set_default_executor(ThreadPoolExecutor(_LOOKUPS_AT_ONCE))
     thread = threading.Thread(target=loop.run_forever, daemon=True)
     thread.start()
     try:
