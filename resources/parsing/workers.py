@@ -126,7 +126,8 @@ class Workers(ExitStack):
     def _read_now(self, captures: Sequence[Capture]) -> Iterator[ParseResult]:
         if not self.should_use_workers(captures):
             return (_parse(self._source, self._archive, capture) for capture in captures)
-        return chain.from_iterable(self.in_order(map(self.submit, self._batches(captures))))
+        results = self.in_order(map(self.submit, self._batches(captures)))
+        return chain.from_iterable(results)
 
     def _batches(self, captures: Sequence[Capture]) -> Iterator[Sequence[Capture]]:
         """They shrink towards the end, so that the workers finish together."""
