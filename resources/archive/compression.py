@@ -13,8 +13,10 @@ from scrapegate.resources.archive.bodies import Bodies, as_dictionary, dictionar
 from scrapegate.resources.archive.keys import ArchiveKeys
 from scrapegate.resources.store.objects import compress
 
-# Level 1 with a window that spans the dictionary compresses within 5% of level 3, and faster.
-_PARAMETERS = zstandard.ZstdCompressionParameters.from_level(1, window_log=23, hash_log=17)
+_LEVEL = 3
+# For large pages, level 1 with a window that spans the dictionary compresses as well as level 3, and faster.
+_LARGE_BYTES = 128 * 1024
+_FOR_LARGE = zstandard.ZstdCompressionParameters.from_level(1, window_log=23, hash_log=17)
 _ON_EVERY_CORE_BYTES = 16 * 1024 * 1024
 _DICTIONARY_SIZES = range(256, 4 * 1024 * 1024)
 # A crawl moves from listing pages to detail pages, and sites change, so one dictionary does not suit every
@@ -30,27 +32,30 @@ class _Dictionary(NamedTuple):
     page: bytes
 
 
-def _compressor(dictionary: bytes) -> zstandard.ZstdCompressor:
+def _compressor(dictionary: bytes, large: bool) -> zstandard.ZstdCompressor:
     data = as_dictionary(dictionary) if dictionary else None
+    if not large:
+        return zstandard.ZstdCompressor(_LEVEL, data)
     if data:
-        data.precompute_compress(compression_params=_PARAMETERS)
-    return zstandard.ZstdCompressor(dict_data=data, compression_params=_PARAMETERS)
+        data.precompute_compress(compression_params=_FOR_LARGE)
+    return zstandard.ZstdCompressor(dict_data=data, compression_params=_FOR_LARGE)
 
 
 # A zstd compressor is costly to make, takes megabytes, and serves one thread at a time. So all of a process's
-# attempts share the few that were used last, each known by its dictionary's name.
-_idle: deque[tuple[str, zstandard.ZstdCompressor]] = deque(maxlen=16)
+# attempts share the few that were used last, each known by its dictionary's name and whether it is for large pages.
+_idle: deque[tuple[tuple[str, bool], zstandard.ZstdCompressor]] = deque(maxlen=16)
 _taking = threading.Lock()
 
 
 def _frame(body: bytes, dictionary: _Dictionary) -> bytes:
+    kind = dictionary.name, len(body) > _LARGE_BYTES
     with _taking:
-        if found := next((each for each in reversed(_idle) if each[0] == dictionary.name), None):
+        if found := next((each for each in reversed(_idle) if each[0] == kind), None):
             _idle.remove(found)
-    compressor = found[1] if found else _compressor(dictionary.page)
+    compressor = found[1] if found else _compressor(dictionary.page, kind[1])
     frame = compressor.compress(body)
     with _taking:
-        _idle.append((dictionary.name, compressor))
+        _idle.append((kind, compressor))
     return frame
 
 
@@ -93,5 +98,5 @@ class Compressor:
         previous, self._previous_page, number = self._previous_page, body, next(self._page_numbers)
         if not previous or not (number in _EARLY_COMPARISONS or number % _COMPARE_EVERY == 0):
             return False
-        alternative = _compressor(previous).compress(body)
+        alternative = _compressor(previous, len(body) > _LARGE_BYTES).compress(body)
         return len(alternative) < _REPLACE_BELOW_RATIO * compressed_size
