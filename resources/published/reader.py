@@ -13,7 +13,8 @@ import duckdb
 from scrapegate.errors import ScrapegateError
 from scrapegate.resources.published.database import Schema, literal_list, scratch_database
 from scrapegate.resources.store.objects import digest
-from scrapegate.resources.store.tables import IMPLIED_RAW_LENGTH, Tables
+from scrapegate.resources.store.raws import IMPLIED_RAW_LENGTH
+from scrapegate.resources.store.tables import Tables
 
 # In a query over `StoreReader.read_parquet`, the `batch` of the table that a row came from.
 BATCH = "parse_filename(filename, true)"

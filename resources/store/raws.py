@@ -1,32 +1,37 @@
 """A stored table leaves out each raw text that only repeats its value, which saves a third of its size."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-import pyarrow as pa
-import pyarrow.compute as pc
+if TYPE_CHECKING:
+    import pyarrow as pa
 
-from scrapegate.resources.store.tables import IMPLIED_RAW_LENGTH
-
-
-def without_repeated_raws(rows: pa.Table) -> pa.Table:
-    null = pa.scalar(None, pa.string())
-    return _with_raws(
-        rows, lambda raw, implied: pc.if_else(pc.equal(raw, implied).fill_null(False), null, raw)
-    )
+# In a stored row, a result with a tier and a null raw text has this much of its canonical text as that.
+IMPLIED_RAW_LENGTH = 500
 
 
-def with_all_raws(rows: pa.Table) -> pa.Table:
-    return _with_raws(rows, pc.coalesce)
+def without_repeated_raws(rows: "pa.Table") -> "pa.Table":
+    import pyarrow.compute as pc
+
+    for at, name, implied in _implied_raws(rows):
+        is_repeated = pc.equal(rows[name], implied).fill_null(False)
+        rows = rows.set_column(at, name, pc.if_else(is_repeated, None, rows[name]))
+    return rows
 
 
-def _with_raws(
-    rows: pa.Table, make: Callable[[pa.ChunkedArray, pa.ChunkedArray], pa.ChunkedArray]
-) -> pa.Table:
+def with_all_raws(rows: "pa.Table") -> "pa.Table":
+    for at, name, implied in _implied_raws(rows):
+        rows = rows.set_column(at, name, rows[name].fill_null(implied))
+    return rows
+
+
+def _implied_raws(rows: "pa.Table") -> Iterator[tuple[int, str, "pa.ChunkedArray"]]:
+    """The position and name of each column of raw texts, and what a null in it stands for."""
+    import pyarrow.compute as pc
+
     for at, name in enumerate(rows.column_names):
         if (field := name.removesuffix(".raw")) != name:
             texts, tiers = rows[f"{field}.text"], rows[f"{field}.tier"]
             if (pc.max(pc.binary_length(texts)).as_py() or 0) > IMPLIED_RAW_LENGTH:
                 texts = pc.utf8_slice_codeunits(texts, 0, IMPLIED_RAW_LENGTH)
-            implied = pc.if_else(tiers.is_valid(), texts, None) if tiers.null_count else texts
-            rows = rows.set_column(at, name, make(rows[name], implied))
-    return rows
+            yield at, name, pc.if_else(tiers.is_valid(), texts, None) if tiers.null_count else texts

@@ -12,6 +12,7 @@ import msgspec
 from scrapegate.config.credentials import MAY_HOLD_KEY, with_keys_masked
 from scrapegate.resources.store.day_entry import DayEntry, Publication, RowsRef, VerdictRef
 from scrapegate.resources.store.objects import DamagedObject, Store, decompress, segment
+from scrapegate.resources.store.raws import with_all_raws, without_repeated_raws
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -26,8 +27,6 @@ _CHECKSUM_DIGITS = 8
 # In the footer of each table that was written since credentials in URLs are masked.
 _MASKED_MARK = b"scrapegate-masked"
 _URL_COLUMNS = ("_url", "_listing_url", "_detail", "url")
-# In a stored row, a result with a tier and a null raw text has this much of its canonical text as that.
-IMPLIED_RAW_LENGTH = 500
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -108,8 +107,6 @@ class Tables:
         return f"{self.prefix}/{day}/{id}.json.zst"
 
     def write(self, day: date, id: str, table: "pa.Table") -> None:
-        from scrapegate.resources.store.raws import without_repeated_raws
-
         self.store.put(self.table_key(day, id), _encoded(without_repeated_raws(table)))
 
     def checked(self, key: str) -> bytes:
@@ -161,7 +158,6 @@ class Tables:
 
         `raw` needs `text` and `tier` among them.
         """
-        from scrapegate.resources.store.raws import with_all_raws
         from scrapegate.table.rows import part_columns
 
         file = self.parquet(day, id)

@@ -140,7 +140,8 @@ class FileCells:
 
     def read(self, spec: FieldSpec, row: int) -> FieldResult:
         """Its `element` is the column alone, so that rows can share a result."""
-        scope, table = Row(self.document, self._table, self._indexes[row]), self._table
+        table = self._table
+        scope: Scope = Row(self.document, table, self._indexes[row])
         scope.link = self._links[row] if self._links else None
         result = read_field(scope, spec)
         found = (table.columns(each.header) for each in column_anchors(spec) if each.name == result.anchor)

@@ -256,6 +256,24 @@ def test_the_rows_of_a_file_read_as_the_ladder_reads_them(seed):
     assert_agree(spec, lambda: FileCells(TableDocument(*setting), table, range(2, 25)))
 
 
+@pytest.mark.parametrize(
+    ("options", "body"),
+    [
+        ({"minor_units": True}, b'[{"v": 1250, "fractionDigits": 0}, {"v": 1251, "fractionDigits": 3}]'),
+        ({"match": r"^(.+?)0*$"}, b'[{"v": 1.2990}, {"v": 1.298}]'),
+        ({}, b'[{"currency": "EUR", "in": [{"v": 5}]}, {"currency": "GBP", "in": [{"v": 6}]}]'),
+    ],
+)
+def test_amounts_of_one_shape_are_told_apart_by_what_surrounds_them(options, body):
+    spec = FieldSpec.model_validate({"type": "money", "anchors": [{"json": "v"}], **options})
+    document = Document(Page(body))
+    nodes = follow(document.data, "..[v]")
+
+    _, (one, other) = assert_agree(spec, lambda: JsonCells(document, nodes))
+
+    assert (one.unit, len(one.text or "")) != (other.unit, len(other.text or ""))
+
+
 FEEDS = {
     "id": ({}, lambda n: n),
     "code": ({}, lambda n: f"SKU-{n}"),
