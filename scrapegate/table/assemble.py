@@ -20,6 +20,8 @@ from scrapegate.table.duplicates import Duplicates
 from scrapegate.table.joined import BATCH_ROWS, PageRows
 from scrapegate.table.rows import ROW_COLUMNS, RowDecision, key_of, schema
 
+# A detail page's results take several times the memory of a row in columns.
+_BATCH_PAGES = 2_000
 _RECORD = RowDecision(RowStatus.RECORD)
 _DECISION_COLUMNS = ("_fate", "_reason", "_detail")
 
@@ -30,7 +32,7 @@ def assemble(source: Source, tile: str, day: date, pages: Iterable[PageRows]) ->
     for batch in _in_batches(pages):
         batches.append(pa.Table.from_pydict(_columns(source, tile, day, batch, arrays), layout))
         for rows in batch:
-            begins_item += b"\1".ljust(len(rows.urls), b"\0" if rows.are_variants else b"\1")
+            begins_item += (b"\1" * rows.new_items).ljust(len(rows.urls), b"\0")
     table = pa.concat_tables(batches or [layout.empty_table()])
     duplicates = Duplicates(table, np.cumsum(np.frombuffer(begins_item, bool), dtype=np.int64) - 1)
     return _with_decisions(table, dict(sorted(duplicates.decisions()))), duplicates
@@ -40,7 +42,7 @@ def _in_batches(pages: Iterable[PageRows]) -> Iterator[list[PageRows]]:
     batch, size = [], 0
     for rows in pages:
         batch.append(rows)
-        if (size := size + len(rows.urls)) >= BATCH_ROWS:
+        if (size := size + len(rows.urls)) >= BATCH_ROWS or len(batch) >= _BATCH_PAGES:
             yield batch
             batch, size = [], 0
     if batch:

@@ -44,10 +44,10 @@ class PageRows(Struct, gc=False):
     listing_urls: list[str]
     # Empty unless the source is keyed by URL.
     url_keys: list[FieldResult]
+    # How many of the first rows are each the first of a listed item. The others are further variants.
+    new_items: int
     # By position, the rows that are no records whatever their fields hold.
     rejected: dict[int, RowDecision] = {}
-    # Whether they are the variants of one listed item, and not each an item.
-    are_variants: bool = False
     # Why the item's own page did not arrive, and its capture. This counts for a row that cannot do without it.
     loss: tuple[RowDecision, Capture] | None = None
 
@@ -91,7 +91,8 @@ class Joiner:
                 FieldResult(Status.FOUND, url_key(link)) if link else _NO_URL
                 for link in (links if self._is_keyed_by_url else ())
             ]
-            yield PageRows(records, file, self.templates.assign(Fingerprint()), urls, places, keys, rejected)
+            template = self.templates.assign(Fingerprint())
+            yield PageRows(records, file, template, urls, places, keys, len(urls), rejected)
 
     def _join_all(self, items: Iterable[ListedItem], readings: Iterator[Reading | str]) -> Iterator[_Joined]:
         for _, on_page in groupby(items, lambda each: id(each.items)):
@@ -99,7 +100,7 @@ class Joiner:
             if isinstance(first.items, ItemColumns):
                 for start in range(0, len(group), BATCH_ROWS):
                     kept = first.items.take([each.index for each in group[start : start + BATCH_ROWS]])
-                    yield first, None, self._rows(first, None, kept)
+                    yield first, None, self._rows(first, None, kept, new_items=len(kept))
                 continue
             for listed in group:
                 reading = next(readings) if wants_reading(listed) else None
@@ -113,13 +114,15 @@ class Joiner:
         card = listed.item
         details = reading.items if isinstance(reading, Reading) else []
         if isinstance(details, ItemColumns) and details and not card:
-            yield self._rows(listed, reading, details)
+            for start in range(0, len(details), BATCH_ROWS):
+                some = details.take(list(range(len(details))[start : start + BATCH_ROWS]))
+                yield self._rows(listed, reading, some, new_items=0 if start else 1)
             return
         if loss := _loss(listed.detail, reading):
             details = [self._blocked_fields(card, loss)]
         each_detail: Iterable[Item | None] = details or [None]
         joined = [join(self._source, card, each) for each in each_detail]
-        rows = self._rows(listed, reading, [fields for fields, _ in joined])
+        rows = self._rows(listed, reading, [fields for fields, _ in joined], new_items=1)
         rejection = _rejection(card, reading)
         if loss and listed.detail:
             rows.loss = loss, listed.detail
@@ -131,7 +134,11 @@ class Joiner:
         yield rows
 
     def _rows(
-        self, listed: ListedItem, reading: Reading | str | None, records: list[FieldResults] | ItemColumns
+        self,
+        listed: ListedItem,
+        reading: Reading | str | None,
+        records: list[FieldResults] | ItemColumns,
+        new_items: int,
     ) -> PageRows:
         count = len(records)
         return PageRows(
@@ -141,7 +148,7 @@ class Joiner:
             [listed.url] * count,
             [listed.listing.request.url] * count,
             [self._url_key(listed)] * count if self._is_keyed_by_url else [],
-            are_variants=listed.detail is not None,
+            new_items,
         )
 
     def _template(self, listed: ListedItem, reading: Reading | str | None) -> str | None:
