@@ -32,7 +32,7 @@ class _SharedProcess:
             self.process.stdin.write(f"{line}\n".encode())
 
 
-class Launcher(dg.DefaultRunLauncher):
+class SharedProcessLauncher(dg.DefaultRunLauncher):
     """Gives the sources' scheduled runs one process between them, and any other run a process of its own.
 
     A polite crawl is nearly all waiting, and a process for each would cost 300 MB and seconds of imports.

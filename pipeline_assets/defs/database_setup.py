@@ -17,7 +17,7 @@ from scrapegate.pipeline_assets.defs.databases import (
     set_aside,
 )
 from scrapegate.pipeline_assets.defs.instance import dagster_home, is_projects_own
-from scrapegate.pipeline_assets.storage import PooledStorage
+from scrapegate.pipeline_assets.defs.pooled_storage import PooledStorage
 from scrapegate.resources.locks.project_locks import local_lock
 from scrapegate.resources.project import Project
 

@@ -19,7 +19,7 @@ _QUEUE = """\
 # Scheduled runs share one process, within SCRAPEGATE_MEMORY_MB. Any other run is a process of its own.
 run_launcher:
   module: scrapegate.pipeline_assets.scheduling
-  class: Launcher
+  class: SharedProcessLauncher
 concurrency:
   runs:
     max_concurrent_runs: 100

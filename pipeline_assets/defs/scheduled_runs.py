@@ -1,6 +1,6 @@
 """The process in which scheduled runs go side by side, a thread each, as the sources of `scrapegate run` do.
 
-`scheduling.Launcher` starts it. Its input is the instance's reference, and then a line with the id of each run.
+`scheduling.SharedProcessLauncher` starts it. Its input is the instance's reference, then a line for each run's id.
 """
 
 import gc
