@@ -117,10 +117,12 @@ class SourceContext(ExitStack):
     def own_hosts(self) -> set[str]:
         return own_hosts(self.source)
 
-    @contextmanager
-    def shared_by_threads(self, several: bool) -> Iterator[None]:
-        """Starts what the threads would race to start."""
+    def start_shared_parts(self) -> None:
+        """Starts what threads would race to start."""
         _ = self.session, self.workers, self.source.asked_fields and self.model
+
+    @contextmanager
+    def session_for_threads(self, several: bool) -> Iterator[None]:
         with running_in_thread(self._loop.get_loop()) if several else nullcontext() as self.session_loop:
             try:
                 yield

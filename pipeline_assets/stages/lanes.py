@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from typing import TypeVar
 
 from scrapegate.crawl.captures import Capture
@@ -20,7 +21,7 @@ _GRACE_SECONDS = 1.5
 
 def in_lanes(
     work: SourceContext, tiles: Sequence[str], run_tile: Callable[[str], Iterator[T]]
-) -> Generator[T | None, None, None]:
+) -> Iterator[T | None]:
     """Yields what `run_tile` yields for each tile, as it comes, and None while nothing does."""
     lanes: dict[frozenset[str], list[str]] = {}
     for name in tiles:
@@ -32,9 +33,13 @@ def in_lanes(
                 check_interrupt()
                 yield from run_tile(name)
 
-    limit = hosts_at_once()
-    with work.shared_by_threads(several=len(lanes) > 1):
-        yield from side_by_side(map(run_lane, lanes.values()), limit, _GRACE_SECONDS)
+    def run_lanes() -> Generator[T | None, None, None]:
+        with work.session_for_threads(several=len(lanes) > 1):
+            yield from side_by_side(map(run_lane, lanes.values()), hosts_at_once(), _GRACE_SECONDS)
+
+    # In this order, so that however the caller ends, the lanes stop before what they share does.
+    work.start_shared_parts()
+    return work.enter_context(closing(run_lanes()))
 
 
 class TileFetcher:

@@ -1,7 +1,7 @@
 """Keeps the tiles that one process has at work within SCRAPEGATE_MEMORY_MB.
 
 Half of it is for hosts, which each count the same. The other half is for the rows of large tiles, whose size is
-estimated from their pages. The estimates are rounded up from benchmarks/speed/fleet.py.
+estimated from their pages. docs/reference/side-by-side.md has the peaks that result.
 """
 
 import os

@@ -1,7 +1,7 @@
 """Takes tiles and days through the chosen stages. Whatever is chosen, publishing demands the verdict."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from copy import copy
 from datetime import date
 from enum import StrEnum
@@ -96,8 +96,7 @@ def run_tiles(
     work.unfinished = set(tiles)
     work.progress(TILES, 0, len(tiles))
     if fetches and work.source.listing and (len(tiles) > 1 or is_in_job()):
-        # However the caller ends, the lanes stop before what they share does.
-        yield from work.enter_context(closing(in_lanes(work, tiles, run_tile)))
+        yield from in_lanes(work, tiles, run_tile)
     else:
         for name in tiles:
             yield from run_tile(name)

@@ -1,5 +1,6 @@
 """Different hosts are crawled at once, as tiles or as sources. The servers' own logs show the order and overlap."""
 
+import gc
 import json
 import signal
 import subprocess
@@ -9,11 +10,13 @@ import time
 from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 from shutil import which
+from types import SimpleNamespace
 
 import duckdb
 import pytest
 
 from scrapegate.errors import UsageError
+from scrapegate.pipeline_assets.defs import refreshing
 from scrapegate.pipeline_assets.stages.context import SourceContext
 from scrapegate.pipeline_assets.stages.memory import hosts_at_once
 from scrapegate.pipeline_assets.stages.run import run_stages
@@ -129,14 +132,16 @@ def test_one_browser_renders_every_host(world, sites):
         assert next(results).published
 
 
-def test_an_interrupt_stops_every_host_and_the_next_run_resumes(world, sites):
+def test_an_interrupt_stops_every_host_and_the_next_run_resumes(world, sites, caplog):
     write(world, dict(zip("abc", sites, strict=True)))
     for each in sites[1:]:
         each.open.clear()
     with pytest.raises(KeyboardInterrupt), running(world) as results:
         assert next(results).tile == "a" and all(each.hanging.wait(PATIENCE) for each in sites[1:])
         raise KeyboardInterrupt
-    assert not has_abandoned_jobs()
+    del results
+    gc.collect()
+    assert not has_abandoned_jobs() and "Unclosed" not in caplog.text
     for each in sites:
         each.open.set()
         each.log.clear()
@@ -180,6 +185,21 @@ def test_large_tiles_take_turns_and_a_small_one_does_not_wait(world, sites, monk
         assert second.paths() == ["/b"]
         first.open.set()
         assert [(each.tile, each.published) for each in results] == [("a", True), ("b", True)]
+
+
+def test_tiles_that_keep_ending_share_few_refreshes_and_the_last_is_not_forgotten(monkeypatch):
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(refreshing, "time", clock)
+    timer, refreshes = refreshing.RefreshTimer(), 0
+    for _ in range(500):
+        clock.now += 0.05
+        timer.tile_ended()
+        if timer.is_due(busy=True):
+            with timer.refreshing():
+                clock.now, refreshes = clock.now + 0.2, refreshes + 1
+    assert refreshes == 4
+    clock.now += 1
+    assert timer.is_due(busy=False)
 
 
 def start_run(*arguments):
