@@ -4,7 +4,9 @@ import asyncio
 import os
 import socket
 import ssl
-import time
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
+from contextvars import ContextVar
 from functools import cache
 from ipaddress import IPv6Address, ip_address, ip_network
 from pathlib import Path
@@ -40,6 +42,8 @@ _CERTIFICATE_REMEDIES = {
 }
 _TRUST_THE_ISSUER = "If you trust its issuer, set SSL_CERT_FILE to a PEM file with the issuer's certificates"
 _NAT64 = ip_network("64:ff9b::/96")
+# The task's requests are written within this, once they have a connection.
+departure = ContextVar[Callable[[], AbstractAsyncContextManager[None]]]("departure", default=nullcontext)
 
 
 class _PrivateAddress(OSError):
@@ -74,14 +78,16 @@ async def private_address_error(host: str, proxy: Proxy) -> FetchError | None:
     return FetchError(FetchOutcome.FAILED, "off_site", detail)
 
 
-class SentResponse(aiohttp.ClientResponse):
-    """Notes when its request left, and limits its headers.
+class _Request(aiohttp.ClientRequest):
+    async def send(self, conn: Connection) -> aiohttp.ClientResponse:
+        async with departure.get()():
+            return await super().send(conn)
 
-    aiohttp limits only the number and length of header lines, which together would allow 256 MB.
-    """
+
+class _Response(aiohttp.ClientResponse):
+    """aiohttp limits only the number and length of header lines, which together would allow 256 MB."""
 
     async def start(self, connection: Connection) -> aiohttp.ClientResponse:
-        self.sent_at = time.monotonic()
         protocol = connection.protocol
         assert protocol is not None
         receive, bytes_left = protocol.data_received, _MAX_BYTES_UNTIL_START
@@ -125,7 +131,8 @@ def connect(public_only: bool = False) -> aiohttp.ClientSession:
             socket_factory=_public_socket if public_only else None,
         ),
         cookie_jar=aiohttp.DummyCookieJar(),
-        response_class=SentResponse,
+        request_class=_Request,
+        response_class=_Response,
         trust_env=False,
         auto_decompress=False,
         read_bufsize=1024 * 1024,

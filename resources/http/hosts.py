@@ -2,11 +2,12 @@
 
 import asyncio
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import cast
+from functools import partial
 
 from scrapegate.crawl.captures import FetchOutcome
-from scrapegate.resources.http.connections import SentResponse
+from scrapegate.resources.http.connections import departure
 from scrapegate.resources.http.rate_limit.limiter import HostStopped, RateLimiter
 from scrapegate.resources.http.responses import FetchError, RawResponse
 from scrapegate.resources.http.retries import backoff_seconds, retry_after_seconds
@@ -18,8 +19,8 @@ from scrapegate.source.fetching import Http, Politeness
 
 # Nothing reads the body of a redirect or an error, so it is not worth a long wait.
 UNREAD_BODY_SECONDS = 2.0
-# A request that leaves this long after its turn would shorten the gap to the next.
-_LATE_SECONDS = 0.005
+# A shorter interval is kept on average. Keeping each gap would slow the crawl.
+_EXACT_INTERVAL_SECONDS = 0.05
 
 
 @dataclass
@@ -64,15 +65,13 @@ class Host:
             detail = f"Not requested, because {self.name} {reason}. It gets no more requests in this run."
             return FetchError(FetchOutcome.BLOCKED, "host_stopped", detail)
         try:
-            allowed_at = time.monotonic()
+            is_exact = interval > _EXACT_INTERVAL_SECONDS
+            departure.set(partial(self._limiter.departing, interval) if is_exact else nullcontext)
             opened = await client.transport.open(prepared)
             if isinstance(opened, FetchError):
                 return opened
             response, stream = opened
             async with stream:
-                sent_at = cast(SentResponse, stream).sent_at
-                if interval > 10 * _LATE_SECONDS and sent_at - allowed_at > _LATE_SECONDS:
-                    await self._limiter.sent_late(time.monotonic() - sent_at)
                 if response.status >= 300:
                     await self._obey_refusal(response, prepared, retries_done, http)
                     await client.transport.read_body(response, stream, UNREAD_BODY_SECONDS)

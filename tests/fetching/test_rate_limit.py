@@ -10,6 +10,7 @@ from itertools import groupby, pairwise
 from shutil import which
 from types import SimpleNamespace
 
+import aiohttp
 import pytest
 from redis import Redis
 
@@ -21,7 +22,7 @@ from scrapegate.resources.http.rate_limit.rules import HostState, Requester, Wai
 from scrapegate.resources.http.session import Session
 from scrapegate.resources.locks.leases import LEASE_SECONDS
 from tests.fetching.harness import FAST, Shop, endings
-from tests.server import Reply
+from tests.server import Reply, Server
 
 CRAWL = """
 import asyncio, json, sys
@@ -123,12 +124,32 @@ def test_the_next_request_is_spaced_from_when_a_late_one_left(new_backend):
         backend = new_backend()
         await backend.release(await backend.try_acquire(0, 1))
         await backend.change(lambda state, *_: state._replace(last_request_at=state.last_request_at - 100))
-        await RateLimiter(backend).sent_late(seconds_ago=10)
+        async with RateLimiter(backend).departing(100):
+            pass
         wait = await backend.try_acquire(100, 1)
         await backend.close()
         return wait
 
-    assert 80 < asyncio.run(wait_after_a_late_request()).seconds <= 90
+    assert 90 < asyncio.run(wait_after_a_late_request()).seconds <= 100
+
+
+def test_requests_whose_connections_open_together_still_leave_apart(tmp_path, monkeypatch):
+    connect, both, left = aiohttp.TCPConnector.connect, asyncio.Barrier(2), []
+    start = aiohttp.ClientResponse.start
+
+    async def connect_together(*given, **named):
+        connection = await connect(*given, **named)
+        await both.wait()
+        return connection
+
+    monkeypatch.setattr(aiohttp.TCPConnector, "connect", connect_together)
+    monkeypatch.setattr(
+        aiohttp.ClientResponse, "start", lambda *given: left.append(time.monotonic()) or start(*given)
+    )
+    with Server(lambda hit: "<h1>Boots</h1>") as server:
+        shop = Shop(tmp_path, server.url, politeness={"requests_per_minute": 300}, http={"robots": False})
+        shop.fetch("/1", "/2", together=True)
+    assert left[1] - left[0] > 0.1
 
 
 def test_a_dead_processes_reservation_lapses():

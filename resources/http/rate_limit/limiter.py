@@ -1,7 +1,10 @@
 """Makes this process's requests to one host wait until the rate limit lets them start."""
 
 import asyncio
-from contextlib import suppress
+import math
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Protocol
 
@@ -34,6 +37,7 @@ class RateLimiter:
         self.stop_reason = ""
         self._queue = asyncio.Lock()
         self._wake_up = asyncio.Event()
+        self._departed_at = -math.inf
 
     async def acquire(self, interval: float, concurrency: int, max_wait_seconds: float) -> int:
         """Waits until a request may start, and returns a slot to `release` when the request is over.
@@ -68,9 +72,14 @@ class RateLimiter:
         """Holds back the requests of every process, including those of later runs."""
         await self._backend.change(partial(paused, seconds=seconds))
 
-    async def sent_late(self, seconds_ago: float) -> None:
-        """A new connection or a busy process has delayed a request, and the next must not follow too closely."""
-        await self._backend.change(partial(sent, seconds_ago=seconds_ago))
+    @asynccontextmanager
+    async def departing(self, interval: float) -> AsyncIterator[None]:
+        """Spaces requests by when they leave. A slow connection or a busy process can delay one past the next's turn."""
+        while (early := self._departed_at + interval - time.monotonic()) > 0:
+            await asyncio.sleep(early)
+        yield
+        self._departed_at = time.monotonic()
+        await self._backend.change(sent)
 
     def stop(self, reason: str) -> None:
         """Refuses every further request in this run. `reason` says what the host did."""

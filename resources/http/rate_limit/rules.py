@@ -103,9 +103,9 @@ def try_start(
 Change = Callable[[HostState, Requester, float], HostState]
 
 
-def sent(state: HostState, requester: Requester, now: float, seconds_ago: float) -> HostState:
-    """The state after a request left later than it was let start. The next one is spaced from then."""
-    return state._replace(last_request_at=max(state.last_request_at, now - seconds_ago))
+def sent(state: HostState, requester: Requester, now: float) -> HostState:
+    """The state once a request has left, which can be well after its turn. The next one is spaced from now."""
+    return state._replace(last_request_at=max(state.last_request_at, now))
 
 
 def paused(state: HostState, requester: Requester, now: float, seconds: float) -> HostState:
