@@ -76,8 +76,10 @@ class SourceContext(ExitStack):
     launch: str = ""
     # Why the run may make no call to the source's model, if it may not.
     no_calls: str = ""
-    # The run's tiles that are at work or yet to begin.
-    unfinished: set[str] = field(default_factory=set, init=False)
+    # The run's tiles that are at work or yet to begin, with their places in its order.
+    unfinished: dict[str, int] = field(default_factory=dict, init=False)
+    # How many more requests each crawl expects to make, by its tile's place.
+    requests_due: dict[int, int] = field(default_factory=dict, init=False)
     # While several hosts are crawled, the session's loop runs in a thread of its own.
     session_loop: asyncio.AbstractEventLoop | None = field(default=None, init=False)
 
@@ -156,12 +158,16 @@ class SourceContext(ExitStack):
         ledgers = list(readable_ledgers(self.store, self.source.name)[0].values())
         return [each for each in ledgers if is_recent(self.source, each)][:1] or ledgers
 
+    def requests_left(self) -> int:
+        return self.source.politeness.max_requests - self.session.requests_made(self.source)
+
     def spare_requests(self, tile: str) -> int:
         """What is left of `max_requests`, beyond what the other unfinished tiles are likely to need."""
-        left = self.source.politeness.max_requests - self.session.requests_made(self.source)
         # A request for each item, and room for the listing's pages and for growth.
-        needed = sum(1.25 * self._last_rows.get(name, 0) + 1 for name in self.unfinished - {tile})
-        return max(0, int(left - needed))
+        needed = sum(
+            1.25 * self._last_rows.get(name, 0) + 1 for name in list(self.unfinished) if name != tile
+        )
+        return max(0, int(self.requests_left() - needed))
 
     @cached_property
     def _last_rows(self) -> dict[str, int]:

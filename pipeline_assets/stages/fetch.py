@@ -36,9 +36,11 @@ def fetch_day(tile: TileContext, day: date, read_ahead: bool) -> Crawl:
     shared, source = tile.shared, tile.source
     latest = tile.ledger.published_until(day)
     plan = plan_for(source, tile.name, day, latest[1].watermarks if latest else None)
+    usual_requests = 0
     if latest:
         with suppress(DamagedObject):  # The checks report it.
-            plan = replace(plan, usual_ends=tile.manifest(latest[0], latest[1].verdict_ref).crawl.usual_ends)
+            last = tile.manifest(latest[0], latest[1].verdict_ref).crawl
+            plan, usual_requests = replace(plan, usual_ends=last.usual_ends), last.requests
     _ = shared.session  # It cannot start inside a crawl.
     writer = shared.archive.begin(tile.name, day, msgspec.json.encode(replace(plan, run=shared.run)))
 
@@ -54,10 +56,17 @@ def fetch_day(tile: TileContext, day: date, read_ahead: bool) -> Crawl:
 
     async def fetch() -> tuple[Crawl, Plan]:
         plan, fetcher = plan_of(writer.plan), TileFetcher(tile, writer)
-        read = partial(tile.readings.listing, fetcher)
-        crawl = await crawl_tile(
-            source, plan, fetcher, read, tile.progress("Fetching"), on_detail if read_ahead else None
-        )
+        read, show = partial(tile.readings.listing, fetcher), tile.progress("Fetching")
+
+        def progress(done: int, total: int) -> None:
+            fetcher.expect(max(total, usual_requests) - done)
+            show(done, total)
+
+        try:
+            fetcher.expect(usual_requests)
+            crawl = await crawl_tile(source, plan, fetcher, read, progress, on_detail if read_ahead else None)
+        finally:
+            fetcher.expect(0)
         plan = replace(plan, probes=urls_to_probe(tile, day, crawl))
         return await with_probes(crawl, plan, TileFetcher(tile, writer, for_probes=True)), plan
 

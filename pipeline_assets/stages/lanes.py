@@ -43,16 +43,23 @@ def in_lanes(
 
 
 class TileFetcher:
-    """The session's fetcher for one tile. It holds the crawl back while there is no memory for its rows."""
+    """The session's fetcher for one tile. It waits while other tiles have first call on memory or `max_requests`."""
 
     def __init__(self, tile: TileContext, writer: AttemptWriter, for_probes: bool = False) -> None:
         source, self._tile = tile.source, tile
         hosts = hosts_of_tile(source, tile.name)
         self._fetcher = tile.shared.session.fetcher(source, writer, tile.shared.own_hosts, for_probes, hosts)
         self.concurrency = self._fetcher.concurrency
+        self._place, self._due = tile.shared.unfinished.get(tile.name, 0), tile.shared.requests_due
+
+    def expect(self, requests: int) -> None:
+        """Keeps this much of `max_requests` from later tiles. If all crawls ran short together, none would publish."""
+        self._due[self._place] = requests
+        if not requests:
+            del self._due[self._place]
 
     async def fetch(self, request: Request, needs_headers: bool = False) -> Capture:
-        tile, fetching = self._tile, self._fetcher.fetch(request, needs_headers)
+        tile, fetching = self._tile, self._fetch_in_turn(request, needs_headers)
         if loop := tile.shared.session_loop:
             capture = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(fetching, loop))
         else:
@@ -61,10 +68,20 @@ class TileFetcher:
         if not tile.memory.may_crawl():
             progress = tile.progress("Waiting for memory for")
             while not tile.memory.may_crawl():
+                # The tile that has the memory may be waiting for these.
+                self.expect(0)
                 progress(0, 1)
                 await asyncio.sleep(TICK_SECONDS)
             progress(1, 1)
         return capture
+
+    async def _fetch_in_turn(self, request: Request, needs_headers: bool) -> Capture:
+        while 0 < self._tile.shared.requests_left() <= self._due_to_earlier_tiles():
+            await asyncio.sleep(TICK_SECONDS)
+        return await self._fetcher.fetch(request, needs_headers)
+
+    def _due_to_earlier_tiles(self) -> int:
+        return sum(due for place, due in self._due.copy().items() if place < self._place)
 
     def page(self, capture: Capture) -> Page:
         return self._fetcher.page(capture)

@@ -89,11 +89,11 @@ def run_tiles(
             raise
         except Exception as error:
             yield DayResult(name, max(asked), error=error)
-        work.unfinished.discard(name)
+        work.unfinished.pop(name, None)
         work.progress(TILES, len(tiles) - len(work.unfinished), len(tiles))
 
     follow_renames(work.project, work.source)
-    work.unfinished = set(tiles)
+    work.unfinished = {name: place for place, name in enumerate(tiles)}
     work.progress(TILES, 0, len(tiles))
     if fetches and work.source.listing and (len(tiles) > 1 or is_in_job()):
         yield from in_lanes(work, tiles, run_tile)

@@ -110,6 +110,22 @@ def test_max_requests_is_for_all_hosts_together(world, sites):
     assert sum(len(each.hits()) for each in sites) == 7
 
 
+def test_when_max_requests_is_short_the_earlier_tiles_still_publish(world, sites):
+    def serve_slowly(site):
+        links = "".join(f'<a href="/p/{number}">Item</a>' for number in range(8))
+        site.handler = lambda hit: (
+            time.sleep(0.02) or (f"<h1>{hit.path}</h1>" if "/p/" in hit.path else links)
+        )
+
+    for each in sites:
+        serve_slowly(each)
+    tiles = dict(zip("abc", sites, strict=True))
+    write(world, tiles)
+    world.run(1)
+    write(world, tiles, text=SOURCE.replace("concurrency", "max_requests: 22, concurrency"))
+    assert {tile: each.published for tile, each in world.run(2).items()} == {"a": True, "b": True, "c": False}
+
+
 def test_one_login_serves_every_host(world, sites, monkeypatch):
     monkeypatch.setenv("WORD", PASSWORD)
     members = sites[0].handler = Members()
