@@ -1,7 +1,9 @@
 """Takes one request through robots.txt, redirects and retries, and archives every response on the way."""
 
 import asyncio
+import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from copy import copy
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -36,11 +38,13 @@ from scrapegate.resources.http.responses import (
 from scrapegate.resources.http.retries import RetryPolicy, may_have_arrived
 from scrapegate.resources.http.robots import Robots
 from scrapegate.resources.http.stalls import Stalls
-from scrapegate.resources.http.transport import LoginRequests, PreparedRequest
+from scrapegate.resources.http.transport import SPOOL_BYTES, LoginRequests, PreparedRequest
 
 # Bodies from this size on are decoded, hashed and compressed in a thread, so that other requests can go on.
 _LARGE_BODY_BYTES = 64 * 1024
 _TYPICAL_COMPRESSION_RATIO = 5
+# Storing a body takes several times its size in memory, so the process stores the largest one at a time.
+_storing_huge_body = threading.Lock()
 
 
 class Download(NamedTuple):
@@ -199,17 +203,22 @@ class Downloader:
     async def _archive(self, prepared: PreparedRequest, raw: RawResponse) -> Response:
         now = clock.now()
         ratio = _TYPICAL_COMPRESSION_RATIO if "content-encoding" in raw.header_map else 1
+        size = SPOOL_BYTES if raw.spool else len(raw.body) * ratio
         if (unchanged := prepared.confirmed_by(raw)) and unchanged.body:
             body = unchanged.body
         elif login := prepared.login:
             body = self._store_body(raw, partial(login.read, raw, prepared.request.url))
-        elif len(raw.body) * ratio < _LARGE_BODY_BYTES:
+        elif size < _LARGE_BODY_BYTES:
             body = self._store_body(raw)
         else:
-            body = await asyncio.to_thread(self._store_body, raw)
+            body = await asyncio.to_thread(self._store_large_body, raw, size)
         response = archived_response_of(prepared.request, raw, now, body)
         self.writer.add_response(response)
         return response
+
+    def _store_large_body(self, raw: RawResponse, size: int) -> BodyRef:
+        with _storing_huge_body if size >= SPOOL_BYTES else nullcontext():
+            return self._store_body(raw)
 
     def _store_body(self, raw: RawResponse, before_masking: Callable[[], None] | None = None) -> BodyRef:
         decode_body(raw, self.client.http, self.client.secrets, before_masking)

@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from http import HTTPStatus
 from sys import intern
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from msgspec import Struct
 
@@ -62,6 +62,8 @@ class RawResponse(Struct, gc=False):
     body_error: str = ""
     # The proxy that may have given this answer in the site's place. One that only opened a tunnel cannot have.
     proxy: str = ""
+    # A large body is downloaded into this temporary file, and `decode_body` takes it from there.
+    spool: IO[bytes] | None = None
 
     @property
     def is_html(self) -> bool:
@@ -112,6 +114,10 @@ def decode_body(
 ) -> None:
     """Decodes the body in place and masks its secrets. A body that cannot be decoded is left as it came."""
     header_map = raw.header_map
+    if spool := raw.spool:
+        with spool:
+            spool.seek(0)
+            raw.body, raw.spool = spool.read(), None
     try:
         raw.body = decode(raw.body, header_map.get("content-encoding", ""), http.max_body_bytes)
     except BodyError as error:

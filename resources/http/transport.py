@@ -4,6 +4,7 @@ import asyncio
 from contextlib import nullcontext
 from dataclasses import dataclass
 from importlib.metadata import version
+from tempfile import TemporaryFile
 from typing import NamedTuple, Protocol
 from urllib.parse import quote
 
@@ -34,6 +35,8 @@ from scrapegate.source.fetching import Http
 from scrapegate.source.login import named_values
 
 _SAMPLE_BYTES = 64 * 1024
+# Many hosts may each be sending a large file. A body of more than this does not wait in memory.
+SPOOL_BYTES = 2 * 1024 * 1024
 _ASCII = bytes(range(128))
 
 
@@ -230,7 +233,7 @@ class Transport:
                 self.login_state.note_cookie(*cookie, in_login)
 
     async def read_body(self, raw: RawResponse, response: aiohttp.ClientResponse, seconds: float) -> None:
-        """Sets `raw.body`, still encoded. If it is not whole after `seconds`, also sets `raw.body_error`."""
+        """Sets `raw.body` or `raw.spool`, still encoded, and `raw.body_error` if it is not whole after `seconds`."""
         chunks, bytes_left, content = [], self._http.max_body_bytes, response.content
         try:
             # A timer would slow the many small responses that have arrived already.
@@ -238,13 +241,19 @@ class Transport:
                 while bytes_left >= 0 and not content.at_eof():
                     chunks.append(await content.readany())
                     bytes_left -= len(chunks[-1])
+                    if self._http.max_body_bytes - bytes_left > SPOOL_BYTES:
+                        raw.spool = raw.spool or TemporaryFile()  # noqa: SIM115
+                        raw.spool.writelines(chunks)
+                        chunks.clear()
         except TimeoutError:
             raw.body_error = "timeout"
         except (aiohttp.ClientError, HttpProcessingError):
             raw.body_error = "cut_off"
         if bytes_left < 0:
             # A body over the limit is never parsed, so only enough is kept to show what it was.
-            raw.body_error, chunks = "too_large", [chunks[0][:_SAMPLE_BYTES]]
+            raw.body_error, chunks = "too_large", [each[:_SAMPLE_BYTES] for each in chunks[:1]]
+            if raw.spool:
+                raw.spool.truncate(_SAMPLE_BYTES)
         raw.body = b"".join(chunks)
 
 

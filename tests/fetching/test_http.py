@@ -146,6 +146,15 @@ def test_a_body_that_is_not_whole_is_never_ok(site, reply, reason):
     assert shop.responses()[-1].body_error == reason
 
 
+def test_a_large_body_comes_through_its_temporary_file_whole_or_is_refused(site):
+    body = PAGE * (3_000_000 // len(PAGE))
+    replies = {"/whole": body, "/cut": Reply(body, cut_after=2_500_000), "/large": body * 2}
+    _, shop = site(lambda hit: replies[hit.path], http={"max_body_megabytes": 4, "retries": 0})
+    captures = shop.fetch(*replies)
+    assert endings(captures) == ["ok", "failed cut_off", "failed too_large"]
+    assert shop.body(captures[0]) == body and shop.responses()[-1].body.size == 64 * 1024
+
+
 @pytest.mark.parametrize(
     "reply",
     [

@@ -74,7 +74,7 @@ class RateLimiter:
 
     @asynccontextmanager
     async def departing(self, interval: float) -> AsyncIterator[None]:
-        """Spaces requests by when they leave. A slow connection or a busy process can delay one past the next's turn."""
+        """Spaces requests as they leave. A slow connection or a busy process can delay one well past its turn."""
         while (early := self._departed_at + interval - time.monotonic()) > 0:
             await asyncio.sleep(early)
         yield
