@@ -28,12 +28,13 @@ from scrapegate.resources.locks.project_locks import tile_lock
 from scrapegate.resources.parsing.cache import ReadingCache
 from scrapegate.resources.parsing.workers import Workers
 from scrapegate.resources.project import Project
+from scrapegate.resources.shared_loop import SharedLoop
 from scrapegate.resources.store.day_entry import VerdictRef
 from scrapegate.resources.store.ledger import Ledger, ledger_at, ledger_key, readable_ledgers, save_ledger
 from scrapegate.resources.store.objects import DamagedObject, Store, digest
 from scrapegate.resources.store.tables import Tables
 from scrapegate.resources.store.versions import code_version
-from scrapegate.resources.threads import check_interrupt, run_interruptibly, running_in_thread
+from scrapegate.resources.threads import check_interrupt, run_interruptibly
 from scrapegate.source.definition import Source
 from scrapegate.source.tiles import Tile
 
@@ -81,7 +82,7 @@ class SourceContext(ExitStack):
     # How many more requests each crawl expects to make, by its tile's place.
     requests_due: dict[int, int] = field(default_factory=dict, init=False)
     # While several hosts are crawled, the session's loop runs in a thread of its own.
-    session_loop: asyncio.AbstractEventLoop | None = field(default=None, init=False)
+    session_loop: SharedLoop | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         super().__init__()
@@ -125,7 +126,7 @@ class SourceContext(ExitStack):
 
     @contextmanager
     def session_for_threads(self, several: bool) -> Iterator[None]:
-        with running_in_thread(self._loop.get_loop()) if several else nullcontext() as self.session_loop:
+        with SharedLoop(self._loop.get_loop()) if several else nullcontext() as self.session_loop:
             try:
                 yield
             finally:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from typing import TypeVar
 
 from scrapegate.crawl.captures import Capture
@@ -59,11 +60,8 @@ class TileFetcher:
             del self._due[self._place]
 
     async def fetch(self, request: Request, needs_headers: bool = False) -> Capture:
-        tile, fetching = self._tile, self._fetch_in_turn(request, needs_headers)
-        if loop := tile.shared.session_loop:
-            capture = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(fetching, loop))
-        else:
-            capture = await fetching
+        tile, fetch = self._tile, partial(self._fetch_in_turn, request, needs_headers)
+        capture = await (loop.run(fetch) if (loop := tile.shared.session_loop) else fetch())
         tile.memory.count(capture)
         if not tile.memory.may_crawl():
             progress = tile.progress("Waiting for memory for")

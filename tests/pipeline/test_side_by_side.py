@@ -1,5 +1,6 @@
 """Different hosts are crawled at once, as tiles or as sources. The servers' own logs show the order and overlap."""
 
+import asyncio
 import gc
 import json
 import signal
@@ -20,6 +21,7 @@ from scrapegate.pipeline_assets.defs import refreshing
 from scrapegate.pipeline_assets.stages.context import SourceContext
 from scrapegate.pipeline_assets.stages.memory import hosts_at_once
 from scrapegate.pipeline_assets.stages.run import run_stages
+from scrapegate.resources.shared_loop import SharedLoop
 from scrapegate.resources.threads import has_abandoned_jobs
 from tests.fetching.members import PASSWORD, Members
 from tests.server import Reply, Server
@@ -163,6 +165,29 @@ def test_an_interrupt_stops_every_host_and_the_next_run_resumes(world, sites, ca
         each.log.clear()
     assert all(each.published for each in world.stages([1], tiles=["b", "c"]))
     assert [each.paths() for each in sites] == [[], ["/b/2"], ["/c/2"]]
+
+
+def test_interrupted_work_cleans_up_before_the_shared_loop_stops():
+    steps = []
+
+    async def work():
+        try:
+            steps.append("began")
+            await asyncio.sleep(PATIENCE)
+        finally:
+            await asyncio.sleep(0.01)
+            steps.append("cleaned up")
+
+    async def interrupt(shared):
+        task = asyncio.create_task(shared.run(work))
+        while not steps:
+            await asyncio.sleep(0.001)
+        task.cancel()
+
+    with asyncio.Runner() as runner:
+        with SharedLoop(runner.get_loop()) as shared:
+            asyncio.run(interrupt(shared))
+        assert steps == ["began", "cleaned up"]
 
 
 def test_with_little_memory_hosts_go_one_at_a_time(world, sites, monkeypatch):
