@@ -143,6 +143,7 @@ def reparse(
 ) -> None:
     """Read archived days through today's source file, with no request."""
     from scrapegate.pipeline_assets.operations.review import accept_edit, archived_days
+    from scrapegate.pipeline_assets.stages.days_ahead import warm_up
     from scrapegate.pipeline_assets.stages.renames import follow_renames
     from scrapegate.resources.parsing.head_start import head_start
 
@@ -180,5 +181,6 @@ def reparse(
         raise typer.Exit(gravest([status, HELD if vanished else 0]))
     if accept is not None:
         accept_edit(project, loaded, who or getpass.getuser(), accept)
-    with head_start(project.store, loaded, chosen[0], days[0]):
+    with head_start(project.store, loaded, chosen[0], days[0]) as workers:
+        warm_up(loaded, len(days), workers)
         raise typer.Exit(launch_and_print(project, "reparse", [Launch(loaded, chosen, days)], as_json))

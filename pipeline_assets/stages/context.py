@@ -4,11 +4,12 @@ import asyncio
 import gc
 import threading
 from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
@@ -37,6 +38,7 @@ from scrapegate.resources.store.versions import code_version
 from scrapegate.resources.threads import check_interrupt, run_interruptibly
 from scrapegate.source.definition import Source
 from scrapegate.source.tiles import Tile
+from scrapegate.table.summary import Extraction
 
 if TYPE_CHECKING:
     from scrapegate.resources.http.session import Session
@@ -195,6 +197,14 @@ class SourceContext(ExitStack):
             yield TileContext(self.store, ledger or Ledger(source.name, name), self, source, memory)
 
 
+class AttemptRows(NamedTuple):
+    """What a worker has read from one attempt."""
+
+    extraction: Extraction
+    rows: pa.Table
+    pages_parsed: int
+
+
 @dataclass
 class TileContext(TileStore):
     """A tile whose lock is held, so that its ledger may be changed and committed."""
@@ -204,6 +214,8 @@ class TileContext(TileStore):
     memory: Share
     # The cost of each reading that has asked the model.
     model_usage: list[ModelUsage] = field(default_factory=list, init=False)
+    # By attempt, the days that workers are reading.
+    read_ahead: dict[str, Future[AttemptRows | None]] = field(default_factory=dict, init=False)
     _last_manifest: tuple[tuple[date, str], Manifest] | None = field(default=None, init=False)
 
     @cached_property

@@ -17,6 +17,7 @@ from scrapegate.crawl.plan import Plan
 from scrapegate.crawl.stored_plan import plan_of
 from scrapegate.crawl.summary import DAMAGED, SOUND, Completeness, CrawlSummary, RowStatus
 from scrapegate.crawl.tile import Crawl
+from scrapegate.errors import ScrapegateError
 from scrapegate.extraction.questions import ModelUsage
 from scrapegate.extraction.results import Reading
 from scrapegate.pipeline_assets.stages.context import TileContext
@@ -26,9 +27,10 @@ from scrapegate.pipeline_assets.stored.tile import TileStore
 from scrapegate.resources.archive import Attempt
 from scrapegate.resources.archive.replay import page_of
 from scrapegate.resources.archive.schema import time_of
-from scrapegate.resources.store.day_entry import RowsRef
+from scrapegate.resources.store.day_entry import DayEntry, RowsRef
 from scrapegate.resources.store.objects import DamagedObject, digest
 from scrapegate.resources.store.versions import code_version, extractor_version
+from scrapegate.resources.threads import result_of
 from scrapegate.source.definition import Source
 from scrapegate.table.assemble import assemble
 from scrapegate.table.changes import absent
@@ -94,7 +96,7 @@ def current_rows_ref(tile: TileContext, day: date, attempt: str) -> RowsRef:
 
 
 def _kept_before(tile: TileContext, day: date, attempt: str) -> list[str]:
-    published = tile.ledger.days[day].kept_attempts if tile.source.incremental else ()
+    published = tile.ledger.days.get(day, DayEntry()).kept_attempts if tile.source.incremental else ()
     return sorted(id for id in published if id < attempt)
 
 
@@ -114,10 +116,7 @@ def _rows_of(tile: TileContext, attempts: Sequence[Attempt], crawl: Crawl | None
     with suppress(DamagedObject):
         return stored_rows(tile, day, rows_ref)
 
-    if crawl is None and (plan := plan_of(attempt.plan)).rows:
-        extraction, rows = _read_given(tile, attempt, plan)
-    else:
-        extraction, rows = _read(tile, attempt, crawl or replay_attempt(tile, attempt))
+    extraction, rows = _from_worker(tile, attempt) or read_attempt(tile, attempt, crawl)
     if kept:
         extraction, rows = _with_earlier(extraction, rows, rows_until(tile, day, older, kept[-1]))
     if is_damaged(extraction):
@@ -129,6 +128,24 @@ def _rows_of(tile: TileContext, attempts: Sequence[Attempt], crawl: Crawl | None
     tile.tables.write(day, rows_ref.id, rows)
     tile.tables.save(day, rows_ref.id, extraction)
     return DayRows(rows_ref, extraction, rows)
+
+
+def _from_worker(tile: TileContext, attempt: Attempt) -> tuple[Extraction, pa.Table] | None:
+    """None also if the worker has died."""
+    with suppress(ScrapegateError):
+        if (started := tile.read_ahead.pop(attempt.id, None)) and (found := result_of(started)):
+            tile.readings.parsed += found.pages_parsed
+            return found.extraction, found.rows
+    return None
+
+
+def read_attempt(
+    tile: TileContext, attempt: Attempt, crawl: Crawl | None = None
+) -> tuple[Extraction, pa.Table]:
+    """Reads one attempt's pages, and stores nothing."""
+    if crawl is None and (plan := plan_of(attempt.plan)).rows:
+        return _read_given(tile, attempt, plan)
+    return _read(tile, attempt, crawl or replay_attempt(tile, attempt))
 
 
 def _read(tile: TileContext, attempt: Attempt, crawl: Crawl) -> tuple[Extraction, pa.Table]:

@@ -12,6 +12,7 @@ from scrapegate.errors import UsageError
 from scrapegate.pipeline_assets.health.state import day_state
 from scrapegate.pipeline_assets.stages.check import judge_day
 from scrapegate.pipeline_assets.stages.context import SourceContext, TileContext, reclaim_memory
+from scrapegate.pipeline_assets.stages.days_ahead import DaysAhead
 from scrapegate.pipeline_assets.stages.extract import current_rows_ref, extract_day, stored_rows
 from scrapegate.pipeline_assets.stages.fetch import fetch_day, was_fetched
 from scrapegate.pipeline_assets.stages.given_rows import archive_rows
@@ -122,6 +123,7 @@ def _run_tile(
         asked = asked | {day for day, entry in tile.ledger.days.items() if entry.error == UNREAD}
     progress, done = tile.progress("Days of"), 0
     tile.tables = tables = WorkingTables(tile.store, tile.source.name, tile.name)
+    ahead = DaysAhead(tile, sorted(asked) if Stage.RECORDS in stages else [])
     for day in _days_due(tile, asked) if Stage.PUBLISHED in stages else sorted(asked):
         if len(asked) > 1:
             progress(done, len(asked))
@@ -136,6 +138,7 @@ def _run_tile(
             and bool(tile.source.listing or tile.shared.rows)
         )
         try:
+            ahead.move_to(day)
             with _writing(tables, tile.ledger, result):
                 if Stage.PUBLISHED in stages:
                     _repair(tile, day, fetch)

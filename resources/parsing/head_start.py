@@ -19,7 +19,7 @@ _PAGES_A_WORKER = 500
 
 
 @contextmanager
-def head_start(store: Store, source: Source, tile: str, day: date) -> Iterator[None]:
+def head_start(store: Store, source: Source, tile: str, day: date) -> Iterator[Workers]:
     """Starts on pages from the second half of the day's crawl, which are nearly always detail pages.
 
     A wrong guess costs only time. Any error is left for the run to meet and report.
@@ -38,4 +38,4 @@ def head_start(store: Store, source: Source, tile: str, day: date) -> Iterator[N
                     middle = attempt.requests // 2
                     guess = islice(captures, middle, middle + _PAGES_A_WORKER * worker_count())
                     workers.start_early([each for each in guess if each.outcome is FetchOutcome.OK])
-        yield
+        yield workers

@@ -12,15 +12,19 @@ import signal
 import subprocess
 import sys
 import threading
-from collections import deque
+import time
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from scrapegate.errors import ScrapegateError, UsageError
 
 T = TypeVar("T")
+
+# A job usually takes well under a second.
+STUCK_SECONDS = 10.0
 
 # lxml frees a tree as many small blocks at once. These settings make glibc merge them straight away and keep the
 # memory. Without them, large pages take about 6% longer to parse.
@@ -38,8 +42,18 @@ def worker_count() -> int:
     return int(given)
 
 
+class _Job(NamedTuple):
+    owner: object
+    work: Callable[[], object]
+    subject: str
+    future: Future[Any]
+
+
 class Pool:
-    """Safe to share between threads. A worker starts only when a job finds none idle."""
+    """Safe to share between threads. A worker starts only when a job finds none idle.
+
+    `size` jobs run at a time. One that is stuck counts only for its owner, so a hook that hangs holds up no other.
+    """
 
     def __init__(self) -> None:
         self.size, self.users = worker_count(), 0
@@ -48,47 +62,60 @@ class Pool:
         # Jobs that one user has started for another: by what was read, the job and the place in its results.
         self.started_early: dict[object, tuple[Future[Any], int]] = {}
         self._lock = threading.Lock()
-        self._waiting: dict[object, deque[tuple[Future[Any], Callable[[], object], str]]] = {}
+        self._waiting: dict[object, deque[_Job]] = {}
+        # With the time at which each began.
+        self._running: dict[_Job, float] = {}
         self._idle: deque[subprocess.Popen[bytes]] = deque()
-        # Each thread hands one job at a time to a worker, and waits for the result.
-        self._threads = ThreadPoolExecutor(self.size)
+        self._busy: set[subprocess.Popen[bytes]] = set()
+        self._is_closed = False
 
     def submit(self, owner: object, job: Callable[[], T], subject: str) -> Future[T]:
         """Owners take turns, a job each. `subject` says what the job reads, in case its worker dies."""
         future: Future[T] = Future()
         with self._lock:
-            self._waiting.setdefault(owner, deque()).append((future, job, subject))
-        self._threads.submit(self._take_turn)
+            self._waiting.setdefault(owner, deque()).append(_Job(owner, job, subject, future))
+        self._start_next()
         return future
 
     def cancel(self, owner: object) -> None:
         """Drops the owner's jobs that have not started."""
         with self._lock:
-            for future, *_ in self._waiting.get(owner, ()):
-                future.cancel()
+            for job in self._waiting.pop(owner, ()):
+                job.future.cancel()
 
-    def _take_turn(self) -> None:
+    def _start_next(self) -> None:
         with self._lock:
-            owner = next(iter(self._waiting))
+            now, running = time.monotonic(), Counter(job.owner for job in self._running)
+            owner = next((each for each in self._waiting if running[each] < self.size), None)
+            if (
+                owner is None
+                or sum(now - began < STUCK_SECONDS for began in self._running.values()) >= self.size
+            ):
+                return
             jobs = self._waiting.pop(owner)
-            future, job, subject = jobs.popleft()
+            self._running[job := jobs.popleft()] = now
             if jobs:
                 self._waiting[owner] = jobs
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(self._run(job, subject))
-            except Exception as error:
-                future.set_exception(error)
+        threading.Thread(target=self._see_through, args=[job], daemon=True).start()
 
-    def _run(self, job: Callable[[], object], subject: str) -> object:
-        message = pickle.dumps(job)
-        try:
-            worker = self._idle.pop()
-        except IndexError:
-            # -P keeps the current folder, which may be a user's project, off `sys.path`.
-            command = [sys.executable, "-P", "-m", __name__]
-            environment = _MALLOC_ENVIRONMENT | dict(os.environ)
-            worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+    def _see_through(self, job: _Job) -> None:
+        (stuck := threading.Timer(STUCK_SECONDS, self._start_next)).start()
+        if job.future.set_running_or_notify_cancel():
+            try:
+                job.future.set_result(self._run(job))
+            except Exception as error:
+                job.future.set_exception(error)
+        stuck.cancel()
+        with self._lock:
+            del self._running[job]
+        self._start_next()
+
+    def _run(self, job: _Job) -> object:
+        message = pickle.dumps(job.work)
+        with self._lock:
+            if self._is_closed:
+                raise CancelledError
+            self._busy.add(worker := self._idle.pop() if self._idle else _new_worker())
         assert worker.stdin and worker.stdout
         try:
             worker.stdin.write(message)
@@ -97,18 +124,32 @@ class Pool:
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             worker.communicate()
             raise ScrapegateError(
-                f"A worker ended with status {worker.returncode} while it read {subject}. "
+                f"A worker ended with status {worker.returncode} while it read {job.subject}. "
                 "Set SCRAPEGATE_WORKERS=1 to read them in the run's own process."
             ) from None
-        self._idle.append(worker)
+        with self._lock:
+            self._busy.discard(worker)
+            self._idle.append(worker)
         if isinstance(result, ScrapegateError):
             raise result
         return result
 
     def close(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
-        for worker in self._idle:
-            worker.communicate()
+        """Nobody waits for the jobs that still run, so their workers are killed."""
+        with self._lock:
+            self._is_closed = True
+            for worker in self._busy:
+                worker.kill()
+                worker.wait()
+            for worker in self._idle:
+                worker.communicate()
+
+
+def _new_worker() -> subprocess.Popen[bytes]:
+    # -P keeps the current folder, which may be a user's project, off `sys.path`. A worker starts no workers.
+    command = [sys.executable, "-P", "-m", __name__]
+    environment = _MALLOC_ENVIRONMENT | dict(os.environ) | {"SCRAPEGATE_WORKERS": "1"}
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
 
 
 _shared: Pool | None = None

@@ -10,6 +10,7 @@ from scrapegate.extraction.deciding import read_field
 from scrapegate.extraction.file_rows import parse_for
 from scrapegate.extraction.item_columns import Specs, read_file, read_json
 from scrapegate.extraction.item_scopes import find_items
+from scrapegate.extraction.known_items import Fields, read_each
 from scrapegate.extraction.results import Item, Reading, Status
 from scrapegate.page.document import Document, Scope
 from scrapegate.page.files.document import TableDocument
@@ -82,9 +83,14 @@ def _mark_for_model(source: Source, items: list[Item], scopes: list[Scope]) -> N
 
 def _reading(document: Document, scopes: list[Scope], specs: Specs, with_fingerprint: bool = True) -> Reading:
     shared = {name: read_field(document, spec) for name, spec in specs.items() if scopes and spec.is_of_page}
+    own = {name: spec for name, spec in specs.items() if name not in shared}
+
+    def read(scope: Scope) -> Fields:
+        return {name: read_field(scope, spec) for name, spec in own.items()}
+
     items = [
-        Item({name: shared.get(name) or read_field(scope, spec) for name, spec in specs.items()}, scope.link)
-        for scope in scopes
+        Item({name: shared.get(name) or fields[name] for name in specs} if shared else fields, scope.link)
+        for scope, fields in zip(scopes, read_each(document, scopes, own.values(), read), strict=True)
     ]
     root = document.root if with_fingerprint and document.kind == "html" else None
     structure = Fingerprint() if root is None else fingerprint(root, document.matched, document.tagged("h1"))

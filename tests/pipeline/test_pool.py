@@ -88,3 +88,14 @@ def test_pages_are_read_again_if_the_worker_that_read_them_ahead_died(world, sub
     (result,) = world.stages([1], tiles=["boots"])
     assert len(submitted) > 96
     assert result.day_rows.rows["price.text"].to_pylist() == [f"{20 + n}.50" for n in range(96)]
+
+
+def test_a_job_that_hangs_holds_up_neither_another_owner_nor_the_end(monkeypatch, tmp_path):
+    monkeypatch.setenv("SCRAPEGATE_WORKERS", "1")
+    monkeypatch.setattr("scrapegate.resources.parsing.pool.STUCK_SECONDS", 0.01)
+    os.mkfifo(never := tmp_path / "never")
+    with shared_pool() as pool:
+        hung, behind = (pool.submit("a", partial(Path.read_text, never), "") for _ in range(2))
+        assert pool.submit("b", partial(abs, -1), "").result(60) == 1
+        assert hung.running() and not behind.running()
+    assert hung.exception(60) and behind.exception(60)

@@ -113,10 +113,15 @@ class Styles:
 
     def __init__(self, root: Element, sheets: Iterable[Element]) -> None:
         self._root = root
-        self._css = "".join([sheet.text or "" for sheet in sheets if _is_in_force(sheet)])
-        self._rules, self._cell_rules, self._rules_by_tag = _rules_of(self._css)
+        self.css = "".join([sheet.text or "" for sheet in sheets if _is_in_force(sheet)])
+        self._rules, self._cell_rules, self._rules_by_tag = _rules_of(self.css)
         self._applied: dict[tuple[str, int], frozenset[object] | None] = {}
         self._inherited: dict[Element, Visibility] = {}
+
+    @property
+    def depends_on_place(self) -> bool:
+        """Whether any element so far has met a rule that needs more than its class to apply."""
+        return any(each is not None for each in self._applied.values())
 
     def _visibility_by_rules(self, element: Element, rules: list[_Rule]) -> Visibility:
         visibilities = [Visibility.PLAIN]
@@ -132,7 +137,7 @@ class Styles:
         self, selector: str, visibility: Visibility, position: int
     ) -> frozenset[object] | None:
         """The elements that a rule applies to, or None for all of its class."""
-        css = self._css
+        css = self.css
         conditional = css.count("{", 0, position) - css.count("}", 0, position) > 1
         name = re.escape(selector[selector.rfind(".") :])
         is_for_cells = bool(_CELL.search(selector))
