@@ -60,7 +60,7 @@ def write_source(home, url, size, tiles=1, name="shop"):
     return save_source(home, name, crawl + (HERE / f"{size}.yaml").read_text())
 
 
-def live_through(home, days, after_each=lambda: None):
+def live_through(home, days, after_each=lambda: None, published=True):
     """Takes the source `shop` through the real stages on each day, without Dagster."""
     project = Project(home)
     source = project.source("shop")
@@ -68,7 +68,7 @@ def live_through(home, days, after_each=lambda: None):
         os.environ["SCRAPEGATE_NOW"] = f"{day}T03:00:00Z"
         with SourceContext(project, source, project.store) as work:
             results = list(run_stages(work, list(source.tiles), [day], requested_on=day))
-        assert all(result.published for result in results), f"{day} was not published"
+        assert all(result.judged and result.published == published for result in results), f"{day} went wrong"
         after_each()
     refresh(project, source)
 
