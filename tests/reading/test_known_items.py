@@ -54,12 +54,20 @@ def test_only_the_items_that_changed_are_read(monkeypatch, items, field, page, c
         ("li", "{type: date, anchors: [{css: a}]}", *[f"<html lang=en>{CARD}".replace("two", "2")] * 2),
         ("li", BOLD, CARD, f"<style>.x {{display: none}}</style>{CARD}"),
         ("li", BOLD, f"<div>{CARD}", f'<div style="text-decoration: line-through">{CARD}'),
-        ("li", BOLD, *(f"<style>.off .x {{display: none}}</style><ul class={on}>{CARD}" for on in ("on", "off"))),
+        (
+            "li",
+            BOLD,
+            *(f"<style>.off .x {{display: none}}</style><ul class={on}>{CARD}" for on in ("on", "off")),
+        ),
         ("li", PLACED % "li:first-child b", f"<ul>{CARD}", f"<ul><hr>{CARD}"),
         ("li", PLACED % "li + li b", f"<ul>{CARD}<hr>{CARD}", f"<ul>{CARD}{CARD}"),
         ("li", "{anchors: [{xpath: '../@title'}]}", f"<ul title=a>{CARD}", f"<ul title=b>{CARD}"),
         ("li", "{anchors: [{css: h2, scope: parent}]}", f"<div><h2>A</h2>{CARD}", f"<div><h2>B</h2>{CARD}"),
-        ({"table": "A"}, "{anchors: [{column: B}]}", *(f"<table><tr><th>{a}<th>{b}{ROW}" for a, b in ("AB", "BA"))),
+        (
+            {"table": "A"},
+            "{anchors: [{column: B}]}",
+            *(f"<table><tr><th>{a}<th>{b}{ROW}" for a, b in ("AB", "BA")),
+        ),
         (
             {"table": "A"},
             "{anchors: [{column: B}]}",
