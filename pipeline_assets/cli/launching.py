@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-import threading
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from datetime import date
@@ -17,7 +16,15 @@ from scrapegate.config.credentials import without_credentials
 from scrapegate.crawl.summary import RowStatus
 from scrapegate.errors import ScrapegateError
 from scrapegate.pipeline_assets.cli.imports import lasting_imports
-from scrapegate.pipeline_assets.cli.output import HELD, even_if_unread, print_json, say, warn, wrapped
+from scrapegate.pipeline_assets.cli.output import (
+    HELD,
+    even_if_unread,
+    print_json,
+    printing,
+    say,
+    warn,
+    wrapped,
+)
 from scrapegate.pipeline_assets.cli.progress import source_bars
 from scrapegate.pipeline_assets.health.state import TileState
 from scrapegate.pipeline_assets.health.tile import TileHealth
@@ -38,8 +45,6 @@ _JSON_KEYS = (
 _LOG_WIDTH = 160
 # After an interrupt, each source gets this long to stop its crawls, record its run and send its alert.
 _GRACE_SECONDS = 10
-# Keeps the lines of one tile together.
-_printing = threading.Lock()
 
 
 def gravest(statuses: Iterable[int]) -> int:
@@ -167,16 +172,16 @@ def _launch(
     statuses = []
 
     def on_result(health: TileHealth) -> None:
-        with _printing:
+        with printing:
             statuses.append(print_result(health, as_json))
 
     def on_warning(sentence: object) -> None:
-        with _printing:
+        with printing:
             warn(sentence)
 
     def on_delivery(sentence: str) -> None:
         if not as_json:
-            with _printing, even_if_unread():
+            with printing, even_if_unread():
                 say(sentence)
 
     def on_progress(doing: str, done: int, total: int) -> None:

@@ -5,9 +5,10 @@ import os
 import re
 import shutil
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any, BinaryIO, cast
+from typing import Annotated, Any, BinaryIO, TextIO, cast
 
 import msgspec
 import typer
@@ -23,13 +24,21 @@ _WIDEST = 100
 _SHORTEST_NAME = 16
 _WORD = re.compile(r"(?:See (?=http))?(?:`[^`]*`|\S)+")
 
+# Threads hold it to print, which keeps a tile's lines together and the progress bars out of them.
+printing = threading.RLock()
+
 
 def plain(text: object) -> str:
     return printable(str(text))
 
 
+def _if_terminal(stream: TextIO) -> TextIO | None:
+    """Progress bars take the stream's place to print above themselves. Typer would go round them, and be erased."""
+    return stream if stream and stream.isatty() else None
+
+
 def say(text: object = "", colour: str | None = None, bold: bool = False) -> None:
-    typer.secho(plain(text), fg=colour, bold=bold or None)
+    typer.secho(plain(text), _if_terminal(sys.stdout), fg=colour, bold=bold or None)
 
 
 @contextmanager
@@ -60,7 +69,7 @@ def wrapped(text: str, indent: int = 0, hanging: int = 2, width: int | None = No
 
 
 def warn(text: object) -> None:
-    typer.secho(plain(text), fg="red", err=True)
+    typer.secho(plain(text), _if_terminal(sys.stderr), fg="red", err=True)
 
 
 class _Terminal(io.RawIOBase):
@@ -70,7 +79,7 @@ class _Terminal(io.RawIOBase):
         self._printable = printable_json if is_json else printable
 
     def write(self, lines: Any) -> int:
-        sys.stdout.buffer.write(self._printable(lines.decode().replace("\r\n", "\n")).encode())
+        sys.stdout.write(self._printable(lines.decode().replace("\r\n", "\n")))
         return len(lines)
 
 

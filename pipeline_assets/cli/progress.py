@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
-from scrapegate.pipeline_assets.cli.output import plain
+from scrapegate.pipeline_assets.cli.output import plain, printing
 from scrapegate.pipeline_assets.stages.progress import TILES, Progress
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+
+_DRAW_SECONDS = 0.25
 
 
 class _ShowBar(Protocol):
@@ -45,18 +47,30 @@ def _bars() -> Iterator[_ShowBar]:
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
     )
-    console = Console(stderr=True)
+    console, ended = Console(stderr=True, soft_wrap=True), threading.Event()
     tasks: dict[Hashable, progress.TaskID] = {}
     with Bars(
-        *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty(), refresh_per_second=4
+        *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty(), auto_refresh=False
     ) as bars:
 
         def show(bar: Hashable, label: str, done: int, total: int, visible: bool) -> None:
             if bar not in tasks:
-                tasks[bar] = bars.add_task(plain(label), visible=False)
+                with printing:
+                    tasks[bar] = bars.add_task(plain(label), visible=False)
             bars.update(tasks[bar], description=plain(label), completed=done, total=total, visible=visible)
 
-        yield show
+        def keep_drawing() -> None:
+            """Rich's own thread would draw while a line is printed, and could then erase it."""
+            while not ended.wait(_DRAW_SECONDS):
+                with printing:
+                    bars.refresh()
+
+        (drawing := threading.Thread(target=keep_drawing, daemon=True)).start()
+        try:
+            yield show
+        finally:
+            ended.set()
+            drawing.join()
 
 
 @contextmanager

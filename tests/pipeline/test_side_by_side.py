@@ -3,12 +3,14 @@
 import asyncio
 import gc
 import json
+import os
+import re
 import signal
 import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import pairwise
 from shutil import which
 from types import SimpleNamespace
@@ -246,6 +248,25 @@ def test_tiles_that_keep_ending_share_few_refreshes_and_the_last_is_not_forgotte
 def start_run(*arguments):
     command = [sys.executable, "-m", "scrapegate", "run", "--json", *arguments]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_in_a_terminal_the_bars_make_way_for_each_result(world, sites, options):
+    write(world, {"a": sites[0], "b": sites[1]})
+    write(world, {"c": sites[2]}, "other")
+    (screen, terminal), shown = os.openpty(), b""
+    command, environment = (
+        [sys.executable, "-m", "scrapegate", "run", *options],
+        os.environ | {"TERM": "xterm"},
+    )
+    with subprocess.Popen(command, stdout=terminal, stderr=terminal, env=environment), suppress(OSError):
+        os.close(terminal)
+        while more := os.read(screen, 4096):
+            shown += more
+    os.close(screen)
+    # A line that is written without first erasing the bars is erased in their place.
+    assert len(re.findall(rb'\x1b\[2K(?:\x1b\[\d+m|{"source":")(?:shop|other)[^\n]*published', shown)) == 3
 
 
 def wait_for_rows(world, source, count):
