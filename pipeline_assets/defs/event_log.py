@@ -29,7 +29,7 @@ _INDEX = "index"
 _OPEN_SHARDS = 16
 _BUSY_TIMEOUT_SECONDS = 60
 _BATCH_SECONDS, _BATCH_EVENTS = 0.5, 500
-# Other processes act on these. None is a line of the log, which may be the last before a crash.
+# Other processes act on these. A plain line of the log has the type None, and may be the last before a crash.
 _URGENT = {
     None,
     *EVENT_TYPE_TO_PIPELINE_RUN_STATUS,
@@ -49,8 +49,7 @@ _SCHEMA = sql.text("SELECT sql FROM sqlite_master WHERE sql NOT NULL AND name NO
 _VERSION = sql.text("SELECT version_num FROM alembic_version")
 
 
-class _Stored(NamedTuple):
-    id: int
+class _Entry(NamedTuple):
     event: dg.EventLogEntry
     row: dict[str, Any]
 
@@ -65,14 +64,15 @@ def pooled_engine(path: Path | str) -> sql.Engine:
 
 
 class PooledEventLog(SqliteEventLogStorage):
-    """Events wait until an urgent one or a query comes, or for half a second at most.
+    """Events wait until their run has an urgent one or their file is queried, or for half a second at most.
 
     If the process is killed in between, the sensor in `sync` reports their days from the store.
     """
 
     def __init__(self, base_dir: str) -> None:
         self._engines: dict[str, sql.Engine] = {}
-        self._waiting: list[dg.EventLogEntry] = []
+        # By shard, which is a run's id or `_INDEX`. After an error they go on waiting.
+        self._waiting: dict[str, list[_Entry]] = {}
         self._timer: threading.Timer | None = None
         self._lock = threading.RLock()
         super().__init__(base_dir)
@@ -81,61 +81,60 @@ class PooledEventLog(SqliteEventLogStorage):
         if _is_unpartitioned_check(event):
             super().store_event(event)
             return
+        entry, kind = _Entry(event, self._event_to_row(event)), event.dagster_event_type
         with self._lock:
-            self._waiting.append(event)
-            if event.dagster_event_type in _URGENT or len(self._waiting) >= _BATCH_EVENTS:
-                self._flush()
-            elif not self._timer:
-                self._timer = threading.Timer(_BATCH_SECONDS, self._flush_late)
+            for shard in [event.run_id, _INDEX] if kind in _INDEXED else [event.run_id]:
+                self._waiting.setdefault(shard, []).append(entry)
+            if not self._timer:
+                self._timer = threading.Timer(_BATCH_SECONDS, self._flush_all)
                 self._timer.daemon = False
                 self._timer.start()
+            if kind in _URGENT or len(self._waiting[event.run_id]) >= _BATCH_EVENTS:
+                self._flush(event.run_id)
+                self._flush(_INDEX)
 
-    def _flush(self) -> None:
-        events, self._waiting = self._waiting, []
-        self._write(events)
-
-    def _flush_late(self) -> None:
-        # After an error they go on waiting, so that the run meets it too.
-        with self._lock, suppress(sql.exc.SQLAlchemyError, OSError):
+    def _flush_all(self) -> None:
+        with self._lock:
             self._timer = None
-            self._write(self._waiting)
-            self._waiting = []
+            for shard in sorted(self._waiting, key=lambda each: each == _INDEX):
+                # A run meets the error at its next urgent event.
+                with suppress(sql.exc.SQLAlchemyError, OSError):
+                    self._flush(shard)
 
-    def _write(self, events: Sequence[dg.EventLogEntry]) -> None:
-        rows = [self._event_to_row(each) for each in events]
-        for run_id in {each.run_id for each in events}:
-            with self._engine(run_id).begin() as shard:
-                shard.execute(_INSERT, [row for row in rows if row["run_id"] == run_id])
-            # A run's page follows its log by watching this file, but an open connection writes only to the `-wal`.
-            os.utime(self.path_for_shard(run_id))
+    def _flush(self, shard: str) -> None:
+        if not (entries := self._waiting.get(shard)):
+            return
+        with self._engine(shard).begin() as connection:
+            connection.execute(_INSERT, [each.row for each in entries])
+            if shard == _INDEX:
+                self._index(connection, entries)
+        del self._waiting[shard]
+        # A run's page follows its log by watching this file, but an open connection writes only to the `-wal`.
+        os.utime(self.path_for_shard(shard))
 
-        if indexed := [
-            pair for pair in zip(events, rows, strict=True) if pair[0].dagster_event_type in _INDEXED
-        ]:
-            with self._engine(_INDEX).begin() as index:
-                index.execute(_INSERT, [row for _, row in indexed])
-                # Nobody else can write until the commit, so the ids follow each other.
-                last = index.execute(_LAST_ID).scalar_one()
-                stored = [_Stored(id, *pair) for id, pair in enumerate(indexed, last - len(indexed) + 1)]
-                self._note_assets(index, stored)
-                if checks := [row for each in stored for row in _check_rows(each)]:
-                    index.execute(_PUT_CHECK, checks)
-
-    def _note_assets(self, index: sql.Connection, stored: Sequence[_Stored]) -> None:
-        found = [each for each in stored if each.event.dagster_event_type in ASSET_EVENTS]
-        self._store_asset_event_tags(index, [each.event for each in found], [each.id for each in found])
+    def _index(self, index: sql.Connection, entries: Sequence[_Entry]) -> None:
+        """Brings the tables of assets and checks up to date with the events that have just been inserted."""
+        # Nobody else can write until the commit, so the ids follow each other.
+        by_id = dict(enumerate(entries, index.execute(_LAST_ID).scalar_one() - len(entries) + 1))
+        of_assets = {
+            id: event for id, (event, _) in by_id.items() if event.dagster_event_type in ASSET_EVENTS
+        }
+        self._store_asset_event_tags(index, list(of_assets.values()), list(of_assets))
         # An asset's row keeps only its last event of each kind.
-        last = {(each.row["asset_key"], each.event.dagster_event_type): each for each in found}
-        for id, event, row in sorted(last.values()):
+        last = {(by_id[id].row["asset_key"], event.dagster_event_type): id for id, event in of_assets.items()}
+        for id in sorted(last.values()):
+            event, row = by_id[id]
             if values := self._get_asset_entry_values(event, id, has_asset_key_index_cols=True):
                 of_asset = {"of": row["asset_key"], **values}
                 if not index.execute(_UPDATE_ASSET, of_asset).rowcount:
                     self._store_asset_event(index, event, id)
+        if checks := [row for id, each in by_id.items() for row in _check_rows(id, each)]:
+            index.execute(_PUT_CHECK, checks)
 
     @contextmanager
     def _connect(self, shard: str) -> Iterator[sql.Connection]:
         with self._lock:
-            self._flush()
+            self._flush(shard)
             with self._engine(shard).begin() as connection:
                 yield connection
 
@@ -172,7 +171,7 @@ class PooledEventLog(SqliteEventLogStorage):
         with self._lock:
             if self._timer:
                 self._timer.cancel()
-            self._flush_late()
+            self._flush_all()
             while self._engines:
                 self._engines.popitem()[1].dispose()
         super().dispose()
@@ -190,12 +189,12 @@ def _is_unpartitioned_check(event: dg.EventLogEntry) -> bool:
     return isinstance(data, dg.AssetCheckEvaluation) and data.partition is None
 
 
-def _check_rows(stored: _Stored) -> list[dict[str, Any]]:
+def _check_rows(id: int, entry: _Entry) -> list[dict[str, Any]]:
     """The event's rows in the table of checks' results, where a result replaces its plan."""
-    event, inner = stored.event, stored.event.get_dagster_event()
+    event, inner = entry.event, entry.event.get_dagster_event()
     data = inner.event_specific_data
     if isinstance(data, dg.AssetCheckEvaluation):
-        status, text = "SUCCEEDED" if data.passed else "FAILED", stored.row["event"]
+        status, text = "SUCCEEDED" if data.passed else "FAILED", entry.row["event"]
         partitions, target = [data.partition], data.target_materialization_data
     elif isinstance(data, AssetCheckEvaluationPlanned) and data.partitions_subset:
         # Dagster would repeat all of the run's partitions in the row of each, and never reads them there.
@@ -214,8 +213,8 @@ def _check_rows(stored: _Stored) -> list[dict[str, Any]]:
         "run_id": event.run_id,
         "execution_status": status,
         "evaluation_event": text,
-        "evaluation_event_timestamp": stored.row["timestamp"],
-        "evaluation_event_storage_id": stored.id,
+        "evaluation_event_timestamp": entry.row["timestamp"],
+        "evaluation_event_storage_id": id,
         "materialization_event_storage_id": target and target.storage_id,
     }
     return [row | {"partition": each} for each in partitions]
