@@ -65,13 +65,14 @@ class SharedProcessLauncher(dg.DefaultRunLauncher):
         """Ends the process when its runs have ended, and fails those that it leaves unfinished."""
 
         def unfinished() -> list[dg.DagsterRun]:
-            runs = instance.get_runs(dg.RunsFilter(run_ids=shared.run_ids))
+            runs = instance.get_runs(dg.RunsFilter(run_ids=shared.run_ids)) if shared.run_ids else []
             return [run for run in runs if not run.is_finished]
 
         while True:
             time.sleep(_WATCH_SECONDS)
             with self._lock:
-                if shared.process.poll() is not None or not unfinished():
+                shared.run_ids = [run.run_id for run in unfinished()]
+                if shared.process.poll() is not None or not shared.run_ids:
                     if self._shared.get(key) is shared:
                         del self._shared[key]
                     break
