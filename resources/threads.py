@@ -25,6 +25,7 @@ class JobThread(threading.Thread):
         super().__init__(target=work, daemon=True)
         # Its own, and those of the threads that started it.
         self.stops: tuple[threading.Event, ...] = (*_stops(), stop)
+        self.starter = threading.current_thread()
 
 
 def _stops() -> tuple[threading.Event, ...]:
@@ -34,6 +35,14 @@ def _stops() -> tuple[threading.Event, ...]:
 
 def is_in_job() -> bool:
     return bool(_stops())
+
+
+def works_for(owner: threading.Thread) -> bool:
+    """Whether this thread is `owner`, or a job that it has started, directly or through other jobs."""
+    thread = threading.current_thread()
+    while thread is not owner and isinstance(thread, JobThread):
+        thread = thread.starter
+    return thread is owner
 
 
 def has_abandoned_jobs() -> bool:

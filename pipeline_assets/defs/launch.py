@@ -29,6 +29,7 @@ from scrapegate.pipeline_assets.defs.location import Location, load_location
 from scrapegate.pipeline_assets.defs.names import LAUNCH_TAG, MORE_TO_COME_TAG, REQUESTED_TAG
 from scrapegate.pipeline_assets.defs.outlines import outline_of
 from scrapegate.pipeline_assets.defs.partitions import range_tags, show_tiles
+from scrapegate.pipeline_assets.defs.run_logs import share_between_threads
 from scrapegate.pipeline_assets.defs.step import Terminal
 from scrapegate.pipeline_assets.health.alerts.state import SourceRun
 from scrapegate.resources.locks.project_locks import local_lock, run_lock
@@ -96,12 +97,6 @@ def _database_errors(project: Project, warn: Callable[[str], object]) -> Iterato
             f"Dagster could not record the run: {str(error.orig).strip()}. Nothing that was committed is lost. "
             "Run the command again."
         ) from error
-
-
-def share_between_threads(instance: dg.DagsterInstance) -> None:
-    """Dagster configures Python's logging afresh for each run, which deadlocks with another thread that is logging."""
-    handlers = instance.get_yaml_python_handlers()
-    instance.get_yaml_python_handlers = lambda: handlers  # type: ignore[method-assign]
 
 
 class CommandRuns(ExitStack):

@@ -19,9 +19,8 @@ from dagster._core.storage.noop_compute_log_manager import NoOpComputeLogManager
 from dagster._grpc.impl import core_execute_run
 from dagster._serdes import ConfigurableClassData
 from dagster._utils.hosted_user_process import recon_job_from_origin
-from sqlalchemy.exc import SQLAlchemyError
 
-from scrapegate.pipeline_assets.defs.launch import share_between_threads
+from scrapegate.pipeline_assets.defs.run_logs import share_between_threads
 from scrapegate.resources.parsing.pool import shared_pool
 from scrapegate.resources.threads import TICK_SECONDS, JobThread, interrupting_on
 
@@ -82,7 +81,8 @@ class ScheduledRuns:
         while True:
             time.sleep(_CANCEL_SECONDS)
             stops = self._stops.copy()
-            with suppress(SQLAlchemyError):
+            # The database may be down for a while, and each kind has errors of its own.
+            with suppress(Exception):
                 for run_id in stops.keys() - self._instance.get_run_ids(dg.RunsFilter(statuses=going_on)):
                     stops[run_id].set()
 

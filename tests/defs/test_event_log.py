@@ -3,17 +3,20 @@
 import json
 import sqlite3
 import threading
-from concurrent.futures import ThreadPoolExecutor
+import time
 from contextlib import closing
 
 import dagster as dg
 import pytest
+from dagster._core.events import StepMaterializationData
 from dagster._core.storage.event_log import SqliteEventLogStorage
+from sqlalchemy.exc import DatabaseError
 
 from scrapegate.pipeline_assets.defs.databases import EVENTS
 from scrapegate.pipeline_assets.defs.event_log import PooledEventLog
 from scrapegate.pipeline_assets.defs.launch import CommandRuns
 from scrapegate.pipeline_assets.defs.step import Terminal
+from scrapegate.resources.threads import side_by_side
 from tests.pipeline.harness import day
 
 pytestmark = pytest.mark.slow
@@ -70,7 +73,7 @@ def test_an_event_that_nothing_follows_reaches_other_processes(world, instance):
     assert [each["asset_key"] for each in stored["asset_keys"]] == ['["last"]']
 
 
-def test_sources_that_are_launched_at_once_each_get_their_own_run(world, instance):
+def test_sources_that_are_launched_at_once_each_get_their_own_run_and_log(world, instance):
     world.shop.keep_only("hats", 3)
     names = [f"shop{number}" for number in range(6)]
     for name in names:
@@ -78,11 +81,16 @@ def test_sources_that_are_launched_at_once_each_get_their_own_run(world, instanc
     together = threading.Barrier(len(names), timeout=120)
 
     def launch(name):
-        terminal = Terminal(world.project.source(name), on_result=lambda health: together.wait())
-        runs.launch(terminal, "run", ["hats"], day(1), day(1))
+        def log_while_all_are_at_work(health):
+            together.wait()
+            dg.get_dagster_logger().info(f"From {name}")
+            together.wait()
 
-    with CommandRuns(world.project, demo=False) as runs, ThreadPoolExecutor(len(names)) as threads:
-        list(threads.map(launch, names))
+        terminal = Terminal(world.project.source(name), on_result=log_while_all_are_at_work)
+        yield runs.launch(terminal, "run", ["hats"], day(1), day(1))
+
+    with CommandRuns(world.project, demo=False) as runs:
+        list(side_by_side(map(launch, names), len(names), grace_seconds=1))
     assert sorted(run.job_name for run in instance.get_runs() if run.is_success) == [
         f"{each}_run" for each in names
     ]
@@ -90,3 +98,34 @@ def test_sources_that_are_launched_at_once_each_get_their_own_run(world, instanc
         logged = instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_MATERIALIZATION)
         sources = [each.asset_materialization.asset_key.path[0] for each in logged]
         assert sources == [run.tags["scrapegate/source"]] * 5
+        lines = [each.user_message for each in instance.all_logs(run.run_id)]
+        assert [each for each in lines if each.startswith("From ")] == [f"From {sources[0]}"]
+
+
+def test_events_that_could_not_be_written_are_written_later_and_only_once(tmp_path):
+    def event(run_id, name):
+        data = StepMaterializationData(dg.AssetMaterialization(name))
+        inner = dg.DagsterEvent("ASSET_MATERIALIZATION", "job", event_specific_data=data)
+        return dg.EventLogEntry(None, "INFO", "", run_id, time.time(), dagster_event=inner)
+
+    def line(run_id):
+        return dg.EventLogEntry(None, "INFO", "A line.", run_id, time.time())
+
+    log = PooledEventLog(str(tmp_path))
+    assert log.get_logs_for_run("a") == log.get_logs_for_run("b") == []
+    with closing(sqlite3.connect(tmp_path / "index.db", isolation_level=None)) as index:
+        index.execute("CREATE TRIGGER full BEFORE INSERT ON event_logs BEGIN SELECT raise(FAIL, 'full'); END")
+        log.store_event(event("a", "first"))
+        log.store_event(event("b", "second"))
+        with pytest.raises(DatabaseError, match="full"):
+            log.store_event(line("b"))
+        log.dispose()
+        index.execute("DROP TRIGGER full")
+    log.store_event(line("a"))
+    log.dispose()
+    stored = {name: contents(tmp_path / f"{name}.db")["event_logs"] for name in ("a", "b", "index")}
+    assert {name: [row["asset_key"] for row in rows] for name, rows in stored.items()} == {
+        "a": ['["first"]', None],
+        "b": ['["second"]', None],
+        "index": ['["first"]', '["second"]'],
+    }
