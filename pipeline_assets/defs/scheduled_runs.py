@@ -11,9 +11,10 @@ import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 import dagster as dg
+from dagster._core.definitions.reconstruct import ReconstructableRepository
 from dagster._core.instance import InstanceRef
 from dagster._core.storage.noop_compute_log_manager import NoOpComputeLogManager
 from dagster._grpc.impl import core_execute_run
@@ -91,6 +92,8 @@ if __name__ == "__main__":
     # As in a command, the collector need not search what the imports have made.
     gc.freeze()
     gc.set_threshold(50_000)
+    # Dagster remembers one job, and for each other would call a user's `@definitions` function again.
+    ReconstructableRepository.get_definition = cache(ReconstructableRepository.get_definition)  # type: ignore[method-assign]
     reference = dg.deserialize_value(sys.stdin.readline(), InstanceRef)._replace(
         compute_logs_data=_UNCAPTURED
     )
