@@ -5,7 +5,8 @@ parser reads an example of each shape, and the other texts follow that example.
 """
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import repeat
@@ -27,6 +28,7 @@ _LEADING_ZEROS, _ZERO = re.compile(rb"0(?<![0-9]0)0*"), b"\xff"
 _ONE_NUMBER = re.compile(r"\D*[0-9]+(?:[.,'’ \xa0\u202f][0-9]+)*\D*")
 # From 1973 to 2128. There a float holds each millisecond, and every zone's offset is in whole minutes.
 _EPOCH_SECONDS = range(10**8, 5 * 10**9)
+_NUMERIC_FORMAT = re.compile(r"(?:%d[./-]%m[./-]%Y|%m[./-]%d[./-]%Y|%Y[./-]%m[./-]%d)(?:[ T]%H:%M(?::%S)?)?")
 
 
 class PlainText:
@@ -125,6 +127,25 @@ class _EpochMoments(_IsoMoments):
         ]
 
 
+class _FormattedMoments(_IsoMoments):
+    """For a `date_format` of numbers alone, such as `%d/%m/%Y %H:%M`."""
+
+    def shapes(self, texts: list[str]) -> Sequence[Hashable]:
+        return [found and found["Y"][0] for found in self._matches(texts)]
+
+    def _moments(self, texts: list[str]) -> list[datetime | None]:
+        moments: list[datetime | None] = [None] * len(texts)
+        parts = [part for part in "YmdHMS" if f"%{part}" in (self._spec.date_format or "")]
+        for at, found in enumerate(self._matches(texts)):
+            with suppress(ValueError):
+                moments[at] = found and datetime(*map(int, found.group(*parts)))  # type: ignore[arg-type]  # noqa: DTZ001
+        return moments
+
+    def _matches(self, texts: list[str]) -> Iterator[re.Match[str] | None]:
+        pattern = re.escape(self._spec.date_format or "").replace("%Y", "(?P<Y>[0-9]{4})")
+        return map(re.compile(re.sub("%(.)", r"(?P<\1>[0-9]{1,2})", pattern)).fullmatch, texts)
+
+
 def plain_form(spec: ValueSpec, timezone: str, *, of_numbers: bool) -> PlainText | None:
     """For a field's texts, or for its JSON numbers. None if it has no plain form, or few values, as an enum has."""
     kind = spec.field_type
@@ -132,6 +153,8 @@ def plain_form(spec: ValueSpec, timezone: str, *, of_numbers: bool) -> PlainText
         return _Numbers(spec, timezone)
     if kind.is_temporal and spec.date_format in (None, *EPOCH_FORMATS):
         return (_EpochMoments if spec.date_format else _IsoMoments)(spec, timezone)
+    if kind.is_temporal and _NUMERIC_FORMAT.fullmatch(spec.date_format or ""):
+        return _FormattedMoments(spec, timezone)
     return (_Links if kind.is_link else PlainText)(spec, timezone) if kind.is_textual else None
 
 

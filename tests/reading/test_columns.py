@@ -274,6 +274,21 @@ def test_amounts_of_one_shape_are_told_apart_by_what_surrounds_them(options, bod
     assert (one.unit, len(one.text or "")) != (other.unit, len(other.text or ""))
 
 
+@pytest.mark.parametrize("date_format", ["%d/%m/%Y", "%m.%d.%Y %H:%M", "%Y-%m-%dT%H:%M:%S", "%Y-%d-%m"])
+def test_a_numeric_date_format_refuses_what_the_ladder_refuses(date_format):
+    draw, kind = random.Random(0), "datetime" if "%H" in date_format else "date"
+    parts = {"Y": "2024 2023 1999 0000 0999 3000 24", "m": "01 2 02 12 13 0", "d": "01 2 29 31 00"}
+    parts |= {"H": "00 7 23 24", "M": "00 5 59 60", "S": "00 59 60 61"}
+    texts = [re.sub("%(.)", lambda at: draw.choice(parts[at[1]].split()), date_format) for _ in range(150)]
+    spec = FieldSpec.model_validate({"type": kind, "date_format": date_format, "anchors": [{"json": "v"}]})
+
+    _, results = assert_agree(
+        spec, lambda: JsonCells(Document(Page(b"{}")), [JsonNode({"v": text}) for text in texts])
+    )
+
+    assert {each.status for each in results} == {Status.FOUND, Status.MALFORMED}
+
+
 FEEDS = {
     "id": ({}, lambda n: n),
     "code": ({}, lambda n: f"SKU-{n}"),
@@ -293,6 +308,7 @@ FEEDS = {
     "day": ({"type": "date"}, lambda n: str(date(2000, 1, 1) + timedelta(n))),
     "utc": ({"type": "datetime"}, lambda n: f"2024-01-02T03:04:05.{n}Z"),
     "offset": ({"type": "datetime"}, lambda n: f"{date(2000, 1, 1) + timedelta(n)}T03:04:05+05:30"),
+    "formatted": ({"type": "datetime", "date_format": "%d/%m/%Y %H:%M"}, lambda n: f"3/04/{n} 10:00"),
     "epoch": ({"type": "datetime", "date_format": "unix_ms"}, lambda n: 1_700_000_000_000 + n),
     "absolute": ({"type": "url"}, lambda n: f"https://cdn.example/p/{n}.jpg?w=1"),
     "relative": ({"type": "url"}, lambda n: f"/p/{n}"),
