@@ -12,7 +12,7 @@ import zstandard
 from scrapegate.crawl.captures import Capture, Fetcher
 from scrapegate.extraction.listing import ListingReading
 from scrapegate.extraction.results import Reading
-from scrapegate.resources.parsing.late_columns import ListingReader, is_json
+from scrapegate.resources.parsing.late_columns import ListingReader, is_json, is_timed
 from scrapegate.resources.parsing.workers import ParseResult, Workers
 from scrapegate.resources.store.objects import Store, digest, segment
 from scrapegate.resources.store.versions import extractor_version
@@ -75,6 +75,8 @@ class ReadingCache:
         self._codecs = {kind: _codec(first) for kind, first in self._saved.dictionaries.items()}
         self._used: set[bytes] = set()
         self._changed = False
+        # The day's pages of an API, for a second pass over a list that may have moved.
+        self._unstored: dict[bytes, ListingReading] = {}
         # The pages that workers are reading ahead, by name.
         self._pending_batches: deque[tuple[dict[bytes, Capture], Future[list[ParseResult]]]] = deque()
         self._pending: set[bytes] = set()
@@ -86,10 +88,14 @@ class ReadingCache:
         name = self._name(capture, listing.definition)
         if known := self._get(name, capture):
             return _LISTING.decode(known)
+        if (earlier := self._unstored.get(name)) and not is_timed(earlier):
+            return earlier
         reading = self._listings.read(listing, fetcher.page(capture))
         items = reading.reading.items if reading.reading else []
         # Storing an API's rows costs a third of reading them, and few of its pages are the same on the next day.
-        if len(items) > _MAX_CACHED_ITEMS or is_json(items):
+        if is_json(items):
+            self._unstored[name] = reading
+        if is_json(items) or len(items) > _MAX_CACHED_ITEMS:
             self.parsed += 1
         else:
             self._put(name, capture, msgspec.msgpack.encode(reading), reading.timed)
@@ -147,7 +153,7 @@ class ReadingCache:
         readings = self._saved.readings
         for name in readings.keys() - self._used:
             del readings[name]
-        self._used = set()
+        self._used, self._unstored = set(), {}
 
     def save(self) -> None:
         if self._changed:

@@ -95,7 +95,7 @@ class Joiner:
             yield PageRows(records, file, template, urls, places, keys, len(urls), rejected)
 
     def _join_all(self, items: Iterable[ListedItem], readings: Iterator[Reading | str]) -> Iterator[_Joined]:
-        for _, on_page in groupby(items, lambda each: id(each.items)):
+        for _, on_page in groupby(items, lambda each: (id(each.listing), id(each.items))):
             first = (group := list(on_page))[0]
             if isinstance(first.items, ItemColumns):
                 for start in range(0, len(group), BATCH_ROWS):

@@ -6,6 +6,7 @@ import io
 import json
 import random
 from collections import Counter
+from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -19,6 +20,7 @@ from scrapegate.extraction.item_scopes import find_items
 from scrapegate.extraction.listing import read_listing
 from scrapegate.extraction.results import Item, ItemColumns
 from scrapegate.resources.parsing import late_columns
+from scrapegate.resources.parsing.cache import ReadingCache
 from scrapegate.resources.parsing.workers import Workers
 from scrapegate.table import assemble, joined
 from tests.crawl.conftest import DAY
@@ -33,13 +35,13 @@ LISTINGS = [
 ]
 
 
-def dirty_rows(draw):
+def dirty_rows(draw, count=40, repeats=0.2):
     rows = []
-    for number in range(40):
+    for number in range(count):
         row = {"id": number, "shop": draw.choice("ab"), "price": draw.randrange(100, 5000) / 100}
         row |= {"stock": draw.randrange(9), "at": f"2026-0{draw.randrange(1, 9)}-11T10:00:00Z"}
         rows.append({name: draw.choice(DIRT) if draw.random() < 0.08 else row[name] for name in row})
-        if draw.random() < 0.2:
+        if draw.random() < repeats:
             rows.append(draw.choice(rows) | draw.choice([{}, {"stock": 6}, {"id": f" {number}"}]))
     return rows
 
@@ -56,7 +58,7 @@ def site(rows, as_csv):
     return answer
 
 
-def crawled(crawler, seed):
+def crawled(crawler, seed, **size):
     draw, listing = random.Random(seed), {"url": "SITE/items", **LISTINGS[seed % 3]}
     fields = {name: {"type": kind, "required": name == "price"} for name, kind in TYPES.items()}
     fields["price"]["currency"] = "GBP"
@@ -64,7 +66,7 @@ def crawled(crawler, seed):
     if seed % 2:
         fields["worth"] = {"sql": "price * stock"}
         sections |= {"where": "stock > 2", "rules": {"cheap": "worth < 250"}}
-    crawler(site(dirty_rows(draw), as_csv="paginate" not in listing), listing, **sections)
+    crawler(site(dirty_rows(draw, **size), as_csv="paginate" not in listing), listing, **sections)
     return crawler.source(listing, **sections)
 
 
@@ -77,7 +79,7 @@ def table_of(crawler, source, read):
         replay_tile(source, plan, fetcher, lambda listing, got: read(listing, fetcher.page(got)))
     )
     table, _ = assemble.assemble(source, "all", DAY, joined.Joiner(source).listed(crawl.items, iter(())))
-    return crawl.summary, table.drop_columns([f"{name}.element" for name in TYPES]).to_pylist()
+    return crawl.summary, table.drop_columns([f"{name}.element" for name in source.fields]).to_pylist()
 
 
 def in_columns(source, listing, page):
@@ -129,12 +131,58 @@ def test_columns_and_the_ladder_give_the_same_table(crawler, monkeypatch, seed):
     assert len(set(reasons)) > 1
 
 
+def pages_of_an_api(crawler, rows):
+    listing = {"url": "SITE/items", "items": "items", "paginate": {"offset": "start"}}
+    sections = {"key": "id", "fields": {name: {"type": TYPES[name]} for name in rows[0]}}
+    crawler(site(rows, as_csv=False), listing, **sections)
+    return crawler.source(listing, **sections)
+
+
+def test_a_page_with_a_repeated_key_waits_for_no_worker(crawler, monkeypatch):
+    monkeypatch.setattr(late_columns, "_WORTH_WORKERS_BYTES", 0)
+    source = pages_of_an_api(crawler, [{"id": n // 2, "stock": n} for n in range(50)])
+    reader, pages = late_columns.ListingReader(source, SimpleNamespace(count=2)), []
+
+    def read(listing, page):
+        pages.append(reader.read(listing, page))
+        return pages[-1]
+
+    _, rows = table_of(crawler, source, read)
+
+    assert [row["stock.text"] for row in rows] == [str(n) for n in range(50)]
+    assert any(isinstance(each.reading.items.fields, late_columns._LateColumns) for each in pages)
+
+
+@pytest.mark.parametrize(("at", "parsed"), [("2026-01-02T10:00Z", 1), ("3 hours ago", 2)])
+def test_a_second_pass_reads_a_page_again_only_if_it_counts_from_the_fetch_time(
+    crawler, monkeypatch, at, parsed
+):
+    monkeypatch.setattr(late_columns, "_WORTH_WORKERS_BYTES", -1)
+    source = pages_of_an_api(crawler, [{"id": 1, "at": at}])
+    fetcher, captures = crawler.archive.replay(crawler.attempt), []
+    plan = msgspec.json.decode(crawler.attempt.plan, type=Plan)
+    asyncio.run(
+        replay_tile(
+            source,
+            plan,
+            fetcher,
+            lambda how, got: captures.append(got) or in_columns(source, how, fetcher.page(got)),
+        )
+    )
+    cache = ReadingCache(source, "all", crawler.project.store, SimpleNamespace(count=2))
+
+    for _ in range(2):
+        assert cache.listing(fetcher, source.listing, captures[0]).reading.items[0].fields["at"].text
+
+    assert cache.parsed == parsed
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1])
 def test_workers_change_nothing(crawler, monkeypatch, seed):
     monkeypatch.setenv("SCRAPEGATE_WORKERS", "2")
     monkeypatch.setattr(late_columns, "_WORTH_WORKERS_BYTES", 0)
-    source, jobs = crawled(crawler, seed), []
+    source, jobs = crawled(crawler, seed, count=200, repeats=0.02), []
 
     with Workers(source, crawler.project.store, crawler.archive) as workers:
         start = workers.start
