@@ -20,7 +20,7 @@ from scrapegate.resources.store.objects import digest, segment
 from scrapegate.source.definition import Source
 
 # Raise this when a table's columns or the file's comments change, so that older files are built afresh.
-LAYOUT = 12
+LAYOUT = 13
 
 
 def attach_if_current(reader: StoreReader, project: Project, source: Source) -> bool:
@@ -87,6 +87,5 @@ def _build(
     with file.rebuilding(connection, path, spare, from_copy=old is not None) as reader:
         new = update_tables(reader, store, source, old or Contents(), ledgers)
         file.label(reader, _stamp(new.settings, new.ledgers), msgspec.json.encode(new).decode())
-    changed = ledgers.items() - (old.ledgers if old else {}).items()
-    renew_spare(path, spare, is_wanted=len(ledgers) > 1, catch_up=len(changed) > 1)
+    renew_spare(path, spare, is_wanted=len(ledgers) > 1)
     return Refreshed(True, new.rows)

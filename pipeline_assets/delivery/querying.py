@@ -13,7 +13,7 @@ from scrapegate.pipeline_assets.delivery.tables import DayFilter, SourceTables
 from scrapegate.resources.project import Project
 from scrapegate.resources.published.batches import BatchedTable
 from scrapegate.resources.published.day_filter import days_needed
-from scrapegate.resources.published.file import FILE_TABLES
+from scrapegate.resources.published.file import FILE_TABLES, select_all
 from scrapegate.resources.published.reader import StoreReader, open_reader
 from scrapegate.resources.published.records import RecordsTable
 from scrapegate.source.definition import Source
@@ -53,7 +53,7 @@ def run_query(project: Project, source: Source, query: str) -> Iterator[duckdb.D
                 select = (
                     _from_store(reader, tables, name, query)
                     if tables and name not in in_file
-                    else _from_file(name)
+                    else select_all(reader.connection, name)
                 )
                 reader.fetch(f"CREATE VIEW {name} AS {select}")
             yield reader.connection.execute(query)
@@ -69,10 +69,6 @@ def _refuse_writes(connection: duckdb.DuckDBPyConnection, query: str) -> None:
     is_pivot = kinds == ["MULTI"] and re.match(r"\s*(pivot|select|from)\b", query, re.IGNORECASE)
     if kinds != ["SELECT"] and not is_pivot:
         raise UsageError("`sql` only reads, and takes one query, such as: SELECT count(*) FROM records")
-
-
-def _from_file(name: str) -> str:
-    return f"SELECT {'*' if name == 'records' else '* EXCLUDE (_batch)'} FROM published.{name}"
 
 
 def _from_store(reader: StoreReader, tables: SourceTables, name: str, query: str) -> str:

@@ -17,9 +17,6 @@ from scrapegate.resources.store.ledger import Ledger, ledger_at, ledger_key
 from scrapegate.resources.store.objects import Store, digest
 from scrapegate.source.definition import Source
 
-# Up to this many rows, it costs next to nothing to keep `records` in the order of the tiles.
-_MOST_SORTED = 20_000
-
 
 def update_tables(
     reader: StoreReader, store: Store, source: Source, old: Contents, ledgers: dict[str, str]
@@ -91,11 +88,10 @@ def _update_records(current: CurrentRecords, tables: SourceTables, old: Contents
     if new.columns != old.columns:
         current.create()
         before, new.rows = {}, 0
-    if stale := {name for name in {*before, *after} if before.get(name) != after.get(name)}:
+    stale = {name for name in {*before, *after} if before.get(name) != after.get(name)}
+    if stale or list(before) != list(after):
         added = [each for each in tables.records().tables if each.tables.tile in stale]
-        new.rows = current.replace(stale & before.keys(), added)
-    if len(after) > 1 and new.rows <= _MOST_SORTED and (stale or list(before) != list(after)):
-        current.sort(list(after))
+        new.rows = current.replace(stale & before.keys(), added, order=list(after))
 
 
 def _records(

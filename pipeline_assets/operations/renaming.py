@@ -56,7 +56,7 @@ def rename_source(project: Project, old: str, new: str) -> None:
     refresh(project, project.source(new))
     # On some disks, names that differ only in letter case are one file.
     before, after = project.published_file(old), project.published_file(new)
-    if before.exists() and not before.samefile(after):
+    if not (before.exists() and before.samefile(after)):
         delete_published_file(project, old)
 
 

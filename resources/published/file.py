@@ -8,6 +8,7 @@ from pathlib import Path
 
 import duckdb
 
+from scrapegate.resources.published.current import ORDERED
 from scrapegate.resources.published.database import INTERNAL, attach, attached, prepare
 from scrapegate.resources.published.evidence import FORMS
 from scrapegate.resources.published.reader import StoreReader
@@ -42,6 +43,14 @@ class RebuildError(StorageError):
 
 def connect_directly(settings: dict[str, str]) -> AbstractContextManager[duckdb.DuckDBPyConnection]:
     return closing(duckdb.connect(config=dict(settings)))
+
+
+def select_all(connection: duckdb.DuckDBPyConnection, table: str) -> str:
+    """A query for a table of the attached file, without `_batch`. Records come in the order of the tiles."""
+    if table != "records":
+        return f"SELECT * EXCLUDE (_batch) FROM published.{table}"
+    has_view = connection.execute(f"FROM duckdb_views() WHERE view_name = '{ORDERED}'").fetchall()
+    return f"FROM published.{INTERNAL}.{ORDERED}" if has_view else "FROM published.records"
 
 
 def stamp_in(connection: duckdb.DuckDBPyConnection) -> str:

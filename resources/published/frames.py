@@ -10,7 +10,7 @@ from scrapegate.config.paths import local_path
 from scrapegate.errors import ScrapegateError, UsageError
 from scrapegate.resources.published.arrow import to_arrow
 from scrapegate.resources.published.database import attached
-from scrapegate.resources.published.file import FILE_TABLES
+from scrapegate.resources.published.file import FILE_TABLES, select_all
 
 _NULLABLE = {pa.int8(): pd.Int8Dtype(), pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
@@ -35,8 +35,7 @@ def published(
         )
     try:
         with attached(files[source]) as connection:
-            query = f"SELECT COLUMNS(lambda name: name != '_batch') FROM {table}"
-            rows = to_arrow(connection, query, pa.string()).read_all()
+            rows = to_arrow(connection, select_all(connection, table), pa.string()).read_all()
             (published_days,) = connection.execute("SELECT count(published_rows) FROM manifest").fetchall()[0]
     except duckdb.Error as error:
         raise ScrapegateError(

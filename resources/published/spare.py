@@ -1,7 +1,7 @@
 """A second copy of a large published file, so that the next draft need not be written whole.
 
-The file that an update replaces becomes the spare, and differs from the new one in few blocks. Nothing relies on
-what a spare holds, since every byte of it is compared with the published file before use.
+The file that an update replaces becomes the spare, once the few blocks in which it differs have been written.
+Nothing relies on what a spare holds, since every byte of it is compared with the published file before use.
 """
 
 import fcntl
@@ -9,8 +9,10 @@ import os
 import shutil
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from scrapegate.resources.store.disk import flush
 
@@ -21,21 +23,19 @@ _CHUNK_BYTES = 64 << 10
 
 def copy_to_draft(path: Path, draft: Path, spare: Path) -> None:
     """Makes `draft` a copy of `path`, out of the `spare` if that can be had. `path` is the next spare."""
-    if not _recycled(spare, path, draft):
-        shutil.copyfile(path, draft)
+    _copy(path, spare, draft)
     with suppress(OSError):
         os.link(path, spare)
 
 
-def renew_spare(path: Path, spare: Path, is_wanted: bool, catch_up: bool) -> None:
-    """Follows an update of `path`. With `catch_up`, the next update will not have to write this one's blocks."""
+def renew_spare(path: Path, spare: Path, is_wanted: bool) -> None:
+    """Follows an update of `path`. The spare becomes equal to it or is deleted, and so keeps no old rows."""
     with suppress(OSError):
-        if not (is_wanted and _can_have_spare(path, spare)):
-            spare.unlink()
-        elif catch_up:
-            if not _recycled(spare, path, spare):
-                shutil.copyfile(path, spare)
+        if is_wanted and _can_have_spare(path, spare):
+            _copy(path, spare, spare)
             flush(spare)
+            return
+    spare.unlink(missing_ok=True)
 
 
 def _can_have_spare(path: Path, spare: Path) -> bool:
@@ -45,27 +45,44 @@ def _can_have_spare(path: Path, spare: Path) -> bool:
     return sys.platform == "linux" and is_on_one_disk and file.st_size >= _LEAST_BYTES
 
 
-def _recycled(spare: Path, path: Path, draft: Path) -> bool:
-    """Turns the spare into a copy of `path` at `draft`. If it has a reader or another name, it is let go instead."""
+def _copy(path: Path, spare: Path, target: Path) -> None:
+    """Makes `target` a copy of `path`. It is made out of the `spare`, unless someone else has that."""
     with suppress(OSError):
-        if _can_have_spare(path, spare) and spare.stat().st_nlink == 1:
-            _refuse_if_open(spare)
-            spare.chmod(0o644)
-            with path.open("rb") as original, spare.open("r+b") as copy:
-                while chunk := original.read(_CHUNK_BYTES):
-                    if os.pread(copy.fileno(), len(chunk), start := original.tell() - len(chunk)) != chunk:
-                        copy.seek(start)
-                        copy.write(chunk)
-                copy.truncate(original.tell())
-            spare.rename(draft)
-            return True
+        if _can_have_spare(path, spare):
+            with path.open("rb") as original, _sole_use(spare) as copy:
+                _write_differences(original, copy)
+            spare.rename(target)
+            return
     spare.unlink(missing_ok=True)
-    return False
+    shutil.copyfile(path, target)
 
 
-def _refuse_if_open(file: Path) -> None:
-    """Raises `OSError` if any program has the file open or mapped, as Linux then grants no write lease."""
-    with file.open("rb") as opened:
+def _write_differences(original: BinaryIO, copy: BinaryIO) -> None:
+    while chunk := original.read(_CHUNK_BYTES):
+        if os.pread(copy.fileno(), len(chunk), start := original.tell() - len(chunk)) != chunk:
+            copy.seek(start)
+            copy.write(chunk)
+    copy.truncate(original.tell())
+
+
+@contextmanager
+def _sole_use(file: Path) -> Iterator[BinaryIO]:
+    """Opens `file` for writing. Raises `OSError` if it has another name or a reader, before or after the block.
+
+    Linux grants no write lease on a file that is open or mapped. Whoever opens it during the lease waits for its end.
+    """
+
+    def refuse_links() -> None:
+        if file.is_symlink() or file.stat().st_nlink > 1:
+            raise OSError(f"{file} has another name")
+
+    refuse_links()
+    file.chmod(0o644)
+    with file.open("r+b") as opened:
         # The default signal, sent if someone opens the file during the lease, would end this process.
         fcntl.fcntl(opened, fcntl.F_SETSIG, signal.SIGURG)
         fcntl.fcntl(opened, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        yield opened
+        if fcntl.fcntl(opened, fcntl.F_GETLEASE) != fcntl.F_WRLCK:
+            raise OSError(f"{file} is being opened")
+    refuse_links()

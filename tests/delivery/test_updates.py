@@ -4,21 +4,23 @@ import os
 import random
 import shutil
 import sys
+from contextlib import ExitStack
 
 import duckdb
 import pytest
 
 from scrapegate.pipeline_assets.delivery.published_file import refresh
+from scrapegate.pipeline_assets.delivery.querying import run_query
 from scrapegate.pipeline_assets.delivery.tables import SourceTables
 from scrapegate.pipeline_assets.operations.retiring import retire_tiles
 from scrapegate.pipeline_assets.stages.run import REPARSE_STAGES
 from scrapegate.resources.project import Project
-from scrapegate.resources.published import spare
+from scrapegate.resources.published import current, spare
 from scrapegate.resources.published.file import FILE_TABLES
+from scrapegate.resources.published.frames import published
 from scrapegate.resources.published.reader import open_reader
 from scrapegate.resources.store.objects import Store
 from scrapegate.resources.store.tables import Tables
-from tests.pipeline.harness import day
 
 SOURCE = """\
 locale: en_GB
@@ -157,27 +159,80 @@ def test_an_update_reads_only_the_tile_that_changed(world, monkeypatch, overlap)
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
-def test_a_replaced_file_is_written_again_only_if_nobody_has_it(world, tmp_path, monkeypatch):
+@pytest.mark.parametrize("overlap", [False, True])
+def test_records_is_a_table_that_sql_and_the_library_give_in_the_order_of_the_tiles(
+    world, monkeypatch, overlap
+):
+    monkeypatch.setattr(current, "_MOST_SORTED", 0)
+    Grid(world, 0, overlap).random.choice = lambda options: options[0]
+    for number, tiles in enumerate([None, ["a"], ["b"], ["c"]], 1):
+        world.go_to(number)
+        world.stages([number], tiles=tiles)
+        exported = [(row["_tile"], row["sku"]) for row in world.cli("export", "shop").json]
+        assert sorted(world.sql("SELECT _tile, sku FROM records")) == sorted(exported)
+    with run_query(world.project, world.source, "SELECT _tile, sku FROM records") as result:
+        assert result.fetchall() == exported
+    assert list(published("shop")[["_tile", "sku"]].itertuples(index=False, name=None)) == exported
+    kinds = "SELECT table_schema, table_type FROM information_schema.tables WHERE table_name = 'records'"
+    assert world.sql(kinds) == [("main", "BASE TABLE")]
+
+
+@pytest.fixture
+def update(tmp_path, monkeypatch):
+    """Replaces the file `path` beside its `spare`, and gives the inode of the new one."""
+    if sys.platform != "linux":
+        pytest.skip("needs Linux")
     monkeypatch.setattr(spare, "_LEAST_BYTES", 0)
     # A container's file system counts as a local disk here.
     monkeypatch.setattr(os, "major", lambda device: 8)
-    world.run(1)
-    refresh(world.project, world.source)
-    path, second = world.project.published_file("shop"), world.project.home / "data/spare/shop"
+    path, draft, second = (tmp_path / name for name in ("path", "draft", "spare"))
 
-    def update(number):
-        world.go_to(number)
-        world.stages([number], tiles=["hats"])
-        assert world.sql("SELECT max(_day), count(*) FROM records") == [(day(number), 40)]
+    def replace(content):
+        spare.copy_to_draft(path, draft, second)
+        assert draft.read_bytes() == path.read_bytes()
+        draft.write_bytes(content)
+        draft.replace(path)
+        spare.renew_spare(path, second, is_wanted=True)
+        assert second.read_bytes() == content and not second.is_symlink()
+        return path.stat().st_ino
 
-    with path.open("rb") as reader:
-        first, unread = path.read_bytes(), second.stat().st_ino
-        second.write_bytes(b"damaged" * 1_000_000)
-        update(2)
-        assert path.stat().st_ino == unread and second.stat().st_ino == os.fstat(reader.fileno()).st_ino
-        os.link(path, backup := tmp_path / "backup")
-        linked = backup.read_bytes()
-        update(3)
-        update(4)
-        assert reader.read() == first and backup.read_bytes() == linked
+    path.write_bytes(b"zero")
+    replace(b"first")
+    return replace
+
+
+def test_two_files_take_turns_and_nothing_relies_on_the_spare(update, tmp_path, monkeypatch):
+    monkeypatch.delattr(shutil, "copyfile")
+    (tmp_path / "spare").write_bytes(b"damaged" * 20_000)
+    assert update(b"second") != update(b"third") == (tmp_path / "path").stat().st_ino
+
+
+@pytest.mark.parametrize("name", ["path", "spare"])
+@pytest.mark.parametrize("holder", ["reader", "hard link", "symbolic link"])
+def test_a_file_that_someone_has_is_never_written_again(update, tmp_path, name, holder):
+    file, backup = tmp_path / name, tmp_path / "backup"
+    with ExitStack() as stack:
+        read = backup.read_bytes
+        if holder == "reader":
+            read = stack.enter_context(file.open("rb")).read
+        elif holder == "hard link":
+            os.link(file, backup)
+        else:
+            file.symlink_to(file.rename(backup))
+        for content in (b"second", b"third", b"fourth"):
+            update(content)
+        assert read() == b"first"
+
+
+def test_a_spare_that_is_opened_while_it_is_written_is_let_go(update, tmp_path, monkeypatch):
+    write, before = spare._write_differences, (tmp_path / "spare").stat().st_ino
+    kept = os.open(tmp_path / "spare", os.O_PATH)
+
+    def open_meanwhile(original, copy):
+        with pytest.raises(BlockingIOError):
+            os.open(tmp_path / "spare", os.O_RDONLY | os.O_NONBLOCK)
+        write(original, copy)
+
+    monkeypatch.setattr(spare, "_write_differences", open_meanwhile)
+    assert update(b"second") != before and os.fstat(kept).st_nlink == 0
+    os.close(kept)
