@@ -1,4 +1,4 @@
-"""Lets workers read the next days of a re-parse while this process judges the day before them."""
+"""Reads a tile's next days, their pages in workers and their tables in a thread, while one day is judged."""
 
 import pickle
 from collections import deque
@@ -19,7 +19,9 @@ from scrapegate.resources.parsing.workers import Workers
 from scrapegate.resources.project import Project
 from scrapegate.resources.store.ledger import Ledger
 from scrapegate.resources.store.objects import Store
+from scrapegate.resources.store.working_tables import MOST_KEPT_ROWS, WorkingTables
 from scrapegate.source.definition import Source
+from scrapegate.table.rows import VALUE_PARTS
 
 # Reading fewer days of a usual size takes no longer than starting a worker.
 FEWEST_DAYS = 12
@@ -46,10 +48,11 @@ def _do_nothing(*_: Source | Archive) -> None:
 class DaysAhead:
     """It changes no result: a day that no worker has read is read in its turn."""
 
-    def __init__(self, tile: TileContext, days: list[date]) -> None:
-        self._tile = tile
-        is_used = _is_worth_it(tile.source, len(days))
-        self._unread = self._attempts_to_read(days if is_used else ())
+    def __init__(self, tile: TileContext, tables: WorkingTables, to_read: set[date]) -> None:
+        self._tile, self._tables, self._to_read = tile, tables, to_read
+        self._unread = self._attempts_to_read(
+            sorted(to_read) if _is_worth_it(tile.source, len(to_read)) else ()
+        )
         self._started: deque[tuple[Attempt, Future[AttemptRows | None]]] = deque()
         self._pickled = b""
 
@@ -65,6 +68,17 @@ class DaysAhead:
             job = partial(_read, self._pickled, tile.store.location, attempt)
             started.append((attempt, tile.shared.workers.start(job, f"the pages of {attempt.day}")))
         tile.read_ahead = {attempt.id: rows for attempt, rows in started}
+        if following := min((each for each in tile.ledger.days if each > day), default=None):
+            self._prefetch(following)
+
+    def _prefetch(self, day: date) -> None:
+        """A day is judged on its stored rows, or if it is read anew, compared with their values."""
+        ref = self._tile.ledger.days[day].verdict_ref
+        if ref and ref.rows_before_filter + ref.rejected <= MOST_KEPT_ROWS:
+            is_anew = day in self._to_read and ref.rows_ref != current_rows_ref(
+                self._tile, day, ref.rows_ref.attempt
+            )
+            self._tables.prefetch(day, ref.rows_ref.id, VALUE_PARTS if is_anew else None)
 
     def _attempts_to_read(self, days: Iterable[date]) -> Iterator[Attempt]:
         tile = self._tile

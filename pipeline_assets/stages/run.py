@@ -123,7 +123,7 @@ def _run_tile(
         asked = asked | {day for day, entry in tile.ledger.days.items() if entry.error == UNREAD}
     progress, done = tile.progress("Days of"), 0
     tile.tables = tables = WorkingTables(tile.store, tile.source.name, tile.name)
-    ahead = DaysAhead(tile, sorted(asked) if Stage.RECORDS in stages else [])
+    ahead = DaysAhead(tile, tables, asked if Stage.RECORDS in stages else set())
     for day in _days_due(tile, asked) if Stage.PUBLISHED in stages else sorted(asked):
         if len(asked) > 1:
             progress(done, len(asked))
@@ -167,7 +167,7 @@ def _writing(tables: WorkingTables, ledger: Ledger, result: DayResult) -> Iterat
         yield
     finally:
         try:
-            tables.finish_day()
+            tables.finish_day(result.day)
         except Exception:
             ledger.days[result.day] = before
             result.day_rows, result.judged, result.published = None, None, False

@@ -5,6 +5,7 @@ import pytest
 from scrapegate.pipeline_assets.operations.dry_run import dry_run
 from scrapegate.pipeline_assets.stages import extract
 from scrapegate.pipeline_assets.stages.progress import no_progress
+from scrapegate.pipeline_assets.stored.tile import TileStore
 from tests.pipeline.harness import day
 
 pytestmark = pytest.mark.slow
@@ -52,6 +53,15 @@ def test_workers_read_the_days_and_change_no_result(world, read_here, monkeypatc
     alone = world.reparse(*DAYS)
     assert read_here == list(map(day, DAYS))
     assert [each.day_rows for each in ahead] == [each.day_rows for each in alone]
+
+
+def test_a_damaged_table_of_a_later_day_is_still_made_again(world, read_here):
+    tile = TileStore.open(world.project.store, "shop", "boots")
+    key = tile.tables.table_key(day(3), tile.ledger.days[day(3)].rows_ref.id)
+    whole = tile.store.get(key)
+    tile.store.put(key, whole[:100] + b"?" + whole[101:])
+    assert all(each.published for each in world.reparse(*DAYS))
+    assert tile.store.get(key) == whole
 
 
 def test_a_day_whose_worker_dies_is_read_in_its_turn(world, read_here):
