@@ -26,6 +26,7 @@ _NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789\n"))
 # These zeros tell `0.299` and `1.000` from `1.299`, so they stay in a shape, as a byte that no text has.
 _LEADING_ZEROS, _ZERO = re.compile(rb"0(?<![0-9]0)0*"), b"\xff"
 _ONE_NUMBER = re.compile(r"\D*[0-9]+(?:[.,'’ \xa0\u202f][0-9]+)*\D*")
+_DOT_THOUSANDS = re.compile(r"(?<![0-9])[1-9][0-9]{0,2}\.[0-9]{3}(?![0-9])")
 # From 1973 to 2128. There a float holds each millisecond, and every zone's offset is in whole minutes.
 _EPOCH_SECONDS = range(10**8, 5 * 10**9)
 _NUMERIC_FORMAT = re.compile(r"(?:%d[./-]%m[./-]%Y|%m[./-]%d[./-]%Y|%Y[./-]%m[./-]%d)(?:[ T]%H:%M(?::%S)?)?")
@@ -74,6 +75,14 @@ class _Numbers(PlainText):
             texts = [text if abs(int(text)) < 2**63 else "" for text in texts]
         is_normal = "." not in value or not kind.is_number
         return texts, list(map(hash_of, texts if is_normal else map(normal, texts), repeat(unit)))
+
+
+class _LimitedNumbers(_Numbers):
+    """A text such as `1.500` may be parsed both as a fraction and as thousands, and a limit may rule out either."""
+
+    def shapes(self, texts: list[str]) -> Sequence[Hashable]:
+        shapes = super().shapes(texts)
+        return [not _DOT_THOUSANDS.search(text) and shape for text, shape in zip(texts, shapes, strict=True)]
 
 
 class _Links(PlainText):
@@ -149,6 +158,8 @@ class _FormattedMoments(_IsoMoments):
 def plain_form(spec: ValueSpec, timezone: str, *, of_numbers: bool) -> PlainText | None:
     """For a field's texts, or for its JSON numbers. None if it has no plain form, or few values, as an enum has."""
     kind = spec.field_type
+    if kind.is_number and not of_numbers and (spec.min or spec.max or spec.shape):
+        return _LimitedNumbers(spec, timezone)
     if kind.is_number or (kind.is_prose and of_numbers):
         return _Numbers(spec, timezone)
     if kind.is_temporal and spec.date_format in (None, *EPOCH_FORMATS):

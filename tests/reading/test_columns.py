@@ -274,6 +274,16 @@ def test_amounts_of_one_shape_are_told_apart_by_what_surrounds_them(options, bod
     assert (one.unit, len(one.text or "")) != (other.unit, len(other.text or ""))
 
 
+@pytest.mark.parametrize("limit", [{"max": 5000}, {"min": 5}, {"shape": r"\d\.\d+|1\d+"}])
+def test_a_limit_that_settles_one_number_as_thousands_or_a_fraction_settles_no_other(limit):
+    spec = FieldSpec.model_validate({"type": "decimal", "anchors": [{"column": "v"}], **limit})
+    nodes = [JsonNode({"v": text}) for text in ("1.500", "7.500")]
+
+    _, results = assert_agree(spec, lambda: JsonCells(Document(Page(b"{}"), "de_DE"), nodes))
+
+    assert {each.status for each in results} == {Status.FOUND, Status.AMBIGUOUS}
+
+
 @pytest.mark.parametrize("date_format", ["%d/%m/%Y", "%m.%d.%Y %H:%M", "%Y-%m-%dT%H:%M:%S", "%Y-%d-%m"])
 def test_a_numeric_date_format_refuses_what_the_ladder_refuses(date_format):
     draw, kind = random.Random(0), "datetime" if "%H" in date_format else "date"
