@@ -25,8 +25,8 @@ from scrapegate.table.rows import VALUE_PARTS
 
 # Reading fewer days of a usual size takes no longer than starting a worker.
 FEWEST_DAYS = 12
-# A larger day is read in its turn, when the memory for it has been granted.
-_LARGEST_DAY_BYTES = 8_000_000
+# Pages that are larger than this for the rows that they last gave may give many more now.
+_MOST_BYTES, _MORE_BYTES_A_ROW = 2_000_000, 20_000
 
 
 def _is_worth_it(source: Source, days: int) -> bool:
@@ -61,7 +61,7 @@ class DaysAhead:
         tile, started = self._tile, self._started
         while started and started[0][0].day < day:
             started.popleft()[1].cancel()
-        while not started or len(started) <= 2 * tile.shared.workers.count:
+        while not started or len(started) < tile.shared.workers.count + 3:
             if (attempt := next(self._unread, None)) is None:
                 break
             self._pickled = self._pickled or pickle.dumps((tile.shared.project.home, tile.source))
@@ -74,7 +74,7 @@ class DaysAhead:
     def _prefetch(self, day: date) -> None:
         """A day is judged on its stored rows, or if it is read anew, compared with their values."""
         ref = self._tile.ledger.days[day].verdict_ref
-        if ref and ref.rows_before_filter + ref.rejected <= MOST_KEPT_ROWS:
+        if ref and _last_rows(self._tile, day) <= MOST_KEPT_ROWS:
             is_anew = day in self._to_read and ref.rows_ref != current_rows_ref(
                 self._tile, day, ref.rows_ref.attempt
             )
@@ -87,8 +87,19 @@ class DaysAhead:
             with suppress(ScrapegateError):
                 for attempt in tile.shared.archive.attempts(tile.name, day)[-1:]:
                     stored = tile.tables.table_key(day, current_rows_ref(tile, day, attempt.id).id)
-                    if attempt.body_bytes <= _LARGEST_DAY_BYTES and not tile.store.exists(stored):
+                    if _is_small(tile, attempt) and not tile.store.exists(stored):
                         yield attempt
+
+
+def _last_rows(tile: TileContext, day: date) -> int:
+    entry = tile.ledger.days.get(day)
+    return ref.rows_before_filter + ref.rejected if entry and (ref := entry.verdict_ref) else 0
+
+
+def _is_small(tile: TileContext, attempt: Attempt) -> bool:
+    """A large day is read in its turn, when the memory for it has been granted."""
+    rows = _last_rows(tile, attempt.day)
+    return rows <= MOST_KEPT_ROWS and attempt.body_bytes <= _MOST_BYTES + rows * _MORE_BYTES_A_ROW
 
 
 @lru_cache(4)

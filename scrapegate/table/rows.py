@@ -96,7 +96,7 @@ def where(rows: pa.Table, wanted: pa.ChunkedArray) -> pa.Table:
     """Like `filter`, with no copy if nearly all are wanted, as they mostly are, nor of a column that has one value."""
     count = pc.sum(wanted, min_count=0).as_py()
     if count in (0, len(rows)):
-        return rows[:count]
+        return rows if count else rows[:0]
     if len(rows) - count <= min(count, _MOST_CUTS):
         cuts = [-1, *pc.indices_nonzero(pc.invert(wanted.fill_null(False))).to_pylist(), len(rows)]
         return pa.concat_tables(rows[cut + 1 : end] for cut, end in pairwise(cuts) if cut + 1 < end)
