@@ -214,8 +214,8 @@ class TileContext(TileStore):
     memory: Share
     # The cost of each reading that has asked the model.
     model_usage: list[ModelUsage] = field(default_factory=list, init=False)
-    # By attempt, the days that workers are reading.
-    read_ahead: dict[str, Future[AttemptRows | None]] = field(default_factory=dict, init=False)
+    # What workers are reading, by day and attempt.
+    read_ahead: dict[tuple[date, str], Future[AttemptRows | None]] = field(default_factory=dict, init=False)
     _last_manifest: tuple[tuple[date, str], Manifest] | None = field(default=None, init=False)
 
     @cached_property

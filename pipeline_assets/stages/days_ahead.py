@@ -61,13 +61,13 @@ class DaysAhead:
         tile, started = self._tile, self._started
         while started and started[0][0].day < day:
             started.popleft()[1].cancel()
-        while not started or len(started) < tile.shared.workers.count + 3:
+        while len(started) < tile.shared.workers.count + 3:
             if (attempt := next(self._unread, None)) is None:
                 break
             self._pickled = self._pickled or pickle.dumps((tile.shared.project.home, tile.source))
             job = partial(_read, self._pickled, tile.store.location, attempt)
             started.append((attempt, tile.shared.workers.start(job, f"the pages of {attempt.day}")))
-        tile.read_ahead = {attempt.id: rows for attempt, rows in started}
+        tile.read_ahead = {(attempt.day, attempt.id): rows for attempt, rows in started}
         if following := min((each for each in tile.ledger.days if each > day), default=None):
             self._prefetch(following)
 

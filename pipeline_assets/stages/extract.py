@@ -133,7 +133,9 @@ def _rows_of(tile: TileContext, attempts: Sequence[Attempt], crawl: Crawl | None
 def _from_worker(tile: TileContext, attempt: Attempt) -> tuple[Extraction, pa.Table] | None:
     """None also if the worker has died."""
     with suppress(ScrapegateError):
-        if (started := tile.read_ahead.pop(attempt.id, None)) and (found := result_of(started)):
+        if (started := tile.read_ahead.pop((attempt.day, attempt.id), None)) and (
+            found := result_of(started)
+        ):
             tile.readings.parsed += found.pages_parsed
             return found.extraction, found.rows
     return None

@@ -40,6 +40,7 @@ def read_here(world, monkeypatch):
 
 def test_workers_read_the_days_and_change_no_result(world, read_here, monkeypatch):
     world.edit("  price:", "  number: {type: integer, anchors: [{css: b, match: '\\d+'}]}\n  price:")
+    world.write(f"{world.path.read_text()}  twice: {{type: integer, sql: number * 2}}\n")
     before = world.project.store.objects("")
     previews = list(dry_run(world.project, world.source, ["boots"], list(map(day, DAYS)), no_progress))
     assert [each.fields[0].found for each in previews] == [20] * 5
