@@ -8,6 +8,8 @@ import pytest
 import yaml
 
 import scrapegate
+from scrapegate.pipeline_assets.defs.instance import dagster_home
+from scrapegate.resources.project import Project
 from tests.docs.commands import COMMANDS, options_of
 from tests.docs.pages import DOCS, PAGES, blocks, name_of
 
@@ -24,8 +26,8 @@ SOURCES = [
     pytest.param(example, page.stem != "gate-your-own-scraper", id=f"{name_of(page)}-{number}")
     for page in PAGES
     for number, example in enumerate(blocks(page, "yaml"), 1)
-    # That one is a fixture's incident.yaml.
-    if not example.startswith("source:")
+    # Those are a fixture's incident.yaml, and dagster.yaml.
+    if not example.startswith(("source:", "run_launcher:"))
 ]
 
 
@@ -45,6 +47,13 @@ def load(folder, example, is_crawled=True):
 def test_a_yaml_example_loads(tmp_path, example, is_crawled):
     source = load(tmp_path, example, is_crawled)
     assert source.fields and (not is_crawled or source.listing.starts)
+
+
+def test_the_dagster_settings_to_copy_are_those_of_a_project(tmp_path):
+    shown = blocks(DOCS / "reference" / "dagster.md", "yaml")
+    (example,) = (yaml.safe_load(each) for each in shown if each.startswith("run_launcher:"))
+    written = yaml.safe_load((dagster_home(Project(tmp_path)) / "dagster.yaml").read_text())
+    assert example == {name: written[name] for name in ("run_launcher", "concurrency")}
 
 
 def test_the_values_that_need_cleaning_are_read_as_the_page_says(tmp_path):
