@@ -101,3 +101,6 @@ def main(arguments: list[str] | None = None) -> None:
     except OSError as error:
         warn(error)
         sys.exit(1)
+    except KeyboardInterrupt:
+        # Typer does the same, but only once the command has been imported.
+        sys.exit(128 + signal.SIGINT)

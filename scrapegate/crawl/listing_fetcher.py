@@ -70,14 +70,18 @@ class ListingFetcher:
     def expect_requests(self, count: int) -> None:
         """Tells the progress report that `count` more requests are coming."""
         self._expected_requests = self.requests + count
+        self._report_progress()
+
+    def _report_progress(self) -> None:
+        if self._on_progress:
+            self._on_progress(self.requests, max(self.requests, self._expected_requests))
 
     async def _fetch(self, request: Request, needs_headers: bool = False) -> Capture:
         capture = await self._fetcher.fetch(request, needs_headers)
         self.requests += 1
         if capture.age_seconds is not None:
             self.oldest_copy_seconds = max(capture.age_seconds, self.oldest_copy_seconds or 0)
-        if self._on_progress:
-            self._on_progress(self.requests, max(self.requests, self._expected_requests))
+        self._report_progress()
         return capture
 
     async def fetch_detail(self, request: Request) -> Capture:
