@@ -7,6 +7,7 @@ import errno
 import os
 import secrets
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 # What a file is called while it is being written. obstore lists no such name.
@@ -100,7 +101,7 @@ class Disk:
         """Flushes every changed folder."""
         with self._lock:
             for folder in self._changed | self._deleted_in:
-                # An empty folder may have been removed since.
-                if folder.is_dir():
+                # An empty folder may have been removed, even by another thread just now.
+                with suppress(FileNotFoundError):
                     flush(folder)
             self._changed, self._deleted_in = set(), set()
