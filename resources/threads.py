@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
@@ -15,7 +15,6 @@ T = TypeVar("T")
 
 # How often a thread that waits looks whether it has been interrupted.
 TICK_SECONDS = 0.25
-_LOOKUPS_AT_ONCE = 256
 
 
 class JobThread(threading.Thread):
@@ -159,17 +158,3 @@ def interrupting_on(number: signal.Signals) -> Iterator[None]:
         yield
     finally:
         signal.signal(number, previous)
-
-
-@contextmanager
-def running_in_thread(loop: asyncio.AbstractEventLoop) -> Iterator[asyncio.AbstractEventLoop]:
-    """Keeps the loop running, for other threads to hand coroutines to."""
-    # Names are looked up in these threads. With asyncio's few, some hanging lookups would hold up every host.
-    loop.set_default_executor(ThreadPoolExecutor(_LOOKUPS_AT_ONCE))
-    thread = threading.Thread(target=loop.run_forever, daemon=True)
-    thread.start()
-    try:
-        yield loop
-    finally:
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join(4 * TICK_SECONDS)
