@@ -81,16 +81,8 @@ def main():
             save_source(home, "shop", yaml.safe_dump(source, sort_keys=False))
             print(f"{label:44}{measure([*SCRAPEGATE, *command], home, days[-1], status=status)}", flush=True)
 
-        show(
-            "accept of the first held day",
-            "accept",
-            "shop",
-            "all",
-            "--day",
-            days[0],
-            "--reason",
-            "A smaller range",
-        )
+        accept = ["accept", "shop", "all", "--day", days[0], "--reason", "A smaller range"]
+        show("accept of the first held day", *accept)
         ledger = TileStore.open(Project(home).store, "shop", "all").ledger
         assert all(ledger.days[day].publication for day in days), "accept did not publish every day"
         show("backtest", "backtest", "shop")

@@ -4,22 +4,24 @@ python polite_spider.py DELAY OUTPUT URL...
 """
 
 import sys
+from urllib.parse import urlsplit
 
 import scrapy
 from scrapy.crawler import CrawlerProcess
 
 
+class SlotByPort:
+    """Scrapy tells hosts apart by name alone, and these differ only in their ports."""
+
+    def process_request(self, request):
+        request.meta["download_slot"] = urlsplit(request.url).netloc
+
+
 class Shops(scrapy.Spider):
     name = "shops"
 
-    async def start(self):
-        for url in self.urls:
-            yield scrapy.Request(url, meta={"download_slot": url})
-
     def parse(self, response):
-        yield from response.follow_all(
-            css="a.item", callback=self.item, meta={"download_slot": response.meta["download_slot"]}
-        )
+        yield from response.follow_all(css="a.item", callback=self.item)
 
     def item(self, response):
         yield {name: response.css(f".{name}::text").get().lstrip("£") for name in ("sku", "name", "price")}
@@ -32,6 +34,7 @@ if __name__ == "__main__":
             "LOG_ENABLED": False,
             "TELNETCONSOLE_ENABLED": False,
             "REMOTE_CONTROL_ENABLED": False,
+            "DOWNLOADER_MIDDLEWARES": {SlotByPort: 1},
             "ROBOTSTXT_OBEY": True,
             "DOWNLOAD_DELAY": float(delay),
             "RANDOMIZE_DOWNLOAD_DELAY": False,
@@ -40,5 +43,5 @@ if __name__ == "__main__":
             "FEEDS": {output: {"format": "jsonlines", "overwrite": True}},
         }
     )
-    process.crawl(Shops, urls=urls)
+    process.crawl(Shops, start_urls=urls)
     process.start()

@@ -1,6 +1,7 @@
 """A commit is on the disk before anything says so, and a command that is killed after one can be repeated."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from scrapegate.pipeline_assets.delivery.published_file import refresh
 from scrapegate.pipeline_assets.operations.review import accept_day, approve_template
 from scrapegate.pipeline_assets.stages.run import GATE_STAGES
+from scrapegate.resources.store import disk
 from tests.pipeline.harness import product_page
 from tests.pipeline.test_commands import redesigned
 
@@ -105,3 +107,19 @@ def test_approve_finishes_the_work_of_one_that_was_killed(world):
     world.stages([4], GATE_STAGES, ["boots"])
     assert world.cli("approve", "shop", template).status == 0
     assert world.sql("FROM quarantine", fresh=False) == [] and decisions(world) == 1
+
+
+def test_a_flush_passes_over_a_folder_that_another_tile_removes_meanwhile(tmp_path, monkeypatch):
+    files, flushed, real_flush = disk.Disk(tmp_path), [], disk.flush
+    files.write("boots/journal/1", b"page")
+    files.write("hats/ledger", b"day")
+
+    def flush(folder):
+        if folder.name == "journal":
+            shutil.rmtree(folder)
+        real_flush(folder)
+        flushed.append(folder)
+
+    monkeypatch.setattr(disk, "flush", flush)
+    files.flush()
+    assert tmp_path / "hats" in flushed
