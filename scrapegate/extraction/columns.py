@@ -103,10 +103,8 @@ class _ColumnReader:
         if known := self._memory.get(name) or self._results.get(row):
             return known
         result = self._results[row] = self._cells.read(self._spec, row)
-        # A failure or its note may depend on the page's fetch time or encoding.
-        is_sound = result.status is Status.FOUND and not result.note and "\ufffd" not in (result.text or "")
-        is_lasting = (is_sound and not self._document.timed) or result.status is Status.MISSING
-        if is_lasting and len(str(self._keys[row])) <= _LONGEST_REMEMBERED:
+        may_be_timed = self._document.timed and result.status is Status.FOUND
+        if result.is_reusable and not may_be_timed and len(str(self._keys[row])) <= _LONGEST_REMEMBERED:
             self._remember(name, result)
         return result
 

@@ -12,7 +12,7 @@ from lxml import etree
 from scrapegate.anchors import Anchor
 from scrapegate.anchors.columns import ColumnAnchor, grid_of
 from scrapegate.anchors.elements import CssAnchor
-from scrapegate.extraction.results import FieldResult, Status
+from scrapegate.extraction.results import FieldResult
 from scrapegate.page.document import Document, Scope
 from scrapegate.page.markup import Element
 from scrapegate.page.markup.queries import QUOTED, is_xpath
@@ -69,7 +69,8 @@ def read_each(
             yield dict(fields)
         else:
             before, fields = len(document.matched), read(scope)
-            if not (document.timed or styles.depends_on_place) and all(map(_is_lasting, fields.values())):
+            is_reusable = all(each.is_reusable for each in fields.values())
+            if not (document.timed or styles.depends_on_place) and is_reusable:
                 own = {element: place for place, element in enumerate(scope.element.iter())}
                 known.today[name] = dict(fields), [own[each] for each in document.matched[before:]]
             yield fields
@@ -85,12 +86,6 @@ def _stays_inside(anchor: Anchor) -> bool:
     if type(anchor) is CssAnchor:
         return not (is_xpath(anchor.target) or _OUTWARD_SIGN.search(_INWARD.sub("", anchor.target)))
     return type(anchor) is ColumnAnchor
-
-
-def _is_lasting(result: FieldResult) -> bool:
-    """A failure or its note may depend on the page's fetch time or encoding."""
-    is_sound = result.status is Status.FOUND and not result.note and "\ufffd" not in (result.text or "")
-    return is_sound or result.status is Status.MISSING
 
 
 def _names(document: Document, scopes: list[Scope], specs: list[FieldSpec]) -> Iterator[bytes | None]:

@@ -61,6 +61,12 @@ class FieldResult(Struct, frozen=True, array_like=True, gc=False):
         """What the results of many rows share: all but the value and its raw text."""
         return replace(self, text=None, hash=None, raw=None)
 
+    @property
+    def is_reusable(self) -> bool:
+        """Whether the same text gives it on another page. A failure or a note may depend on time or encoding."""
+        is_sound = self.status is Status.FOUND and not self.note and "\ufffd" not in (self.text or "")
+        return is_sound or self.status is Status.MISSING
+
     def as_json(self) -> dict[str, Any]:
         """The result as `extract --json` prints it, with decimals as strings and dates in ISO 8601."""
         kind = field_type(self.type)
